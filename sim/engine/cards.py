@@ -1,0 +1,231 @@
+"""Sets of cards, and the words that rules and strategies are written in.
+
+A set is four numbers, one a suit, with a bit for each rank from the two up. One card is a set
+of one. Every word works alike on one deal and on lanes.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sim.engine.lanes.graph import Lanes, Value, count_bits, fill_down, larger, select
+from sim.engine.lanes.plain import plain
+from sim.engine.lanes.record import Field, Record
+from sim.games.cards import WHOLE_SUIT, cards_in, mask_of, names_in
+from sim.games.notation import read_cards
+
+
+class Cards:
+    """A set of cards. Combine sets with `&` (both), `|` (either), `-` (without) and `~` (not).
+
+    `len(cards)`, `card in cards`, `if cards:` and `for card in cards:` work too, one deal at a
+    time.
+    """
+
+    __slots__ = ("_single", "_suits")
+
+    def __init__(self, suits: Any, single: bool = False) -> None:
+        self._suits: tuple[Value, ...] = tuple(suits)
+        self._single = single  # Known to hold one card at most, which makes some words cheaper.
+
+    def _pairs(self, other: "Cards") -> Iterator[tuple[Value, Value]]:
+        if not isinstance(other, Cards):
+            raise TypeError(f"a set of cards cannot be combined with {_kind_of(other)}")
+        return zip(self._suits, other._suits, strict=True)
+
+    def __and__(self, other: "Cards") -> "Cards":
+        return Cards([a & b for a, b in self._pairs(other)], self._single or other._single)
+
+    def __or__(self, other: "Cards") -> "Cards":
+        return Cards([a | b for a, b in self._pairs(other)])
+
+    def __xor__(self, other: "Cards") -> "Cards":
+        return Cards([a ^ b for a, b in self._pairs(other)])
+
+    def __sub__(self, other: "Cards") -> "Cards":
+        return Cards([a & ~b for a, b in self._pairs(other)], self._single)
+
+    def __invert__(self) -> "Cards":
+        return Cards([suit ^ WHOLE_SUIT for suit in self._suits])
+
+    def __eq__(self, other: object) -> Value:
+        return none(self ^ other)  # type: ignore[operator]
+
+    def __ne__(self, other: object) -> Value:
+        return some(self ^ other)  # type: ignore[operator]
+
+    def __hash__(self) -> int:
+        return hash(self._suits)
+
+    def __bool__(self) -> bool:
+        return bool(ranks(self))
+
+    def __len__(self) -> int:
+        return count(self)
+
+    def __contains__(self, card: "Cards") -> bool:
+        return bool(self & card) and not card - self
+
+    def __iter__(self) -> Iterator["Cards"]:
+        return (from_mask(1 << card) for card in cards_in(to_mask(self)))
+
+    def __str__(self) -> str:
+        return " ".join(names_in(to_mask(self)))
+
+    def __repr__(self) -> str:
+        return f"cards({str(self)!r})"
+
+
+def _kind_of(thing: object) -> str:
+    if isinstance(thing, str):
+        return f"text; write cards({thing!r})"
+    return "a number" if isinstance(thing, Lanes | int | float) else type(thing).__name__
+
+
+def by_suit(cards: Cards) -> tuple[Value, ...]:
+    """The four numbers of a set: clubs, diamonds, hearts, spades."""
+    if not isinstance(cards, Cards):
+        raise TypeError(f"expected a set of cards, not {_kind_of(cards)}")
+    return cards._suits
+
+
+def from_mask(mask: int) -> Cards:
+    """The set that `sim.games.cards` writes as this mask."""
+    return Cards([mask >> 16 * suit & WHOLE_SUIT for suit in range(4)], mask.bit_count() <= 1)
+
+
+def to_mask(cards: Cards) -> int:
+    """One deal's set as a mask."""
+    return sum(int(held) << 16 * suit for suit, held in enumerate(by_suit(cards)))
+
+
+def cards(text: str) -> Cards:
+    """The set of the cards named, such as `cards("AS KS")`."""
+    return from_mask(mask_of(read_cards(text)))
+
+
+NO_CARDS = from_mask(0)
+SUITS = CLUBS, DIAMONDS, HEARTS, SPADES = tuple(from_mask(WHOLE_SUIT << 16 * s) for s in range(4))
+ALL_CARDS = ~NO_CARDS
+QS = cards("QS")
+
+
+def ranks(cards: Cards) -> Value:
+    """A bit for each rank in the set. Of two single cards, the higher has the larger number."""
+    clubs, diamonds, hearts, spades = by_suit(cards)
+    return (clubs | diamonds) | (hearts | spades)
+
+
+def some(cards: Cards) -> Value:
+    """Whether the set has a card."""
+    return plain(ranks(cards) != 0)
+
+
+def none(cards: Cards) -> Value:
+    """Whether the set is empty."""
+    return plain(ranks(cards) == 0)
+
+
+def count(cards: Cards) -> Value:
+    """How many cards the set has."""
+    suits = by_suit(cards)
+    return plain(some(cards) + 0 if cards._single else sum(map(count_bits, suits)))
+
+
+def is_one(cards: Cards) -> Value:
+    """Whether the set has exactly one card."""
+    merged = ranks(cards)
+    return plain(merged > 0) & (merged & merged - 1 == 0) & (sum(by_suit(cards)) == merged)
+
+
+def where(condition: Value, yes: Any, no: Any) -> Any:
+    """`yes` if the condition holds, else `no`: both sets of cards, or both numbers."""
+    if isinstance(condition, Cards):
+        condition = some(condition)
+    if not isinstance(yes, Cards) and not isinstance(no, Cards):
+        return plain(select(condition, yes, no))
+    suits = zip(by_suit(yes), by_suit(no), strict=True)
+    return Cards([select(condition, a, b) for a, b in suits], yes._single and no._single)
+
+
+def prefer(cards: Cards, wanted: Cards) -> Cards:
+    """The wanted ones among the cards, or all the cards if none is wanted."""
+    found = cards & wanted
+    return where(none(found), cards, found)
+
+
+def _one_of_rank(suits: tuple[Value, ...], bit: Value) -> list[Value]:
+    picked = []
+    for suit in suits:
+        picked.append(suit & bit)
+        bit = bit & ~suit
+    return picked
+
+
+def lowest(cards: Cards) -> Cards:
+    """The card of lowest rank; between equals, clubs before diamonds, hearts and spades."""
+    merged = ranks(cards)
+    return Cards(_one_of_rank(cards._suits, merged & -merged), single=True)
+
+
+def highest(cards: Cards) -> Cards:
+    """The card of highest rank; between equals, spades before hearts, diamonds and clubs."""
+    filled = fill_down(ranks(cards))
+    return Cards(_one_of_rank(cards._suits[::-1], filled ^ filled >> 1)[::-1], single=True)
+
+
+def rank(card: Cards) -> Value:
+    """The rank of a card, 2 to 14 (ace). Of a larger set, the highest; of an empty one, 0."""
+    merged = ranks(card)
+    up_to = larger(2 * merged - 1, 0) if card._single else fill_down(merged)
+    return plain(count_bits(up_to) + (merged > 0))
+
+
+def above(cards: Cards) -> Cards:
+    """All cards that outrank one of these in its own suit."""
+    return Cards([(-suit ^ suit) & WHOLE_SUIT for suit in by_suit(cards)])
+
+
+def below(cards: Cards) -> Cards:
+    """All cards that one of these outranks in its own suit."""
+    suits = by_suit(cards)
+    return Cards([larger(suit - 1, 0) if cards._single else fill_down(suit) >> 1 for suit in suits])
+
+
+def suit_of(cards: Cards) -> Cards:
+    """All thirteen cards of each suit that the set has a card in."""
+    return Cards([select(suit != 0, WHOLE_SUIT, 0) for suit in by_suit(cards)])
+
+
+def _suit_with_least(cards: Cards, measures: list[Value]) -> Cards:
+    least, chosen = measures[0], cards & CLUBS
+    for suit, measure in zip(SUITS[1:], measures[1:], strict=True):
+        better = measure < least
+        least, chosen = select(better, measure, least), where(better, cards & suit, chosen)
+    return chosen
+
+
+def shortest_suit(cards: Cards) -> Cards:
+    """The cards of the set's shortest suit, voids aside; between equals, clubs first."""
+    return _suit_with_least(cards, [count_bits(suit) - 1 & 15 for suit in by_suit(cards)])
+
+
+def longest_suit(cards: Cards) -> Cards:
+    """The cards of the set's longest suit; between equals, clubs first."""
+    return _suit_with_least(cards, [-count_bits(suit) for suit in by_suit(cards)])
+
+
+class CardsField(Field):
+    """A set of cards in each deal of a record."""
+
+    width = 4
+
+    def __init__(self, count: int | None = None, single: bool = False) -> None:
+        super().__init__(0, WHOLE_SUIT, count)
+        self.single = single
+
+    def read(self, record: Record, row: int) -> Cards:
+        return Cards([record.read(row + suit, 0, WHOLE_SUIT) for suit in range(4)], self.single)
+
+    def write(self, record: Record, row: int, value: Cards) -> None:
+        for suit, held in enumerate(by_suit(value)):
+            record.write(row + suit, held)

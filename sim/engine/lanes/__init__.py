@@ -1,0 +1,12 @@
+"""All the compiler plumbing. Nothing here knows a card.
+
+Rules and strategies are ordinary Python functions of numbers. They run in three ways:
+
+- On plain numbers (`plain`), one deal at a time, in the interpreter.
+- On `Lanes` (`graph`), which stand for sixteen deals and only write down what is done to them.
+  `emit` turns that record into LLVM's portable vectors, and `native` into machine code.
+- Called from Numba (`scalar`), where the same record becomes code for one deal.
+
+Every recorded value carries its range, and gets lanes wide enough for it, so arithmetic is exact
+and the three ways agree.
+"""

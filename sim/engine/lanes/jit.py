@@ -1,0 +1,92 @@
+"""Numba's compilers with a cache that cannot go stale, and the calls that Numba lacks."""
+
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import compiler, serialize
+from numba.core.caching import NullCache
+from numba.core.ccallback import CFunc
+from numba.extending import intrinsic
+
+from sim.engine.lanes import cache
+from sim.engine.lanes.emit import I64
+from sim.engine.lanes.record import LANES
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Cache(NullCache):
+    """Numba's own cache watches one file. This one is keyed on all that the code depends on."""
+
+    def __init__(self, ingredients: Callable[[], object]) -> None:
+        self._ingredients = ingredients
+
+    def _key(self, signature: Any) -> str:
+        return cache.key_of(self._ingredients(), str(signature))
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        stored = cache.load(self._key(sig))
+        if stored is None:
+            return None
+        target_context.refresh()
+        return compiler.CompileResult._rebuild(target_context, *pickle.loads(stored))
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        if not data.library.has_dynamic_globals:
+            cache.save(self._key(sig), serialize.dumps(data._reduce()))
+
+
+def compiled(function: Function) -> Function:
+    """Compile with Numba, without the GIL. It may call its own file, `games` and `engine`."""
+    name, file = function.__qualname__, Path(function.__code__.co_filename)
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher._cache = _Cache(lambda: (name, file.read_bytes(), cache.sources("games", "engine")))
+    return cast(Function, dispatcher)
+
+
+def inlined(function: Function) -> Function:
+    """A helper of compiled functions, which becomes part of each."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+def compile_kernel(function: Callable[..., int], ingredients: object) -> Any:
+    """A function of four integers as a kernel with an `address`; see `native`."""
+    kernel = CFunc(function, ((types.int64,) * 4, types.int64), locals={}, options={})
+    kernel._cache = _Cache(lambda: ingredients)
+    kernel.compile()
+    return kernel
+
+
+@intrinsic
+def call_kernel(_: Any, kernel: Any, block: Any, vectors: Any, constants: Any, step: Any) -> Any:
+    """Call the kernel at an address."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        function = builder.inttoptr(args[0], ir.FunctionType(I64, [I64] * 4).as_pointer())
+        return builder.call(function, args[1:])
+
+    return types.int64(*[types.int64] * 5), generate
+
+
+@intrinsic
+def copy_lanes(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
+    """Copy sixteen numbers between two contiguous arrays, from and to flat positions."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
+        def address(array_type: Any, array: Any, position: Any) -> ir.Value:
+            data = context.make_array(array_type)(context, builder, array).data
+            vector = ir.VectorType(ir.IntType(array_type.dtype.bitwidth), LANES)
+            return builder.bitcast(builder.gep(data, [position]), vector.as_pointer())
+
+        lanes = builder.load(address(source, *args[:2]), align=1)
+        resize = builder.sext if target.dtype.bitwidth > source.dtype.bitwidth else builder.trunc
+        if target.dtype.bitwidth != source.dtype.bitwidth:
+            lanes = resize(lanes, ir.VectorType(ir.IntType(target.dtype.bitwidth), LANES))
+        builder.store(lanes, address(target, *args[2:]), align=1)
+
+    return types.void(source, types.int64, target, types.int64), generate

@@ -1,0 +1,94 @@
+"""A step as machine code that visits every vector of a block.
+
+A kernel is `int64 kernel(int16 *block, int64 vectors, int64 *constants, int64 step)`, and returns
+whether the step flagged any lane. It goes straight to the code generator of Numba's LLVM: the
+program is already folded and pruned, and LLVM's optimizer would only narrow its masks.
+"""
+
+import functools
+from typing import Any
+
+import llvmlite.binding as llvm
+from llvmlite import ir
+from numba.core.compiler_lock import global_compiler_lock
+
+from sim.engine.lanes import cache
+from sim.engine.lanes.emit import I16, I64, POINTER, Emitter
+from sim.engine.lanes.graph import lift
+from sim.engine.lanes.program import Program, flatten
+from sim.engine.lanes.record import LANES, Record, Step
+
+KERNEL = ir.FunctionType(I64, [POINTER, I64, POINTER, I64])
+_addresses: dict[str, int] = {}
+
+
+def trace(step: Step, record: Record) -> Program:
+    """What `step` does to a traced record."""
+    flag = step(record)
+    return flatten(record.changes(), [lift(False if flag is None else flag)])
+
+
+def _module(program: Program, rows: int, name: str) -> ir.Module:
+    module = ir.Module()
+    module.triple = cache.processor()[0]
+    function = ir.Function(module, KERNEL, name)
+    function.attributes.add("nounwind")
+    block, vectors, constants, step = function.args
+    entry, loop, end = (function.append_basic_block() for _ in range(3))
+    builder = ir.IRBuilder(entry)
+    emitter = Emitter(builder, program, LANES, constants=constants, step=step)
+    emitter.hoist()
+    builder.branch(loop)
+
+    builder.position_at_end(loop)
+    vector, flags = builder.phi(I64), builder.phi(ir.VectorType(I16, LANES))
+    offset = builder.mul(vector, I64(rows * LANES))
+    emitter.inputs["rows"] = builder.gep(block, [offset], inbounds=True, source_etype=I16)
+    emitter.run()
+    following = builder.add(vector, I64(1))
+    flagged = builder.or_(flags, emitter.mask(program.results[0]))
+    vector.add_incoming(I64(0), entry)
+    vector.add_incoming(following, loop)
+    flags.add_incoming(ir.Constant(flags.type, None), entry)
+    flags.add_incoming(flagged, loop)
+    builder.cbranch(builder.icmp_signed("<", following, vectors), loop, end)
+
+    builder.position_at_end(end)
+    bits = builder.bitcast(flagged, ir.IntType(16 * LANES))
+    builder.ret(builder.zext(builder.icmp_unsigned("!=", bits, bits.type(0)), I64))
+    return module
+
+
+def _machine() -> Any:
+    triple, cpu, features = cache.processor()
+    target = llvm.Target.from_triple(triple)
+    reloc = "static" if target.name.startswith("x86") else "default"
+    return target.create_target_machine(cpu, features, opt=3, reloc=reloc, jit=True)
+
+
+@functools.cache
+def _linker() -> Any:
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+
+
+def assembly(program: Program, rows: int) -> str:
+    """The kernel's machine code as text, for whoever tunes it."""
+    return _machine().emit_assembly(llvm.parse_assembly(str(_module(program, rows, "kernel"))))
+
+
+def address_of(program: Program, rows: int) -> int:
+    """The address of the program's kernel, for records of this many rows."""
+    key = cache.key_of(rows, list(map(tuple, program.instructions)), program[1:])
+    name = f"kernel_{key}"
+    with global_compiler_lock:
+        if key not in _addresses:
+            code = cache.load(key)
+            if code is None:
+                module = llvm.parse_assembly(str(_module(program, rows, name)))
+                module.verify()
+                code = _machine().emit_object(module)
+                cache.save(key, code)
+            _linker().add_object_file(llvm.ObjectFileRef.from_data(code))
+            _linker().finalize_object()
+            _addresses[key] = _linker().get_function_address(name)
+        return _addresses[key]

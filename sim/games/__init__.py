@@ -1,0 +1,1 @@
+"""Cards, their notation, and rule sets as validated data. A game is a preset."""

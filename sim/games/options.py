@@ -1,0 +1,84 @@
+"""The kinds of value that a rule option takes, each read from Python or from typed text."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic import BeforeValidator, ValidationInfo
+
+from sim.errors import SimError, fold, match_name, shown
+from sim.games.cards import NAMES
+from sim.games.notation import read_card
+from sim.inputs import whole_number
+
+# Scores are worked out in 16-bit lanes.
+MOST_POINTS = 30_000
+LONGEST_CYCLE = 24
+PASSES = ("none", "left", "right", "across")
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+
+
+def is_off(value: object) -> bool:
+    """Whether a value switches an option off."""
+    return value is None or (isinstance(value, str) and fold(value) in ("none", "null", "off"))
+
+
+def one_of(*choices: str) -> BeforeValidator:
+    def read(value: object, info: ValidationInfo) -> str:
+        spelt = "none" if "none" in choices and is_off(value) else value
+        return match_name(spelt, choices, f"value for {info.field_name}")
+
+    return BeforeValidator(read)
+
+
+def between(low: int, high: int, *, optional: bool = False) -> BeforeValidator:
+    def read(value: object, info: ValidationInfo) -> int | None:
+        if optional and is_off(value):
+            return None
+        return whole_number(value, str(info.field_name), low, high)
+
+    return BeforeValidator(read)
+
+
+def read_switch(value: object, info: ValidationInfo) -> bool:
+    typed = str(value).strip().lower()
+    if typed not in _YES + _NO:
+        raise SimError(f"{info.field_name} must be true or false, not {shown(value)}.")
+    return typed in _YES
+
+
+def read_cycle(value: object) -> tuple[str, ...]:
+    if is_off(value):
+        return ("none",)
+    entries = re.findall(r"""[^\s,;/\[\]()"']+""", value) if isinstance(value, str) else value
+    ordered = isinstance(entries, Iterable) and not isinstance(entries, Mapping | set | frozenset)
+    cycle = list(entries) if ordered else []  # type: ignore[call-overload]
+    if not 1 <= len(cycle) <= LONGEST_CYCLE:
+        raise SimError(
+            f"passing must list 1 to {LONGEST_CYCLE} of {', '.join(PASSES)}, not {shown(value)}."
+        )
+    return tuple("none" if is_off(each) else match_name(each, PASSES, "pass") for each in cycle)
+
+
+def card_point_pairs(value: object) -> list[tuple[Any, Any]]:
+    """The (card, points) pairs of a mapping, or of text such as "JD:-10, QS:13"."""
+    if isinstance(value, Mapping):
+        return list(value.items())
+    if is_off(value):
+        return []
+    if isinstance(value, str):
+        text = re.sub(r"\s*[:=]\s*", ":", re.sub(r"""[{}"']""", "", value))
+        entries = [entry.partition(":") for entry in re.findall(r"[^\s,;]+", text)]
+        if all(colon for _, colon, _ in entries):
+            return [(card, points) for card, _, points in entries]
+    raise SimError(f"card_points must give cards their points, as in JD:-10, not {shown(value)}.")
+
+
+def read_card_points(pairs: Iterable[tuple[Any, Any]]) -> dict[str, int]:
+    points: dict[str, int] = {}
+    for card, worth in pairs:
+        name = NAMES[read_card(card)]
+        if name in points:
+            raise SimError(f"card_points names {name} twice.")
+        points[name] = whole_number(worth, f"card_points for {name}", -MOST_POINTS, MOST_POINTS)
+    return points

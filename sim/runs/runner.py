@@ -1,0 +1,78 @@
+"""Who plays a run's chunks: this thread, a pool of threads, or a Dask cluster."""
+
+import collections
+import contextlib
+import itertools
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from sim.engine.stopping import stop_flag
+from sim.inputs import read_threads
+
+Result = TypeVar("Result")
+Chunk = tuple[int, int]  # The first number, and how many.
+
+
+class Runner(Protocol):
+    local: bool  # Whether the work shares this process's memory.
+
+    def map(
+        self, work: Callable[[Any, int, int], Result], task: Any, chunks: Iterable[Chunk]
+    ) -> Generator[Result, None, None]:
+        """`work(task, first, count)` for each chunk, in their order, with a few in flight.
+
+        `task` is a job, or anything else with the job's `one_thread`. Closing the generator
+        calls off the rest.
+        """
+
+
+def chunks_of(count: int, size: int, first: int = 0) -> Iterator[Chunk]:
+    """The numbers from `first` on, `count` in all, at most `size` at a time."""
+    return ((at, min(size, first + count - at)) for at in range(first, first + count, size))
+
+
+class Threads:
+    """Compiled code releases the GIL, so plain threads use every core and still hear Ctrl-C."""
+
+    local = True
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+
+    def map(
+        self, work: Callable[[Any, int, int], Result], task: Any, chunks: Iterable[Chunk]
+    ) -> Generator[Result, None, None]:
+        chunks = iter(chunks)
+        first_two = list(itertools.islice(chunks, 2))
+        if task.one_thread and len(first_two) == 1:  # Here a debugger finds its caller.
+            yield work(task, *first_two[0])
+            return
+        threads, stop = 1 if task.one_thread else self.threads, np.zeros(1, np.int8)
+        flying: collections.deque[Future[Result]] = collections.deque()
+        pool = ThreadPoolExecutor(threads, "queensim", stop_flag.set, (stop,))
+        try:
+            for chunk in itertools.chain(first_two, chunks):
+                flying.append(pool.submit(work, task, *chunk))
+                if len(flying) > 2 * threads:
+                    yield flying.popleft().result()
+            while flying:
+                yield flying.popleft().result()
+        finally:
+            stop[0] = 1
+            pool.shutdown(cancel_futures=True)
+
+
+@contextlib.contextmanager
+def open_runner(threads: object = None, scheduler: object = None) -> Iterator[Runner]:
+    """The runner for a user's `threads` and `scheduler` arguments."""
+    local = Threads(read_threads(threads))
+    if scheduler is None:
+        yield local
+    else:
+        from sim.runs.cluster import open_cluster
+
+        with open_cluster(scheduler) as cluster:
+            yield cluster

@@ -1,0 +1,1 @@
+"""Estimators, as pure functions of exact sums. Nothing here knows a card."""

@@ -1,0 +1,173 @@
+"""The second speed: Numba compiles a strategy's `if` and `for`, and an adaptor visits the lanes."""
+
+import re
+import warnings
+from collections.abc import Callable
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import errors
+from numba.core.dispatcher import Dispatcher
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+
+from sim.engine.cards import NO_CARDS, Cards
+from sim.engine.lanes import cache
+from sim.engine.lanes.jit import compile_kernel
+from sim.engine.lanes.record import LANES
+from sim.engine.schedule import choose, is_my_turn
+from sim.engine.scoring import Game
+from sim.engine.state import Deal
+from sim.strategies.numba_words import CARDS, ViewType, teach, teach_strategy
+from sim.strategies.reading import cell_value, is_users, names_used, version_of
+from sim.strategies.strategy import Choice, Strategy
+from sim.strategies.view import View
+
+_VECTOR_BYTES = 2 * Deal.size * LANES
+
+
+class CannotCompile(Exception):
+    """Numba's complaint in a line, and the file and line that it points at."""
+
+
+@teach
+def _is_asked(view: View) -> Any:
+    return is_my_turn(view._deal)
+
+
+@teach
+def _begin(view: View) -> bool:
+    view._deal.draws = 0
+    return True
+
+
+@teach
+def _answer(view: View, choice: Cards) -> bool:
+    choose(view._deal, choice)
+    return True
+
+
+@intrinsic
+def _only_cards(_: Any, choice: Any) -> Any:
+    """A function that can end without `return` gives cards or None; None then raises."""
+    if choice not in (CARDS, types.Optional(CARDS)):
+        raise errors.TypingError(f"queensim: it returns {types.unliteral(choice)}, not a card")
+    return CARDS(CARDS), lambda context, builder, signature, values: values[0]
+
+
+class _Translator:
+    """Copies a function so that its helpers, at any depth, are compiled with it."""
+
+    def __init__(self, tag: str) -> None:
+        self._tag = tag
+        self._copies: dict[FunctionType, Any] = {}
+
+    def translate(self, value: Any, names: list[str]) -> Any:
+        if isinstance(value, Dispatcher):
+            value = value.py_func
+        if isinstance(value, FunctionType) and is_users(value.__module__):
+            return self._copies.get(value) or self._copy(value)
+        if isinstance(value, Strategy):
+            return teach_strategy(value, version_of(value))
+        if isinstance(value, ModuleType) and is_users(value.__name__):
+            copy = ModuleType(value.__name__)
+            for name in names:
+                if name in vars(value):
+                    rest = [other for other in names if other != name]
+                    setattr(copy, name, self.translate(vars(value)[name], rest))
+            return copy
+        if type(value) in (list, tuple):  # Numba reads a global tuple, but not a global list.
+            items = tuple(self.translate(item, names) for item in value)
+            numeric = {type(item) for item in items} == {int, float}
+            return tuple(map(float, items)) if numeric else items
+        return value
+
+    def _copy(self, function: FunctionType) -> Any:
+        code, names = function.__code__, names_used(function)
+        code = code.replace(
+            co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0
+        )
+        space: dict[str, Any] = {"__name__": __name__}
+        cells = tuple(CellType() for _ in code.co_freevars)
+        defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
+        copy = FunctionType(code, space, function.__name__, defaults, cells)
+        # Cached code is linked by name, so no two versions of a function may share one.
+        copy.__qualname__ = f"{function.__name__}_{self._tag}_{len(self._copies)}"
+        self._copies[function] = numba.njit(boundscheck=True, forceinline=True)(copy)
+        for name in names:
+            if name in function.__globals__:
+                space[name] = self.translate(function.__globals__[name], names)
+        for cell, original in zip(cells, function.__closure__ or (), strict=True):
+            cell.cell_contents = self.translate(cell_value(original), names)
+        return self._copies[function]
+
+
+def _adaptor(play: Any, arguments: Any, view_type: ViewType) -> Callable[..., int]:
+    @intrinsic
+    def view_at(_: Any, lane: Any, constants: Any, step: Any) -> Any:
+        def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+            return context.make_tuple(builder, types.UniTuple(types.int64, 3), values)
+
+        return view_type(types.int64, types.int64, types.int64), generate
+
+    def kernel(block: int, vectors: int, constants: int, step: int) -> int:
+        for vector in range(vectors):
+            asked = 0  # Testing each lane in turn would be a branch that nobody can predict.
+            for lane in range(LANES):
+                view = view_at(block + vector * _VECTOR_BYTES + 2 * lane, constants, step)
+                asked |= np.int64(_is_asked(view)) << lane
+            while asked:
+                lane = trailing_zeros(asked)
+                asked &= asked - 1
+                view = view_at(block + vector * _VECTOR_BYTES + 2 * lane, constants, step)
+                try:
+                    _begin(view)
+                    _answer(view, _only_cards(play(view, *arguments(view))))
+                except Exception:  # No card is a fault; the interpreter then says what happened.
+                    _answer(view, NO_CARDS)
+        return 0
+
+    return kernel
+
+
+def _complaint(error: Exception, files: set[str]) -> CannotCompile:
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    places = [(file, int(line)) for file, line in re.findall(r'File "(.+?)", line (\d+)', text)]
+    places += [(file, int(line)) for file, line in re.findall(r" at (\S+) \((\d+)\)", text)]
+    place = next(
+        (p for p in places if any(file.endswith(p[0].lstrip("./")) for file in files)), None
+    )
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    ours = [line.partition("queensim: ")[2] for line in lines if "queensim: " in line]
+    calls = [f"Numba has no {line[4:]}" for line in lines if line.startswith(">>> ")]
+    rest = [line for line in lines if not line.startswith("Failed in")]
+    reason = [*ours, *calls, *rest, type(error).__name__][0]
+    return CannotCompile(re.sub(r"<class '(\w+)'>", r"\1", reason)[:200].rstrip(":. "), place)
+
+
+def compile_per_deal(
+    function: Choice,
+    arguments: Callable[[View], tuple],
+    game: Game,
+    files: set[str],
+    *made_of: object,
+) -> Any:
+    """A kernel that calls `function(view, *arguments(view))` in each lane whose turn it is."""
+    ingredients = (
+        made_of,
+        game.rules.options(),
+        game.rules.game,
+        cache.sources("games", "engine", "strategies"),
+    )
+    tag = cache.key_of(ingredients)
+    kernel = _adaptor(_Translator(tag).translate(function, []), teach(arguments), ViewType(game))
+    kernel.__qualname__ = f"per_deal_{tag}"
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return compile_kernel(kernel, ingredients)
+    except Exception as error:  # Numba raises many kinds, not all of them its own.
+        raise _complaint(error, files) from None

@@ -1,0 +1,155 @@
+"""Chooses the fastest way that a strategy can run, and makes it ready for a game."""
+
+import ctypes
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+from sim.engine.cards import Cards
+from sim.engine.lanes import native
+from sim.engine.lanes.graph import REAL, WHOLE, NotBranchFree
+from sim.engine.lanes.program import Program
+from sim.engine.schedule import PARAMS_AT, PASSING, Player, choose
+from sim.engine.scoring import Game
+from sim.engine.state import STEPS, Deal
+from sim.errors import SimError
+from sim.strategies.interpreted import interpreter, line_of, quote_line
+from sim.strategies.reading import Reading, reading_of
+from sim.strategies.strategy import Strategy, arguments_for, decide, function_of, values_of
+from sim.strategies.view import View
+
+VECTOR, PER_DEAL, PYTHON = "vector", "per-deal", "python"
+_USE_PYTHON = "With @strategy(compile=False) it runs as plain Python."
+
+
+@dataclass(frozen=True)
+class Speed:
+    """How one of a strategy's functions runs, and why."""
+
+    name: str
+    reason: str
+    kernels: tuple[int, ...] = ()
+    lucky: bool = True
+    owner: object = None
+
+
+@dataclass(frozen=True)
+class _Code:
+    """A strategy's code, equal to another only while nothing that it reads has changed."""
+
+    player: Strategy
+    identity: object
+
+    def __hash__(self) -> int:
+        return hash(self.identity)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Code) and self.identity == other.identity
+
+
+def _parameters(player: Strategy, deal: Deal) -> dict[str, Any]:
+    return {
+        name: deal.constant(PARAMS_AT + at, param.low, param.high, WHOLE if param.whole else REAL)
+        for at, (name, param) in enumerate(player._declared.items())
+    }
+
+
+def trace(player: Strategy, game: Game, phase: int) -> Program:
+    """What the strategy computes at this position in the trick, or in the pass."""
+
+    def step(deal: Deal) -> None:
+        deal.draws = 0
+        choice = decide(player, View(deal, game, phase), _parameters(player, deal))
+        if not isinstance(choice, Cards):
+            raise TypeError("it returns something other than a card")
+        choose(deal, choice)
+        del deal.cells[Deal.draws.row]
+
+    return native.trace(step, Deal.traced(STEPS - 1))
+
+
+def _on_vectors(player: Strategy, game: Game, passing: bool) -> Speed:
+    programs = [trace(player, game, phase) for phase in ([PASSING] if passing else range(PASSING))]
+    lucky = any(step.op == "row at step" for each in programs for step in each.instructions)
+    kernels = tuple(native.address_of(program, Deal.size) for program in programs)
+    return Speed(VECTOR, "it has no branch that differs from deal to deal", kernels, lucky)
+
+
+def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) -> Speed:
+    from sim.strategies.per_deal import CannotCompile, compile_per_deal
+
+    function, reading = function_of(player, passing), reading_of(player)
+    if reading.recursive:
+        raise SimError(f"Strategy {player.name} calls itself, so it is not compiled. {_USE_PYTHON}")
+
+    def arguments(view: View) -> tuple:
+        return tuple(arguments_for(player, function, _parameters(player, view._deal)).values())
+
+    line = line_of(obstacle, player)
+    try:
+        kernel = compile_per_deal(function, arguments, game, reading.files, reading.digest, passing)
+    except CannotCompile as error:
+        reason, place = error.args
+        if not isinstance(obstacle, NotBranchFree):  # Python's own words are the clearer.
+            reason, place = f"{type(obstacle).__name__}: {obstacle}".rstrip(". "), None
+        where = quote_line(*place) if place else line
+        raise SimError(
+            f"Strategy {player.name} cannot be compiled, at {where}: {reason}. {_USE_PYTHON}"
+        ) from None
+    why = str(obstacle) if isinstance(obstacle, NotBranchFree) else "cannot run on vectors"
+    lucky = bool(reading.names & {"random_card", "chance"})
+    kernels = (kernel.address,) * (1 if passing else PASSING)
+    return Speed(PER_DEAL, f"{line} {why}", kernels, lucky, kernel)
+
+
+def _refuse_obstacles(player: Strategy, reading: Reading) -> None:
+    if reading.obstacles:
+        luck = "random" in reading.obstacles[0] or "rng" in reading.obstacles[0]
+        hint = " For chance, use view.chance or view.random_card." if luck else ""
+        raise SimError(
+            f"Strategy {player.name} {reading.obstacles[0]}, which compiled code cannot do."
+            f"{hint} {_USE_PYTHON}"
+        )
+
+
+@functools.lru_cache(maxsize=512)
+def _compiled(code: _Code, game: Game, passing: bool) -> Speed:
+    player = code.player
+    if player._version:
+        return _on_vectors(player, game, passing)
+    before = reading_of(player)
+    _refuse_obstacles(player, before)
+    try:
+        found: Speed | Exception = _on_vectors(player, game, passing)
+    except Exception as obstacle:
+        found = obstacle
+    if reading_of(player).digest != before.digest:
+        raise SimError(
+            f"Strategy {player.name} changes a variable outside itself, which compiled code "
+            f"cannot do. {_USE_PYTHON}"
+        )
+    return found if isinstance(found, Speed) else _per_deal(player, game, passing, found)
+
+
+def speeds_of(player: Strategy, game: Game) -> dict[str, Speed]:
+    """How its "play" runs, and in a game with a pass, how its "pass" does."""
+    parts = ("play", "pass") if game.rules.has_pass else ("play",)
+    if not player._compile:
+        built_in = "it directs rollouts, which run on vectors"
+        return dict.fromkeys(parts, Speed(PYTHON, built_in if player._version else "compile=False"))
+    identity = player._play if player._version else (player.name, reading_of(player).digest)
+    return {part: _compiled(_Code(player, identity), game, part == "pass") for part in parts}
+
+
+def prepare(player: Strategy, game: Game, *, interpret: bool = False) -> Player:
+    """The strategy as the engine calls it."""
+    values = values_of(player, game.rules.game)
+    mistakes = values.pop("mistakes")
+    if interpret or not player._compile:
+        kernel = interpreter(player, values, game)
+        address = ctypes.cast(kernel, ctypes.c_void_p).value or 0
+        return Player((address,) * (PASSING + 1), (), mistakes, True, True, kernel)
+    speeds = speeds_of(player, game).values()
+    kernels = tuple(kernel for speed in speeds for kernel in speed.kernels)
+    lucky = any(speed.lucky for speed in speeds)
+    return Player(kernels, tuple(values.values()), mistakes, lucky, False, speeds)

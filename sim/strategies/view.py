@@ -1,0 +1,281 @@
+"""What a seat may know. This is all that a strategy is given."""
+
+import functools
+
+from sim.engine import luck
+from sim.engine.cards import NO_CARDS, SUITS, Cards, by_suit, count, from_mask, where
+from sim.engine.lanes.graph import Lanes, NotBranchFree, Value, pick
+from sim.engine.lanes.plain import Number, Truth, plain
+from sim.engine.schedule import PASSING
+from sim.engine.scoring import Game
+from sim.engine.state import PLIES, Deal
+from sim.engine.streams import PLAYERS_KEY
+from sim.engine.tricks import TRUMP_POWER
+from sim.games.cards import SEATS, WHOLE_SUIT
+
+
+class ViewRules:
+    """The rules in force. They are the same in every deal, so `if` on them keeps to vectors."""
+
+    def __init__(self, game: Game) -> None:
+        rules = game.rules
+        self.high_wins = Truth(rules.goal == "high")
+        self.trump = game.trump
+        self.must_trump = Truth(rules.must_trump and bool(game.trump))
+        self.penalties = game.penalties
+        self.bonuses = game.bonuses
+        self.trick_points = Number(rules.trick_points)
+        self.trick_gain = Number(rules.trick_points * rules.sign)
+        self.no_trick_bonus = Number(rules.no_trick_bonus)
+        self.moon_scores = Truth(rules.moon != "none" and bool(game.penalties))
+        self.hearts_must_break = Truth(rules.hearts_must_break)
+        self.first_trick_points = Truth(rules.first_trick_points)
+        self.pass_cards = Number(rules.pass_cards)
+        self.target = Number(rules.target or 0)
+        self.match_deals = Number(rules.match_deals or 0)
+
+
+_rules_of = functools.lru_cache(maxsize=256)(ViewRules)
+
+
+class View:
+    """One seat's knowledge when it must choose.
+
+    Players are counted from you, in order of play: 0 is you, 1 plays after you and 3 before you.
+    """
+
+    def __init__(self, deal: Deal, game: Game, phase: Value) -> None:
+        self._deal, self._game, self._phase = deal, game, phase
+
+    def __repr__(self) -> str:
+        if self._deal.loads is not None:
+            return "<View of many deals>"
+        return f"<View of seat {self.seat}: hand {self.hand}, trick {str(self.trick) or 'empty'}>"
+
+    def _from_me(self, by_seat: tuple[Value, ...]) -> tuple[Value, ...]:
+        seat = self.seat
+        odd, far = seat & 1 != 0, seat > 1
+        near = [where(odd, by_seat[(at + 1) % SEATS], by_seat[at]) for at in range(SEATS)]
+        return tuple(where(far, near[(at + 2) % SEATS], near[at]) for at in range(SEATS))
+
+    def _once_led(self, cards: Cards) -> Cards:
+        return where(self.position > 0, cards, NO_CARDS)
+
+    @property
+    def rules(self) -> ViewRules:
+        """The rules in force."""
+        return _rules_of(self._game)
+
+    @property
+    def passing(self) -> Value:
+        """Whether you are choosing cards to pass."""
+        return plain(self._phase == PASSING)
+
+    @property
+    def position(self) -> Value:
+        """How many cards are in the trick, 0 to 3."""
+        return plain(self._phase & 3)
+
+    @property
+    def leading(self) -> Value:
+        """Whether the trick is empty."""
+        return self.position == 0
+
+    @property
+    def last(self) -> Value:
+        """Whether your card ends the trick."""
+        return self.position == SEATS - 1
+
+    @property
+    def trick_number(self) -> Value:
+        """The trick being played, 1 to 13; 0 during the pass."""
+        return where(self.passing, 0, (self._deal.step >> 2) + 1)
+
+    @property
+    def seat(self) -> Value:
+        """Your seat, 0 to 3."""
+        return self._deal.leader + self.position & 3
+
+    @property
+    def hand(self) -> Cards:
+        """Your cards."""
+        return pick(self.position, self._deal.hands, where)
+
+    @property
+    def legal(self) -> Cards:
+        """The cards that you may play; during the pass, those not yet chosen."""
+        return self._deal.legal
+
+    @property
+    def trick(self) -> Cards:
+        """The cards in this trick."""
+        return self._once_led(self._deal.trick)
+
+    @property
+    def led(self) -> Cards:
+        """All thirteen cards of the suit led; none when you lead."""
+        return self._once_led(self._deal.led)
+
+    @property
+    def winning(self) -> Cards:
+        """The card that is winning this trick; none when you lead."""
+        power, suit = self._deal.power, self._deal.led
+        if self._game.trump:
+            suit = where(power >= TRUMP_POWER, self._game.trump, suit)
+        return self._once_led(Cards([whole & power for whole in by_suit(suit)], single=True))
+
+    @property
+    def winner(self) -> Value:
+        """The player who is winning this trick; 0 when you lead."""
+        return where(self.leading, 0, self._deal.winner - self.position & 3)
+
+    @property
+    def beating(self) -> Cards:
+        """All cards that would be winning if you played them now."""
+        power, trump = self._deal.power, self._game.trump
+        if not trump:
+            higher = Cards([whole & -2 * power for whole in by_suit(self._deal.led)])
+        else:
+            over = Cards([-2 * (power & WHOLE_SUIT) & WHOLE_SUIT] * 4)
+            higher = where(power >= TRUMP_POWER, over & trump, over & self._deal.led | trump)
+        return where(self.leading, ~NO_CARDS, higher)
+
+    @property
+    def played(self) -> Cards:
+        """Every card played so far, this trick included."""
+        return self._deal.played | self.trick
+
+    @property
+    def unseen(self) -> Cards:
+        """The cards that the other three hold between them."""
+        return ~(self.played | self.hand)
+
+    def _shown_void(self, players: Value) -> Cards:
+        """`players` has four bits for each position."""
+        voids = self._deal.voids & players
+        return Cards([where(voids & 0x1111 << s != 0, WHOLE_SUIT, 0) for s in range(len(SUITS))])
+
+    @property
+    def voids(self) -> tuple[Cards, ...]:
+        """For each player, the whole suits that their play has shown them to lack."""
+        places = [15 << 4 * position for position in range(SEATS)]
+        return tuple(self._shown_void(pick(self.position + at & 3, places)) for at in range(SEATS))
+
+    @property
+    def voids_after(self) -> Cards:
+        """The whole suits that some player who has yet to play in this trick is known to lack."""
+        return self._shown_void(pick(self.position, [0xFFF0, 0xFF00, 0xF000, 0]))
+
+    @property
+    def taken(self) -> tuple[Cards, ...]:
+        """For each player, the penalty and bonus cards in the tricks that they won."""
+        counting = self._game.penalties | self._game.bonuses
+        return self._from_me(tuple(cards & counting for cards in self._deal.taken))
+
+    @property
+    def tricks(self) -> tuple[Value, ...]:
+        """For each player, the tricks won."""
+        return self._from_me(self._deal.tricks)
+
+    @property
+    def scores(self) -> tuple[Value, ...]:
+        """For each player, the points so far in this deal."""
+        won = zip(self.taken, self.tricks, strict=True)
+        return tuple(self.points(cards) + self.rules.trick_points * tricks for cards, tricks in won)
+
+    @property
+    def totals(self) -> tuple[Value, ...]:
+        """For each player, the match total before this deal; zeros outside a match."""
+        return self._from_me(self._deal.totals)
+
+    @property
+    def deals_played(self) -> Value:
+        """How many deals of the match came before this one."""
+        return self._deal.round
+
+    @property
+    def pass_to(self) -> Value:
+        """The player who gets your pass; 0 in a deal without one."""
+        return self._deal.pass_offset
+
+    @property
+    def passed(self) -> Cards:
+        """The cards that you passed; during the pass, those chosen so far."""
+        if not self._game.rules.has_pass:
+            return NO_CARDS
+        return where(self.passing, self.hand - self.legal, self._from_me(self._deal.passed)[0])
+
+    @property
+    def to_pass(self) -> Value:
+        """How many more cards you must choose to pass."""
+        return where(self.passing, self.rules.pass_cards - count(self.passed), 0)
+
+    @property
+    def received(self) -> Cards:
+        """The cards that you were passed; none until all four have chosen."""
+        return where(self.passing, NO_CARDS, self._from_me(self._deal.received)[0])
+
+    @property
+    def history(self) -> tuple[tuple[int, Cards], ...]:
+        """Each (player, card) played so far, in order. Only with `compile=False`."""
+        if self._deal.loads is not None:
+            raise NotBranchFree("reads view.history, which needs compile=False")
+        seat = int(self.seat)
+        return tuple(
+            ((by - seat) % SEATS, from_mask(1 << card)) for by, card in plays_of(self._deal)
+        )
+
+    def points(self, cards: Cards) -> Value:
+        """What these cards add to the score of whoever takes them."""
+        return self._game.points(cards)
+
+    def gain(self, cards: Cards) -> Value:
+        """What taking these cards is worth to you, where more is better in every game."""
+        return self.points(cards) if self.rules.high_wins else -self.points(cards)
+
+    def random_card(self, cards: Cards) -> Cards:
+        """One of these cards, each as likely as another."""
+        return luck.card_at(luck.draw(self._deal), cards)
+
+    def chance(self, probability: Value) -> Value:
+        """True with this probability."""
+        return luck.happens(luck.draw(self._deal), probability)
+
+
+def phase_at(step: Value) -> Value:
+    """The position in the trick at this step, or PASSING."""
+    phase = where(step >= PLIES, PASSING, step & 3)
+    return phase if isinstance(phase, Lanes) else int(phase)
+
+
+def plays_of(deal: Deal) -> list[tuple[int, int]]:
+    """Each (seat, card) in one deal's record."""
+    noted = deal.cells[Deal.plays.row :][: deal.step if deal.step < PLIES else 0]
+    return [divmod(code, 64) for code in noted]
+
+
+_PUBLIC = [
+    row
+    for field in (
+        *(Deal.number, Deal.round, Deal.cycle, Deal.live, Deal.dither, Deal.luck, Deal.totals),
+        *(Deal.turn, Deal.legal, Deal.leader, Deal.passing, Deal.pass_offset, Deal.owed),
+        *(Deal.played, Deal.voids, Deal.taken, Deal.tricks, Deal.queen_trick),
+    )
+    for row in field.rows
+]
+_OF_THE_TRICK = [*range(Deal.trick.row, Deal.winner.row + 1)]
+
+
+def view_of(deal: Deal, game: Game) -> View:
+    """One deal as the seat to choose sees it: a copy, in which no hidden card exists."""
+    phase = phase_at(deal.step)
+    position = phase & 3
+    rows = _PUBLIC + [*Deal.hands.rows[4 * position :][:4], *(_OF_THE_TRICK if position else ())]
+    if phase != PASSING:
+        own = slice(4 * (seat := (deal.leader + position) % SEATS), 4 * seat + 4)
+        rows += [*Deal.passed.rows[own], *Deal.received.rows[own], *Deal.plays.rows[: deal.step]]
+    seen = Deal(constants=[0] * PLAYERS_KEY + deal.constants[PLAYERS_KEY:])
+    seen.step = deal.step
+    for row in rows:
+        seen.cells[row] = deal.cells[row]
+    return View(seen, game, phase)
