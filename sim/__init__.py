@@ -14,14 +14,36 @@ if TYPE_CHECKING:
     from sim.runs.api import matches as matches
     from sim.runs.api import simulate as simulate
     from sim.runs.api import summarize as summarize
+    from sim.runs.plays import plays as plays
+    from sim.runs.store import load as load
+    from sim.runs.store import store as store
+    from sim.runs.table import Table as Table
+    from sim.studies.advise import advise as advise
+    from sim.studies.compare import compare as compare
+    from sim.studies.exact import exact as exact
+    from sim.studies.luck import luck as luck
+    from sim.studies.sweep import sweep as sweep
+    from sim.studies.tournament import tournament as tournament
+    from sim.studies.tune import tune as tune
 
 _HOMES = {
+    "Table": "sim.runs.table",
+    "advise": "sim.studies.advise",
+    "compare": "sim.studies.compare",
+    "exact": "sim.studies.exact",
+    "load": "sim.runs.store",
+    "luck": "sim.studies.luck",
     "matches": "sim.runs.api",
+    "plays": "sim.runs.plays",
     "simulate": "sim.runs.api",
+    "store": "sim.runs.store",
     "summarize": "sim.runs.api",
+    "sweep": "sim.studies.sweep",
+    "tournament": "sim.studies.tournament",
+    "tune": "sim.studies.tune",
 }
 _MODULES = ("kit", "plots")
-__all__ = ["SimError", *_HOMES]  # noqa: PLE0604
+__all__ = ["SimError", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

@@ -46,3 +46,8 @@ def make_luck(deal: Deal, keys: Sequence[int]) -> None:
         deal.step = luck.block_of(step)
         luck.fill_luck(deal)
         deal.step = step
+
+
+def plays_of(deal: Deal, plies: int) -> list[tuple[int, int]]:
+    """The first (seat, card) pairs in the deal's record."""
+    return [divmod(code, 64) for code in deal.cells[Deal.plays.row :][:plies]]

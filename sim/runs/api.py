@@ -23,28 +23,28 @@ Result = TypeVar("Result")
 
 
 def each_chunk(
-    runner: Runner, work: Callable[[Job, int, int], Result], job: Job, count: int
+    runner: Runner, work: Callable[[Job, int, int], Result], job: Job, count: int, first: int = 0
 ) -> Iterator[Result]:
     """The result of `work` on each chunk of a run, in order, under a progress bar."""
     job.schedule  # noqa: B018  Compile here, where Ctrl-C is heard and an error comes first.
-    results = runner.map(work, job, chunks_of(count, job.pace))
+    results = runner.map(work, job, chunks_of(count, job.pace, first))
     with progress(count, job.rules.game) as advance, contextlib.closing(results):
         for result in results:
             yield result
             advance(job.pace)
 
 
-def play_all(runner: Runner, job: Job, count: int) -> Columns:
+def play_all(runner: Runner, job: Job, count: int, first: int = 0) -> Columns:
     """A whole run in memory."""
     columns = job.layout.empty(count)
 
-    def fill(job: Job, first: int, size: int) -> None:
-        job.play(first, size, columns, first)
+    def fill(job: Job, start: int, size: int) -> None:
+        job.play(start, size, columns, start - first)
 
     if runner.local:
-        list(each_chunk(runner, fill, job, count))
+        list(each_chunk(runner, fill, job, count, first))
     else:
-        for at, part in enumerate(each_chunk(runner, Job.play, job, count)):
+        for at, part in enumerate(each_chunk(runner, Job.play, job, count, first)):
             span = slice(at * job.pace, at * job.pace + part.size)
             columns.wide[:, span], columns.small[:, span] = part.wide, part.small
     return columns

@@ -5,7 +5,6 @@ Any range of its deals can be played anywhere, in any order, with the same resul
 
 import dataclasses
 import functools
-import json
 import shlex
 from collections.abc import Sequence
 from typing import Any, NoReturn, Protocol
@@ -19,6 +18,7 @@ from sim.engine.scoring import game_of
 from sim.engine.stopping import Stopped, stop_flag
 from sim.engine.streams import keys_of
 from sim.errors import SimError
+from sim.games.describe import changed_options
 from sim.games.presets import read_rules, read_trick_rules
 from sim.games.rules import FindQueenRules, Rules, TrickRules
 from sim.inputs import read_count, read_seed
@@ -164,20 +164,11 @@ class Job:
 
     def replay_command(self, number: int) -> str:
         """The command that prints this deal or match."""
-        preset = read_rules(self.rules.game).options()
-        options = self.rules.options()
-        changed = {name: value for name, value in options.items() if value != preset[name]}
-        if changed.keys() & {"target", "match_deals"}:
-            changed |= {name: options[name] for name in ("target", "match_deals")}
-        if points := changed.pop("card_points", None):
-            old = preset["card_points"]
-            changed |= {f"card_points.{c}": v for c, v in points.items() if v != old.get(c, 0)}
         words = ["queensim", "replay", self.rules.game, "--seed", str(self.seed)]
         words += ["--match" if self.unit == "matches" else "--deal", str(number)]
         seats = list(map(str, self.seats))
         words += ["--seats", *(seats if len(set(seats)) > 1 else seats[:1])] if seats else []
-        for name, value in changed.items():
-            text = ",".join(value) if isinstance(value, list) else json.dumps(value).strip('"')
+        for name, text in changed_options(self.rules).items():
             words += ["--rule", f"{name}={text}"]
         return shlex.join(words + ([] if self.dealer is None else self.dealer.arguments()))
 

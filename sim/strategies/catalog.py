@@ -126,6 +126,12 @@ def read_seats(seats: object) -> tuple[Strategy, ...]:
     if isinstance(seats, str) or not isinstance(seats, Iterable):
         seats = [DEFAULT if seats is None else seats]
     given = list(seats)
+    if (
+        len(given) == 1
+        and isinstance(given[0], str)
+        and re.fullmatch(r"([^,=]+,){3}[^,=]+", given[0])
+    ):
+        given = given[0].split(",")
     if len(given) not in (1, SEATS):
         raise SimError(f"Give one strategy for all seats, or four, not {len(given)}.")
     read: dict[object, Strategy] = {}

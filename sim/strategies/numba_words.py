@@ -166,6 +166,11 @@ def _signature(word: Callable[..., Any], kinds: Any, named: Any = None) -> Any:
     return call.type_of(call.result)(*map(types.unliteral, kinds))
 
 
+def _declare(key: Any, template: Any) -> None:
+    template.key = staticmethod(key)
+    templates.infer_global(key, types.Function(template))
+
+
 def teach(key: Any, word: Callable[..., Any] | None = None, *operands: Any) -> Any:
     """Make `key` callable from compiled code, as `word`; with `operands`, only for those types."""
     meaning = word or key
@@ -174,7 +179,7 @@ def teach(key: Any, word: Callable[..., Any] | None = None, *operands: Any) -> A
         def generic(self, args: Any, kws: Any) -> Any:
             return _signature(meaning, args, kws) if not operands or args == operands else None
 
-    templates.infer_global(key)(Template)
+    _declare(key, Template)
     lower_builtin(key, *(operands or [types.VarArg(types.Any)]))(_lowering(meaning))
     return key
 
@@ -209,7 +214,7 @@ def teach_strategy(player: Strategy, version: str) -> Any:
             return CARDS(*args) if len(args) == 1 and isinstance(args[0], ViewType) else None
 
     if (str(player), version) not in _strategies:
-        templates.infer_global(stand_in)(Template)
+        _declare(stand_in, Template)
         lower_builtin(stand_in, ViewType)(lower)
     return _strategies.setdefault((str(player), version), stand_in)
 
@@ -269,9 +274,7 @@ def _teach_on_masks(keys: Any, result: Any, operands: Any, build: Callable[..., 
     """The commonest operators take one instruction on the whole mask."""
     for key in keys:
         cases = [result(*operands)]
-        templates.infer_global(key)(
-            type("OnMasks", (templates.ConcreteTemplate,), {"cases": cases})
-        )
+        _declare(key, type("OnMasks", (templates.ConcreteTemplate,), {"cases": cases}))
         lower_builtin(key, *operands)(lambda context, builder, sig, args: build(builder, *args))
 
 

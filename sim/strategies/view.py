@@ -9,6 +9,7 @@ from sim.engine.lanes.plain import Number, Truth, plain
 from sim.engine.schedule import PASSING
 from sim.engine.scoring import Game
 from sim.engine.state import PLIES, Deal
+from sim.engine.stepping import plays_of
 from sim.engine.streams import PLAYERS_KEY
 from sim.engine.tricks import TRUMP_POWER
 from sim.games.cards import SEATS, WHOLE_SUIT
@@ -220,10 +221,8 @@ class View:
         """Each (player, card) played so far, in order. Only with `compile=False`."""
         if self._deal.loads is not None:
             raise NotBranchFree("reads view.history, which needs compile=False")
-        seat = int(self.seat)
-        return tuple(
-            ((by - seat) % SEATS, from_mask(1 << card)) for by, card in plays_of(self._deal)
-        )
+        seat, plays = int(self.seat), plays_of(self._deal, 0 if self.passing else self._deal.step)
+        return tuple(((by - seat) % SEATS, from_mask(1 << card)) for by, card in plays)
 
     def points(self, cards: Cards) -> Value:
         """What these cards add to the score of whoever takes them."""
@@ -246,12 +245,6 @@ def phase_at(step: Value) -> Value:
     """The position in the trick at this step, or PASSING."""
     phase = where(step >= PLIES, PASSING, step & 3)
     return phase if isinstance(phase, Lanes) else int(phase)
-
-
-def plays_of(deal: Deal) -> list[tuple[int, int]]:
-    """Each (seat, card) in one deal's record."""
-    noted = deal.cells[Deal.plays.row :][: deal.step if deal.step < PLIES else 0]
-    return [divmod(code, 64) for code in noted]
 
 
 _PUBLIC = [

@@ -1,0 +1,87 @@
+"""The `queensim` command: arguments in, tables out.
+
+Commands import the engine only when they run, so that `--help` answers at once.
+"""
+
+import gc
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from sim.cli import advise, catalog, replay, report, run, studies
+from sim.cli.options import spread_seats
+from sim.errors import SimError
+from sim.text import printable
+from sim.version import __version__
+
+app = typer.Typer(
+    help="Monte Carlo for Hearts, three Hungarian relatives and Find Queen.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _module in (report, run, studies, advise, replay, catalog):
+    for _command in _module.COMMANDS:
+        app.command()(_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"queensim {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+class _Once(logging.Handler):
+    """Says that we are compiling, the first time only."""
+
+    said = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not self.said:
+            self.said = True
+            print(record.getMessage(), file=sys.stderr)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"Warning: {printable(str(message))}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command. Bad input exits with 2, and Ctrl-C with 130."""
+    compiling, notice = logging.getLogger("sim.compiling"), _Once()
+    compiling.setLevel(logging.INFO)
+    compiling.addHandler(notice)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # A console without ♠ must not end the run.
+            stream.reconfigure(errors="replace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            app(spread_seats(sys.argv[1:] if arguments is None else arguments), "queensim")
+    except SimError as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:  # As in `queensim ... | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    finally:
+        compiling.removeHandler(notice)
+        if arguments is None:
+            gc.freeze()  # Sweeping Numba's objects on the way out takes a third of a second.

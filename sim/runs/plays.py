@@ -1,0 +1,68 @@
+"""A frame of every card played."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.engine.state import PLIES
+from sim.games.cards import NAMES, SEATS
+from sim.inputs import MOST_DEALS, whole_number
+from sim.runs.api import Count, Options, Seats, play_all
+from sim.runs.columns import Columns
+from sim.runs.frames import check_fits
+from sim.runs.job import make_job
+from sim.runs.runner import open_runner
+
+CARD = pd.CategoricalDtype(list(NAMES.values()))
+
+
+def plays_frame(columns: Columns, first: int) -> pd.DataFrame:
+    named, size = columns.named(), columns.size
+    noted = np.stack([named[f"play_{ply}"] for ply in range(PLIES)], axis=1).view(np.uint8)
+    seat, suit, rank = (noted >> 6).view(np.int8), noted >> 4 & 3, noted & 15
+    dealt_to = np.zeros_like(seat)
+    for holder in range(1, SEATS):
+        hand = np.stack([named[f"dealt_{4 * holder + s}"].astype(np.uint16) for s in range(4)], 1)
+        dealt_to[np.take_along_axis(hand, suit, axis=1) >> rank & 1 == 1] = holder
+    # Whoever wins a trick leads the next; the last goes to the seat whose count is one short.
+    winners = np.roll(seat[:, ::SEATS], -1, axis=1)
+    for each in range(SEATS):
+        winners[named[f"tricks_{each}"] > (winners[:, :-1] == each).sum(axis=1), -1] = each
+    ply = np.tile(np.arange(PLIES, dtype=np.int8), size)
+    data = {
+        "deal": np.arange(first, first + size, dtype=np.int64).repeat(PLIES),
+        "trick": ply // SEATS + 1,
+        "position": ply % SEATS,
+        "seat": seat.ravel(),
+        "card": pd.Categorical.from_codes((13 * suit + rank).ravel().view(np.int8), dtype=CARD),
+        "dealt_to": dealt_to.ravel(),
+        "winner": winners.repeat(SEATS, axis=1).ravel(),
+    }
+    return pd.DataFrame(data, copy=False)
+
+
+def plays(
+    game: str,
+    deals: Count = 1,
+    *,
+    first: int = 0,
+    seats: Seats = None,
+    rules: Options = None,
+    seed: int | None = None,
+    given: Any = None,
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """A row for each card played in `deals` deals of `simulate`, from deal number `first` on.
+
+    The columns are `deal`, `trick` (1 to 13), `position` in it (0 to 3), `seat`, `card`,
+    `dealt_to` (another seat, if the card was passed) and the trick's `winner`.
+    """
+    job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, unit="plays")
+    start, count = whole_number(first, "first", 0, MOST_DEALS - 1), job.count(deals)
+    job.count(start + count)
+    check_fits(count * PLIES, 24, "Ask for fewer deals at a time, with first=.")
+    with open_runner(threads) as runner:
+        frame = plays_frame(play_all(runner, job, count, start), start)
+    frame.attrs = job.describe()
+    return frame

@@ -1,0 +1,179 @@
+"""`Table`: one deal, a card at a time."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sim.engine import luck, passing, stepping, tricks
+from sim.engine.cards import NO_CARDS, Cards, count, from_mask, to_mask
+from sim.engine.scoring import game_of, points_so_far
+from sim.engine.state import PLIES, Deal, pass_step
+from sim.engine.streams import keys_of
+from sim.errors import SimError, shown
+from sim.games.cards import NAMES, SEATS, mask_of, names_in
+from sim.games.notation import read_card, read_cards, read_hands
+from sim.games.presets import read_trick_rules
+from sim.inputs import read_seed, whole_number
+from sim.runs.api import Options
+from sim.strategies.catalog import DEFAULT, read_strategy
+from sim.strategies.interpreted import ask
+from sim.strategies.strategy import Strategy, values_of
+from sim.strategies.view import view_of
+
+Hand = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class SeatView:
+    """What one seat may know. Cards are text, in pack order unless they were played."""
+
+    seat: int
+    phase: str
+    hand: list[str]
+    legal: list[str]  # Empty unless this seat is to play.
+    trick: list[tuple[int, str]]  # (seat, card), in order of play.
+    history: list[tuple[int, str]]  # Every card so far, this trick's included.
+    passing: str
+    passed: list[str]
+    received: list[str]
+    scores: list[int]
+
+
+def _names(cards: Cards) -> list[str]:
+    return names_in(to_mask(cards))
+
+
+class Table:
+    """Steps through one deal, the first of the pass cycle, on the batch engine's rules code.
+
+    A call that raises `SimError` leaves the table as it was.
+    """
+
+    def __init__(self, game: str, hands: Sequence[Hand], *, rules: Options = None) -> None:
+        self._game = game_of(read_trick_rules(game, rules, purpose="A table"))
+        self._deal = stepping.open_deal(self._game, read_hands(hands))
+        self._passing = bool(self._deal.pass_offset)
+        if not self._passing:
+            stepping.exchange(self._deal, self._game, [NO_CARDS] * SEATS)
+
+    def __repr__(self) -> str:
+        played = f", {self._deal.step} cards played" if self.phase == "play" else ""
+        return f"<Table of {self._game.rules.game}: {self.phase}{played}>"
+
+    def __deepcopy__(self, _: object) -> "Table":
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _deal=copy.deepcopy(self._deal))
+        return twin
+
+    def __copy__(self) -> "Table":
+        return copy.deepcopy(self)
+
+    @property
+    def phase(self) -> str:
+        """One of "pass", "play" and "over"."""
+        return "pass" if self._passing else "play" if self._deal.step < PLIES else "over"
+
+    def _require(self, phase: str) -> None:
+        if self.phase != phase:
+            raise SimError(
+                {
+                    "pass": "The pass comes first: call exchange() with all four passes.",
+                    "play": "There is no pass to make: this deal has none, or it has been made.",
+                    "over": "The deal is over.",
+                }[self.phase]
+            )
+
+    @property
+    def to_move(self) -> int | None:
+        """The seat to play, or None once the deal is over."""
+        if self.phase == "over":
+            return None
+        self._require("play")
+        return int(self._deal.leader + self._deal.step) % SEATS
+
+    def _hand(self, seat: int) -> Cards:
+        return self._deal.hands[(seat - self._deal.leader) % SEATS]
+
+    def view(self, seat: int) -> SeatView:
+        """What that seat may know."""
+        seat, deal = whole_number(seat, "seat", 0, SEATS - 1), self._deal
+        history = [(by, NAMES[card]) for by, card in stepping.plays_of(deal, deal.step)]
+        return SeatView(
+            seat=seat,
+            phase=self.phase,
+            hand=_names(self._hand(seat)),
+            legal=self.legal() if self.phase == "play" and self.to_move == seat else [],
+            trick=history[len(history) - len(history) % SEATS :],
+            history=history,
+            passing=self._game.rules.pass_of(0),
+            passed=_names(deal.passed[seat]),
+            received=_names(deal.received[seat]),
+            scores=self.scores(),
+        )
+
+    def _choose(self, deal: Deal, player: Strategy, keys: list[int]) -> Cards:
+        values = values_of(player, self._game.rules.game)
+        stepping.make_luck(deal, keys)
+        deal.card = ask(player, values, view_of(deal, self._game))
+        if values["mistakes"]:
+            luck.blunder(deal, values["mistakes"], True)
+        return deal.card
+
+    def suggest_pass(
+        self, seat: int, strategy: Strategy | str = DEFAULT, seed: int = 0
+    ) -> list[str]:
+        """The cards that this strategy passes from that seat."""
+        self._require("pass")
+        seat, player = whole_number(seat, "seat", 0, SEATS - 1), read_strategy(strategy)
+        deal, keys = Deal(self._deal.cells), keys_of(read_seed(seed))
+        tricks.hand_lead_to(deal, seat)
+        passing.open_pass(deal, self._game, seat)
+        deal.step = pass_step(seat, 0)
+        while deal.owed:
+            self._choose(deal, player, keys)
+            passing.choose_for_pass(deal, seat, last_chance=False)
+            deal.step += 1
+        return _names(deal.hands[0] - deal.legal)
+
+    def _read_pass(self, seat: int, cards: Hand) -> Cards:
+        chosen, wanted = from_mask(mask_of(read_cards(cards))), self._game.rules.pass_cards
+        if missing := chosen - self._hand(seat):
+            raise SimError(f"Seat {seat} cannot pass {missing}: it holds {self._hand(seat)}.")
+        if count(chosen) != wanted:
+            raise SimError(f"Seat {seat} must pass {wanted} cards, not {count(chosen)} ({chosen}).")
+        return chosen
+
+    def exchange(self, passes: Sequence[Hand]) -> None:
+        """Make all four passes, listed by seat."""
+        self._require("pass")
+        given = list(passes) if isinstance(passes, Iterable) and not isinstance(passes, str) else []
+        if len(given) != SEATS:
+            raise SimError(f"Give a list of four passes, one for each seat, not {shown(passes)}.")
+        chosen = [self._read_pass(seat, cards) for seat, cards in enumerate(given)]
+        stepping.exchange(self._deal, self._game, chosen)
+        self._passing = False
+
+    def legal(self) -> list[str]:
+        """The cards that the seat to move may play; none once the deal is over."""
+        return [] if self.to_move is None else _names(self._deal.legal)
+
+    def suggest(self, strategy: Strategy | str = DEFAULT, seed: int = 0) -> str:
+        """The card that this strategy plays here. The table does not change."""
+        self._require("play")
+        deal = Deal(self._deal.cells)
+        deal.step = self._deal.step
+        return str(self._choose(deal, read_strategy(strategy), keys_of(read_seed(seed))))
+
+    def play(self, card: str) -> None:
+        """Play a card for the seat to move."""
+        self._require("play")
+        chosen, seat = from_mask(1 << read_card(card)), self.to_move or 0
+        if chosen not in self._deal.legal:
+            cause = "may not play" if chosen in self._hand(seat) else "does not hold"
+            raise SimError(f"Seat {seat} {cause} {chosen}. Its legal cards are {self._deal.legal}.")
+        stepping.play(self._deal, self._game, chosen)
+
+    def scores(self) -> list[int]:
+        """The four scores; until the deal is over, the points so far."""
+        over = self.phase == "over"
+        return list(map(int, self._deal.scores if over else points_so_far(self._deal, self._game)))

@@ -1,0 +1,1 @@
+"""Studies built on runs: comparisons, tuning, advice and exact odds."""

@@ -1,0 +1,23 @@
+"""Keeps users' text as text on a terminal and in a spreadsheet."""
+
+import re
+from typing import Any
+
+
+def printable(text: str) -> str:
+    """The text with control characters, which a terminal would obey, spelt out."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def _as_text(cell: Any) -> Any:
+    formula = isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell)
+    return f"'{cell}" if formula and not re.fullmatch(r"[+-]?\d+(\.\d+)?", cell) else cell
+
+
+def spreadsheet_safe(frame: Any) -> Any:
+    """A frame for CSV: text that a spreadsheet would run as a formula gets an apostrophe."""
+    safe = frame.copy(deep=False)
+    for name in frame.columns:
+        if frame[name].dtype.kind in "OUT":
+            safe[name] = frame[name].astype(object).map(_as_text)
+    return safe.rename(columns=_as_text)
