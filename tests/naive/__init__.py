@@ -1,0 +1,1 @@
+"""The five games, slowly and obviously, from the written rules. It shares no code with `sim`."""

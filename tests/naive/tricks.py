@@ -1,0 +1,237 @@
+"""The four trick games. A card is text such as "QS", and a hand is a list of them."""
+
+RANKS = "23456789TJQKA"
+SUITS = {"clubs": "C", "diamonds": "D", "hearts": "H", "spades": "S"}
+PACK = [rank + suit for suit in "CDHS" for rank in RANKS]
+
+_COMMON = {
+    "pass_cards": 3,
+    "opening": "after-dealer",
+    "first_trick_points": True,
+    "hearts_must_break": False,
+    "queen_breaks_hearts": False,
+    "hearts_instead_of_queen": False,
+    "trump": "none",
+    "must_trump": True,
+    "trick_points": 0,
+    "no_trick_bonus": 0,
+    "moon": "none",
+    "target": None,
+    "match_deals": 12,
+    "ties": "share",
+    "max_deals": 1000,
+}
+_DAMA = {rank + "H": -value for value, rank in enumerate(RANKS, 2)} | {"QS": -26}
+_PIPS = {rank: int(rank) for rank in "23456789"} | {"T": 10, "J": 10, "Q": 10, "K": 10, "A": 20}
+
+GAMES = {
+    "fekete-macska": _COMMON
+    | {
+        "goal": "low",
+        "direction": "clockwise",
+        "passing": ["left", "right", "across", "none"],
+        "opening": "two-of-clubs",
+        "first_trick_points": False,
+        "hearts_must_break": True,
+        "card_points": {rank + "H": 1 for rank in RANKS} | {"QS": 13},
+        "moon": "others",
+        "target": 100,
+        "match_deals": None,
+    },
+    "fekete-dama": _COMMON
+    | {
+        "goal": "high",
+        "direction": "clockwise",
+        "passing": ["left", "right", "across", "none"],
+        "trick_points": 10,
+        "card_points": _DAMA,
+        "moon": "flip",
+    },
+    "pikk-dama": _COMMON
+    | {
+        "goal": "high",
+        "direction": "counterclockwise",
+        "passing": ["none"],
+        "trick_points": 10,
+        "card_points": _DAMA,
+    },
+    "pikk-dama-trump": _COMMON
+    | {
+        "goal": "high",
+        "direction": "counterclockwise",
+        "passing": ["none"],
+        "trump": "hearts",
+        "card_points": {rank + "H": value for rank, value in _PIPS.items()}
+        | {rank + "S": -value for rank, value in _PIPS.items()}
+        | {"QS": -50},
+    },
+}
+
+
+def rules_of(game, overrides):
+    rules = dict(GAMES[game])
+    if overrides.get("target") is not None or overrides.get("match_deals") is not None:
+        rules["target"] = rules["match_deals"] = None
+    rules.update(overrides)
+    rules["card_points"] = GAMES[game]["card_points"] | overrides.get("card_points", {})
+    return rules
+
+
+def penalty_cards(rules):
+    if rules["goal"] == "low":
+        return [card for card, points in rules["card_points"].items() if points > 0]
+    return [card for card, points in rules["card_points"].items() if points < 0]
+
+
+def in_order(cards):
+    return sorted(cards, key=PACK.index)
+
+
+def of_suit(cards, suit):
+    return [card for card in cards if card[1] == suit]
+
+
+class Deal:
+    """Deal `number` of a run or a match, in which the seat `first` sits after the dealer."""
+
+    def __init__(self, rules, hands, number=0, first=0):
+        self.rules, self.first = rules, first
+        self.dealt = [in_order(hand) for hand in hands]
+        self.hands = [in_order(hand) for hand in hands]
+        self.passing = rules["passing"][number % len(rules["passing"])]
+        self.history = []  # (seat, card)
+        self.trick = []
+        self.winners = []
+        self.taken = [[], [], [], []]
+        self.to_move = None
+        if self.passing == "none":
+            self._open()
+
+    def receiver(self, seat):
+        if self.passing == "across":
+            return (seat + 2) % 4
+        onwards = (self.passing == "left") == (self.rules["direction"] == "clockwise")
+        return (seat + 1) % 4 if onwards else (seat - 1) % 4
+
+    def exchange(self, passes):
+        for seat, cards in enumerate(passes):
+            assert len(cards) == self.rules["pass_cards"]
+            for card in cards:
+                self.hands[seat].remove(card)
+        for seat, cards in enumerate(passes):
+            self.hands[self.receiver(seat)] += cards
+        self._open()
+
+    def _open(self):
+        self.hands = [in_order(hand) for hand in self.hands]
+        self.held = [list(hand) for hand in self.hands]
+        self.to_move = self.first
+        if self.rules["opening"] == "two-of-clubs":
+            self.to_move = next(seat for seat in range(4) if "2C" in self.hands[seat])
+
+    def _leads(self, hand):
+        rules, played = self.rules, [card for _, card in self.history]
+        if not played and rules["opening"] == "two-of-clubs":
+            return ["2C"]
+        broken = of_suit(played, "H") or (rules["queen_breaks_hearts"] and "QS" in played)
+        if broken or not rules["hearts_must_break"]:
+            return hand
+        others = [card for card in hand if card[1] != "H"]
+        if not others or (others == ["QS"] and rules["hearts_instead_of_queen"]):
+            return hand
+        return others
+
+    def _replies(self, hand):
+        if following := of_suit(hand, self.trick[0][1][1]):
+            return following
+        trumps = of_suit(hand, SUITS.get(self.rules["trump"]))
+        return trumps if trumps and self.rules["must_trump"] else hand
+
+    def legal(self):
+        hand = self.hands[self.to_move]
+        cards = self._replies(hand) if self.trick else self._leads(hand)
+        if not self.winners and not self.rules["first_trick_points"]:
+            return [card for card in cards if card not in penalty_cards(self.rules)] or list(cards)
+        return list(cards)
+
+    def play(self, card):
+        assert card in self.legal(), f"{card} is not among {self.legal()}"
+        self.hands[self.to_move].remove(card)
+        self.history.append((self.to_move, card))
+        self.trick.append((self.to_move, card))
+        self.to_move = (self.to_move + 1) % 4
+        if len(self.trick) == 4:
+            cards = [card for _, card in self.trick]
+            rivals = of_suit(cards, SUITS.get(self.rules["trump"])) or of_suit(cards, cards[0][1])
+            winner = self.trick[cards.index(in_order(rivals)[-1])][0]
+            self.winners.append(winner)
+            self.taken[winner] += cards
+            self.trick = []
+            self.to_move = winner if len(self.winners) < 13 else None
+
+    def worth(self, cards):
+        return sum(self.rules["card_points"].get(card, 0) for card in cards)
+
+    def points(self):
+        """Before any moon or bonus."""
+        each = self.rules["trick_points"]
+        return [self.worth(self.taken[s]) + each * self.winners.count(s) for s in range(4)]
+
+    def shooter(self):
+        penalties = penalty_cards(self.rules)
+        for seat in range(4):
+            if penalties and all(card in self.taken[seat] for card in penalties):
+                return seat
+        return None
+
+    def scores(self):
+        scores, shooter = self.points(), self.shooter()
+        total = self.worth(penalty_cards(self.rules))
+        for seat in range(4):
+            if shooter is None or self.rules["moon"] == "none":
+                if seat not in self.winners:
+                    scores[seat] += self.rules["no_trick_bonus"]
+            elif self.rules["moon"] == "others":
+                scores[seat] += -total if seat == shooter else total
+            elif seat == shooter:
+                scores[seat] -= 2 * total
+        return scores
+
+    def row(self):
+        """The finished deal as a row of the frame."""
+
+        def with_queen(hands):
+            return next(seat for seat in range(4) if "QS" in hands[seat])
+
+        return {
+            "passing": self.passing,
+            **{f"score_{seat}": score for seat, score in enumerate(self.scores())},
+            **{f"tricks_{seat}": self.winners.count(seat) for seat in range(4)},
+            "queen_dealt": with_queen(self.dealt),
+            "queen_holder": with_queen(self.held),
+            "queen_taker": with_queen(self.taken),
+            "holder_spades": len(of_suit(self.held[with_queen(self.held)], "S")),
+            "shooter": self.shooter(),
+        }
+
+
+def match(rules, play_deal):
+    """A match as a row of the frame. `play_deal(number, totals)` gives that deal's scores."""
+    totals, deals, due, winners = [0, 0, 0, 0], 0, False, []
+    while not winners and deals < rules["max_deals"]:
+        totals = [a + b for a, b in zip(totals, play_deal(deals, totals), strict=True)]
+        deals += 1
+        target = rules["target"]
+        if target is not None and (max(totals) >= target if target > 0 else min(totals) <= target):
+            due = True
+        if deals == rules["match_deals"]:
+            due = True
+        best = min(totals) if rules["goal"] == "low" else max(totals)
+        if due and (totals.count(best) == 1 or rules["ties"] == "share"):
+            winners = [seat for seat in range(4) if totals[seat] == best]
+    return {
+        "deals": deals,
+        "finished": bool(winners),
+        **{f"total_{seat}": totals[seat] for seat in range(4)},
+        **{f"won_{seat}": 1 / len(winners) if seat in winners else 0.0 for seat in range(4)},
+    }
