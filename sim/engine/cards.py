@@ -7,7 +7,15 @@ of one. Every word works alike on one deal and on lanes.
 from collections.abc import Iterator
 from typing import Any
 
-from sim.engine.lanes.graph import Lanes, Value, count_bits, fill_down, larger, select
+from sim.engine.lanes.graph import (
+    Lanes,
+    NotBranchFree,
+    Value,
+    count_bits,
+    fill_down,
+    larger,
+    select,
+)
 from sim.engine.lanes.plain import plain
 from sim.engine.lanes.record import Field, Record
 from sim.games.cards import WHOLE_SUIT, cards_in, mask_of, names_in
@@ -66,6 +74,8 @@ class Cards:
         return bool(self & card) and not card - self
 
     def __iter__(self) -> Iterator["Cards"]:
+        if isinstance(ranks(self), Lanes):
+            raise NotBranchFree("loops over cards that differ from deal to deal")
         return (from_mask(1 << card) for card in cards_in(to_mask(self)))
 
     def __str__(self) -> str:

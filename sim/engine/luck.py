@@ -1,7 +1,7 @@
 """The random choices of players."""
 
 from sim.engine.cards import Cards, by_suit, where
-from sim.engine.lanes.graph import Lanes, Value, assume, count_bits, pick
+from sim.engine.lanes.graph import Lanes, Value, assume, count_bits, larger, pick, round_up, smaller
 from sim.engine.lanes.plain import plain
 from sim.engine.state import PLIES, Deal
 from sim.engine.streams import DECISIONS, DITHER, MISTAKES, MORE_DECISIONS, PLAYERS_KEY, scale
@@ -63,7 +63,8 @@ def card_at(fraction: Fraction, cards: Cards) -> Cards:
 def happens(fraction: Fraction, probability: Value) -> Value:
     """True for that share of all fractions."""
     upper, lower = fraction
-    return plain(upper << 16 | lower) < probability * 2.0**32
+    share = larger(0.0, smaller(1.0, probability))
+    return plain(upper << 15 | lower >> 1) < round_up(share * 2.0**31)
 
 
 def blunder(deal: Deal, rate: Value, mine: Value) -> None:

@@ -27,7 +27,7 @@ from sim.strategies.about import describe
 from sim.strategies.catalog import read_seats
 from sim.strategies.interpreted import Fault, raise_waiting
 from sim.strategies.speeds import prepare
-from sim.strategies.strategy import Strategy
+from sim.strategies.strategy import Strategy, command_text
 from sim.version import __version__
 
 DEFAULT_DEALS = 1_000_000
@@ -152,6 +152,8 @@ class Job:
             if self.unit == "matches":
                 where = f"deal {fault.round} of match {fault.number}"
             command = self.replay_command(fault.number)
+            if "FILE.py:" in command:
+                command += "\nafter saving the strategy as FILE.py."
             message = f"{fault} That was {where} with seed {self.seed}. To see it:\n  {command}"
             raise SimError(message) from fault.__cause__
         if not self.interpret:
@@ -166,7 +168,7 @@ class Job:
         """The command that prints this deal or match."""
         words = ["queensim", "replay", self.rules.game, "--seed", str(self.seed)]
         words += ["--match" if self.unit == "matches" else "--deal", str(number)]
-        seats = list(map(str, self.seats))
+        seats = list(map(command_text, self.seats))
         words += ["--seats", *(seats if len(set(seats)) > 1 else seats[:1])] if seats else []
         for name, text in changed_options(self.rules).items():
             words += ["--rule", f"{name}={text}"]

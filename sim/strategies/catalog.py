@@ -15,7 +15,7 @@ from sim.games.cards import SEATS
 from sim.strategies.interpreted import quote_line
 from sim.strategies.strategy import BUILT_IN_NAMES, Strategy, defined
 
-DEFAULT = "careful"
+DEFAULT = "expert"
 LARGEST_FILE = 1_000_000
 _HOMES = {"random": "baselines", "lowest": "baselines", "highest": "baselines"}
 

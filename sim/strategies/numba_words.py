@@ -306,7 +306,7 @@ def _next_card(context: Any, builder: Any, signature: Any, values: Any, result: 
     builder.store(builder.xor(left, card), values[0])
 
 
-@overload(words.cards, prefer_literal=True)
+@overload(words.cards, prefer_literal=True, strict=False)
 def _named_cards(text: Any) -> Any:
     if not isinstance(text, types.StringLiteral):
         raise errors.TypingError("queensim: write the text of cards(...) in place")

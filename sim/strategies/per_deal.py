@@ -126,7 +126,7 @@ def _adaptor(play: Any, arguments: Any, view_type: ViewType) -> Callable[..., in
                 view = view_at(block + vector * _VECTOR_BYTES + 2 * lane, constants, step)
                 try:
                     _begin(view)
-                    _answer(view, _only_cards(play(view, *arguments(view))))
+                    _answer(view, _only_cards(play(*((view,) + arguments(view)))))  # noqa: RUF005
                 except Exception:  # No card is a fault; the interpreter then says what happened.
                     _answer(view, NO_CARDS)
         return 0
@@ -138,9 +138,8 @@ def _complaint(error: Exception, files: set[str]) -> CannotCompile:
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     places = [(file, int(line)) for file, line in re.findall(r'File "(.+?)", line (\d+)', text)]
     places += [(file, int(line)) for file, line in re.findall(r" at (\S+) \((\d+)\)", text)]
-    place = next(
-        (p for p in places if any(file.endswith(p[0].lstrip("./")) for file in files)), None
-    )
+    own = ((file, line) for at, line in places for file in files if file.endswith(at.lstrip("./")))
+    place = next(own, None)
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     ours = [line.partition("queensim: ")[2] for line in lines if "queensim: " in line]
     calls = [f"Numba has no {line[4:]}" for line in lines if line.startswith(">>> ")]

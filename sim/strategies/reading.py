@@ -48,6 +48,10 @@ def names_used(function: FunctionType) -> list[str]:
     return sorted({name for code in codes_in(function.__code__) for name in code.co_names})
 
 
+def _in_order(constant: object) -> object:
+    return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+
+
 class Reading:
     """`digest` changes with the code or any value that it reads; comments and layout aside."""
 
@@ -156,8 +160,12 @@ class Reading:
             for step in dis.get_instructions(code):
                 if step.opname != "NOP":
                     self._note(step.opname)
-                    plain = not isinstance(step.argval, CodeType)
-                    self._follow(step.argval if plain else None, "a constant", [])
+                    value = (
+                        code.co_consts[step.arg or 0]
+                        if step.opcode in dis.hasconst
+                        else step.argval
+                    )
+                    self._note(None if isinstance(value, CodeType) else _in_order(value))
                 if step.opname in _IMPURE_OPS:
                     self.obstacles.append(f"{_IMPURE_OPS[step.opname]} {step.argval}")
                 elif step.opname == "LOAD_GLOBAL":

@@ -7,6 +7,7 @@ import math
 import numbers
 import re
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, overload
 
 from sim.engine.cards import Cards
@@ -108,6 +109,14 @@ class Strategy:
         return decide(self, view, {name: plain(value) for name, value in values.items()})
 
 
+def command_text(player: Strategy) -> str:
+    """Its text for a new process, which knows a user's strategy only by its file."""
+    if player._version or player._file:
+        return str(player)
+    file = player._play.__code__.co_filename
+    return f"{file if file.endswith('.py') and Path(file).is_file() else 'FILE.py'}:{player}"
+
+
 def values_of(player: Strategy, game: str) -> dict[str, int | float]:
     """The value of every parameter in this game."""
     defaults = {name: param.default for name, param in player.params.items()}
@@ -203,6 +212,10 @@ def strategy(
     return define if play is None else define(play)
 
 
-def built_in(name: str, version: int, play: Choice, passes: Choice) -> Strategy:
-    """One of ours. Raise `version` whenever its choices change."""
-    return Strategy(name, play, passes, declared_by(name, play, passes), _version=version)
+def built_in(name: str, version: int, play: Choice, passes: Choice, **fields: Any) -> Strategy:
+    """One of ours. Raise `version` whenever its choices change.
+
+    With many parameters, give them as `_declared`, and take them as `**params`.
+    """
+    declared = fields.pop("_declared", None) or declared_by(name, play, passes)
+    return Strategy(name, play, passes, declared, _version=version, **fields)

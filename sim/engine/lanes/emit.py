@@ -193,6 +193,8 @@ class Emitter:
             case "less" | "equal":
                 holds = self._compare("<" if op == "less" else "==", value, args, bits)
                 return builder.sext(holds, self._type(16))
+            case "floor":
+                return builder.fptoui(args[0], self._type(wanted))
             case "same":
                 result = args[0]
             case "not":

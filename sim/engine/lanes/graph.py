@@ -1,6 +1,7 @@
 """`Lanes`: a number in each of many deals, which records the arithmetic done to it."""
 
 import itertools
+import math
 import numbers
 import operator
 from collections.abc import Callable, Sequence
@@ -309,6 +310,16 @@ def assume(value: Value, low: Any, high: Any) -> Value:
     if not isinstance(value, Lanes) or value.kind == TRUTH:
         return value
     return _make("same", (value,), max(low, value.low), min(high, value.high))
+
+
+def round_up(value: Value) -> Value:
+    """The least whole number that is not below a value of zero or more."""
+    if not isinstance(value, Lanes):
+        return math.ceil(value)
+    if value.kind != REAL:
+        return value
+    floor = Lanes("floor", (value,), int(value.low), int(value.high), WHOLE)
+    return assume(floor + (floor < value), 0, math.ceil(value.high))
 
 
 def count_bits(bits: Value) -> Value:

@@ -1,0 +1,58 @@
+"""Shooting the moon. The choice is made afresh at each card, from what is left of the hand."""
+
+from sim.engine.cards import (
+    NO_CARDS,
+    Cards,
+    below,
+    count,
+    highest,
+    lowest,
+    none,
+    prefer,
+    some,
+    where,
+)
+from sim.engine.lanes.graph import Value, larger, smaller
+from sim.strategies.expert.counting import Count, Suit
+
+
+def _losers(suit: Suit) -> Value:
+    """The tricks that I may lose in a suit. Each master that I lead draws two of their cards."""
+    masters = count(suit.masters)
+    return larger(smaller(suit.length - masters, suit.over_bottom - 2 * masters), 0)
+
+
+def is_on(seen: Count) -> Value:
+    """Whether to play for every penalty card."""
+    view, p = seen.view, seen.p
+    if not view.rules.moon_scores:
+        return some(NO_CARDS)
+    if view.passing:
+        hope = p.moon_pass
+    else:
+        hope = p.moon_hope + p.moon_taken * seen.penalties_gone - p.moon_late * view.trick_number
+        hope += p.moon_lead if view.leading else 0
+    for suit in seen.suits:
+        penalties = bool(suit.whole & seen.penalty_suits)
+        hope -= _losers(suit) * (p.moon_penalty_loser if penalties else p.moon_loser)
+        hope += some(suit.masters) * (p.moon_penalty_stopper if penalties else p.moon_stopper)
+    return (hope > 0) if view.passing else (hope > 0) & seen.others_clean
+
+
+def spare_card(seen: Count) -> Cards:
+    """The card that a moon needs least: a low one. In play, never a penalty card by choice."""
+    view = seen.view
+    cards = view.legal if view.passing else prefer(view.legal, ~view.rules.penalties)
+    return lowest(prefer(cards, below(seen.unseen)))
+
+
+def play(seen: Count) -> Cards:
+    view, penalties = seen.view, seen.view.rules.penalties
+    if view.leading:
+        # Cash the masters, keeping the penalty cards for last so that nobody is warned.
+        masters = view.legal - below(seen.unseen)
+        return highest(prefer(prefer(view.legal, masters), ~penalties))
+    winners = view.legal & view.beating
+    if view.last:
+        return where(none(winners), spare_card(seen), lowest(winners))
+    return where(none(winners), spare_card(seen), highest(winners))

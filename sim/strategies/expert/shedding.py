@@ -1,0 +1,60 @@
+"""Getting rid of a card: a discard, or one card of the pass."""
+
+from sim.engine.cards import QS, Cards, above, highest, lowest, prefer, some, where
+from sim.engine.lanes.graph import Value, smaller
+from sim.strategies.expert.counting import Count, Suit, best
+
+
+def _least_wanted(seen: Count, suit: Suit) -> Cards:
+    """The suit's highest card, or its lowest where high cards are assets; the queen first."""
+    rules = seen.view.rules
+    cards = suit.mine & seen.view.legal
+    if rules.bonuses & suit.whole:
+        cards = prefer(cards, ~rules.bonuses)
+    assets = some(suit.whole & seen.worth_winning)
+    if seen.is_queens(suit):
+        cards = prefer(cards, seen.queen)
+        assets &= ~some(cards & seen.catchers)
+    return where(assets, lowest(cards), highest(cards))
+
+
+def _discarding(seen: Count, suit: Suit, card: Cards) -> Value:
+    p = seen.p
+    worth = p.shed_trouble * suit.trouble + p.shed_rank * suit.under_top
+    worth += p.shed_short * (4 - smaller(suit.length, 4)) - (suit.out == 0) * p.shed_dead_suit
+    worth -= some(card & suit.masters) * p.shed_master + (seen.worth(card) * p.shed_points >> 3)
+    if seen.is_queens(suit):
+        worth += some(card & seen.catchers) * (
+            p.shed_catcher - p.shed_catcher_guard * smaller(seen.guards, 4)
+        )
+        worth += some(card & seen.queen) * p.shed_queen
+    if suit.whole & seen.penalty_suits:  # High ones are what stops a moon.
+        worth += p.shed_penalty_suit - seen.moon_threat * p.stop_keep
+    return worth
+
+
+def discard(seen: Count) -> Cards:
+    cards = [(suit, _least_wanted(seen, suit)) for suit in seen.suits]
+    return best((_discarding(seen, suit, card), card) for suit, card in cards)
+
+
+def _passing(seen: Count, suit: Suit, card: Cards) -> Value:
+    p = seen.p
+    worth = p.pass_trouble * suit.trouble + p.pass_rank * suit.under_top - p.pass_long * suit.length
+    worth += (suit.length <= seen.view.to_pass) * p.pass_void
+    worth -= some(card & suit.masters) * p.pass_master
+    worth -= seen.worth(card & seen.view.rules.bonuses)
+    if seen.is_queens(suit):
+        # Low spades guard the queen, whoever gets her. With few, the high ones must go.
+        high = where(some(card & QS), p.pass_queen, p.pass_catcher) - p.pass_guard * smaller(
+            seen.guards, 6
+        )
+        worth += where(some(card & (QS | above(QS))), high, -p.pass_low_spade)
+    if suit.whole & seen.penalty_suits:
+        worth += p.pass_penalty_suit
+    return worth
+
+
+def card_to_pass(seen: Count) -> Cards:
+    cards = [(suit, _least_wanted(seen, suit)) for suit in seen.suits]
+    return best((_passing(seen, suit, card), card) for suit, card in cards)
