@@ -2,11 +2,12 @@
 
 import contextlib
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 
+from sim.errors import SimError
 from sim.games.rules import TrickRules
 from sim.runs.columns import Columns
 from sim.runs.frames import check_fits, to_frame
@@ -24,7 +25,7 @@ Result = TypeVar("Result")
 
 def each_chunk(
     runner: Runner, work: Callable[[Job, int, int], Result], job: Job, count: int, first: int = 0
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """The result of `work` on each chunk of a run, in order, under a progress bar."""
     job.schedule  # noqa: B018  Compile here, where Ctrl-C is heard and an error comes first.
     results = runner.map(work, job, chunks_of(count, job.pace, first))
@@ -50,9 +51,16 @@ def play_all(runner: Runner, job: Job, count: int, first: int = 0) -> Columns:
     return columns
 
 
+def read_size(deals: object, matches: object) -> tuple[str, object]:
+    """The unit that a user asks for, and the number as it was given."""
+    if deals is not None and matches is not None:
+        raise SimError("Give deals or matches, not both: a run has a row for one or the other.")
+    return ("deals", deals) if matches is None else ("matches", matches)
+
+
 def _frame(job: Job, size: object, threads: object, scheduler: object) -> pd.DataFrame:
     count = job.count(size)
-    advice = "Use sim.summarize, which needs no frame, or store the run on disk with out=."
+    advice = "Use sim.summarize, which needs no frame, or sim.store, which writes it to disk."
     check_fits(count, 64 if job.unit == "matches" else 40, advice)
     attrs = job.describe()
     with open_runner(threads, scheduler) as runner:
@@ -63,7 +71,15 @@ def summary_of(job: Job, size: object, threads: object, scheduler: object) -> pd
     """The summary of a job's deals or matches."""
     count, attrs = job.count(size), job.describe()
     with open_runner(threads, scheduler) as runner:
-        return sum(each_chunk(runner, tally_chunk, job, count), Tally()).frame(attrs)
+        tally = sum(each_chunk(runner, tally_chunk, job, count), Tally())
+    warn_unfinished(job, unfinished_in(tally), count)
+    return tally.frame(attrs)
+
+
+def unfinished_in(tally: Tally) -> int:
+    """How many of its matches were cut off; none, in a tally of deals."""
+    finished = tally.measures.get(("finished", "rate"))
+    return finished.n - finished.total if finished else 0
 
 
 def warn_unfinished(job: Job, unfinished: int, count: int) -> None:

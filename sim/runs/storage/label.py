@@ -1,0 +1,116 @@
+"""What every stored file says about its run, and whether a job is that same run."""
+
+import json
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from sim.errors import SimError, shown
+from sim.inputs import MOST_DEALS
+from sim.runs.job import Job
+from sim.version import __version__
+
+FORMAT_VERSION = 1
+Number = Annotated[int, Field(ge=0, le=MOST_DEALS)]
+Size = Annotated[int, Field(ge=1, le=MOST_DEALS)]
+Kind = TypeVar("Kind", bound="Label")
+
+
+class Stored(BaseModel):
+    """Data from a file, which anybody may have edited."""
+
+    model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
+
+
+class _Player(Stored):
+    name: str
+    version: str
+    params: dict[str, Any]
+
+
+class _Run(Stored):
+    game: str
+    rules: dict[str, Any]
+    seats: list[str]
+    strategies: list[_Player]
+    given: Any
+    seed: int = Field(ge=0, lt=2**64)
+    version: str
+
+
+class Label(Stored):
+    format_version: int = Field(ge=1)
+    unit: Literal["deals", "matches"]
+    size: Size
+    run: dict[str, Any]  # The frame's `attrs`.
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _Run.model_validate(self.run)
+        return self
+
+
+def label_of(job: Job, size: int) -> Label:
+    run = json.loads(json.dumps(job.describe()))
+    facts = {"format_version": FORMAT_VERSION, "unit": job.unit, "size": size, "run": run}
+    return Label.model_validate(facts)
+
+
+def read_label(kind: type[Kind], text: bytes, source: object) -> Kind:
+    """The label or manifest in this JSON, checked."""
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        raise SimError(f"{source} is damaged: it is not JSON.") from None
+    version = data.get("format_version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise SimError(
+            f"{source} has format version {shown(version)}, and queensim {__version__} knows "
+            f"versions up to {FORMAT_VERSION}. Upgrade queensim to open it."
+        )
+    try:
+        return kind.model_validate(data)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "its content"
+        raise SimError(
+            f"{source} is damaged, or not queensim's: {where}: {problem['msg']}."
+        ) from None
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> list[str]:
+    return [
+        f"{prefix}{name} is {shown(old.get(name))} there and {shown(new.get(name))} here"
+        for name in old | new
+        if old.get(name) != new.get(name)
+    ]
+
+
+def _strategy_changes(old: dict[str, Any], new: dict[str, Any], seat: int) -> list[str]:
+    if old["name"] != new["name"]:
+        return [f"the strategy in seat {seat} is {old['name']} there and {new['name']} here"]
+    if old["version"] != new["version"]:
+        versions = f"{old['version']} there, {new['version']} here"
+        return [f"the strategy {old['name']} has changed (version: {versions})"]
+    return _changes(old["params"], new["params"], f"strategy {old['name']}'s ")
+
+
+def differences(stored: Label, asked: Label) -> list[str]:
+    """In words, all that could make their rows differ. How a strategy was named does not."""
+    old, new = stored.run, asked.run
+    if old["game"] != new["game"]:
+        return [f"the game is {old['game']} there and {new['game']} here"]
+    found = [f"it has {stored.unit}, not {asked.unit}"] if stored.unit != asked.unit else []
+    found += _changes(old["rules"], new["rules"], "the rule ")
+    for seat, (was, now) in enumerate(zip(old["strategies"], new["strategies"], strict=False)):
+        found += _strategy_changes(was, now, seat)
+    found += _changes(*({name: run[name] for name in ("seed", "given")} for run in (old, new)))
+    return list(dict.fromkeys(found))
+
+
+def check_same_run(stored: Label, asked: Label, place: object) -> None:
+    if found := differences(stored, asked):
+        raise SimError(
+            f"{place} holds another run: {'; '.join(found[:4])}. Nothing was changed. "
+            "Ask for that run to resume it, or store this one elsewhere."
+        )

@@ -1,0 +1,115 @@
+"""Columns as Parquet, and back."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from sim.engine.state import NOBODY
+from sim.errors import SimError
+from sim.games.cards import SEATS
+from sim.games.options import PASSES
+from sim.runs.columns import Columns, Layout
+from sim.runs.frames import PASSING, to_frame
+from sim.runs.storage.disk import reason_of
+from sim.runs.storage.label import Label, read_label
+
+_LABEL = b"queensim"
+
+
+def to_table(columns: Columns, first: int) -> pa.Table:
+    frame = to_frame(columns.named(), first, {})
+    return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+
+
+def open_writer(sink: Any, schema: pa.Schema, label: Label) -> pq.ParquetWriter:
+    """Delta encoding alone packs these small numbers tighter, and sooner, than the defaults."""
+    facts = label.model_dump(include=set(Label.model_fields))
+    notes = {_LABEL: json.dumps(facts), b"PANDAS_ATTRS": json.dumps(label.run)}
+    whole = [field.name for field in schema if pa.types.is_integer(field.type)]
+    return pq.ParquetWriter(
+        sink,
+        schema.with_metadata(schema.metadata | notes),
+        use_dictionary=[name for name in schema.names if name not in whole],
+        column_encoding=dict.fromkeys(whole, "DELTA_BINARY_PACKED"),
+        compression="none",
+        write_statistics=schema.names[:1],  # Lets other tools skip to a deal's number.
+        write_batch_size=2**14,
+        write_page_checksum=True,
+    )
+
+
+def encode(columns: Columns, first: int, label: Label) -> bytes:
+    """A whole Parquet file. Its label's size is its own number of rows."""
+    table, sink = to_table(columns, first), pa.BufferOutputStream()
+    with open_writer(sink, table.schema, label.model_copy(update={"size": len(table)})) as writer:
+        writer.write_table(table)
+    return sink.getvalue().to_pybytes()
+
+
+@contextmanager
+def opened(source: Any, name: object) -> Iterator[tuple[pq.ParquetFile, Label]]:
+    """One of our Parquet files, from a path or from bytes. Any failure to read names it."""
+    try:
+        with (
+            pa.BufferReader(source) if isinstance(source, bytes) else source.open("rb") as stream,
+            pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=False) as file,
+        ):
+            text = (file.schema_arrow.metadata or {}).get(_LABEL)
+            if text is None:
+                raise SimError(f"{name} was not written by queensim.")
+            label = read_label(Label, text, name)
+            if label.size != file.metadata.num_rows:
+                rows = f"{file.metadata.num_rows:,} of its {label.size:,} {label.unit}"
+                raise SimError(f"{name} is damaged: it has {rows}.")
+            yield file, label
+    except (OSError, pa.ArrowException, UnicodeError) as error:
+        raise SimError(f"{name} is damaged or cannot be read: {reason_of(error)}.") from None
+
+
+def _pass_codes(column: pa.ChunkedArray) -> Any:
+    """By name, since a file's dictionary may be in any order."""
+    passes = column.combine_chunks()
+    codes = np.array([PASSES.index(name) for name in passes.dictionary.to_pylist()], np.int8)
+    return codes[passes.indices.to_numpy()]
+
+
+def to_arrays(table: pa.Table) -> dict[str, Any]:
+    """Each column with the dtype that it has in `simulate`'s frame. They may be read-only."""
+    arrays = {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if name == "passing":
+            arrays[name] = pd.Categorical.from_codes(_pass_codes(column), dtype=PASSING)
+        elif name == "shooter":
+            seats = pc.fill_null(column, NOBODY).to_numpy()
+            arrays[name] = pd.arrays.IntegerArray(seats, seats == NOBODY)
+        else:
+            arrays[name] = column.to_numpy()
+    return arrays
+
+
+def to_columns(table: pa.Table) -> Columns:
+    """What the engine wrote for these rows, as a tally takes it."""
+    lines = to_arrays(table.drop_columns(table.column_names[0]))
+    if "passing" in lines:
+        lines["passing"] = lines["passing"].codes
+        lines["shooter"] = lines["shooter"].to_numpy(np.int8, na_value=NOBODY)
+    if "won_0" in lines:
+        bits = [(lines.pop(f"won_{seat}") > 0) << seat for seat in range(SEATS)]
+        lines["winners"] = np.sum(bits, axis=0).astype(np.int8)
+    wide = {name: 0 for name, line in lines.items() if line.dtype == np.int32}
+    columns = Layout(wide, {name: 0 for name in lines if name not in wide}).empty(len(table))
+    for name, line in columns.named().items():
+        line[:] = lines[name]
+    return columns
+
+
+def same_rows(one: pa.Table, other: pa.Table) -> bool:
+    """Whether they make equal frames."""
+    return pd.DataFrame(to_arrays(one)).equals(pd.DataFrame(to_arrays(other)))

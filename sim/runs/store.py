@@ -1,0 +1,116 @@
+"""`store` and `load`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias, overload
+
+import pandas as pd
+
+from sim.errors import SimError
+from sim.inputs import read_count, read_threads
+from sim.runs.api import Count, Options, Seats, read_size, unfinished_in, warn_unfinished
+from sim.runs.job import make_job
+from sim.runs.runner import open_runner
+from sim.runs.storage.disk import read_path, reason_of
+from sim.runs.storage.folder import store_in_folder
+from sim.runs.storage.loading import batches, open_source, read_columns
+from sim.runs.storage.manifest import read_run
+from sim.runs.storage.single import is_single, store_in_file, stored_label
+
+Place: TypeAlias = str | os.PathLike[str]
+# Each thread holds a part in memory, and this many are about as fast as a good disk.
+_MOST_THREADS_UNASKED = 8
+
+
+def _threads(threads: object) -> int:
+    count = read_threads(threads)
+    return count if threads is not None else min(count, _MOST_THREADS_UNASKED)
+
+
+def store(
+    game: str,
+    out: Place,
+    *,
+    deals: Count | None = None,
+    matches: Count | None = None,
+    seats: Seats = None,
+    rules: Options = None,
+    seed: int | None = None,
+    given: Any = None,
+    threads: int | None = None,
+    scheduler: Any = None,
+) -> pd.DataFrame:
+    """Play `deals` deals or `matches` matches onto the disk, and return their summary.
+
+    `out` is a folder, or for a small run a `.csv` or `.parquet` file. Memory does not grow with
+    the run. The same call resumes a folder's run, and a larger number extends it; the seed and
+    the number, if left out, are the stored ones. The other arguments are those of `simulate`.
+    """
+    path, workers = read_path(out, "out"), _threads(threads)
+    try:
+        if single := is_single(path, out):
+            stored = stored_label(path)
+        else:
+            stored = run.manifest if (run := read_run(path)) else None
+        unit, size = read_size(deals, matches)
+        if size is None and stored:
+            unit, size = stored.unit, stored.size
+        if seed is None and stored:
+            seed = stored.run["seed"]
+        job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, unit=unit)
+        count = job.count(size)
+        with open_runner(workers, scheduler) as runner:
+            if single:
+                label, tally = store_in_file(runner, job, count, path)
+            else:
+                label, tally = store_in_folder(runner, job, count, path, workers)
+    except OSError as error:
+        raise SimError(f"The run cannot be stored in {path}: {reason_of(error)}.") from None
+    warn_unfinished(job, unfinished_in(tally), count)
+    return tally.frame(label.run)
+
+
+@overload
+def load(
+    path: Place,
+    *,
+    columns: Sequence[str] | None = None,
+    batch: None = None,
+    summary: bool = False,
+    partial: bool = False,
+) -> pd.DataFrame: ...
+@overload
+def load(
+    path: Place, *, columns: Sequence[str] | None = None, batch: Count, partial: bool = False
+) -> Iterator[pd.DataFrame]: ...
+def load(
+    path: Place,
+    *,
+    columns: Sequence[str] | None = None,
+    batch: Count | None = None,
+    summary: bool = False,
+    partial: bool = False,
+) -> pd.DataFrame | Iterator[pd.DataFrame]:
+    """The run in a folder or a `.parquet` file, equal to the frame of `simulate` or `matches`.
+
+    `columns` keeps only these. With `batch`, the result is an iterator of frames of that many
+    rows. With `summary=True`, it is the frame of `summarize`, read in constant memory.
+
+    A damaged or missing part is an error, and so is an unfinished run, unless `partial=True` asks
+    for the rows that it has so far.
+    """
+    place = read_path(path, "path")
+    if summary and (columns is not None or batch is not None):
+        raise SimError("summary=True covers the whole run, so it takes no columns or batch.")
+    rows = None if batch is None else read_count(batch, "batch")
+    try:
+        source = open_source(place, partial)
+    except OSError as error:
+        raise SimError(f"{place} cannot be read: {reason_of(error)}.") from None
+    if summary:
+        return source.tally(_threads(None)).frame(source.label.run)
+    frames = batches(source, read_columns(columns, source.columns), rows or source.size)
+    if rows is not None:
+        return frames
+    [frame] = frames
+    return frame
