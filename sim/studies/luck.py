@@ -1,0 +1,203 @@
+"""`luck`: how much of a score the cards decide, and how long skill takes to show."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.engine.lockstep import Array
+from sim.errors import SimError
+from sim.games.cards import SEATS
+from sim.runs.api import Count, Options
+from sim.runs.job import Job
+from sim.runs.runner import open_runner
+from sim.stats.chance import chance_ahead, jackknife, needed_to_lead
+from sim.stats.paired import Sample, judge, verdict_of
+from sim.strategies.catalog import read_strategy
+from sim.studies import seatings
+from sim.studies.plan import Line, Plan, Samples, added, average, cycle_of, measured, stretches
+from sim.studies.results import Result, counted, recorded
+from sim.studies.seatings import Places, Player, merit
+
+FEWEST_DEALS = 200
+_GROUPS = 40
+_PARTS = ("cards", "skill", "play")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Luck(Result):
+    """For one ordinary table of two `a` and two `b`, seated at random, without any replays."""
+
+    a: str
+    b: str
+    cards: float  # The share of the variance of a seat's score that the cards explain.
+    advantage: float  # This and the verdict are those of `compare`.
+    verdict: str
+    needed: int | None  # Deals until the better pair is ahead 95% of the time, if one is better.
+    needed_low: int | None
+    needed_high: int | None
+    deals: int
+    shares: pd.DataFrame  # Of "cards", "skill" and "play", with intervals. They add up to one.
+    ahead: pd.DataFrame  # The `chance` that the better pair leads after so many `deals`.
+    attrs: dict[str, Any]
+
+    def __str__(self) -> str:
+        cards = self.shares.loc["cards"]
+        share = (
+            f"The cards explain {self.cards:.1%} of the variance of a score "
+            f"(95% interval {cards['low']:.1%} to {cards['high']:.1%})"
+        )
+        if self.needed is None:
+            return (
+                f"{share}; {self.deals:,} deals do not show whether {self.a} or {self.b} is better."
+            )
+        better, worse = (self.a, self.b) if self.verdict == "a" else (self.b, self.a)
+        return (
+            f"{share}; {better} is ahead of {worse} 95% of the time after "
+            f"{counted(self.needed, 'deals')} ({self.needed_low:,} to {self.needed_high:,})."
+        )
+
+
+@dataclass(frozen=True)
+class _SameCards:
+    """Deals the cards of another job, whatever the seed of the job that asks."""
+
+    job: Job
+    size: int | None = None
+
+    def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
+        dealt = self.job.play(first, count).named()
+        suits = [dealt[f"dealt_{at}"].astype(np.uint16) for at in range(4 * SEATS)]
+        return np.stack(suits, axis=1).astype("<u2").view("<i8")
+
+    def describe(self) -> Any:
+        return f"the cards of seed {self.job.seed}"
+
+    def arguments(self) -> list[str]:
+        return []
+
+
+class _Replay(Job):
+    """The same cards with other random choices."""
+
+    def replay_command(self, number: int) -> str:
+        return "(no command can: this was a replay of other cards under that seed)"
+
+
+def _seat_means(places: Places) -> list[Line]:
+    """Each seat's mean score over the seatings."""
+    return [
+        average(measured(job, "score", seat) for job, seat in places if seat == each)
+        for each in range(SEATS)
+    ]
+
+
+def _lines(first: tuple[Places, Places], again: tuple[Places, Places]) -> dict[Any, Line]:
+    of_a, of_b = first
+    lines: dict[Any, Line] = {"advantage": merit(of_a) - merit(of_b)}
+    for at, (job, seat) in enumerate(of_a + of_b):
+        lines["score", at] = measured(job, "score", seat)
+    for at, job in enumerate(dict.fromkeys(job for job, _ in of_a)):
+        a, b = ([place for place in side if place[0] is job] for side in first)
+        lines["lead", at] = merit(a) - merit(b)
+    means = zip(_seat_means(of_a + of_b), _seat_means(again[0] + again[1]), strict=True)
+    for seat, (one, other) in enumerate(means):
+        lines |= {("sum", seat): one + other, ("gap", seat): one - other}
+    return lines
+
+
+def _pooled(samples: Samples, kind: str) -> float:
+    """The variance of an observation from any one of these lines, picked at random."""
+    lines = [sample for name, sample in samples.items() if name[0] == kind]
+    return functools.reduce(Sample.__add__, lines).variance
+
+
+def _shares(samples: Samples) -> tuple[float, ...]:
+    """Two replays with other random choices have only the cards in common: that is covariance."""
+    total = _pooled(samples, "score")
+    cards = (_pooled(samples, "sum") - _pooled(samples, "gap")) / 4
+    skill = (samples["advantage"].mean / 2) ** 2
+    return (cards / total, skill / total, 1 - (cards + skill) / total) if total else (0, 0, 0)
+
+
+def _shares_frame(groups: list[Samples], whole: Samples) -> pd.DataFrame:
+    found, total = _shares(whole), _pooled(whole, "score")
+    if not total:
+        raise SimError("Every score was the same, so there is no variance for luck to explain.")
+    rests = [groups[:at] + groups[at + 1 :] for at in range(len(groups))]
+    without = zip(*(_shares(functools.reduce(added, rest)) for rest in rests), strict=True)
+    n = whole["advantage"].sums.n
+    rows = [list(jackknife(*each, n)[:4]) for each in zip(found, without, strict=True)]
+    # A square is far from normal near zero, so its interval comes from the advantage's.
+    _, _, low, high, _ = judge(whole["advantage"])
+    least, most = max(low, -high, 0) ** 2 / (4 * total), max(high, -low) ** 2 / (4 * total)
+    rows[1][2:] = min(least, max(rows[1][2], 0)) if least else 0, max(most, rows[1][3])
+    columns = ["estimate", "se", "low", "high"]
+    return pd.DataFrame(rows, pd.Index(_PARTS, name="part"), columns).clip(0, 1)
+
+
+def _ahead_frame(gaps: Sequence[float], spread: float) -> pd.DataFrame:
+    """A curve that runs well past the deals needed. `gaps` are the advantage and its ends."""
+    last = max(4 * needed_to_lead(gaps[0], spread), 12) if gaps else 0
+    sizes = sorted({round(size) for size in np.geomspace(1, last, 40).tolist()}) if last else []
+    rows = [(n, *(chance_ahead(gap, spread, n) for gap in gaps)) for n in sizes]
+    return pd.DataFrame(rows, columns=["deals", "chance", "low", "high"])
+
+
+def luck(
+    game: str,
+    a: Player,
+    b: Player,
+    *,
+    deals: Count | None = None,
+    rules: Options = None,
+    seed: int | None = None,
+    given: Any = None,
+    threads: int | None = None,
+    scheduler: Any = None,
+) -> Luck:
+    """Split the variance of a seat's score when two `a` meet two `b`, and say how many deals it
+    takes until the better pair is ahead 95% of the time.
+
+    Each deal is played in all six seatings, twice, with other random choices the second time.
+    """
+    table = seatings.open_table(game, rules, seed, given, "deals", "Measuring luck")
+    players = read_strategy(a), read_strategy(b)
+    source = dataclasses.replace(table, unit="plays")
+    replay = _Replay(table.rules, table.seats, table.seed ^ 2**63, dealer=_SameCards(source))
+    first, again = (seatings.two_against_two(each, *players) for each in (table, replay))
+    plan = Plan(_lines(first, again), dealers=[source])
+    count, cycle = seatings.size_of(plan.jobs, deals, 100_000, 400), cycle_of(table)
+    if count < FEWEST_DEALS:
+        raise SimError(f"Splitting a variance takes at least {FEWEST_DEALS} deals, not {count}.")
+    parts = min(_GROUPS, count // cycle)
+    marks = [count // cycle * at // parts * cycle for at in range(parts)] + [count]
+    with open_runner(threads, scheduler) as runner:
+        groups = list(stretches(runner, plan, marks))
+
+    whole = functools.reduce(added, groups)
+    shares, finding = _shares_frame(groups, whole), judge(whole["advantage"])
+    verdict, spread = verdict_of(finding), math.sqrt(_pooled(whole, "lead"))
+    ends = sorted(map(abs, (finding.low, finding.high)))
+    gaps = [] if verdict == "undecided" else [abs(finding.estimate), *ends]
+    needed, most, fewest = [needed_to_lead(gap, spread) for gap in gaps] or [None] * 3
+    attrs = seatings.record(table, players, []) | {"deals": count}
+    return Luck(
+        a=str(players[0]),
+        b=str(players[1]),
+        cards=float(shares.loc["cards", "estimate"]),
+        advantage=finding.estimate,
+        verdict=verdict,
+        needed=needed,
+        needed_low=fewest,
+        needed_high=most,
+        deals=count,
+        shares=recorded(shares, attrs),
+        ahead=recorded(_ahead_frame(gaps, spread), attrs),
+        attrs=attrs,
+    )

@@ -1,0 +1,180 @@
+"""Several tables play the same deals, and each deal gives one number for each line of a plan.
+
+So the deal, with all its replays, is the observation. Only exact sums of the lines are kept.
+"""
+
+import contextlib
+import itertools
+import math
+import threading
+from collections.abc import Generator, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sim.engine.lanes.jit import compiled
+from sim.engine.lockstep import Array
+from sim.games.rules import TrickRules
+from sim.runs.job import Job
+from sim.runs.progress import progress
+from sim.runs.runner import Runner, chunks_of
+from sim.stats.estimates import Sums
+from sim.stats.paired import Sample
+from sim.studies.measures import MEASURES, Weights
+
+Samples = dict[Any, Sample]
+_BATCH, _SMALLEST_BATCH = 2**13, 2**9  # Deals between tallies, so that the lines stay in cache.
+_CELLS = 2**19
+_HALF = 20  # Bits. Numbers of up to 40 are squared in two halves, and nothing overflows.
+_compiling = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Line:
+    """A number for each deal: weighted measures of some tables, added up, over `divisor`."""
+
+    terms: Mapping[tuple[Job, str], Weights]
+    divisor: int
+    least: float
+    most: float
+
+    def __neg__(self) -> "Line":
+        terms = {key: tuple(-w for w in weights) for key, weights in self.terms.items()}
+        return Line(terms, self.divisor, -self.most, -self.least)
+
+    def __add__(self, other: "Line") -> "Line":
+        divisor = math.lcm(self.divisor, other.divisor)
+        terms = _merged((line, divisor // line.divisor) for line in (self, other))
+        return Line(terms, divisor, self.least + other.least, self.most + other.most)
+
+    def __sub__(self, other: "Line") -> "Line":
+        return self + -other
+
+
+def _merged(lines: Iterable[tuple[Line, int]]) -> dict[tuple[Job, str], Weights]:
+    terms: dict[tuple[Job, str], Weights] = {}
+    for line, times in lines:
+        for key, weights in line.terms.items():
+            pairs = itertools.zip_longest(terms.get(key, ()), weights, fillvalue=0)
+            terms[key] = tuple(old + times * new for old, new in pairs)
+    return terms
+
+
+def average(lines: Iterable[Line]) -> Line:
+    """Their mean. They share one divisor."""
+    parts = list(lines)
+    (divisor,) = {line.divisor for line in parts}
+    least, most = min(line.least for line in parts), max(line.most for line in parts)
+    return Line(_merged((line, 1) for line in parts), divisor * len(parts), least, most)
+
+
+def measured(job: Job, measure: str, seat: int = 0) -> Line:
+    """A measure of one seat, or of the whole table."""
+    _, bounds, divisor = MEASURES[measure]
+    return Line({(job, measure): (0,) * seat + (1,)}, divisor, *bounds(job.rules))
+
+
+@compiled
+def _add_up(lines: Array, size: int, sums: Array) -> None:
+    """Each line's total, its count of nonzeros and the three parts of its squares. Clears it."""
+    for at in range(len(lines)):
+        line, total, nonzero, uppers, mixed, lowers = lines[at], 0, 0, 0, 0, 0
+        for deal in range(size):
+            value = line[deal]
+            upper, lower = abs(value) >> _HALF & 2**_HALF - 1, abs(value) & 2**_HALF - 1
+            total += value
+            nonzero += value != 0
+            uppers += upper * upper
+            mixed += upper * lower
+            lowers += lower * lower
+            line[deal] = 0
+        for part, found in enumerate((total, nonzero, uppers, mixed, lowers)):
+            sums[at, part] += found
+
+
+class Plan:
+    """Named lines, and the tables that they need. `dealers` are jobs that only deal to those."""
+
+    def __init__(self, lines: Mapping[Any, Line], dealers: Iterable[Job] = ()) -> None:
+        self._dealers = list(dealers)
+        self._names: list[Hashable] = list(lines)
+        self._scales = [(line.divisor, line.least, line.most) for line in lines.values()]
+        terms: dict[Job, list[tuple[int, str, Weights]]] = {}
+        for at, line in enumerate(lines.values()):
+            for (job, measure), weights in line.terms.items():
+                terms.setdefault(job, []).append((at, measure, weights))
+        self.jobs, self._terms = list(terms), list(terms.values())
+        self.one_thread = any(job.one_thread for job in self.jobs)
+
+    @property
+    def pace(self) -> int:
+        """A good size for a chunk."""
+        slowest = min(job.pace for job in self.jobs)
+        return max(slowest // len(self.jobs), min(slowest, _SMALLEST_BATCH))
+
+    def compile(self) -> None:
+        """Two threads must not both make a job's schedule: one's would be freed while in use."""
+        with _compiling:
+            for job in self.jobs + self._dealers:
+                job.schedule.lines  # noqa: B018
+
+    def play(self, first: int, count: int) -> Samples:
+        """The samples of `count` deals or matches, from number `first` on."""
+        assert count <= 2 ** (62 - 2 * _HALF)
+        self.compile()
+        batch = min(count, max(min(_BATCH, _CELLS // len(self._names)), _SMALLEST_BATCH))
+        layouts = {job.layout: job.layout.empty(batch) for job in self.jobs[:1]}
+        lines = np.zeros((len(self._names), batch), np.int64)
+        sums = np.zeros((len(self._names), 5), np.int64)
+        for start, size in chunks_of(count, batch, first):
+            for job, terms in zip(self.jobs, self._terms, strict=True):
+                if job.layout not in layouts:
+                    layouts = {job.layout: job.layout.empty(batch)}
+                columns = job.play(start, size, layouts[job.layout])
+                for at, measure, weights in terms:
+                    MEASURES[measure].add(columns, size, weights, lines[at])
+            _add_up(lines, size, sums)
+        samples = {}
+        for name, scale, parts in zip(self._names, self._scales, sums.tolist(), strict=True):
+            total, nonzero, uppers, mixed, lowers = parts
+            squares = (uppers << 2 * _HALF) + (mixed << _HALF + 1) + lowers
+            samples[name] = Sample(Sums(count, total, squares), nonzero, *scale)
+        return samples
+
+
+def added(first: Samples, second: Samples) -> Samples:
+    return {name: first[name] + second[name] for name in first} if first else second
+
+
+def cycle_of(job: Job) -> int:
+    """After how many observations the passes repeat. Every match starts the cycle afresh."""
+    by_deal = isinstance(job.rules, TrickRules) and job.unit != "matches"
+    return len(job.rules.passing) if by_deal else 1  # type: ignore[attr-defined]
+
+
+def whole_cycles(count: int, cycle: int) -> int:
+    """The count, rounded up."""
+    return -(-count // cycle) * cycle
+
+
+def stretches(runner: Runner, plan: Plan, marks: list[int]) -> Generator[Samples, None, None]:
+    """The samples of the deals from each mark to the next, in order, under a progress bar."""
+    plan.compile()  # Here Ctrl-C is heard, and an error comes first.
+    spans, pace = list(itertools.pairwise(marks)), plan.pace
+    chunks = (chunk for start, end in spans for chunk in chunks_of(end - start, pace, start))
+    results = runner.map(Plan.play, plan, chunks)
+    bar = progress(marks[-1] - marks[0], plan.jobs[0].rules.game)
+    with bar as advance, contextlib.closing(results):
+        for start, end in spans:
+            samples: Samples = {}
+            for _, size in chunks_of(end - start, pace):
+                samples = added(samples, next(results))
+                advance(size)
+            yield samples
+
+
+def play_plan(runner: Runner, plan: Plan, count: int, first: int = 0) -> Samples:
+    """The samples of a fixed number of deals or matches."""
+    (samples,) = stretches(runner, plan, [first, first + count])
+    return samples

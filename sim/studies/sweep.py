@@ -1,0 +1,212 @@
+"""`sweep`: a grid of parameters or of rule options, each point paired with a baseline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from sim.errors import SimError
+from sim.games.presets import FIND_QUEEN, game_name
+from sim.runs.api import Count, Options, Seats
+from sim.runs.job import Job, make_job
+from sim.runs.runner import open_runner
+from sim.stats.estimates import rate_of
+from sim.stats.paired import ALPHA, Finding, Sample, holm, interval, judge
+from sim.stats.stopping import Stopping
+from sim.strategies.strategy import Strategy, values_of
+from sim.studies import seatings, variants
+from sim.studies.compare import Comparison, Duel, sentence
+from sim.studies.grid import Grid, read_grid
+from sim.studies.plan import Line, Plan, cycle_of, play_plan, whole_cycles
+from sim.studies.results import Result, counted, recorded
+from sim.studies.seatings import Field, against_field, mean_at, merit
+
+_LEVELS = ["measure", "estimate", "estimate_low", "estimate_high"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Sweep(Result):
+    """`frame` has a column for each of `names`, and a row for each point and measure."""
+
+    kind: str  # "params" or "rules".
+    names: tuple[str, ...]
+    frame: pd.DataFrame
+    best: str | None  # Of a sweep of parameters: the text of the point that did best.
+    confirmation: Comparison | None  # That point against the baseline, on fresh deals.
+    deals: int | None
+    matches: int | None
+    attrs: dict[str, Any]
+
+    def __str__(self) -> str:
+        size = counted(self.deals or self.matches or 0, "matches" if self.matches else "deals")
+        if self.kind == "rules":
+            return self._changes(size)
+        if self.confirmation is None:
+            return f"No point of the grid did better than {self.best}, the baseline, in {size}."
+        found = sentence(self.confirmation, self.confirmation.a, self.confirmation.b)
+        fresh = "matches" if self.matches else "deals"
+        return f"Best of {len(self.frame):,}: {self.best}. Checked on fresh {fresh}: {found}"
+
+    def _changes(self, size: str) -> str:
+        clear = self.frame[self.frame["p_holm"] < ALPHA]
+        if clear.empty:
+            return f"No measure changed clearly with {', '.join(self.names)} in {size}."
+        row = clear.loc[(clear["difference"] / (clear["high"] - clear["low"])).abs().idxmax()]
+        point = ", ".join(f"{name}={row[name]}" for name in self.names)
+        return (
+            f"{len(clear):,} of {len(self.frame):,} measures changed in {size}; most clearly, "
+            f"{point} takes {row['measure']} from {row['estimate'] - row['difference']:z.4g} to "
+            f"{row['estimate']:.4g} (95% interval of the change {row['low']:.3g} to "
+            f"{row['high']:.3g})."
+        )
+
+
+def _level(sample: Sample) -> tuple[float, float, float]:
+    if (sample.least, sample.most, sample.divisor) == (0, 1, 1):
+        return sample.mean, *rate_of(sample.sums.total, sample.sums.n)[2:4]
+    return sample.mean, *interval(sample)
+
+
+class _Points:
+    """The points of a grid: their values, and for each measure its level and its change."""
+
+    def __init__(self, grid: Grid, change: str) -> None:
+        self.columns = [*_LEVELS, change, *Finding._fields[1:]]
+        taken = [*self.columns, "p_holm"]
+        self.names = [f"{grid.kind}.{name}" if name in taken else name for name in grid.names]
+        self.lines: dict[Any, Line] = {}
+        self.rows: dict[tuple[tuple[Any, ...], str], bool] = {}  # Whether it is the baseline's.
+
+    def add(self, values: Sequence[Any], name: str, level: Line, change: Line, same: bool) -> None:
+        row = tuple(values), name
+        if row in self.rows:
+            point = ", ".join(f"{n}={v}" for n, v in zip(self.names, values, strict=True))
+            raise SimError(f"The grid has {point} twice.")
+        self.rows[row] = same
+        self.lines |= {("level", row): level, ("change", row): change}
+
+    def frame(self, samples: Mapping[Any, Sample]) -> pd.DataFrame:
+        """The baseline differs from itself by exactly nothing, and is no test."""
+        rows = [
+            (
+                *row[0],
+                row[1],
+                *_level(samples["level", row]),
+                *(Finding(0.0, 0.0, 0.0, 0.0, 1.0) if same else judge(samples["change", row])),
+            )
+            for row, same in self.rows.items()
+        ]
+        frame = pd.DataFrame(rows, columns=self.names + self.columns).assign(p_holm=1.0)
+        if any(tested := [not same for same in self.rows.values()]):
+            frame.loc[tested, "p_holm"] = holm(frame.loc[tested, "p_value"].tolist())
+        return frame
+
+
+def _of_rules(table: Job, overrides: Options, grid: Grid) -> _Points:
+    jobs, points = variants.variants(table, overrides, grid), _Points(grid, "difference")
+    everyone = [table, *jobs]
+    baseline = variants.lines_of(table, everyone)
+    for job, point in zip(jobs, grid.points, strict=True):
+        values = variants.settings_of(job, grid.names, point)
+        for name, line in variants.lines_of(job, everyone).items():
+            points.add(values, name, line, line - baseline[name], job is table)
+    return points
+
+
+def _of_params(
+    table: Job, players: Sequence[Strategy], field: Sequence[Strategy], grid: Grid
+) -> _Points:
+    points, game = _Points(grid, "advantage"), table.rules.game
+    baseline = against_field(table, table.seats[0], field)
+    name = "won" if table.unit == "matches" else "score"
+    for player in players:
+        values = values_of(player, game)
+        same = values == values_of(table.seats[0], game)
+        places = baseline if same else against_field(table, player, field)
+        change = merit(places) - merit(baseline)
+        points.add([values[n] for n in grid.names], name, mean_at(places, name), change, same)
+    return points
+
+
+def _size(plan: Plan, asked: object, confirming: bool) -> int:
+    """A file's deals have to serve the confirmation too."""
+    dealer = plan.jobs[0].dealer
+    count = seatings.size_of(plan.jobs, asked, 100_000, 400)
+    if not confirming or dealer is None or dealer.size is None:
+        return count
+    cycle = cycle_of(plan.jobs[0])
+    half = dealer.size // (2 * cycle) * cycle
+    if not half or (asked is not None and count > half):
+        raise SimError(
+            f"The best point is confirmed on as many fresh deals again, in whole pass cycles, so "
+            f"a file of {dealer.size:,} deals allows a sweep of {half:,}."
+        )
+    return half if asked is None else count
+
+
+def sweep(
+    game: str,
+    grid: Mapping[str, Any],
+    strategy: Seats = None,
+    field: Field = None,
+    *,
+    deals: Count | None = None,
+    matches: Count | None = None,
+    rules: Options = None,
+    seed: int | None = None,
+    given: Any = None,
+    threads: int | None = None,
+    scheduler: Any = None,
+) -> Sweep:
+    """Play every combination of the values in `grid` on the same deals.
+
+    If it names parameters of `strategy`, each point plays each seat against three of the `field`
+    (default: the strategy as given). It is paired with the strategy as given, and the best point
+    is confirmed on fresh deals. If it names rule options, `strategy` (one, or four) fills the
+    table, and each point is paired with the game under `rules`.
+    """
+    unit = seatings.unit_of(deals, matches, given)
+    table = make_job(game, seats=strategy, rules=rules, seed=seed, given=given, unit=unit)
+    start = None if game_name(game) == FIND_QUEEN else table.seats[0]
+    axes = read_grid(grid, table.rules, start)
+    players, opponents = [], []
+    if axes.kind == "rules":
+        if field is not None:
+            raise SimError("A sweep of rules has no field. Give one strategy, or four.")
+        points = _of_rules(table, rules, axes)
+    else:
+        assert start is not None
+        if len(set(table.seats)) > 1:
+            raise SimError("A sweep of parameters takes one strategy. Give the others as field.")
+        players = [start.with_params(**point) for point in axes.points]
+        opponents = seatings.read_field(field) or [start]
+        points = _of_params(table, players, opponents, axes)
+    jobs = [job for line in points.lines.values() for job, _ in line.terms]
+    plan = Plan(points.lines | seatings.finishing(jobs))
+    count = _size(plan, deals if matches is None else matches, confirming=bool(players))
+
+    best, confirmation = None, None
+    with open_runner(threads, scheduler) as runner:
+        samples = play_plan(runner, plan, count)
+        seatings.warn_if_unfinished(samples)
+        frame = points.frame(samples)
+        if players and start is not None:
+            top = int(frame["advantage"].idxmax())
+            best = players[top] if frame["advantage"][top] > 0 else start
+            if best is not start:
+                fresh = whole_cycles(count, cycle_of(table))
+                duel = Duel(table, best, start, opponents)
+                confirmation = duel.play(runner, Stopping(count), fresh)
+
+    attrs = seatings.record(table, table.seats[: 1 if players else None], opponents) | {unit: count}
+    return Sweep(
+        kind=axes.kind,
+        names=tuple(points.names),
+        frame=recorded(frame, attrs),
+        best=None if best is None else str(best),
+        confirmation=confirmation,
+        deals=count if unit == "deals" else None,
+        matches=count if unit == "matches" else None,
+        attrs=attrs,
+    )

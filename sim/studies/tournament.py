@@ -1,0 +1,138 @@
+"""`tournament`: every strategy against every other, on the same deals."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from sim.errors import SimError
+from sim.runs.api import Count, Options
+from sim.runs.runner import open_runner
+from sim.stats.paired import ALPHA, Finding, Sample, holm, judge
+from sim.strategies.about import describe
+from sim.strategies.strategy import Strategy
+from sim.studies import seatings
+from sim.studies.plan import Line, Plan, Samples, average, play_plan
+from sim.studies.results import Result, amounts, counted, recorded
+from sim.studies.seatings import Player, merit
+
+MOST_ENTRANTS = 100
+_COLUMNS = ["advantage", *Finding._fields[1:]]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Tournament(Result):
+    """All three frames are in the order of the ranking."""
+
+    ranking: pd.DataFrame  # By each strategy's mean advantage over the others.
+    matrix: pd.DataFrame  # The advantage of the row over the column.
+    pairs: pd.DataFrame  # Each matchup, with a verdict after Holm's correction.
+    deals: int | None
+    matches: int | None
+    attrs: dict[str, Any]
+
+    def __str__(self) -> str:
+        unit = "deals" if self.matches is None else "matches"
+        top, others = self.ranking.iloc[0], len(self.ranking) - 1
+        amount, interval = amounts(unit, top["advantage"], top["low"], top["high"])
+        size, wins = counted(self.deals or self.matches or 0, unit), int(top["wins"])
+        lead = f"{top.name} leads the others by {amount} on average ({interval}; {size})"
+        if wins == others:
+            return f"{lead}, and beats each of them."
+        return f"No clear winner: {lead}, and is shown to beat {wins} of {others}."
+
+
+def _entrants(players: Sequence[Strategy], game: str) -> dict[str, Strategy]:
+    """By name, in an order of their own."""
+    if len(players) < 2:
+        raise SimError(f"A tournament needs two strategies or more, and has only {players[0]}.")
+    seen: dict[str, Strategy] = {}
+    named = {}
+    texts = [str(player) for player in players]
+    for text, player in zip(texts, players, strict=True):
+        about = describe(player, game)
+        if (key := repr(about)) in seen:
+            twice = f"{text} is entered twice"
+            same = twice if str(seen[key]) == text else f"{seen[key]} and {text} are one strategy"
+            raise SimError(f"{same}, which would count double in the ranking. Enter it once.")
+        seen[key] = player
+        named[text if texts.count(text) == 1 else f"{text} ({about['version']})"] = player
+    return dict(sorted(named.items()))
+
+
+def _matchup(samples: Samples, a: str, b: str) -> Sample:
+    return samples[a, b] if (a, b) in samples else -samples[b, a]
+
+
+def _pairs(samples: Samples, order: Sequence[str]) -> pd.DataFrame:
+    rows = [(a, b, *judge(_matchup(samples, a, b))) for a, b in itertools.combinations(order, 2)]
+    pairs = pd.DataFrame(rows, columns=["a", "b", *_COLUMNS])
+    pairs["p_holm"] = holm(pairs["p_value"].tolist())
+    pairs["verdict"] = [
+        "undecided" if p >= ALPHA else "a" if advantage > 0 else "b"
+        for p, advantage in zip(pairs["p_holm"], pairs["advantage"], strict=True)
+    ]
+    return pairs
+
+
+def _ranking(samples: Samples, order: Sequence[str], pairs: pd.DataFrame) -> pd.DataFrame:
+    rows = [judge(samples[name,])[:4] for name in order]
+    ranking = pd.DataFrame(rows, pd.Index(order, name="strategy"), _COLUMNS[:4])
+    ranking.insert(0, "rank", ranking["advantage"].rank(method="min", ascending=False).astype(int))
+    decided = [
+        (a, b) if verdict == "a" else (b, a)
+        for a, b, verdict in zip(pairs["a"], pairs["b"], pairs["verdict"], strict=True)
+        if verdict != "undecided"
+    ]
+    ranking["wins"] = [sum(winner == name for winner, _ in decided) for name in order]
+    ranking["losses"] = [sum(loser == name for _, loser in decided) for name in order]
+    return ranking
+
+
+def tournament(
+    game: str,
+    strategies: Iterable[Player],
+    *,
+    deals: Count | None = None,
+    matches: Count | None = None,
+    rules: Options = None,
+    seed: int | None = None,
+    given: Any = None,
+    threads: int | None = None,
+    scheduler: Any = None,
+) -> Tournament:
+    """Compare every pair of `strategies`, two against two, on the same deals, and rank them.
+
+    With `matches` for `deals`, they are ranked on whole matches won.
+    """
+    unit = seatings.unit_of(deals, matches, given)
+    table = seatings.open_table(game, rules, seed, given, unit, "A tournament")
+    players = seatings.read_players(strategies, "A tournament", MOST_ENTRANTS)
+    entrants = _entrants(players, table.rules.game)
+    lines: dict[Any, Line] = {}
+    for a, b in itertools.combinations(entrants, 2):
+        of_a, of_b = seatings.two_against_two(table, entrants[a], entrants[b])
+        lines[a, b] = merit(of_a) - merit(of_b)
+    jobs = [job for line in lines.values() for job, _ in line.terms]
+    for a in entrants:
+        lines[a,] = average(lines[a, b] if a < b else -lines[b, a] for b in entrants if b != a)
+    count = seatings.size_of(jobs, deals if matches is None else matches, 100_000, 400)
+    with open_runner(threads, scheduler) as runner:
+        samples = play_plan(runner, Plan(lines | seatings.finishing(jobs)), count)
+    seatings.warn_if_unfinished(samples)
+
+    order = sorted(entrants, key=lambda name: -samples[name,].sums.total)
+    pairs = _pairs(samples, order)
+    cells = [[0.0 if a == b else _matchup(samples, a, b).mean for b in order] for a in order]
+    matrix = pd.DataFrame(cells, pd.Index(order, name="strategy"), order)
+    attrs = seatings.record(table, list(entrants.values()), []) | {unit: count}
+    return Tournament(
+        ranking=recorded(_ranking(samples, order, pairs), attrs),
+        matrix=recorded(matrix, attrs),
+        pairs=recorded(pairs, attrs),
+        deals=count if unit == "deals" else None,
+        matches=count if unit == "matches" else None,
+        attrs=attrs,
+    )

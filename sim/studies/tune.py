@@ -1,0 +1,183 @@
+"""`tune`: search a strategy's parameters with CMA-ES, and confirm the result on fresh deals."""
+
+import contextlib
+import dataclasses
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from sim.errors import SimError, match_name, shown
+from sim.inputs import MOST_DEALS, real_number, whole_number
+from sim.runs.api import Count, Options
+from sim.runs.job import Job
+from sim.runs.progress import progress
+from sim.runs.runner import Runner, chunks_of, open_runner
+from sim.stats.evolution import Axis, Evolution, Point, usual_population
+from sim.stats.paired import judge
+from sim.stats.stopping import Stopping
+from sim.strategies.catalog import read_strategy
+from sim.strategies.strategy import Strategy, values_of
+from sim.studies import seatings
+from sim.studies.compare import Comparison, Duel, sentence
+from sim.studies.plan import Plan, Samples, added, cycle_of, whole_cycles
+from sim.studies.results import Result, recorded
+from sim.studies.seatings import Field, Player, against_field, merit
+
+MOST_GENERATIONS, MOST_POPULATION, MOST_DEALS_EACH = 100_000, 1000, 10**9
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Tuning(Result):
+    """`best` is the tuned strategy's text. `confirmation` has it as `a`, and the start as `b`."""
+
+    best: str
+    strategy: Strategy  # The same, ready to be seated.
+    confirmation: Comparison
+    params: pd.DataFrame  # Each tuned parameter's `start`, `tuned`, `low` and `high`.
+    history: pd.DataFrame  # Each generation's centre against the start, on that generation's deals.
+    attrs: dict[str, Any]
+
+    def __str__(self) -> str:
+        found = sentence(self.confirmation, "the tuned strategy", self.confirmation.b)
+        return f"On fresh deals, {found[0].lower() + found[1:]} Tuned: {self.best}"
+
+
+@dataclass(frozen=True)
+class _Generation:
+    """Plans that all play the same deals. A piece of work is one chunk of one plan."""
+
+    plans: list[Plan]
+    first: int
+    count: int
+    pace: int
+
+    @property
+    def one_thread(self) -> bool:
+        return self.plans[0].one_thread
+
+    def play_piece(self, piece: int, _: int) -> Samples:
+        chunk, at = divmod(piece, len(self.plans))
+        done = chunk * self.pace
+        return self.plans[at].play(self.first + done, min(self.pace, self.count - done))
+
+    def play(self, runner: Runner) -> list[Samples]:
+        pieces = len(self.plans) * -(-self.count // self.pace)
+        found: list[Samples] = [{} for _ in self.plans]
+        results = runner.map(_Generation.play_piece, self, chunks_of(pieces, 1))
+        with contextlib.closing(results):
+            for piece, samples in enumerate(results):
+                found[piece % len(found)] = added(found[piece % len(found)], samples)
+        return found
+
+
+def _read_names(player: Strategy, params: object) -> list[str]:
+    if params is None:
+        names = [name for name, param in player._declared.items() if param.low < param.high]
+        if not names:
+            raise SimError(
+                f"{player.name} has no parameters to tune. Declare some, as in "
+                'risk=Param(3, 0, 13, "what it means").'
+            )
+        return names
+    if isinstance(params, str):
+        params = [params]
+    if not isinstance(params, Iterable) or not (listed := list(params)):
+        raise SimError(f"params must name parameters of {player.name}, not {shown(params)}.")
+    typed = [w for each in listed for w in re.split(r"[,\s]+", str(each).strip(", "))]
+    chosen = {match_name(each, player.params, f"parameter of {player.name}") for each in typed}
+    for name in chosen:
+        if player.params[name].low == player.params[name].high:
+            raise SimError(f"{player.name}'s {name} has only one value, so it cannot be tuned.")
+    return [name for name in player.params if name in chosen]
+
+
+class _Search:
+    def __init__(
+        self, table: Job, start: Strategy, field: Sequence[Strategy], names: Sequence[str]
+    ) -> None:
+        self.table, self.start, self.field, self.names = table, start, field, names
+        self.baseline = merit(against_field(table, start, field))
+        self.plan = Plan({"merit": self.baseline})
+
+    def player_at(self, point: Point) -> Strategy:
+        """As `with_params`, without its checks: for 60 parameters they cost more than the play."""
+        settings = {**self.start._settings, **dict(zip(self.names, point, strict=True))}
+        return dataclasses.replace(self.start, _settings=settings)
+
+    def generation(self, runner: Runner, evolution: Evolution, first: int, count: int) -> list[Any]:
+        """Play one generation, and return its line of the history."""
+        centre, points = tuple(evolution.centre), [tuple(each) for each in evolution.ask()]
+        lines = {
+            point: merit(against_field(self.table, self.player_at(list(point)), self.field))
+            for point in dict.fromkeys([centre, *points])
+        }
+        plans = [Plan({"gain": lines[centre] - self.baseline, "merit": lines[centre]})]
+        plans += [Plan({"merit": line}) for line in list(lines.values())[1:]]
+        found = _Generation(plans, first, count, self.plan.pace).play(runner)
+        merits = {point: each["merit"].mean for point, each in zip(lines, found, strict=True)}
+        evolution.tell([merits[point] for point in points])
+        return [*judge(found[0]["gain"])[:4], evolution.step]
+
+
+def tune(
+    game: str,
+    strategy: Player,
+    field: Field = None,
+    *,
+    params: str | Sequence[str] | None = None,
+    generations: Count = 40,
+    deals: Count | None = None,
+    population: Count | None = None,
+    step: float | str = 0.15,
+    confirm: Count | None = None,
+    rules: Options = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    scheduler: Any = None,
+) -> Tuning:
+    """Search for the parameters that score best against `field` (default: the strategy as given).
+
+    The search starts from the strategy's present values, with a spread of `step` times each range.
+    `params` picks some of them; the default is all but `mistakes`. In each of the `generations`,
+    `population` candidates play the same `deals` new deals, in each seat against three of each
+    member of the field. The result then meets the start on `confirm` deals that none has seen.
+    """
+    table = seatings.open_table(game, rules, seed, None, "deals", "Tuning")
+    start = read_strategy(strategy)
+    opponents, names = seatings.read_field(field) or [start], _read_names(start, params)
+    search = _Search(table, start, opponents, names)
+    rounds = whole_number(generations, "generations", 1, MOST_GENERATIONS)
+    size = usual_population(len(names)) if population is None else population
+    size = whole_number(size, "population", 4, MOST_POPULATION)
+    spread = real_number(step, "step", 0.001, 0.5)
+    asked = None if deals is None else whole_number(deals, "deals", 1, MOST_DEALS_EACH)
+    count = seatings.size_of(search.plan.jobs, asked, 10_000, 40)
+    asked = None if confirm is None else whole_number(confirm, "confirm", 1, MOST_DEALS)
+    last = seatings.size_of(search.plan.jobs, asked, 200_000, 400)
+
+    values, declared = values_of(start, table.rules.game), [start.params[name] for name in names]
+    axes = [Axis(values[n], p.low, p.high, p.whole) for n, p in zip(names, declared, strict=True)]
+    evolution = Evolution(axes, spread, size, table.seed % 2**32)
+    # The search plays deals past any that a comparison can reach, so those are all fresh.
+    first, history = whole_cycles(MOST_DEALS, cycle_of(table)), []
+    with open_runner(threads, scheduler) as runner:
+        search.plan.compile()
+        with progress(rounds, f"tuning {start.name}") as advance:
+            for done in range(rounds):
+                history.append(search.generation(runner, evolution, first + done * count, count))
+                advance(1)
+        tuned = dict(zip(names, evolution.centre, strict=True))
+        best = start.with_params(**tuned)
+        confirmation = Duel(table, best, start, opponents).play(runner, Stopping(last))
+
+    attrs = seatings.record(table, [best, start], opponents)
+    attrs |= {"generations": rounds, "population": size, "deals": count, "step": spread}
+    rows = [(a.start, tuned[n], a.low, a.high) for n, a in zip(names, axes, strict=True)]
+    found = pd.DataFrame(rows, pd.Index(names, name="param"), ["start", "tuned", "low", "high"])
+    index = pd.RangeIndex(rounds, name="generation")
+    curve = pd.DataFrame(history, index, ["advantage", "se", "low", "high", "step"])
+    frames = recorded(found, attrs), recorded(curve, attrs)
+    return Tuning(str(best), best, confirmation, *frames, attrs)
