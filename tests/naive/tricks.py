@@ -212,14 +212,17 @@ class Deal:
             "queen_taker": with_queen(self.taken),
             "holder_spades": len(of_suit(self.held[with_queen(self.held)], "S")),
             "shooter": self.shooter(),
+            "dealt_spades": len(of_suit(self.dealt[with_queen(self.dealt)], "S")),
+            "queen_trick": [card for _, card in self.history].index("QS") // 4 + 1,
+            "opener": self.history[0][0],
         }
 
 
 def match(rules, play_deal):
-    """A match as a row of the frame. `play_deal(number, totals)` gives that deal's scores."""
+    """A match as a row of the frame. `play_deal(number)` gives that deal's scores."""
     totals, deals, due, winners = [0, 0, 0, 0], 0, False, []
     while not winners and deals < rules["max_deals"]:
-        totals = [a + b for a, b in zip(totals, play_deal(deals, totals), strict=True)]
+        totals = [a + b for a, b in zip(totals, play_deal(deals), strict=True)]
         deals += 1
         target = rules["target"]
         if target is not None and (max(totals) >= target if target > 0 else min(totals) <= target):

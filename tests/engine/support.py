@@ -1,0 +1,62 @@
+"""What the engine's tests share: drawn rule sets, and frames as plain rows."""
+
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+
+from sim.runs.frames import to_frame
+from tests.naive.tricks import GAMES, PACK, RANKS, SUITS
+
+NO_HEARTS = {rank + "H": 0 for rank in RANKS}
+_OPTIONS = {
+    "goal": st.sampled_from(["low", "high"]),
+    "direction": st.sampled_from(["clockwise", "counterclockwise"]),
+    "passing": st.lists(
+        st.sampled_from(["left", "right", "across", "none"]), min_size=1, max_size=5
+    ),
+    "pass_cards": st.integers(1, 4),
+    "opening": st.sampled_from(["two-of-clubs", "after-dealer"]),
+    "first_trick_points": st.booleans(),
+    "hearts_must_break": st.booleans(),
+    "queen_breaks_hearts": st.booleans(),
+    "hearts_instead_of_queen": st.booleans(),
+    "trump": st.sampled_from(["none", *SUITS]),
+    "must_trump": st.booleans(),
+    "trick_points": st.integers(-300, 300),
+    "no_trick_bonus": st.integers(-1000, 1000),
+    "moon": st.sampled_from(["others", "flip", "none"]),
+    # Without points on the hearts few penalty cards are left, so moons are common.
+    "card_points": st.builds(
+        dict.__or__,
+        st.sampled_from([{}, NO_HEARTS]),
+        st.dictionaries(st.sampled_from(["QS", "2C", *PACK]), st.integers(-3000, 3000), max_size=6),
+    ),
+}
+games = st.sampled_from(list(GAMES))
+house_rules = st.fixed_dictionaries({}, optional=_OPTIONS)
+seeds = st.integers(0, 2**64 - 1)
+
+
+def examples(count, *, shrink=True):
+    """The same `count` examples on every run."""
+    return settings(
+        max_examples=count,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+        phases=[Phase.explicit, Phase.generate, *([Phase.shrink] if shrink else [])],
+    )
+
+
+def rows_of(frame):
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def frame_of(job, first, count):
+    """The rows of a run from any number on."""
+    return to_frame(job.play(first, count).named(), first, {})
+
+
+def hands_of(plays):
+    """The hands dealt in one deal's frame of plays."""
+    return [sorted(plays.card[plays.dealt_to == seat], key=PACK.index) for seat in range(4)]
