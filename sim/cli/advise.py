@@ -1,1 +1,69 @@
-COMMANDS: list = []
+"""`queensim advise`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from sim.cli import options
+from sim.cli.options import Style, option, read_pairs
+from sim.cli.output import caption, show
+
+
+def _verdict(ranking: Any) -> str:
+    best, close = ranking.iloc[0], list(ranking["choice"][ranking["could_be_best"]][1:])
+    verb = ranking.attrs["question"].capitalize()
+    said = f"{verb} {best['choice']}: expected score {best['score']:.2f}"
+    if close:
+        more = f" and {len(close) - 3} more" if len(close) > 3 else ""
+        return f"{said}. Too close to tell apart from it: {', '.join(close[:3])}{more}."
+    return f"{said}, " + (
+        "clear of every other choice." if len(ranking) > 1 else "the only choice."
+    )
+
+
+def advise(
+    game: options.Game,
+    hand: Annotated[list[str], typer.Argument(metavar="HAND", help="Your cards: QS 2S 10h ...")],
+    played: Annotated[
+        str | None, option("--played", "CARDS", "Every card so far, in order, up to your turn.")
+    ] = None,
+    passing: Annotated[
+        str | None, option("--passing", "WAY", "left, right, across or none.")
+    ] = None,
+    passed: Annotated[str | None, option("--passed", "CARDS", "The cards you passed.")] = None,
+    received: Annotated[str | None, option("--received", "CARDS", "The cards you got.")] = None,
+    seat: Annotated[str | None, option("--seat", "N", "Yours; 0 sits after the dealer.")] = None,
+    opponents: Annotated[
+        list[str] | None, option("--opponents", "S ...", "One strategy, or three from the next on.")
+    ] = None,
+    player: Annotated[str, option("--player", "S", "Who plays your later cards.")] = "expert",
+    rule: options.Rule = None,
+    precision: Annotated[
+        str | None, option("--precision", "POINTS", "Half an interval. Default: 0.1 in Hearts.")
+    ] = None,
+    worlds: Annotated[str | None, option("--worlds", "N", "Most hidden deals to draw.")] = None,
+    top: Annotated[str, option("--top", "N", "Rows in the table. Default: 15.")] = "15",
+    seed: options.Seed = None,
+    threads: options.Threads = None,
+    style: options.Format = Style.TABLE,
+) -> None:
+    """Rank your possible passes, or your legal cards, by expected score."""
+    from sim.inputs import read_count
+    from sim.studies.advise import advise as rank_choices
+
+    rows = read_count(top, "--top")
+    asked: dict[str, Any] = {
+        **{"played": played, "passing": passing, "passed": passed, "received": received},
+        **{"seat": seat, "opponents": opponents or None, "player": player, "seed": seed},
+        **{"precision": precision, "worlds": worlds, "threads": threads},
+    }
+    ranking = rank_choices(game, " ".join(hand), rules=read_pairs(rule), **asked)
+    about = f"{caption(ranking.attrs)}; {ranking.attrs['worlds']:,} deals of the hidden cards"
+    lines = [_verdict(ranking), about]
+    if style == Style.TABLE:
+        lines += [f"The best {rows} of {len(ranking)} choices:"] if len(ranking) > rows else []
+        ranking = ranking.head(rows).drop(columns=["score_se", "se"]).round(3)
+    show(ranking, style, *lines)
+
+
+COMMANDS = [advise]

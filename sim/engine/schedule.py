@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -32,8 +32,8 @@ class Player:
     kernels: tuple[int, ...]
     values: tuple[int | float, ...]
     mistakes: float
-    lucky: bool  # It may draw random numbers.
-    interpreted: bool  # It runs as Python, and may read the record of the deal.
+    lucky: bool = False  # It may draw random numbers.
+    interpreted: bool = False  # It runs as Python, and may read the record of the deal.
     owner: object = field(default=None, compare=False)  # Keeps the kernels in memory.
 
 
@@ -45,6 +45,10 @@ def is_my_turn(deal: Deal) -> Value:
 def choose(deal: Deal, choice: Cards) -> None:
     """Make this the choice, in the lanes where it is the calling player's turn."""
     deal.card = where(is_my_turn(deal), choice, deal.card)
+
+
+def _choose_only_card(deal: Deal) -> None:
+    deal.card = deal.legal
 
 
 def _blunder(deal: Deal) -> None:
@@ -105,18 +109,25 @@ class TrickSchedule(Schedule):
         self._game = game
         self._lucky = any(player.lucky for player in players)
         self._noting = noting or any(player.interpreted for player in players)
-        self._players = []
-        for player in dict.fromkeys(players):
+        self._callers: list[tuple[Player, int, int, Array]] = []
+        # Mistakes come from a caller of their own, so seats that differ only in them share a call.
+        self._add_callers(keys, [replace(player, mistakes=0.0) for player in players])
+        if any(player.mistakes for player in players):
+            kernels = (_kernel(Deal, _blunder),) * (PASSING + 1)
+            self._add_callers(keys, [Player(kernels, (), each.mistakes) for each in players], True)
+
+    def _add_callers(
+        self, keys: Sequence[int], players: list[Player], erring: bool = False
+    ) -> None:
+        for player in dict.fromkeys(each for each in players if each.mistakes or not erring):
             seats = sum(1 << seat for seat in range(SEATS) if players[seat] == player)
             constants = _as_constants([*keys, seats, player.mistakes, *player.values])
-            self._players.append((player, seats, constants.ctypes.data, constants))
+            self._callers.append((player, seats, constants.ctypes.data, constants))
 
     def _ask(self, phase: int, step: int, seats: int = 15) -> None:
-        for player, own_seats, constants, _ in self._players:
+        for player, own_seats, constants, _ in self._callers:
             if own_seats & seats:
                 self._lines.append((player.kernels[phase], constants, step, ONCE))
-                if player.mistakes:
-                    self._lines.append((_kernel(Deal, _blunder), constants, step, ONCE))
 
     def shuffle(self) -> Self:
         return self.add(dealing.ask_for_cards).add(dealing.shuffle, mode=REPEAT)
@@ -150,6 +161,10 @@ class TrickSchedule(Schedule):
 
     def play(self, first_ply: int = 0, *, chosen: bool = False) -> Self:
         """From `first_ply` to the scores. If its card is already `chosen`, nobody is asked."""
+        if first_ply > LAST_TRICK:
+            for ply in range(first_ply, PLIES):
+                self.add(_choose_only_card).add(tricks.play_card, self._game, ply % SEATS, False)
+            return self.add(scoring.score_deal, self._game)
         for ply in range(first_ply, LAST_TRICK):
             position = ply % SEATS
             if ply > first_ply or not chosen:

@@ -1,0 +1,136 @@
+"""Conditions on a deal: cards that a seat is dealt, and bounds on its suit lengths."""
+
+import itertools
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from sim.errors import SimError, match_name, shown
+from sim.games.cards import HAND_SIZE, SEATS, SUIT_NAMES, SUIT_SYMBOLS, SUITS, WHOLE_SUIT, names_in
+from sim.games.notation import LONGEST_TEXT, read_hands
+from sim.inputs import whole_number
+
+_BOUND = re.compile(
+    rf"([^\W\d]+|[{SUIT_SYMBOLS}])\ufe0f?\s*(<=|>=|==|=|<|>|≤|≥)\s*(-?\d{{1,9}})"
+    r"(?:\s*(?:-|–|\.\.)\s*(\d{1,9})(?![^\s,;]))?(\+)?(?![^\s,;])"
+)
+_SEAT = re.compile(r"(?:^|[;\n])\s*(?:seat\s*)?(\d+)\s*:", re.IGNORECASE)
+_EXAMPLE = "'0: QS 2S 3S spades=3'"
+Table = list[list[int]]  # By seat, then suit.
+
+
+@dataclass(frozen=True)
+class Conditions:
+    cards: tuple[int, ...]  # A mask for each seat.
+    low: tuple[tuple[int, ...], ...]  # By seat, then suit. The fixed cards count.
+    high: tuple[tuple[int, ...], ...]
+
+    def texts(self) -> list[str]:
+        """One spelling for one set of conditions, which reads back the same."""
+        texts = []
+        for seat, cards in enumerate(self.cards):
+            bounds = zip(SUIT_NAMES, self.low[seat], self.high[seat], _lengths(cards), strict=True)
+            words = names_in(cards) + [
+                f"{suit}={low}" if low == high else f"{suit}={low}-{high}"
+                for suit, low, high, fixed in bounds
+                if (low, high) != (fixed, HAND_SIZE)
+            ]
+            texts += [f"{seat}: {' '.join(words)}"] if words else []
+        return texts or ["0:"]
+
+
+def _lengths(cards: int) -> list[int]:
+    return [(cards >> 16 * suit & WHOLE_SUIT).bit_count() for suit in range(len(SUITS))]
+
+
+def _suit(name: str) -> int:
+    for letters in (SUITS, SUIT_SYMBOLS):
+        if len(name) == 1 and name.upper() in letters:
+            return letters.index(name.upper())
+    return SUIT_NAMES.index(match_name(name.lower().removesuffix("s") + "s", SUIT_NAMES, "suit"))
+
+
+def _bound(found: re.Match[str]) -> tuple[int, int, int]:
+    name, relation, first, last, or_more = found.groups()
+    low, high = (
+        whole_number(n, f"A length of {name}", 0, HAND_SIZE) for n in (first, last or first)
+    )
+    if relation in ("=", "=="):
+        return _suit(name), low, HAND_SIZE if or_more else high
+    if last or or_more:
+        raise SimError(f"{shown(found[0])} is not a length. Write a range as {name}=2-4.")
+    if relation in (">", ">=", "≥"):
+        return _suit(name), low + (relation == ">"), HAND_SIZE
+    return _suit(name), 0, high - (relation == "<")
+
+
+def _by_seat(given: object) -> Iterable[tuple[object, object]]:
+    if isinstance(given, Mapping):
+        return given.items()
+    entries = (
+        [given] if isinstance(given, str) else list(given) if isinstance(given, Iterable) else []
+    )
+    if not entries:
+        raise SimError(
+            f"given must be conditions such as {_EXAMPLE}, or a file, not {shown(given)}."
+        )
+    if len(entries) == SEATS and not any(isinstance(e, str) and _SEAT.match(e) for e in entries):
+        return enumerate(entries)
+    pairs: list[tuple[object, object]] = []
+    for entry in entries:
+        if not isinstance(entry, str) or not _SEAT.match(entry):
+            raise SimError(f"{shown(entry)} must start with a seat from 0 to 3, as in {_EXAMPLE}.")
+        parts = _SEAT.split(entry)
+        pairs += zip(parts[1::2], parts[2::2], strict=True)
+    return pairs
+
+
+def _explain_lengths(low: Table, high: Table) -> None:
+    """Refuse lengths that no deal has. By Hoffman's theorem, some seats and suits then show why."""
+    for seat, suit in itertools.product(range(SEATS), repeat=2):
+        if low[seat][suit] > high[seat][suit]:
+            raise SimError(
+                f"No deal fits: seat {seat} needs at least {low[seat][suit]} {SUIT_NAMES[suit]}, "
+                f"and at most {max(high[seat][suit], 0) if high[seat][suit] >= 0 else 'fewer than 0'}."
+            )
+    groups = [group for size in range(5) for group in itertools.combinations(range(4), size)]
+    everyone = tuple(range(4))
+    for seats, suits in sorted(itertools.product(groups, groups), key=lambda g: len(g[0] + g[1])):
+        rest, other = ([n for n in everyone if n not in chosen] for chosen in (seats, suits))
+        who = f"seat{'s' * (len(seats) > 1)} {' and '.join(map(str, seats))}"
+        what = " and ".join(SUIT_NAMES[suit] for suit in suits)
+        cards, places = HAND_SIZE * len(suits), HAND_SIZE * len(seats)
+        most = cards - sum(low[s][t] for s in rest for t in suits)
+        most += sum(high[s][t] for s in seats for t in other)
+        least = cards - sum(high[s][t] for s in rest for t in suits)
+        least += sum(low[s][t] for s in seats for t in other)
+        if not seats and not least <= 0 <= most:
+            needed = f"at least {cards - most}" if most < 0 else f"at most {cards - least}"
+            raise SimError(
+                f"No deal fits: the seats ask for {needed} {what}, of the pack's {cards}."
+            )
+        if not least <= places <= most:
+            held = f"at most {most}" if most < places else f"at least {least}"
+            because = f", given the other seats' {what}" if suits else ""
+            raise SimError(f"No deal fits: {who} would hold {held} cards, not {places}{because}.")
+
+
+def read_conditions(given: object) -> Conditions:
+    """From "SEAT: CARDS SUIT=N ..." or a list of such, a mapping by seat, or four hands."""
+    low, high = ([[n] * len(SUITS) for _ in range(SEATS)] for n in (0, HAND_SIZE))
+    hands: list[object] = [None] * SEATS
+    for typed, wanted in _by_seat(given):
+        seat = whole_number(typed, "A seat", 0, SEATS - 1)
+        if isinstance(wanted, str) and len(wanted) <= LONGEST_TEXT:
+            for suit, least, most in map(_bound, _BOUND.finditer(wanted)):
+                low[seat][suit] = max(low[seat][suit], least)
+                high[seat][suit] = min(high[seat][suit], most)
+            wanted = _BOUND.sub(" ", wanted).strip(" ,;\t\r\n") or None
+            if wanted and re.search("[<>=]", wanted):
+                raise SimError(f"{shown(wanted)} is not a length such as spades=3, >=7 or =2-4.")
+        if wanted is not None:
+            hands[seat] = wanted if hands[seat] is None else f"{hands[seat]} {wanted}"
+    cards = read_hands(hands, whole=False)
+    low = [list(map(max, least, _lengths(own))) for least, own in zip(low, cards, strict=True)]
+    _explain_lengths(low, high)
+    return Conditions(cards, tuple(map(tuple, low)), tuple(map(tuple, high)))

@@ -1,0 +1,75 @@
+"""Dealers other than the plain shuffle: deals that fit conditions, and deals from a file."""
+
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sim.engine.lockstep import Array
+from sim.engine.sampling import Group, Sampler
+from sim.games.cards import HAND_SIZE, SEATS, SUITS, WHOLE_SUIT
+from sim.games.conditions import Conditions, read_conditions
+from sim.games.deal_files import read_deal_file
+
+
+@functools.lru_cache(maxsize=4)
+def sampler_of(conditions: Conditions) -> Sampler:
+    groups = []
+    for suit in range(len(SUITS)):
+        whole = WHOLE_SUIT << 16 * suit
+        fixed = [(cards & whole).bit_count() for cards in conditions.cards]
+        low, high = (
+            tuple(bounds[seat][suit] - fixed[seat] for seat in range(SEATS))
+            for bounds in (conditions.low, conditions.high)
+        )
+        groups.append(Group(whole & ~sum(conditions.cards), low, high))
+    room = [HAND_SIZE - cards.bit_count() for cards in conditions.cards]
+    return Sampler(conditions.cards, room, groups)
+
+
+@dataclass(frozen=True)
+class Constrained:
+    conditions: Conditions
+    size: int | None = None
+
+    def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
+        return sampler_of(self.conditions).hands(keys, first, count)
+
+    def describe(self) -> str:
+        return "; ".join(self.conditions.texts())
+
+    def arguments(self) -> list[str]:
+        return ["--given", self.describe()]
+
+
+class FromFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._hands = np.array(read_deal_file(path), "<i8")
+        self.size: int | None = len(self._hands)
+
+    def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
+        assert first + count <= len(self._hands)
+        return self._hands[first : first + count].astype(np.int64)
+
+    def describe(self) -> str:
+        """By its deals, so that a file may be renamed but not changed."""
+        return f"a file of {self.size} deals ({hashlib.sha256(self._hands).hexdigest()[:16]})"
+
+    def arguments(self) -> list[str]:
+        return ["--deal-file", str(self._path)]
+
+
+def read_given(given: object) -> Constrained | FromFile:
+    """The dealer for a user's `given`: a path, or conditions."""
+    if isinstance(given, Constrained | FromFile):
+        return given
+    named = isinstance(given, str) and not re.match(r"\s*(seat\s*)?\d+\s*:", given, re.IGNORECASE)
+    if isinstance(given, os.PathLike) or (named and re.search(r"\.\w{1,4}$", str(given))):
+        return FromFile(Path(given).expanduser())  # type: ignore[arg-type]
+    return Constrained(read_conditions(given))

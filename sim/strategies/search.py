@@ -1,0 +1,103 @@
+"""`search`: deals the unseen cards many ways, plays each choice out with `expert`, takes the best."""
+
+import functools
+
+import numpy as np
+
+from sim.engine import luck
+from sim.engine.cards import Cards, from_mask, to_mask
+from sim.engine.schedule import Player
+from sim.engine.scoring import Game
+from sim.engine.streams import keys_of
+from sim.games.cards import NUMBERS, SEATS, cards_in
+from sim.strategies.expert import expert
+from sim.strategies.rollouts import Position
+from sim.strategies.speeds import prepare
+from sim.strategies.strategy import Param, built_in
+from sim.strategies.view import View
+
+WORLDS = Param(4000, 16, 1_000_000, "effort: the most deals of the unseen cards for one choice")
+DOUBT = Param(0.0, 0.0, 1.0, "share of the other players' cards that it expects to be random")
+_KEYS = tuple(keys_of(0))  # The worlds' numbers are random instead, so schedules can be kept.
+_BATCH = 4096
+_FOR_THE_MOON = {
+    **{"moon_pass": 200, "moon_hope": 160, "moon_late": 0, "moon_taken": 0, "moon_lead": 0},
+    **{"moon_loser": 0, "moon_penalty_loser": 0},
+}
+
+
+@functools.lru_cache(maxsize=64)
+def _plans(game: Game, seat: int, doubt: float) -> tuple[tuple[Player, ...], ...]:
+    """The table for the rollouts: as usual, and with this seat all out for the moon."""
+    others = prepare(expert.with_params(mistakes=doubt), game)
+    mine = prepare(expert, game), prepare(expert.with_params(**_FOR_THE_MOON), game)
+    return tuple(tuple(me if each == seat else others for each in range(SEATS)) for me in mine)
+
+
+def _distinct_cards(view: View) -> list[int]:
+    """Of cards that touch in rank and count the same, one stands for all."""
+    points = {NUMBERS[card]: value for card, value in view._game.rules.card_points.items()}
+    legal, live = to_mask(view.legal), to_mask(view.unseen | view.hand | view.winning)
+    distinct, last = [], None
+    for card in cards_in(live):
+        kind = (
+            (card >> 4, points.get(card, 0), card == NUMBERS["QS"]) if legal >> card & 1 else None
+        )
+        if kind and kind != last:
+            distinct.append(1 << card)
+        last = kind
+    return distinct
+
+
+class _Race:
+    """Each choice under each plan, on shared worlds. Those clearly behind drop out."""
+
+    def __init__(self, view: View, choices: list[int], doubt: float) -> None:
+        self.position = Position(view)
+        self.plans = _plans(view._game, self.position.seat, doubt)
+        spoilt = any(cards & view.rules.penalties for cards in view.taken[1:])
+        plans = 2 if view.rules.moon_scores and not spoilt else 1
+        self.runners = [(plan, choice) for plan in range(plans) for choice in choices]
+        self.gains = np.empty((len(self.runners), 0), np.float32)
+        halves = [int(half) for _ in range(2) for half in luck.draw(view._deal)]
+        self.first = functools.reduce(lambda number, half: number << 16 | half, halves) >> 2
+
+    def _gains(self, count: int) -> np.ndarray:
+        """My score against the others' mean, so that a moon counts for what it does to them."""
+        position, first = self.position, self.first
+        self.first += count
+        hands, gains = position.worlds.hands(_KEYS, first, count), []
+        for plan, players in enumerate(self.plans):
+            if choices := [choice for under, choice in self.runners if under == plan]:
+                scores = position.play_out(choices, players, hands, _KEYS, first)[:, :SEATS]
+                mine = scores[:, position.seat].astype(np.float32)
+                gains.append(SEATS * mine - scores.sum(axis=1, dtype=np.int32).astype(np.float32))
+        return np.concatenate(gains) * np.float32(position.view._game.rules.sign)
+
+    def run_to(self, worlds: int, most: int) -> None:
+        """Play up to this many worlds, and keep at `most` this many runners, in order of plan."""
+        wanted = worlds - self.gains.shape[1]
+        batches = [self._gains(min(_BATCH, wanted - done)) for done in range(0, wanted, _BATCH)]
+        self.gains = np.concatenate([self.gains, *batches], axis=1)
+        totals = self.gains.sum(axis=1, dtype=np.float64)
+        order = np.argsort(-totals, kind="stable")[:most]
+        behind = self.gains[order[0]] - self.gains[order]
+        noise = np.sqrt(np.square(behind, dtype=np.float64).sum(axis=1))
+        kept = sorted(order[totals[order[0]] - totals[order] <= 2.5 * noise])
+        self.runners, self.gains = [self.runners[at] for at in kept], self.gains[kept]
+
+
+def search_for(view: View, worlds: int = WORLDS, doubt: float = DOUBT) -> Cards:  # type: ignore[assignment]
+    """Deals the unseen cards many ways, plays each choice out with expert, and takes the best."""
+    choices = Position(view).choices() if view.passing else _distinct_cards(view)
+    if len(choices) > 1:
+        race = _Race(view, choices, float(doubt))
+        stages = [(32, 64), (8, 12), (1, 1)] if view.passing else [(16, 12), (4, 5), (1, 1)]
+        for share, most in stages:
+            if len({choice for _, choice in race.runners}) > 1:
+                race.run_to(max(int(worlds) // share, 16), most)
+        choices = [choice for _, choice in race.runners]
+    return from_mask(choices[0]) & view.legal
+
+
+search = built_in("search", 1, search_for, passes=search_for, _compile=False)

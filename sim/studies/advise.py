@@ -1,0 +1,226 @@
+"""`advise`: ranks a seat's passes or cards by expected score."""
+
+import contextlib
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.engine.schedule import Player
+from sim.engine.scoring import Game, game_of
+from sim.engine.streams import keys_of
+from sim.errors import SimError, match_name
+from sim.games.cards import SEATS, names_in
+from sim.games.options import PASSES, is_off
+from sim.games.presets import read_trick_rules
+from sim.inputs import read_seed, real_number, whole_number
+from sim.runs.api import Count, Options, Seats
+from sim.runs.progress import progress
+from sim.runs.runner import chunks_of, open_runner
+from sim.stats.estimates import Z95, Sums, mean_of
+from sim.strategies.about import describe
+from sim.strategies.catalog import DEFAULT, read_strategy
+from sim.strategies.rollouts import QUEEN_TAKER, SHOOTER, Position, UnexplainedFault
+from sim.strategies.speeds import prepare
+from sim.strategies.strategy import Strategy
+from sim.strategies.view import View
+from sim.studies.advise_position import read_plays, read_set, view_for_pass, view_for_play
+from sim.version import __version__
+
+MOST_WORLDS = 10**9
+_FEWEST_WORLDS = 2048  # Before the spread is trusted to say that there are enough.
+_USUAL_MOST_WORLDS = 10**7
+Hand = str | Sequence[str]
+
+
+@dataclass
+class _Totals:
+    """Exact sums over worlds. The products give the variance of any two choices' difference."""
+
+    worlds: int
+    scores: np.ndarray
+    products: np.ndarray
+    queens: np.ndarray
+    moons: np.ndarray
+
+    def __add__(self, other: "_Totals") -> "_Totals":
+        return _Totals(
+            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+    def behind(self, sign: int) -> list[Sums]:
+        """Each choice's shortfall from the one with the best mean."""
+        best, own = int(np.argmax(sign * self.scores)), self.products.diagonal()
+        totals = sign * (self.scores[best] - self.scores)
+        squares = own[best] + own - 2 * self.products[best]
+        return [
+            Sums(self.worlds, *pair) for pair in zip(totals.tolist(), squares.tolist(), strict=True)
+        ]
+
+
+@dataclass
+class _Question:
+    position: Position
+    seats: tuple[Strategy, ...]
+    keys: tuple[int, ...]
+
+    @property
+    def one_thread(self) -> bool:
+        return any(not seat._compile and not seat._version for seat in self.seats)
+
+    @functools.cached_property
+    def choices(self) -> list[int]:
+        return self.position.choices()
+
+    def prepared(self, interpret: bool = False) -> tuple[Player, ...]:
+        game = self.position.view._game
+        ready = {s: prepare(s, game, interpret=interpret and not s._version) for s in self.seats}
+        return tuple(ready[seat] for seat in self.seats)
+
+    @functools.cached_property
+    def players(self) -> tuple[Player, ...]:
+        return self.prepared()
+
+    def play(self, first: int, count: int) -> _Totals:
+        position = self.position
+        worlds = position.worlds.hands(self.keys, first, count), self.keys, first
+        try:
+            results = position.play_out(self.choices, self.players, *worlds)
+        except UnexplainedFault:
+            position.play_out(self.choices, self.prepared(interpret=True), *worlds)
+            raise
+        scores = results[:, position.seat].astype(np.float64)  # Exact, and fast to multiply.
+        mine = [(results[:, at] == position.seat).sum(axis=1) for at in (QUEEN_TAKER, SHOOTER)]
+        sums = scores.sum(axis=1), scores @ scores.T
+        return _Totals(count, *(each.astype(np.int64) for each in sums), *mine)
+
+
+def _sample(question: _Question, most: int, precision: float | None, threads: object) -> _Totals:
+    sign = question.position.view._game.rules.sign
+    slow = any(player.interpreted for player in question.players)
+    size = 16 if slow else 1024 if len(question.choices) > 13 else 8192
+    totals = None
+    with open_runner(threads) as runner, progress(1000, "advise") as advance:
+        results, shown = runner.map(_Question.play, question, chunks_of(most, size)), 0
+        with contextlib.closing(results):
+            for more in results:
+                totals = more if totals is None else totals + more
+                needed: float = most
+                if precision is not None and totals.worlds >= _FEWEST_WORLDS:
+                    widest = max(sums.variance for sums in totals.behind(sign))
+                    needed = min(most, widest * (1.001 * Z95 / precision) ** 2)
+                if totals.worlds >= needed:
+                    break
+                advance((done := int(1000 * totals.worlds / needed)) - shown)
+                shown = done
+    assert totals is not None
+    return totals
+
+
+def _ranking(choices: list[int], totals: _Totals, sign: int) -> pd.DataFrame:
+    # The leader is the luckiest of many, so a choice is ruled out only at a Bonferroni level.
+    strict = NormalDist().inv_cdf(1 - 0.05 / max(len(choices) - 1, 2)) / Z95
+    n, best, rows = totals.worlds, np.argmax(sign * totals.scores), []
+    for at, shortfall in enumerate(totals.behind(sign)):
+        score = mean_of(Sums(n, int(totals.scores[at]), int(totals.products[at, at])))
+        behind, se, low, high, _ = (0.0, 0.0, 0.0, 0.0, n) if at == best else mean_of(shortfall)
+        rows.append(
+            {
+                "choice": " ".join(names_in(choices[at])),
+                "score": score.estimate,
+                "score_se": score.se,
+                **{"behind": behind, "se": se, "low": low, "high": high},
+                "could_be_best": bool(behind <= strict * (high - behind)),
+                "takes_queen": totals.queens[at] / n,
+                "moon": totals.moons[at] / n,
+            }
+        )
+    frame = pd.DataFrame(rows).sort_values("behind", kind="stable")
+    return frame.set_index(pd.RangeIndex(1, len(frame) + 1, name="rank"))
+
+
+def _table(view: View, player: object, opponents: object) -> tuple[Strategy, ...]:
+    one = isinstance(opponents, str) or not isinstance(opponents, Iterable)
+    others = [DEFAULT if opponents is None else opponents] if one else list(opponents)  # type: ignore[call-overload]
+    if len(others) not in (1, SEATS - 1):
+        raise SimError(f"Give one strategy for all opponents, or three, not {len(others)}.")
+    from_me = [read_strategy(player), *map(read_strategy, others)]
+    from_me += from_me[1:] * (SEATS - len(from_me))
+    return tuple(from_me[(seat - view.seat) % SEATS] for seat in range(SEATS))
+
+
+def _usual_precision(game: Game) -> float:
+    """A tenth of a point in Hearts, and as much in proportion elsewhere."""
+    cards = sum(map(abs, game.rules.card_points.values()))
+    return max(round(max(cards, 13 * abs(game.rules.trick_points)) / 260, 1), 0.1)
+
+
+def advise(
+    game: str,
+    hand: Hand,
+    *,
+    played: Any = None,
+    passing: str | None = None,
+    passed: Hand | None = None,
+    received: Hand | None = None,
+    seat: int | None = None,
+    opponents: Seats = None,
+    player: Strategy | str = DEFAULT,
+    rules: Options = None,
+    precision: float | None = None,
+    worlds: Count | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """Rank every pass from `hand`, or with `played` every legal card, by expected score.
+
+    `played` lists all cards so far, in order, up to your turn. `passing` is this deal's direction
+    (default: the game's first). `player` plays your later cards against `opponents`: one strategy,
+    or three in order of play after you. Hidden hands are drawn until every interval is within
+    ±`precision` points, or `worlds` have been drawn. `docs/advice.md` explains the columns.
+    """
+    found = read_trick_rules(game, rules, purpose="Advice")
+    direction = found.pass_of(0) if passing is None else "none" if is_off(passing) else passing
+    this_deal = game_of(
+        found.model_copy(update={"passing": (match_name(direction, PASSES, "pass"),)})
+    )
+    cards, given, got, plays = (
+        read_set(hand),
+        read_set(passed),
+        read_set(received),
+        read_plays(played),
+    )
+    chair = None if seat is None else whole_number(seat, "seat", 0, SEATS - 1)
+    if this_deal.rules.has_pass and played is None and not given and not got:
+        view = view_for_pass(this_deal, chair or 0, cards)
+    else:
+        view = view_for_play(this_deal, cards, given, got, plays)
+        if found.opening == "after-dealer" and chair not in (None, view.seat):
+            raise SimError(f"After these cards seat {view.seat} is to play, not seat {chair}.")
+
+    most = _USUAL_MOST_WORLDS if worlds is None else whole_number(worlds, "worlds", 2, MOST_WORLDS)
+    if precision is not None:
+        precision = real_number(precision, "precision", 0.001, 1000)
+    elif worlds is None:
+        precision = _usual_precision(this_deal)
+    seed, seats = read_seed(seed), _table(view, player, opponents)
+    question = _Question(Position(view), seats, tuple(keys_of(seed)))
+    totals = _sample(question, most, precision, threads)
+    frame = _ranking(question.choices, totals, found.sign)
+    from_me = seats[view.seat :] + seats[: view.seat]
+    frame.attrs = {
+        "game": found.game,
+        "rules": this_deal.rules.options(),
+        "question": "pass" if view.passing else "play",
+        "hand": str(view.hand),
+        "seats": list(map(str, from_me)),
+        "strategies": [describe(each, found.game) for each in from_me],
+        "worlds": totals.worlds,
+        "seed": seed,
+        "version": __version__,
+    }
+    return frame
