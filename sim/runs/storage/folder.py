@@ -13,6 +13,7 @@ from pathlib import Path
 
 from sim.errors import SimError, shown
 from sim.runs.api import each_chunk, play_all
+from sim.runs.columns import Columns
 from sim.runs.job import Job
 from sim.runs.runner import Runner
 from sim.runs.storage import disk
@@ -123,11 +124,15 @@ class _Writer:
 
     def play(self, runner: Runner, job: Job, damaged: list[Part]) -> None:
         label: Label = self.manifest
+
+        def keep(columns: Columns, first: int) -> None:
+            self.add(piece_of(columns, first, label))
+
         for part in damaged:
-            self.add(piece_of(play_all(runner, job, part.count, part.first), part.first, label))
+            keep(play_all(runner, job, part.count, part.first), part.first)
         first, count = self.done, label.size - self.done
         if job.pace < FEWEST_ROWS:
-            play_gathered(runner, job, first, count, lambda *rows: self.add(piece_of(*rows, label)))
+            play_gathered(runner, job, first, count, keep)
             return
         work = functools.partial(play_piece, label)
         with contextlib.closing(each_chunk(runner, work, job, count, first)) as pieces:

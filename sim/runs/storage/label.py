@@ -95,6 +95,10 @@ def _strategy_changes(old: dict[str, Any], new: dict[str, Any], seat: int) -> li
     return _changes(old["params"], new["params"], f"strategy {old['name']}'s ")
 
 
+def _cards_of(run: dict[str, Any]) -> dict[str, Any]:
+    return {"seed": run["seed"], "given": run["given"]}
+
+
 def differences(stored: Label, asked: Label) -> list[str]:
     """In words, all that could make their rows differ. How a strategy was named does not."""
     old, new = stored.run, asked.run
@@ -104,7 +108,7 @@ def differences(stored: Label, asked: Label) -> list[str]:
     found += _changes(old["rules"], new["rules"], "the rule ")
     for seat, (was, now) in enumerate(zip(old["strategies"], new["strategies"], strict=False)):
         found += _strategy_changes(was, now, seat)
-    found += _changes(*({name: run[name] for name in ("seed", "given")} for run in (old, new)))
+    found += _changes(_cards_of(old), _cards_of(new))
     return list(dict.fromkeys(found))
 
 

@@ -82,7 +82,7 @@ def _pass_codes(column: pa.ChunkedArray) -> Any:
 
 def to_arrays(table: pa.Table) -> dict[str, Any]:
     """Each column with the dtype that it has in `simulate`'s frame. They may be read-only."""
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
         if name == "passing":
             arrays[name] = pd.Categorical.from_codes(_pass_codes(column), dtype=PASSING)

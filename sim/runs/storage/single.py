@@ -21,8 +21,8 @@ from sim.runs.tally import Tally, tally_columns
 
 MOST_ROWS = 10**7  # Nothing resumes a single file, so it is kept to what is soon played again.
 _SUFFIXES = (".csv", ".parquet")
-_OTHER_FORMATS = (".json", ".jsonl", ".tsv", ".txt", ".xls", ".xlsx", ".feather", ".pq", ".pkl")
-_OTHER_FORMATS += (".h5", ".gz", ".zip", ".bz2", ".xz", ".zst", ".html")
+_OTHER_FORMATS = {".json", ".jsonl", ".tsv", ".txt", ".xls", ".xlsx", ".feather", ".pq", ".pkl"}
+_OTHER_FORMATS |= {".h5", ".gz", ".zip", ".bz2", ".xz", ".zst", ".html"}
 _PLAIN_CSV = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
 
 

@@ -1,0 +1,200 @@
+"""The runner that plays chunks on a Dask cluster.
+
+Results come back through the client, so workers need no shared disk. A chunk depends on nothing
+that only a worker holds, so Dask can play it again wherever one dies.
+"""
+
+import collections
+import contextlib
+import itertools
+import pickle
+import re
+import time
+import uuid
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
+from typing import Any, NoReturn
+
+from sim.errors import SimError, shown
+from sim.runs import remote
+from sim.runs.packing import pack
+from sim.runs.runner import Chunk, Result, Runner, Threads
+
+_CONNECT_WAIT = 4.0  # Seconds, as are the next three.
+_FIRST_WORKER_WAIT = 10.0
+_NEW_WORKER_WAIT = 120.0  # After the last one has died; a supervisor may be restarting it.
+_RECOUNT_EVERY = 2.0
+_MOST_FETCHED = 8  # Results in one round trip, and so in the client's memory.
+_LARGEST_INLINE = 2**16  # Bytes of work sent with each chunk; more is sent once.
+_ADDRESS = re.compile(r"(?:\w+://)?(?:[\w.-]+|\[[\w:.%]+\]):(\d{1,5})|inproc://\S+")
+_LOST = "The connection to the Dask scheduler was lost, or the work was cancelled there."
+
+
+def _distributed() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise SimError(
+            "Playing on a Dask cluster needs the extra `cluster`: pip install 'queensim[cluster]'."
+        ) from None
+    return distributed
+
+
+class Cluster:
+    local = False
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._build = client, remote.build()
+        self._threads, self._counted = 0, 0.0
+
+    def check(self) -> None:
+        """Refuse a cluster that cannot give this machine's results."""
+        try:
+            self._client.run_on_scheduler(remote.build)
+        except (ImportError, AttributeError):
+            raise SimError(
+                f"The Dask scheduler cannot import queensim. Install {self._build} there too."
+            ) from None
+        self._await_workers(_FIRST_WORKER_WAIT)
+        for address, found in self._client.run(remote.build, on_error="return").items():
+            if isinstance(found, ImportError | AttributeError):
+                found = "no queensim, or a very different version"
+            if isinstance(found, str) and found != self._build:  # Other errors: it just died.
+                raise SimError(remote.mismatch(f"The worker {address}", found, self._build))
+
+    def _await_workers(self, patience: float) -> None:
+        deadline = time.monotonic() + patience
+        while not (threads := sum(self._client.nthreads().values())):
+            if time.monotonic() > deadline:
+                address = self._client.scheduler.address
+                raise SimError(
+                    f"The Dask scheduler at {address} has had no workers for {patience:g} seconds. "
+                    f"Start some with `dask worker {address}`."
+                )
+            time.sleep(0.1)
+        self._threads, self._counted = threads, time.monotonic()
+
+    def _window(self) -> int:
+        """How many chunks to keep in flight. Workers come and go."""
+        if time.monotonic() - self._counted > _RECOUNT_EVERY:
+            self._await_workers(_NEW_WORKER_WAIT)
+        return 2 * self._threads + 2
+
+    def _send(self, packed: bytes, name: str) -> Any:
+        if len(packed) <= _LARGEST_INLINE:
+            return packed
+        # As a task and not scattered data, it outlives the workers that hold it.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(bytes, packed, key=f"queensim-work-{name}")
+
+    def _fetch(self, flying: collections.deque[tuple[Chunk, Any]]) -> list[bytes | str]:
+        """The oldest chunk's answer, and those after it that are ready."""
+        oldest = flying[0][1]
+        while not oldest.done():
+            with contextlib.suppress(TimeoutError):
+                oldest.exception(timeout=_RECOUNT_EVERY)
+            self._window()
+        later = (future for _, future in itertools.islice(flying, 1, _MOST_FETCHED))
+        ready = itertools.takewhile(lambda future: future.status == "finished", later)
+        return self._client.gather([oldest, *ready], direct=False)
+
+    def map(
+        self, work: Callable[[Any, int, int], Result], task: Any, chunks: Iterable[Chunk]
+    ) -> Generator[Result, None, None]:
+        name, numbered = uuid.uuid4().hex, enumerate(chunks)
+        packed = pack((work, task))
+        flying: collections.deque[tuple[Chunk, Any]] = collections.deque()
+        with self.explaining():
+            sent = self._send(packed, name)
+        try:
+            while True:
+                with self.explaining():
+                    for at, chunk in itertools.islice(
+                        numbered, max(self._window() - len(flying), 0)
+                    ):
+                        arguments, key = (self._build, sent, *chunk), f"queensim-{name}-{at}"
+                        future = self._client.submit(remote.play_chunk, *arguments, key=key)
+                        flying.append((chunk, future))
+                    if not flying:
+                        return
+                    answers = self._fetch(flying)
+                for answer in answers:
+                    chunk, future = flying.popleft()
+                    future.release()
+                    if isinstance(answer, str):
+                        _raise_here(answer, work, task, chunk)
+                    yield pickle.loads(answer)
+        finally:
+            for _, future in flying:  # The scheduler drops what nobody waits for.
+                future.release()
+
+    @contextlib.contextmanager
+    def explaining(self) -> Iterator[None]:
+        """The cluster's failures in the user's terms."""
+        try:
+            yield
+        except _distributed().KilledWorker:
+            raise SimError(
+                "Several workers died while playing the same chunk. Their logs say why; look for "
+                "a strategy that ends the process, or a lack of memory."
+            ) from None
+        except SimError:
+            raise
+        except Exception as error:
+            if isinstance(error, CancelledError | OSError) or self._client.status != "running":
+                raise SimError(f"{_LOST} ({type(error).__name__})") from error
+            raise
+
+
+def _raise_here(
+    message: str, work: Callable[[Any, int, int], Any], task: Any, chunk: Chunk
+) -> NoReturn:
+    """A worker cannot quote the user's source or keep a traceback, so fail again where we can."""
+    list(Threads(1).map(work, task, [chunk]))
+    raise SimError(f"On the cluster, but not on this machine: {message}")
+
+
+def _read_address(scheduler: object) -> str:
+    address = getattr(scheduler, "scheduler_address", scheduler)  # A Dask cluster object has one.
+    found = _ADDRESS.fullmatch(address.strip().rstrip("/")) if isinstance(address, str) else None
+    if not found or found[0].startswith(("http:", "https:")) or int(found[1] or 1) > 65535:
+        raise SimError(
+            "scheduler must be a distributed.Client, or the address that `dask scheduler` prints, "
+            f"such as tcp://HOST:8786, not {shown(scheduler)}."
+        )
+    return found[0]
+
+
+@contextlib.contextmanager
+def _connected(scheduler: Any) -> Iterator[Any]:
+    distributed = _distributed()
+    if isinstance(scheduler, distributed.Client):
+        if scheduler.status != "running" or scheduler.asynchronous:
+            raise SimError("The Dask client is closed or asynchronous. Give an open, blocking one.")
+        yield scheduler  # The user's to close.
+        return
+    address = _read_address(scheduler)
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_WAIT, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise SimError(
+            f"No Dask scheduler answers at {address} ({str(error).rstrip('.')}). Check the "
+            "address, and that `dask scheduler` is running there."
+        ) from None
+    try:
+        yield client
+    finally:
+        with contextlib.suppress(OSError):
+            client.close()
+
+
+@contextlib.contextmanager
+def open_cluster(scheduler: object) -> Iterator[Runner]:
+    """The runner for an address, a `distributed.Client` or a Dask cluster object."""
+    with _connected(scheduler) as client:
+        cluster = Cluster(client)
+        with cluster.explaining():
+            cluster.check()
+        yield cluster
