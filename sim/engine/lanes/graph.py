@@ -170,8 +170,9 @@ def _shift_left(a: Lanes, b: Lanes) -> Value:
 
 
 def _shift_right(a: Lanes, b: Lanes) -> Value:
-    steps = _steps(b)
-    return _make("shr", (_whole(a), b), a.low >> steps, a.high >> steps) if steps else _number(a)
+    # A shift by the lanes' whole width is undefined, and past the top bit nothing changes.
+    steps = min(_steps(b), _all_ones(_whole(a)).bit_length())
+    return _make("shr", (a, lift(steps)), a.low >> steps, a.high >> steps) if steps else _number(a)
 
 
 def _all_ones(value: Lanes) -> int:

@@ -1,0 +1,101 @@
+"""An edit always takes effect, and compiled code is kept where it can be."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+import sim
+from sim.kit import explain, named
+
+HELPER = "from sim.kit import *\n\ndef choose(cards):\n    return {}(cards)\n"
+BODIES = {
+    "vector": "return helper.choose(view.legal)",
+    "per-deal": "return helper.choose(view.legal) if view.legal else QS",
+}
+FILE = "from sim.kit import *\nimport helper\n\n@strategy\ndef mine(view):\n    {}\n"
+
+
+def scores(player):
+    return sim.simulate("pikk-dama", 200, seats=player, seed=1).filter(like="score")
+
+
+@pytest.mark.parametrize("speed", BODIES)
+def test_an_edit_to_a_files_helper(tmp_path, speed):
+    (tmp_path / "mine.py").write_text(FILE.format(BODIES[speed]))
+    versions = set()
+    for word in ("lowest", "highest"):
+        (tmp_path / "helper.py").write_text(HELPER.format(word))
+        assert explain(str(tmp_path / "mine.py"), "pikk-dama").startswith(f"play: {speed}")
+        assert scores(str(tmp_path / "mine.py")).equals(scores(word))
+        frame = sim.simulate("pikk-dama", 1, seats=tmp_path / "mine.py")
+        versions.add(frame.attrs["strategies"][0]["version"])
+    assert len(versions) == 2
+
+
+@pytest.mark.parametrize(
+    "branch", ["where(HIGH, high, low)", "high if view.legal and HIGH else low"]
+)
+def test_a_notebook_cell_that_changes_only_a_global(branch):
+    cells = {"__name__": "__main__"}
+    exec("from sim.kit import *\nHIGH = 0", cells)
+    code = (
+        f"def cell(view):\n low, high = lowest(view.legal), highest(view.legal)\n return {branch}"
+    )
+    exec("@strategy\n" + code, cells)
+    assert scores(cells["cell"]).equals(scores("lowest"))
+    exec("HIGH = 1", cells)
+    assert scores("cell").equals(scores("highest"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it(tmp_path, encoding):
+    text = "from sim.kit import *\n@strategy\ndef óvatos(view, n=Param(1, 0, 5)):  # dáma\n"
+    text += "    return lowest(view.legal)\n@strategy\ndef other(view):\n    return QS\n"
+    path = tmp_path / "my bots.py"
+    path.write_text(text, encoding, newline="\r\n")
+    assert str(named(f"{path}:ovatos:n=2")) == f"{path}:óvatos:n=2"
+    with pytest.raises(sim.SimError, match="defines other, óvatos. Name one"):
+        named(str(path))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x = (", "Syntax error at .*line 1"),
+        ("\n1 / 0", "line 2 .*ZeroDivision"),
+        ("", "no strategy"),
+    ],
+)
+def test_a_broken_file(tmp_path, text, expected):
+    (tmp_path / "bad.py").write_text(text)
+    with pytest.raises(sim.SimError, match=expected):
+        named(str(tmp_path / "bad.py"))
+
+
+def test_the_cache_between_processes(tmp_path):
+    (tmp_path / "mine.py").write_text(FILE.format(BODIES["per-deal"]))
+    cache = tmp_path / "cache"
+
+    def run(word, folder=cache):
+        (tmp_path / "helper.py").write_text(HELPER.format(word))
+        command = "run pikk-dama --deals 100 --seed 1 --seats mine.py --format csv"
+        done = subprocess.run(
+            [sys.executable, "-m", "sim", *command.split()],
+            cwd=tmp_path,
+            env=os.environ | {"QUEENSIM_CACHE": str(folder)},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        return done.stdout, "Compiling" in done.stderr
+
+    first, compiled = run("lowest")
+    assert compiled
+    assert run("lowest") == (first, False)
+    assert run("highest")[0] != first
+    for file in cache.iterdir():
+        file.write_bytes(file.read_bytes()[:-9])
+    assert run("lowest") == (first, True)
+    assert run("lowest", tmp_path / "mine.py" / "not a folder") == (first, True)

@@ -1,0 +1,185 @@
+"""A strategy that goes wrong gets a short message, never a crash or a substitute."""
+
+import random
+import re
+
+import numpy as np
+import pytest
+
+import sim
+from sim.kit import NO_CARDS, Param, count, highest, lowest, named, strategy, where
+
+WEIGHTS = np.arange(5)
+CALLS = []
+
+
+def message(function, game="pikk-dama", **options):
+    with pytest.raises(sim.SimError) as caught:
+        seats = ["random", strategy(name="mine", **options)(function), "random", "random"]
+        sim.summarize(game, 2000, seats=seats, seed=5)
+    assert len(str(caught.value)) < 700
+    return str(caught.value)
+
+
+def revoke(view):
+    return where(view.trick_number == 7, highest(view.hand), lowest(view.legal))
+
+
+@pytest.mark.parametrize("compile", [True, False])
+def test_an_illegal_card_names_the_deal_and_how_to_replay_it(compile):
+    said = message(revoke, compile=compile)
+    assert re.search(r"mine played \w\w, but the legal cards are .* seat 1 at trick 7", said)
+    deal = re.search(r"deal (\d+) with seed 5", said)[1]
+    assert f"queensim replay pikk-dama --seed 5 --deal {deal} --seats random" in said
+    assert "test_faults.py:mine" in said
+
+
+def two_cards_then_none(view):
+    two = lowest(view.legal) | highest(view.legal)
+    return where(
+        view.trick_number == 1, two, where(view.trick_number == 12, NO_CARDS, lowest(view.legal))
+    )
+
+
+def no_card_once(view):
+    return where(view.trick_number == 12, NO_CARDS, lowest(view.legal))
+
+
+def out_of_range(view):
+    return lowest(view.legal) if WEIGHTS[count(view.legal)] else highest(view.legal)
+
+
+def forgets_to_return(view):
+    if view.trick_number < 4:
+        return lowest(view.legal)
+
+
+def raises(view):
+    if len(view.hand) == 3:
+        raise ValueError("too few")
+    return lowest(view.legal)
+
+
+def divides_by_zero(view):
+    return where(13 // count(view.trick) > 5, lowest(view.legal), highest(view.legal))
+
+
+def misspells(view):
+    return lowest(view.leagl)
+
+
+def too_dynamic(view):
+    options = {"low": lowest(view.legal), 2: None}
+    return options["low"] if view.trick else highest(view.legal)
+
+
+def own_dice(view):
+    return lowest(view.legal) if random.random() < 0.5 else highest(view.legal)
+
+
+def prints(view):
+    print(view.hand)
+    return lowest(view.legal)
+
+
+def keeps_notes(view):
+    CALLS.append(1)
+    return lowest(view.legal)
+
+
+def recurses(view):
+    return recurses(view) if view.trick else lowest(view.legal)
+
+
+def reads_history(view):
+    return lowest(view.legal) if view.history else highest(view.legal)
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        (two_cards_then_none, "must choose one card .* trick 1,"),
+        (no_card_once, "returned no card, .* trick 12,"),
+        (out_of_range, r"IndexError at .*line \d+ \(`return lowest.*WEIGHTS.* deal \d+"),
+        (forgets_to_return, "None is not a card.* trick 4"),
+        (raises, r"ValueError at .*raise ValueError.*too few.* trick 11"),
+        (divides_by_zero, "ZeroDivisionError at .* card 1"),
+        (misspells, "cannot be compiled, at .*line .* no attribute 'leagl'"),
+        (too_dynamic, "cannot be compiled, at .*line .*compile=False"),
+        (own_dice, "uses random.*view.chance.*compile=False"),
+        (prints, "calls print.*compile=False"),
+        (keeps_notes, "changes a variable outside itself"),
+        (recurses, "calls itself"),
+        (reads_history, "compile=False"),
+    ],
+)
+def test_each_kind_of_fault(function, expected):
+    assert re.search(expected, message(function))
+
+
+@pytest.mark.parametrize(
+    ("passes", "expected"),
+    [
+        (lambda view: lowest(view.unseen), "passed .*, but can only choose from"),
+        (lambda view: lowest(view.hand), "passed .*, but can only choose from"),
+        (lambda view: view.legal, "must choose 1 to 3 cards to pass"),
+        (lambda view: NO_CARDS, "returned no card"),
+    ],
+)
+def test_a_bad_pass(passes, expected):
+    said = message(lambda view: lowest(view.legal), "fekete-dama", passes=passes)
+    assert re.search(expected + ".* seat 1 at the pass", said)
+
+
+def test_a_pass_may_come_all_at_once_and_as_text():
+    def three_highest(view):
+        return [str(card) for card in sorted(view.hand, key=sim.kit.rank)[-3:]]
+
+    player = strategy(name="whole", passes=three_highest, compile=False)(
+        lambda v: str(lowest(v.legal))
+    )
+    assert sim.plays("hearts", 4, seats=player, seed=1).equals(
+        sim.plays("hearts", 4, seats="lowest", seed=1)
+    )
+
+
+def test_a_fault_in_a_match_or_in_advice_is_explained_too():
+    player = strategy(revoke)
+    with pytest.raises(sim.SimError, match=r"deal \d+ of match \d+ with seed 1(.|\n)*--match"):
+        sim.matches("pikk-dama", 50, seats=player, seed=1)
+    with pytest.raises(sim.SimError, match="revoke played"):
+        sim.advise("pikk-dama", "AQ2.KT9.8765.432", opponents=player, worlds=64)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("carefull", "Did you mean 'careful'"),
+        ("careful:riks=2", "Did you mean 'risk'"),
+        ("careful:risk=51", "from 0 to 50"),
+        ("careful:risk=1.5", "whole number"),
+        ("careful:risk", "key=value"),
+        ("careful:risk=1,risk=2", "twice"),
+        ("random:mistakes=nan", "from 0 to 1"),
+        ("nowhere.py", "cannot be read"),
+    ],
+)
+def test_bad_strategy_texts(text, expected):
+    with pytest.raises(sim.SimError, match=expected):
+        named(text)
+
+
+def test_texts_as_people_type_them():
+    player = named(" Careful : guards = 4, mistakes=10% ,RISK=2 ")
+    assert str(player) == str(named(str(player))) == "careful:risk=2,guards=4,mistakes=0.1"
+
+
+def test_bad_declarations():
+    with pytest.raises(sim.SimError, match="default in the range"):
+        Param(5, 0, 3)
+    with pytest.raises(sim.SimError, match="margin has no value"):
+        strategy(name="mine")(lambda view, margin: view.legal)
+    with pytest.raises(sim.SimError, match="built-in"):
+        strategy(name="Expert")(lambda view: view.legal)
+    with pytest.raises(sim.SimError, match="Put @strategy above"):
+        sim.simulate("hearts", 10, seats=revoke)
