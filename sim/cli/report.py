@@ -1,1 +1,48 @@
-COMMANDS: list = []
+"""`queensim report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sim.cli import options
+from sim.cli.options import option
+from sim.errors import SimError
+from sim.text import printable
+
+DEFAULT_FOLDER = Path("queensim-report")
+_EXPERIMENT = typer.Argument(
+    metavar="[EXPERIMENT.toml]", help="Default: the report on all five games.", show_default=False
+)
+
+
+def report(
+    experiment: Annotated[Path | None, _EXPERIMENT] = None,
+    out: Annotated[Path | None, option("--out", "DIR", f"Default: {DEFAULT_FOLDER}.")] = None,
+    starter: Annotated[
+        Path | None, option("--starter", "FILE", "Only write an experiment to start from.")
+    ] = None,
+    deals: Annotated[
+        str | None, option("--deals", "N", "Play at most so many a run, for a quick look.")
+    ] = None,
+    seed: Annotated[str | None, option("--seed", "N", "Default: the experiment's.")] = None,
+    threads: options.Threads = None,
+) -> None:
+    """Write a page of findings and charts, with their data."""
+    from sim.report.build import PAGE, build, write_starter
+    from sim.report.experiment import read_experiment
+
+    if starter is not None:
+        if any(each is not None for each in (experiment, out, deals, seed, threads)):
+            raise SimError("--starter only writes a file, and takes no other argument.")
+        write_starter(starter.expanduser())
+        print(printable(f"Wrote {starter}. Edit it, and give it to `queensim report`."))
+        return
+    folder = (out or DEFAULT_FOLDER).expanduser()
+    exhibits = build(read_experiment(experiment, deals=deals, seed=seed, threads=threads), folder)
+    for exhibit in exhibits:
+        print(printable(f"- {exhibit.chart.findings[0]}"))
+    print(printable(f"\nWrote {folder / PAGE}, with each chart beside it as PNG, SVG and CSV."))
+
+
+COMMANDS = [report]

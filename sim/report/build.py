@@ -1,0 +1,82 @@
+"""Runs an experiment and writes its report."""
+
+import dataclasses
+import io
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from PIL import Image
+
+from sim.errors import SimError
+from sim.report import page
+from sim.report.chart import Chart
+from sim.report.experiment import STARTER_FILE, Experiment
+from sim.report.figure import NARROW, new_figure
+from sim.report.folder import Folder
+from sim.runs.progress import progress
+from sim.text import spreadsheet_safe
+
+PAGE, FINDINGS, COPY = "index.html", "findings.md", "experiment.toml"
+_FORMATS = ("png", "svg", "csv")
+
+
+def _svg(figure: Figure, chart: Chart) -> bytes:
+    image = io.BytesIO()
+    about = {"Title": page.plain(chart.title), "Description": page.plain(chart.alt)}
+    figure.savefig(image, format="svg", metadata=about | {"Date": None, "Creator": "queensim"})
+    return image.getvalue()
+
+
+def _png(figure: Figure) -> bytes:
+    """With a palette, which takes a third of the bytes."""
+    raw, packed = io.BytesIO(), io.BytesIO()
+    figure.savefig(raw, format="png", pil_kwargs={"compress_level": 0})
+    image = Image.open(raw).convert("RGB")
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(packed, "png", dpi=(150, 150))
+    return packed.getvalue()
+
+
+def _drawn(name: str, section: str, chart: Chart) -> page.Exhibit:
+    figure = new_figure(chart)
+    svg = _svg(figure, chart)
+    figure.set_layout_engine("none")  # Working it out again would take as long as drawing.
+    table = spreadsheet_safe(chart.data).to_csv(
+        index=False, lineterminator="\n", float_format="%.7g"
+    )
+    files = {"png": _png(figure), "svg": svg, "csv": table.encode()}
+    return page.Exhibit(name, section, chart, files, _svg(new_figure(chart, NARROW), chart))
+
+
+def build(experiment: Experiment, out: Path) -> list[page.Exhibit]:
+    """Play and draw everything, and only then write: a failure leaves the folder as it was."""
+    folder, source = Folder(out), experiment.source
+    in_place = (out / COPY).is_file() and (out / COPY).samefile(source.path)
+    files = {} if in_place else {COPY: source.text.encode()}
+    charts = [f"{item.name}.{ending}" for item in experiment.items for ending in _FORMATS]
+    folder.check([PAGE, FINDINGS, *files, *charts])
+
+    exhibits = []
+    with progress(len(experiment.items), "report") as advance:
+        for item in experiment.items:
+            with source.at(chart=item.place):
+                chart = item.kind.make(item.request)
+            chart = dataclasses.replace(chart, title=item.title or chart.title)
+            exhibits.append(_drawn(item.name, item.section, chart))
+            files |= {f"{item.name}.{end}": data for end, data in exhibits[-1].files.items()}
+            advance(1)
+    files[FINDINGS] = page.render("findings.md.jinja", experiment, exhibits)
+    files[PAGE] = page.render("page.html.jinja", experiment, exhibits)
+    folder.write(files, keep=[COPY] if in_place else [])
+    return exhibits
+
+
+def write_starter(path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(STARTER_FILE.read_bytes())
+    except OSError as error:
+        why = "it exists already" if path.exists() else error.strerror
+        raise SimError(
+            f"The starter cannot be written to {path}: {why}. Name a new file."
+        ) from None

@@ -1,0 +1,68 @@
+"""A strategy with its pass changed and its play untouched, for the paired experiments."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from sim.engine.cards import QS, SPADES, Cards, prefer, some, where
+from sim.engine.scoring import game_of
+from sim.errors import SimError
+from sim.games.rules import TrickRules
+from sim.strategies.baselines import any_card
+from sim.strategies.reading import version_of
+from sim.strategies.speeds import PER_DEAL, speeds_of
+from sim.strategies.strategy import Choice, Strategy, arguments_for, function_of
+from sim.strategies.view import View
+
+Pass = Callable[[View], Cards]
+
+
+class _WithoutSpades(View):
+    """Hiding the queen alone would let a strategy pass away her guards."""
+
+    @property
+    def legal(self) -> Cards:
+        return prefer(super().legal - QS, ~SPADES)
+
+
+def _pass_queen(view: View, usual: Pass) -> Cards:
+    return where(some(view.legal & QS), QS, usual(view))
+
+
+def _keep_queen(view: View, usual: Pass) -> Cards:
+    choice, instead = usual(view), usual(_WithoutSpades(view._deal, view._game, view._phase))
+    return where(some(choice & QS), instead, choice)
+
+
+def _with_pass(player: Strategy, words: str, passes: Choice) -> Strategy:
+    # Compiled code is found again by a built-in strategy's play function, so that must be new.
+    play = functools.partial(player._play) if player._version else player._play
+    return dataclasses.replace(player, name=f"{player.name} {words}", _play=play, _passes=passes)
+
+
+def _around_pass(player: Strategy, words: str, rule: Callable[[View, Pass], Cards]) -> Strategy:
+    usual = function_of(player, passing=True)
+
+    def passes(view: View, **values: Any) -> Cards:
+        return rule(view, lambda seen: usual(seen, **arguments_for(player, usual, values)))
+
+    passes.__name__ = f"pass of {version_of(player)}"  # So that an edit of `usual` is noticed.
+    return _with_pass(player, words, passes)
+
+
+def queen_variants(player: Strategy, rules: TrickRules) -> tuple[Strategy, Strategy]:
+    """One always passes Q♠. The other never does, and gives a card of another suit instead."""
+    if speeds_of(player, game_of(rules))["pass"].name == PER_DEAL:
+        raise SimError(
+            f"The pass of {player.name} is compiled deal by deal, so Q♠ cannot be forced into or "
+            "out of it. Write it with `where` instead of `if`, or chart another strategy."
+        )
+    return (
+        _around_pass(player, "passing Q♠", _pass_queen),
+        _around_pass(player, "keeping Q♠", _keep_queen),
+    )
+
+
+def random_passer(player: Strategy) -> Strategy:
+    return _with_pass(player, "passing at random", any_card)

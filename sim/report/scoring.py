@@ -1,0 +1,225 @@
+"""The charts of scores: their spread, moons, seats and matches."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.games.cards import SEATS
+from sim.report import forms
+from sim.report.chart import Chart, Panel, groups, span
+from sim.report.queen import DEALS, EITHER
+from sim.report.sources import (
+    Frames,
+    Rows,
+    caption,
+    is_summary,
+    mean,
+    measure,
+    rate,
+    scores_of,
+    series_of,
+)
+from sim.report.wording import amount, apart, extremes, number, share, widest
+from sim.stats.estimates import Estimate, Sums, mean_of, rate_of
+
+SCORES = [f"score_{seat}" for seat in range(SEATS)]
+_MOST_BARS = 45
+
+
+def _bar_width(values: Any) -> int:
+    needed = math.ceil((int(values.max()) - int(values.min()) + 1) / _MOST_BARS)
+    return next(s * 10**p for p in range(10) for s in (1, 2, 5) if s * 10**p >= needed)
+
+
+def _shares(values: Any) -> Iterator[tuple[int, int, Estimate]]:
+    """Each bar's start, width and share. A column of `values` is one observation.
+
+    A deal's four scores are not independent, so the error comes from the count in each deal.
+    """
+    (lines, n), width = values.shape, _bar_width(values)
+    least = int(values.min()) // width
+    bars = values // width - least
+    size = int(bars.max()) + 1
+    totals = np.bincount(bars.ravel(), minlength=size)
+    squares = totals.copy()
+    for one in range(lines):
+        for other in range(one):
+            squares += 2 * np.bincount(bars[one][bars[one] == bars[other]], minlength=size)
+    for at, (total, square) in enumerate(zip(totals.tolist(), squares.tolist(), strict=True)):
+        if lines == 1 or total < 20:  # Too few for Student's interval; Wilson's by deal is safe.
+            found = rate_of(total / lines, n)
+        else:
+            found = mean_of(Sums(n, total, square), 1 / lines)
+        yield (least + at) * width, width, found
+
+
+def _histograms(
+    data: pd.DataFrame, key: str, labels: dict[str, str], unit: str
+) -> list[list[Panel]]:
+    several = data["players"].nunique() > 1
+    return [
+        [
+            Panel(
+                forms.histogram,
+                f"{game}: {players}" if several else game,
+                rows,
+                key,
+                labels[game] + (f", in bars of {width}" if width > 1 else ""),
+                f"Share of {unit}",
+                series="players",
+                percent=True,
+                limits=span(rows, 0),
+            )
+        ]
+        for (game, players, width), rows in groups(data, "game", "players", "width")
+    ]
+
+
+def scores(frames: Frames) -> Chart:
+    found, findings, labels = Rows(), [], {}
+    for run, frame in found.read(frames, DEALS, *SCORES):
+        points = scores_of(frame)
+        for start, width, chance in _shares(points):
+            found.add(chance, score=start, width=width)
+        labels[run.game] = f"Score ({run.better})"
+        low, high = (number(q, 0) for q in np.quantile(points, [0.05, 0.95], method="inverted_cdf"))
+        findings.append(
+            f"In {run.game} among {run.players} players, the middle 90% of the scores seen in a "
+            f"deal run from {low} to {high}, with a standard deviation of {points.std():.1f}."
+        )
+    data = found.frame()
+    return Chart(
+        "What a player scores in one deal",
+        "All four seats together.",
+        _histograms(data, "score", labels, "scores"),
+        data,
+        caption(found.runs, widest(data, percent=True)),
+        findings,
+        series_of(data, "players"),
+    )
+
+
+def moons(frames: Frames) -> Chart:
+    found = Rows()
+    for run, frame in found.read(frames, EITHER, "shooter", summary="moon"):
+        chance = measure(frame, "moon") if is_summary(frame) else rate(frame["shooter"].notna())
+        found.add(chance, rewarded=run.rules.moon != "none")
+    data = found.frame()
+    rows = data.assign(name=data["game"] + np.where(data["rewarded"], "", " (no reward)"))
+    panel = Panel(
+        forms.bars,
+        "",
+        rows,
+        "name",
+        "",
+        "Deals with a moon",
+        series="players",
+        percent=True,
+        height=forms.rows_height(rows, "name") + 0.3,
+        limits=span(rows, 0),
+    )
+    findings = []
+    for game, part in groups(data, "game"):
+        rates = [f"{share(row)} of deals among {row.players} players" for row in part.itertuples()]
+        findings.append(f"In {game}, one player takes every penalty card in {'; '.join(rates)}.")
+    return Chart(
+        "How often somebody shoots the moon",
+        "A moon is one player taking every penalty card. Where the rules give no reward for it, "
+        "it is an accident.",
+        [[panel]],
+        data,
+        caption(found.runs, widest(data, percent=True)),
+        findings,
+        series_of(data, "players"),
+    )
+
+
+def seat_advantage(frames: Frames) -> Chart:
+    found = Rows()
+    for run, frame in found.read(frames, DEALS, *SCORES):
+        points = scores_of(frame)
+        for seat, lead in enumerate(SEATS * points - points.sum(axis=0)):
+            found.add(mean(lead, run.rules.sign / SEATS), seat=seat)
+    data = found.frame()
+    rows = data.assign(name="seat " + data["seat"].astype(str))
+    panels = [
+        Panel(
+            forms.dots,
+            game,
+            part,
+            "name",
+            "",
+            "Points a deal better than the table",
+            series="players",
+            height=forms.rows_height(part, "name"),
+            limits=span(part, *(sign * part["estimate"].abs().max() for sign in (-1, 1))),
+            baseline=0,
+        )
+        for game, part in groups(rows, "game")
+    ]
+    clear, unclear = [], []
+    for (game, players), part in groups(data, "game", "players"):
+        worst, best = extremes(part)
+        opening = f"In {game} among {players} players,"
+        if apart(worst, best, SEATS):
+            clear.append(
+                f"{opening} seat {best.seat} does {amount(best, signed=True)} points a deal "
+                f"against the table's mean, and seat {worst.seat} {amount(worst, signed=True)}."
+            )
+        else:
+            unclear.append(f"{opening} no seat is clearly better than another.")
+    return Chart(
+        "What a seat is worth",
+        "A seat's score against the table's mean; seat 0 sits after the dealer. Further right is "
+        "better, whichever way the game counts. Each game has its own scale.",
+        [[panel] for panel in panels],
+        data,
+        caption(found.runs, widest(data)),
+        clear + unclear,
+        series_of(data, "players"),
+    )
+
+
+def match_length(frames: Frames) -> Chart:
+    found, findings = Rows(), []
+    for run, frame in found.read(frames, "sim.matches", "deals", "finished"):
+        for start, width, chance in _shares(frame["deals"].to_numpy(np.int64)[None]):
+            found.add(chance, deals=start, width=width)
+        cut = int((~frame["finished"]).sum())
+        goal = "" if run.rules.target is None else f" to {run.rules.target}"
+        findings.append(
+            f"A match of {run.game}{goal} among {run.players} players lasts "
+            f"{amount(mean(frame['deals']))} deals on average."
+            + (f" That includes {cut:,} cut off unfinished at max_deals." if cut else "")
+        )
+    data = found.frame()
+    panels = [
+        Panel(
+            forms.lines,
+            game,
+            rows.assign(
+                **{end: rows[end] / rows["width"] for end in ("estimate", "low", "high")},
+                deals=rows["deals"] + (rows["width"] - 1) / 2,
+            ),
+            "deals",
+            "Deals in the match",
+            "Share of matches",
+            series="players",
+            percent=True,
+            height=2.8,
+            limits=span(rows[["estimate", "low", "high"]].div(rows["width"], axis=0), 0),
+        )
+        for game, rows in groups(data, "game")
+    ]
+    return Chart(
+        "How long a match lasts",
+        "The share of matches that end after each number of deals.",
+        [[panel] for panel in panels],
+        data,
+        caption(found.runs, widest(data, percent=True), unit="matches"),
+        findings,
+        series_of(data, "players"),
+    )

@@ -1,0 +1,180 @@
+"""The frames that charts are made from: what each is, and what to say about where it came from."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from sim.errors import SimError, shown
+from sim.games.describe import rules_text
+from sim.games.presets import read_rules
+from sim.games.rules import FindQueenRules
+from sim.report.wording import listed
+from sim.stats.estimates import Estimate, Sums, mean_of, rate_of
+
+Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
+MOST_SERIES = 8  # The style sheet's colours.
+
+
+class Run:
+    """What a result's `attrs` say was played."""
+
+    def __init__(self, attrs: Mapping[str, Any], size: int) -> None:
+        self.rules: Any = read_rules(attrs["game"], attrs["rules"])
+        self.game = rules_text(self.rules)
+        self.seats = list(attrs.get("seats") or ())
+        self.seed, self.given, self.size = attrs["seed"], attrs.get("given"), size
+        self.variants = ("", "")  # In a paired experiment, seat 0 in each of the two runs.
+
+    @property
+    def players(self) -> str:
+        return " / ".join(self.seats if len(set(self.seats)) > 1 else self.seats[:1])
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """The columns that tell this run's rows from another's."""
+        if isinstance(self.rules, FindQueenRules):
+            return self.rules.options() | {"seed": self.seed}
+        return {"game": self.game, "players": self.players, "seed": self.seed}
+
+    @property
+    def better(self) -> str:
+        return "higher is better" if self.rules.sign > 0 else "lower is better"
+
+
+def run_of(frame: Any, maker: str, *columns: str, summary: str | None = None) -> Run:
+    """The run behind a frame with these columns, or behind a summary with that measure."""
+    if not isinstance(frame, pd.DataFrame):
+        raise SimError(f"This chart needs a frame from {maker}, not {shown(frame)}.")
+    summed = summary is not None and is_summary(frame) and summary in frame.index
+    missing = [] if summed else [name for name in columns if name not in frame]
+    if missing:
+        raise SimError(f"This chart needs a frame from {maker}; this one has no {missing[0]!r}.")
+    if not {"game", "rules", "seed"} <= frame.attrs.keys():
+        raise SimError(
+            "The frame has lost its attrs, which name the game, rules and seed. Pass it as "
+            f"{maker} returned it, or copy them back: frame.attrs = original.attrs."
+        )
+    if frame.empty:
+        raise SimError("The frame has no rows, so there is nothing to chart.")
+    return Run(frame.attrs, int(frame.loc[summary, "n"]) if summed else len(frame))
+
+
+def is_summary(frame: pd.DataFrame) -> bool:
+    return bool(frame.index.name == "measure")
+
+
+def each(frames: Any) -> Iterator[Any]:
+    """One frame, or those of a list or a generator, which need not fit in memory together."""
+    if isinstance(frames, Mapping):
+        frames = frames.values()
+    if isinstance(frames, pd.DataFrame | pd.Series | str) or not isinstance(frames, Iterable):
+        frames = [frames]
+    frame = None
+    for frame in frames:
+        yield frame
+    if frame is None:
+        raise SimError("There is no frame to chart.")
+
+
+class Rows:
+    """Gathers a chart's estimates, run by run."""
+
+    def __init__(self) -> None:
+        self.runs: list[Run] = []
+        self._rows: list[dict[str, Any]] = []
+
+    def start(self, run: Run) -> Run:
+        """Begin a run, which the chart must be able to tell from the others."""
+        if any((run.game, run.players) == (old.game, old.players) for old in self.runs):
+            raise SimError(
+                f"Two frames have the same rules and players ({run.game}), so the chart could "
+                "not tell them apart. Chart them one at a time."
+            )
+        self.runs.append(run)
+        return run
+
+    def read(
+        self, frames: Any, maker: str, *columns: str, summary: str | None = None
+    ) -> Iterator[tuple[Run, pd.DataFrame]]:
+        for frame in each(frames):
+            yield self.start(run_of(frame, maker, *columns, summary=summary)), frame
+
+    def add(self, found: Estimate, **keys: Any) -> None:
+        self._rows.append(self.runs[-1].labels | keys | found._asdict())
+
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self._rows)
+
+
+def series_of(rows: pd.DataFrame, column: str) -> list[str]:
+    """The values of the column that colours a chart."""
+    names = list(dict.fromkeys(rows[column]))
+    if len(names) > MOST_SERIES:
+        raise SimError(f"A chart has {MOST_SERIES} colours, too few for {len(names)} {column}.")
+    return names
+
+
+def measure(summary: pd.DataFrame, name: str) -> Estimate:
+    *numbers, n = summary.loc[name, list(Estimate._fields)]
+    return Estimate(*map(float, numbers), int(n))  # type: ignore[call-arg]
+
+
+def rate(flags: Any) -> Estimate:
+    return rate_of(int(np.count_nonzero(flags)), len(flags))
+
+
+def sums_of(values: Any) -> Sums:
+    whole = np.asarray(values, np.int64)
+    return Sums(len(whole), int(whole.sum()), int(whole @ whole))
+
+
+def mean(values: Any, scale: float = 1.0) -> Estimate:
+    """The mean of whole numbers, each times `scale`."""
+    return mean_of(sums_of(values), scale)
+
+
+def frequencies(values: Any) -> Iterator[tuple[int, Estimate]]:
+    """The share of each whole number from the least to the greatest."""
+    least = int(np.min(values))
+    for at, count in enumerate(np.bincount(np.asarray(values, np.int64) - least).tolist()):
+        yield least + at, rate_of(count, len(values))
+
+
+def scores_of(frame: pd.DataFrame) -> Any:
+    """A line of scores for each seat."""
+    return np.stack([frame[f"score_{seat}"].to_numpy(np.int64) for seat in range(4)])
+
+
+def _rules_words(runs: Sequence[Run]) -> str:
+    if not isinstance(runs[0].rules, FindQueenRules):
+        games = "; ".join(dict.fromkeys(run.game for run in runs))
+        return f"{games} (standard rules{' otherwise' if '=' in games else ''})."
+    options = {name: listed(run.labels[name] for run in runs) for name in runs[0].rules.options()}
+    return "Find Queen with {players} players, {jokers} jokers, revival {revival}.".format(
+        **options
+    )
+
+
+def _players_words(runs: Sequence[Run]) -> str:
+    alike = [run.players for run in runs if len(set(run.seats)) == 1]
+    mixed = dict.fromkeys(run.players for run in runs if len(set(run.seats)) > 1)
+    tables = [f"four of a kind, {listed(alike)}"] if len(set(alike)) > 1 else []
+    tables = tables or [f"four {name}" for name in alike[:1]]
+    tables += [f"seats 0 to 3 are {each}" for each in mixed]
+    return f"Players: {'; '.join(tables)}." if tables else ""
+
+
+def caption(runs: Sequence[Run], *more: str, unit: str = "deals", players: str = "") -> str:
+    """The sample size, rules, players and seed of these runs, and then `more`."""
+    sizes = sorted({run.size for run in runs})
+    size = f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
+    given = [str(run.given) for run in runs if run.given]
+    parts = [
+        _rules_words(runs),
+        f"Given {listed(given)}." if given else "",
+        f"Players: {players}." if players else _players_words(runs),
+        f"{size} {unit}{' a run' if len(runs) > 1 else ''}, seed {listed(r.seed for r in runs)}.",
+    ]
+    return " ".join(part for part in (*parts, *more) if part)
