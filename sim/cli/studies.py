@@ -36,11 +36,13 @@ def _facts(value: Any) -> Any:
 def _show(result: Any, name: str, style: Style, *lines: str, more: tuple[str, ...] = ()) -> None:
     """The frame of this name gives the rows. A table is followed by those of `more`."""
     facts = {key: each for key, each in _facts(result).items() if key not in (name, "field")}
-    show(getattr(result, name), style, str(result), *lines, caption(result.attrs), facts=facts)
+    frame = getattr(result, name)
+    if style == Style.TABLE and name == "frame":  # Too wide for a terminal otherwise.
+        frame = frame.drop(columns=["estimate_low", "estimate_high", "p_value"])
+    show(frame, style, str(result), *lines, caption(result.attrs), facts=facts)
     for each in more if style == Style.TABLE else ():
-        if facts[each]:
-            print()
-            print_table(facts[each])
+        print()
+        print_table(facts[each])
 
 
 def compare(
@@ -170,7 +172,8 @@ def tune(
     """Search for a strategy's best parameters, and confirm them on fresh deals."""
     from sim.studies.tune import tune
 
-    asked = _shared(rule, seed, threads, scheduler) | {"params": param or None, "step": step}
+    asked = _shared(rule, seed, threads, scheduler)
+    asked |= {"params": param or None, "step": step}
     asked |= {"generations": generations, "population": population, "confirm": confirm}
     _show(tune(game, strategy, field or None, deals=deals, **asked), "params", style)
 

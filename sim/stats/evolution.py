@@ -1,5 +1,6 @@
 """CMA-ES over a box of whole and real numbers, for a noisy objective."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -39,8 +40,13 @@ class Evolution:
         self._wall, self._span = self._low - whole / 2, self._high - self._low + whole
         self._steps = np.maximum(step * self._span, whole * _LEAST_STEP)
         self._first_step = step
-        self._cma = CMA(np.zeros(len(axes)), 1.0, seed=seed, population_size=population)
+        self._seeds, self._population = itertools.count(seed), population
+        self._cma = self._fresh()
         self._asked: list[NDArray[np.float64]] = []
+
+    def _fresh(self) -> CMA:
+        seed = next(self._seeds) % 2**32
+        return CMA(np.zeros(len(self._start)), 1.0, seed=seed, population_size=self._population)
 
     def _folded(self, drawn: NDArray[np.float64]) -> NDArray[np.float64]:
         place = (self._start + drawn * self._steps - self._wall) % (2 * self._span)
@@ -66,6 +72,8 @@ class Evolution:
         return self._first_step * math.sqrt(np.var(self._asked, axis=0, ddof=1).mean())
 
     def ask(self) -> list[Point]:
+        if self._cma.should_stop():  # Its numbers are about to degenerate.
+            self._start, self._cma = self._folded(self._cma.mean), self._fresh()
         self._asked = [self._cma.ask() for _ in range(self._cma.population_size)]
         return [self._point(self._folded(drawn)) for drawn in self._asked]
 

@@ -67,7 +67,8 @@ def sentence(found: Comparison, a: str, b: str) -> str:
         return f"{a} is better than {b} by {amount} {detail}."
     lead = f"{a} leads {b} by {amount}" if found.advantage else f"{a} and {b} are level"
     if found.verdict == "equal":
-        return f"Equal within the margin of {found.margin:g}: {lead} {detail}."
+        margin = (found.margin or 0) * (100 if found.matches else 1)
+        return f"Equal within the margin of {margin:g}: {lead} {detail}."
     return f"Undecided: {lead} {detail}."
 
 
@@ -96,7 +97,7 @@ class Duel:
         self.plan = Plan(lines)
 
     def _behind(self, of_a: Places, of_b: Places) -> dict[Any, Line]:
-        lines = {}
+        lines: dict[Any, Line] = {}
         for name in _BEHIND[self.table.unit]:
             a, b = mean_at(of_a, name), mean_at(of_b, name)
             lines |= {(name, "a"): a, (name, "b"): b, (name, "difference"): a - b}
@@ -111,7 +112,7 @@ class Duel:
                 samples = added(samples, part)
                 if stopped := stopping.reason(samples["advantage"]):
                     break
-        seatings.warn_if_unfinished(samples)
+        seatings.warn_if_unfinished(samples, stacklevel=4)
         return self._result(samples, stopping, stopped or "size", first)
 
     def _result(self, samples: Samples, stopping: Stopping, stopped: str, first: int) -> Comparison:

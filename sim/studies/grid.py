@@ -77,7 +77,7 @@ def read_grid(grid: object, rules: Rules, player: Strategy | None) -> Grid:
     """Every combination of the values. The values themselves are checked where they are used."""
     if not isinstance(grid, Mapping) or not grid:
         raise SimError(
-            f"The grid must give names their values, as in {{'risk': [0, 3, 6]}}, not {shown(grid)}."
+            f"The grid must give names their values, as in {{'risk': [0, 3]}}, not {shown(grid)}."
         )
     axes: dict[str, list[Any]] = {}
     kinds = {}

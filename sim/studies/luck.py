@@ -1,9 +1,9 @@
 """`luck`: how much of a score the cards decide, and how long skill takes to show."""
 
+import collections
 import dataclasses
 import functools
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,8 +16,8 @@ from sim.games.cards import SEATS
 from sim.runs.api import Count, Options
 from sim.runs.job import Job
 from sim.runs.runner import open_runner
-from sim.stats.chance import chance_ahead, jackknife, needed_to_lead
-from sim.stats.paired import Sample, judge, verdict_of
+from sim.stats.chance import Walk, jackknife
+from sim.stats.paired import Finding, Sample, judge, verdict_of
 from sim.strategies.catalog import read_strategy
 from sim.studies import seatings
 from sim.studies.plan import Line, Plan, Samples, added, average, cycle_of, measured, stretches
@@ -53,9 +53,7 @@ class Luck(Result):
             f"(95% interval {cards['low']:.1%} to {cards['high']:.1%})"
         )
         if self.needed is None:
-            return (
-                f"{share}; {self.deals:,} deals do not show whether {self.a} or {self.b} is better."
-            )
+            return f"{share}; {self.deals:,} deals do not show which strategy is better."
         better, worse = (self.a, self.b) if self.verdict == "a" else (self.b, self.a)
         return (
             f"{share}; {better} is ahead of {worse} 95% of the time after "
@@ -63,7 +61,7 @@ class Luck(Result):
         )
 
 
-@dataclass(frozen=True)
+@dataclass
 class _SameCards:
     """Deals the cards of another job, whatever the seed of the job that asks."""
 
@@ -87,6 +85,23 @@ class _Replay(Job):
 
     def replay_command(self, number: int) -> str:
         return "(no command can: this was a replay of other cards under that seed)"
+
+
+class _LuckPlan(Plan):
+    """Also counts the leads at single tables, and compiles the job that deals to the replays."""
+
+    def __init__(self, lines: dict[Any, Line], source: Job) -> None:
+        super().__init__(lines)
+        self._source = source
+        self._leads = [at for at, name in enumerate(lines) if name[0] == "lead"]
+
+    def _all_jobs(self) -> list[Job]:
+        return [*self.jobs, self._source]
+
+    def _note(self, lines: Array, samples: Samples) -> None:
+        leads, times = np.unique(lines[self._leads], return_counts=True)
+        counts = samples.setdefault("leads", collections.Counter())
+        counts.update(dict(zip(leads.tolist(), times.tolist(), strict=True)))
 
 
 def _seat_means(places: Places) -> list[Line]:
@@ -129,6 +144,7 @@ def _shares_frame(groups: list[Samples], whole: Samples) -> pd.DataFrame:
     found, total = _shares(whole), _pooled(whole, "score")
     if not total:
         raise SimError("Every score was the same, so there is no variance for luck to explain.")
+    groups = [{name: each[name] for name in each if name != "leads"} for each in groups]
     rests = [groups[:at] + groups[at + 1 :] for at in range(len(groups))]
     without = zip(*(_shares(functools.reduce(added, rest)) for rest in rests), strict=True)
     n = whole["advantage"].sums.n
@@ -141,12 +157,18 @@ def _shares_frame(groups: list[Samples], whole: Samples) -> pd.DataFrame:
     return pd.DataFrame(rows, pd.Index(_PARTS, name="part"), columns).clip(0, 1)
 
 
-def _ahead_frame(gaps: Sequence[float], spread: float) -> pd.DataFrame:
-    """A curve that runs well past the deals needed. `gaps` are the advantage and its ends."""
-    last = max(4 * needed_to_lead(gaps[0], spread), 12) if gaps else 0
-    sizes = sorted({round(size) for size in np.geomspace(1, last, 40).tolist()}) if last else []
-    rows = [(n, *(chance_ahead(gap, spread, n) for gap in gaps)) for n in sizes]
-    return pd.DataFrame(rows, columns=["deals", "chance", "low", "high"])
+def _race(leads: Mapping[int, int], finding: Finding) -> tuple[list[Any], pd.DataFrame]:
+    """The deals needed with their interval, and a curve of the chance that runs well past them."""
+    columns = ["deals", "chance", "low", "high"]
+    if verdict_of(finding) == "undecided":
+        return [None] * 3, pd.DataFrame(columns=columns, dtype=float).astype({"deals": int})
+    sign = 1 if finding.estimate > 0 else -1
+    walk = Walk({sign * lead: times for lead, times in sorted(leads.items())})
+    least, most = sorted(end / finding.estimate for end in (finding.low, finding.high))
+    needed = [walk.needed(drift) for drift in (1, most, least)]
+    sizes = {round(n) for n in np.geomspace(1, max(4 * needed[0], 12), 40).tolist()} | {needed[0]}
+    rows = [(n, *(walk.chance(n, drift) for drift in (1, least, most))) for n in sorted(sizes)]
+    return needed, pd.DataFrame(rows, columns=columns)
 
 
 def luck(
@@ -171,7 +193,7 @@ def luck(
     source = dataclasses.replace(table, unit="plays")
     replay = _Replay(table.rules, table.seats, table.seed ^ 2**63, dealer=_SameCards(source))
     first, again = (seatings.two_against_two(each, *players) for each in (table, replay))
-    plan = Plan(_lines(first, again), dealers=[source])
+    plan = _LuckPlan(_lines(first, again), source)
     count, cycle = seatings.size_of(plan.jobs, deals, 100_000, 400), cycle_of(table)
     if count < FEWEST_DEALS:
         raise SimError(f"Splitting a variance takes at least {FEWEST_DEALS} deals, not {count}.")
@@ -182,22 +204,19 @@ def luck(
 
     whole = functools.reduce(added, groups)
     shares, finding = _shares_frame(groups, whole), judge(whole["advantage"])
-    verdict, spread = verdict_of(finding), math.sqrt(_pooled(whole, "lead"))
-    ends = sorted(map(abs, (finding.low, finding.high)))
-    gaps = [] if verdict == "undecided" else [abs(finding.estimate), *ends]
-    needed, most, fewest = [needed_to_lead(gap, spread) for gap in gaps] or [None] * 3
+    (needed, fewest, most), ahead = _race(whole["leads"], finding)
     attrs = seatings.record(table, players, []) | {"deals": count}
     return Luck(
         a=str(players[0]),
         b=str(players[1]),
-        cards=float(shares.loc["cards", "estimate"]),
+        cards=float(shares["estimate"]["cards"]),
         advantage=finding.estimate,
-        verdict=verdict,
+        verdict=verdict_of(finding),
         needed=needed,
         needed_low=fewest,
         needed_high=most,
         deals=count,
         shares=recorded(shares, attrs),
-        ahead=recorded(_ahead_frame(gaps, spread), attrs),
+        ahead=recorded(ahead, attrs),
         attrs=attrs,
     )

@@ -23,7 +23,7 @@ from sim.stats.estimates import Sums
 from sim.stats.paired import Sample
 from sim.studies.measures import MEASURES, Weights
 
-Samples = dict[Any, Sample]
+Samples = dict[Any, Any]  # A `Sample` for each line, by its name.
 _BATCH, _SMALLEST_BATCH = 2**13, 2**9  # Deals between tallies, so that the lines stay in cache.
 _CELLS = 2**19
 _HALF = 20  # Bits. Numbers of up to 40 are squared in two halves, and nothing overflows.
@@ -94,10 +94,9 @@ def _add_up(lines: Array, size: int, sums: Array) -> None:
 
 
 class Plan:
-    """Named lines, and the tables that they need. `dealers` are jobs that only deal to those."""
+    """Named lines, and the tables that they need."""
 
-    def __init__(self, lines: Mapping[Any, Line], dealers: Iterable[Job] = ()) -> None:
-        self._dealers = list(dealers)
+    def __init__(self, lines: Mapping[Any, Line]) -> None:
         self._names: list[Hashable] = list(lines)
         self._scales = [(line.divisor, line.least, line.most) for line in lines.values()]
         terms: dict[Job, list[tuple[int, str, Weights]]] = {}
@@ -113,10 +112,16 @@ class Plan:
         slowest = min(job.pace for job in self.jobs)
         return max(slowest // len(self.jobs), min(slowest, _SMALLEST_BATCH))
 
+    def _all_jobs(self) -> list[Job]:
+        return self.jobs
+
+    def _note(self, lines: Array, samples: Samples) -> None:
+        """For a plan that keeps more of each batch than its sums."""
+
     def compile(self) -> None:
         """Two threads must not both make a job's schedule: one's would be freed while in use."""
         with _compiling:
-            for job in self.jobs + self._dealers:
+            for job in self._all_jobs():
                 job.schedule.lines  # noqa: B018
 
     def play(self, first: int, count: int) -> Samples:
@@ -124,18 +129,19 @@ class Plan:
         assert count <= 2 ** (62 - 2 * _HALF)
         self.compile()
         batch = min(count, max(min(_BATCH, _CELLS // len(self._names)), _SMALLEST_BATCH))
-        layouts = {job.layout: job.layout.empty(batch) for job in self.jobs[:1]}
+        columns = self.jobs[0].layout.empty(batch)
+        samples: Samples = {}
         lines = np.zeros((len(self._names), batch), np.int64)
         sums = np.zeros((len(self._names), 5), np.int64)
         for start, size in chunks_of(count, batch, first):
             for job, terms in zip(self.jobs, self._terms, strict=True):
-                if job.layout not in layouts:
-                    layouts = {job.layout: job.layout.empty(batch)}
-                columns = job.play(start, size, layouts[job.layout])
+                if columns.layout is not job.layout:
+                    columns = job.layout.empty(batch)
+                job.play(start, size, columns)
                 for at, measure, weights in terms:
                     MEASURES[measure].add(columns, size, weights, lines[at])
+            self._note(lines[:, :size], samples)
             _add_up(lines, size, sums)
-        samples = {}
         for name, scale, parts in zip(self._names, self._scales, sums.tolist(), strict=True):
             total, nonzero, uppers, mixed, lowers = parts
             squares = (uppers << 2 * _HALF) + (mixed << _HALF + 1) + lowers

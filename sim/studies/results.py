@@ -41,7 +41,7 @@ class Result:
 
 
 def recorded(frame: pd.DataFrame, attrs: Mapping[str, Any]) -> pd.DataFrame:
-    frame.attrs = copy.deepcopy(dict(attrs))
+    frame.attrs.update(copy.deepcopy(attrs).items())
     return frame
 
 

@@ -111,13 +111,13 @@ def finishing(jobs: Iterable[Job]) -> dict[str, Line]:
     return {"all finished": average(lines)} if lines else {}
 
 
-def warn_if_unfinished(samples: Mapping[Any, Sample]) -> None:
+def warn_if_unfinished(samples: Mapping[Any, Sample], stacklevel: int = 3) -> None:
     found = samples.get("all finished")
     if found and found.sums.total < (played := found.sums.n * found.divisor):
         warnings.warn(
             f"{played - found.sums.total:,} of the {played:,} matches played were unfinished at "
             "max_deals, and count as won by nobody. Can the target be reached?",
-            stacklevel=3,
+            stacklevel=stacklevel,
         )
 
 

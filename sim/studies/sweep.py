@@ -52,7 +52,7 @@ class Sweep(Result):
         clear = self.frame[self.frame["p_holm"] < ALPHA]
         if clear.empty:
             return f"No measure changed clearly with {', '.join(self.names)} in {size}."
-        row = clear.loc[(clear["difference"] / (clear["high"] - clear["low"])).abs().idxmax()]
+        row = clear.iloc[(clear["difference"] / (clear["high"] - clear["low"])).abs().argmax()]
         point = ", ".join(f"{name}={row[name]}" for name in self.names)
         return (
             f"{len(clear):,} of {len(self.frame):,} measures changed in {size}; most clearly, "
@@ -192,7 +192,7 @@ def sweep(
         seatings.warn_if_unfinished(samples)
         frame = points.frame(samples)
         if players and start is not None:
-            top = int(frame["advantage"].idxmax())
+            top = int(frame["advantage"].argmax())
             best = players[top] if frame["advantage"][top] > 0 else start
             if best is not start:
                 fresh = whole_cycles(count, cycle_of(table))

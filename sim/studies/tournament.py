@@ -126,7 +126,7 @@ def tournament(
     order = sorted(entrants, key=lambda name: -samples[name,].sums.total)
     pairs = _pairs(samples, order)
     cells = [[0.0 if a == b else _matchup(samples, a, b).mean for b in order] for a in order]
-    matrix = pd.DataFrame(cells, pd.Index(order, name="strategy"), order)
+    matrix = pd.DataFrame(cells, pd.Index(order, name="advantage of"), order)
     attrs = seatings.record(table, list(entrants.values()), []) | {unit: count}
     return Tournament(
         ranking=recorded(_ranking(samples, order, pairs), attrs),

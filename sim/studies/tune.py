@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import re
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -41,8 +42,9 @@ class Tuning(Result):
     attrs: dict[str, Any]
 
     def __str__(self) -> str:
-        found = sentence(self.confirmation, "the tuned strategy", self.confirmation.b)
-        return f"On fresh deals, {found[0].lower() + found[1:]} Tuned: {self.best}"
+        found = sentence(self.confirmation, "the tuned strategy", "the start")
+        advice = " Keep the start." if self.confirmation.verdict == "b" else ""
+        return f"On fresh deals, {found[0].lower() + found[1:]}{advice} Tuned: {self.best}"
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,9 @@ class _Search:
         settings = {**self.start._settings, **dict(zip(self.names, point, strict=True))}
         return dataclasses.replace(self.start, _settings=settings)
 
-    def generation(self, runner: Runner, evolution: Evolution, first: int, count: int) -> list[Any]:
+    def _generation(
+        self, runner: Runner, evolution: Evolution, first: int, count: int
+    ) -> list[Any]:
         """Play one generation, and return its line of the history."""
         centre, points = tuple(evolution.centre), [tuple(each) for each in evolution.ask()]
         lines = {
@@ -120,6 +124,21 @@ class _Search:
         merits = {point: each["merit"].mean for point, each in zip(lines, found, strict=True)}
         evolution.tell([merits[point] for point in points])
         return [*judge(found[0]["gain"])[:4], evolution.step]
+
+    def run(self, runner: Runner, evolution: Evolution, rounds: int, count: int) -> list[Any]:
+        """It plays deals past any that a comparison can reach, so all of those stay fresh."""
+        first, history = whole_cycles(MOST_DEALS, cycle_of(self.table)), []
+        self.plan.compile()
+        try:
+            with progress(rounds, f"tuning {self.start.name}") as advance:
+                for done in range(rounds):
+                    history.append(self._generation(runner, evolution, first + done * count, count))
+                    advance(1)
+        except KeyboardInterrupt:
+            so_far = f"Stopped after {len(history):,} generations, unconfirmed, at"
+            warnings.warn(f"{so_far} {self.player_at(evolution.centre)}", stacklevel=3)
+            raise
+        return history
 
 
 def tune(
@@ -160,15 +179,9 @@ def tune(
 
     values, declared = values_of(start, table.rules.game), [start.params[name] for name in names]
     axes = [Axis(values[n], p.low, p.high, p.whole) for n, p in zip(names, declared, strict=True)]
-    evolution = Evolution(axes, spread, size, table.seed % 2**32)
-    # The search plays deals past any that a comparison can reach, so those are all fresh.
-    first, history = whole_cycles(MOST_DEALS, cycle_of(table)), []
+    evolution = Evolution(axes, spread, size, table.seed)
     with open_runner(threads, scheduler) as runner:
-        search.plan.compile()
-        with progress(rounds, f"tuning {start.name}") as advance:
-            for done in range(rounds):
-                history.append(search.generation(runner, evolution, first + done * count, count))
-                advance(1)
+        history = search.run(runner, evolution, rounds, count)
         tuned = dict(zip(names, evolution.centre, strict=True))
         best = start.with_params(**tuned)
         confirmation = Duel(table, best, start, opponents).play(runner, Stopping(last))
