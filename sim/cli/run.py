@@ -50,7 +50,7 @@ def run(
         from sim.runs.job import make_job
 
         unit, size = read_size(deals, matches)
-        frame = summary_of(
+        frame: Any = summary_of(
             make_job(game, given=cards, unit=unit, **table), size, threads, scheduler
         )
         show(frame, style, caption(frame.attrs))

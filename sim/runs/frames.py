@@ -15,7 +15,7 @@ from sim.errors import SimError
 from sim.games.cards import SEATS
 from sim.games.options import PASSES
 
-PASSING = pd.CategoricalDtype(PASSES)
+PASSING = pd.CategoricalDtype(list(PASSES))
 # A seat's share of the win, by the winners' bits.
 _SHARES = np.array(
     [[(bits >> seat & 1) / max(bits.bit_count(), 1) for bits in range(16)] for seat in range(SEATS)]
@@ -75,5 +75,5 @@ def to_frame(columns: Mapping[str, Array], first: int, attrs: Mapping[str, Any])
             _trick_columns if "passing" in columns else _find_queen_columns
         )(columns)
     frame = pd.DataFrame(data, copy=False)
-    frame.attrs = dict(attrs)
+    frame.attrs.update(attrs)
     return frame

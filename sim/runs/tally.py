@@ -41,7 +41,7 @@ class Tally:
             if sums.n
         }
         frame = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="measure"))
-        frame.attrs = dict(attrs)
+        frame.attrs.update(attrs)
         return frame
 
 
@@ -61,7 +61,7 @@ def _add_up(lines: Array, size: int, sums: Array) -> None:
     for at in range(len(lines)):
         line, total, squares = lines[at], 0, 0
         for deal in range(size):
-            total += line[deal]
+            total += int(line[deal])
             squares += np.int32(np.int32(line[deal]) * np.int32(line[deal]))
         sums[at, 0] += total
         sums[at, 1] += squares

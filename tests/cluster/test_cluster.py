@@ -252,6 +252,23 @@ def test_a_worker_with_another_version(farm, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+def test_a_worker_without_queensim(farm):
+    def hide(hidden):
+        if hidden:
+            sys.modules["kept"] = importlib.import_module("sim.runs.remote")
+            sys.modules["sim.runs.remote"] = None
+        else:
+            sys.modules["sim.runs.remote"] = sys.modules.pop("kept")
+
+    worker = min(farm.client.nthreads())
+    farm.client.run(hide, True, workers=[worker])
+    try:
+        with pytest.raises(sim.SimError, match=f"{worker} has no queensim"):
+            sim.summarize("hearts", 10, scheduler=farm.client, **RUN)
+    finally:
+        farm.client.run(hide, False, workers=[worker])
+
+
 def test_a_worker_that_joins_late_is_checked_too():
     assert "this machine has queensim 99" in remote.play_chunk("queensim 99", b"", 0, 1)
 

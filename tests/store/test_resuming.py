@@ -52,7 +52,10 @@ def test_the_seed_and_the_number_default_to_the_stored_ones(tmp_path):
         ({"game": "pikk-dama"}, "game is fekete-macska there and pikk-dama here"),
         ({"seed": 6}, "seed is 5 there and 6 here"),
         ({"rules": {"moon": "none"}}, "rule moon is 'others' there and 'none' here"),
-        ({"seats": ["random"] * 3 + ["lowest"]}, "seat 3 is random there and lowest here"),
+        (
+            {"seats": ["random"] * 3 + ["lowest"]},
+            "random there and random random random lowest here",
+        ),
         ({"seats": "random:mistakes=0.5"}, "random's mistakes is 0.0 there and 0.5 here"),
         ({"given": ["0: QS"]}, "given is None there"),
         ({"deals": None, "matches": 400}, "has deals, not matches"),

@@ -75,6 +75,22 @@ def test_columns_and_batches(tmp_path):
         assert_same(pd.concat(frames), whole)
 
 
+def test_a_stored_run_is_charted_without_playing(tmp_path, monkeypatch):
+    def drawn(frame):
+        return [
+            (line.get_label(), line.get_xydata().tolist())
+            for axes in sim.plots.queen_capture(frame).axes
+            for line in axes.lines
+        ]
+
+    expected = drawn(sim.simulate("hearts", 5000, **RUN))
+    sim.store("hearts", tmp_path, deals=5000, **RUN)
+    monkeypatch.delattr("sim.runs.job.Job.play")
+    assert expected
+    assert drawn(sim.load(tmp_path)) == expected
+    assert drawn(sim.load(tmp_path, summary=True)) == expected
+
+
 def test_a_loaded_frame_can_be_changed(tmp_path):
     frame = sim.load(three_parts(tmp_path))
     frame.loc[0, ["score_0", "shooter"]] = 3

@@ -86,34 +86,38 @@ def _changes(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> list
     ]
 
 
-def _strategy_changes(old: dict[str, Any], new: dict[str, Any], seat: int) -> list[str]:
-    if old["name"] != new["name"]:
-        return [f"the strategy in seat {seat} is {old['name']} there and {new['name']} here"]
-    if old["version"] != new["version"]:
-        versions = f"{old['version']} there, {new['version']} here"
-        return [f"the strategy {old['name']} has changed (version: {versions})"]
-    return _changes(old["params"], new["params"], f"strategy {old['name']}'s ")
+def _seat_changes(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> list[str]:
+    if [player["name"] for player in old] != [player["name"] for player in new]:
+        there, here = (" ".join(player["name"] for player in seats) for seats in (old, new))
+        return [f"the seats are {there} there and {here} here"]
+    found = []
+    for was, now in zip(old, new, strict=True):
+        if was["version"] != now["version"]:
+            versions = f"{was['version']} there, {now['version']} here"
+            found += [f"the strategy {was['name']} has changed (version: {versions})"]
+        else:
+            found += _changes(was["params"], now["params"], f"strategy {was['name']}'s ")
+    return found
 
 
 def _cards_of(run: dict[str, Any]) -> dict[str, Any]:
     return {"seed": run["seed"], "given": run["given"]}
 
 
-def differences(stored: Label, asked: Label) -> list[str]:
+def _differences(stored: Label, asked: Label) -> list[str]:
     """In words, all that could make their rows differ. How a strategy was named does not."""
     old, new = stored.run, asked.run
     if old["game"] != new["game"]:
         return [f"the game is {old['game']} there and {new['game']} here"]
     found = [f"it has {stored.unit}, not {asked.unit}"] if stored.unit != asked.unit else []
     found += _changes(old["rules"], new["rules"], "the rule ")
-    for seat, (was, now) in enumerate(zip(old["strategies"], new["strategies"], strict=False)):
-        found += _strategy_changes(was, now, seat)
+    found += _seat_changes(old["strategies"], new["strategies"])
     found += _changes(_cards_of(old), _cards_of(new))
     return list(dict.fromkeys(found))
 
 
 def check_same_run(stored: Label, asked: Label, place: object) -> None:
-    if found := differences(stored, asked):
+    if found := _differences(stored, asked):
         raise SimError(
             f"{place} holds another run: {'; '.join(found[:4])}. Nothing was changed. "
             "Ask for that run to resume it, or store this one elsewhere."

@@ -180,7 +180,7 @@ def batches(source: Source, columns: list[str], batch: int) -> Iterator[pd.DataF
             used, filled = used + step, filled + step
             if filled == rows:
                 frame = pd.DataFrame(room, index=pd.RangeIndex(start, start + rows), copy=False)
-                frame.attrs = copy.deepcopy(source.label.run)
+                frame.attrs.update(copy.deepcopy(source.label.run))
                 yield frame
                 start, filled = start + rows, 0
     if start != source.size:

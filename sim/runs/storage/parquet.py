@@ -1,5 +1,6 @@
 """Columns as Parquet, and back."""
 
+import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,7 +26,10 @@ _LABEL = b"queensim"
 
 def to_table(columns: Columns, first: int) -> pa.Table:
     frame = to_frame(columns.named(), first, {})
-    return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+    # A column that may have gaps takes a third longer to write.
+    fields = [field.with_nullable(field.name == "shooter") for field in table.schema]
+    return pa.Table.from_arrays(table.columns, schema=pa.schema(fields, table.schema.metadata))
 
 
 def open_writer(sink: Any, schema: pa.Schema, label: Label) -> pq.ParquetWriter:
@@ -42,15 +46,16 @@ def open_writer(sink: Any, schema: pa.Schema, label: Label) -> pq.ParquetWriter:
         write_statistics=schema.names[:1],  # Lets other tools skip to a deal's number.
         write_batch_size=2**14,
         write_page_checksum=True,
+        memory_pool=pa.system_memory_pool(),  # Arrow's own keeps megabytes for each thread.
     )
 
 
 def encode(columns: Columns, first: int, label: Label) -> bytes:
     """A whole Parquet file. Its label's size is its own number of rows."""
-    table, sink = to_table(columns, first), pa.BufferOutputStream()
+    table, sink = to_table(columns, first), io.BytesIO()
     with open_writer(sink, table.schema, label.model_copy(update={"size": len(table)})) as writer:
         writer.write_table(table)
-    return sink.getvalue().to_pybytes()
+    return sink.getvalue()
 
 
 @contextmanager
