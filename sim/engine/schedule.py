@@ -1,6 +1,8 @@
 """The order of a deal's steps, as the list of kernel calls that a driver follows."""
 
+import enum
 import functools
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -25,6 +27,16 @@ PASSING = SEATS  # The phase after the four positions in a trick.
 LAST_TRICK = PLIES - SEATS
 
 
+class Needs(enum.Flag):
+    """Work that the engine skips unless some player at the table needs it."""
+
+    NOTHING = 0
+    LUCK = enum.auto()  # Random numbers.
+    VOIDS = enum.auto()
+    COUNTING = enum.auto()  # Its answer might be more than one card.
+    RECORD = enum.auto()  # Every card played, in order: only the interpreter can read that.
+
+
 @dataclass(frozen=True)
 class Player:
     """A strategy, ready to be called: a kernel for each phase, and its parameters' values."""
@@ -32,8 +44,7 @@ class Player:
     kernels: tuple[int, ...]
     values: tuple[int | float, ...]
     mistakes: float
-    lucky: bool = False  # It may draw random numbers.
-    interpreted: bool = False  # It runs as Python, and may read the record of the deal.
+    needs: Needs = Needs.NOTHING
     owner: object = field(default=None, compare=False)  # Keeps the kernels in memory.
 
 
@@ -45,6 +56,12 @@ def is_my_turn(deal: Deal) -> Value:
 def choose(deal: Deal, choice: Cards) -> None:
     """Make this the choice, in the lanes where it is the calling player's turn."""
     deal.card = where(is_my_turn(deal), choice, deal.card)
+
+
+def _play_card(deal: Deal, game: Game, position: int, first_trick: bool, needs: Needs) -> None:
+    tricks.play_card(deal, game, position, first_trick, single=Needs.COUNTING not in needs)
+    if Needs.VOIDS not in needs:
+        deal.discard(Deal.voids, Deal.led_flag)
 
 
 def _choose_only_card(deal: Deal) -> None:
@@ -107,8 +124,8 @@ class TrickSchedule(Schedule):
     ) -> None:
         super().__init__(keys)
         self._game = game
-        self._lucky = any(player.lucky for player in players)
-        self._noting = noting or any(player.interpreted for player in players)
+        self._needs = functools.reduce(operator.or_, (player.needs for player in players))
+        self._noting = noting or Needs.RECORD in self._needs
         self._callers: list[tuple[Player, int, int, Array]] = []
         # Mistakes come from a caller of their own, so seats that differ only in them share a call.
         self._add_callers(keys, [replace(player, mistakes=0.0) for player in players])
@@ -134,7 +151,7 @@ class TrickSchedule(Schedule):
 
     def make_luck(self, first_step: int = 0, *, for_pass: bool = False) -> Self:
         """The random numbers of the steps from `first_step` on, if any player wants them."""
-        if self._lucky:
+        if Needs.LUCK in self._needs:
             self.add(luck.fill_dither)
             steps = [*range(first_step, LAST_TRICK), *range(PLIES, STEPS if for_pass else PLIES)]
             for first in sorted({luck.block_of(step) for step in steps}):
@@ -165,13 +182,14 @@ class TrickSchedule(Schedule):
             for ply in range(first_ply, PLIES):
                 self.add(_choose_only_card).add(tricks.play_card, self._game, ply % SEATS, False)
             return self.add(scoring.score_deal, self._game)
+        needs = self._needs & (Needs.VOIDS | Needs.COUNTING)
         for ply in range(first_ply, LAST_TRICK):
             position = ply % SEATS
             if ply > first_ply or not chosen:
                 self._ask(position, ply)
             if self._noting:
                 self.add(tricks.note_play, position, at=ply)
-            self.add(tricks.play_card, self._game, position, ply < SEATS - 1)
+            self.add(_play_card, self._game, position, ply < SEATS - 1, needs)
         if self._noting:
             self.add(tricks.note_last_trick)
         return self.add(tricks.play_last_trick, self._game)

@@ -129,9 +129,14 @@ def _gather_trick(deal: Deal, game: Game) -> None:
     deal.queen_trick += none(deal.played & QS)
 
 
-def play_card(deal: Deal, game: Game, position: int, first_trick: bool) -> None:
-    """Play the chosen card from this position in the trick, and ask the next seat."""
-    deal.fault |= some(deal.card - deal.legal) | ~is_one(deal.card)
+def play_card(
+    deal: Deal, game: Game, position: int, first_trick: bool, single: bool = False
+) -> None:
+    """Play the chosen card from this position in the trick, and ask the next seat.
+
+    If the choice is known to be a `single` card or none, the last trick will show up the none.
+    """
+    deal.fault |= some(deal.card - deal.legal) | (False if single else ~is_one(deal.card))
     _put_down(deal, game, position, deal.card)
     if position < SEATS - 1:
         _ask(deal, game, position + 1, first_trick)
@@ -142,8 +147,9 @@ def play_card(deal: Deal, game: Game, position: int, first_trick: bool) -> None:
 
 def play_last_trick(deal: Deal, game: Game) -> Value:
     """Nobody has a choice, so nobody is asked. Flags the deals in which a rule was broken."""
-    for position in range(SEATS):
-        _put_down(deal, game, position, deal.hands[position])
+    for position, hand in enumerate(deal.hands):
+        deal.fault |= ~is_one(hand)
+        _put_down(deal, game, position, hand)
     _gather_trick(deal, game)
     score_deal(deal, game)
     return deal.fault & (deal.live != 0)

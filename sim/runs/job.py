@@ -66,9 +66,13 @@ class Job:
     def layout(self) -> Layout:
         return layout_of(self.rules, self.unit)
 
-    @functools.cached_property
+    @property
     def schedule(self) -> Schedule:
         """Compiles what is not compiled yet, and refuses a strategy that cannot be."""
+        # If two threads make one each, both must use the one that stays: it owns their memory.
+        return vars(self).get("made") or vars(self).setdefault("made", self._make_schedule())
+
+    def _make_schedule(self) -> Schedule:
         keys = keys_of(self.seed)
         if isinstance(self.rules, FindQueenRules):
             return FindQueenSchedule(keys, self.rules)

@@ -1,4 +1,4 @@
-"""`search`: deals the unseen cards many ways, plays each choice out with `expert`, takes the best."""
+"""`search`: plays each choice out with `expert` in many deals of the unseen cards."""
 
 import functools
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import operator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from sim.engine.cards import Cards
 from sim.engine.lanes import native
 from sim.engine.lanes.graph import REAL, WHOLE, NotBranchFree
 from sim.engine.lanes.program import Program
-from sim.engine.schedule import PARAMS_AT, PASSING, Player, choose
+from sim.engine.schedule import PARAMS_AT, PASSING, Needs, Player, choose
 from sim.engine.scoring import Game
 from sim.engine.state import STEPS, Deal
 from sim.errors import SimError
@@ -29,7 +30,7 @@ class Speed:
     name: str
     reason: str
     kernels: tuple[int, ...] = ()
-    lucky: bool = True
+    needs: Needs = ~Needs.NOTHING
     owner: object = None
 
 
@@ -54,25 +55,27 @@ def _parameters(player: Strategy, deal: Deal) -> dict[str, Any]:
     }
 
 
-def trace(player: Strategy, game: Game, phase: int) -> Program:
+def _trace(player: Strategy, game: Game, phase: int) -> tuple[Program, Needs]:
     """What the strategy computes at this position in the trick, or in the pass."""
-
-    def step(deal: Deal) -> None:
-        deal.draws = 0
-        choice = decide(player, View(deal, game, phase), _parameters(player, deal))
-        if not isinstance(choice, Cards):
-            raise TypeError("it returns something other than a card")
-        choose(deal, choice)
-        del deal.cells[Deal.draws.row]
-
-    return native.trace(step, Deal.traced(STEPS - 1))
+    deal = Deal.traced(STEPS - 1)
+    deal.draws = 0
+    choice = decide(player, View(deal, game, phase), _parameters(player, deal))
+    if not isinstance(choice, Cards):
+        raise TypeError("it returns something other than a card")
+    deal.discard(Deal.draws)
+    program = native.trace(lambda deal: choose(deal, choice), deal)
+    rows = {each.data for each in program.instructions if each.op.startswith("row")}
+    needs = Needs.NOTHING if choice._single or phase == PASSING else Needs.COUNTING
+    for row, need in ((Deal.luck.row, Needs.LUCK), (Deal.voids.row, Needs.VOIDS)):
+        needs |= need if row in rows else Needs.NOTHING
+    return program, needs
 
 
 def _on_vectors(player: Strategy, game: Game, passing: bool) -> Speed:
-    programs = [trace(player, game, phase) for phase in ([PASSING] if passing else range(PASSING))]
-    lucky = any(step.op == "row at step" for each in programs for step in each.instructions)
-    kernels = tuple(native.address_of(program, Deal.size) for program in programs)
-    return Speed(VECTOR, "it has no branch that differs from deal to deal", kernels, lucky)
+    traces = [_trace(player, game, phase) for phase in ([PASSING] if passing else range(PASSING))]
+    needs = functools.reduce(operator.or_, (needs for _, needs in traces))
+    kernels = tuple(native.address_of(program, Deal.size) for program, _ in traces)
+    return Speed(VECTOR, "it has no branch that differs from deal to deal", kernels, needs)
 
 
 def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) -> Speed:
@@ -85,9 +88,9 @@ def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) 
     def arguments(view: View) -> tuple:
         return tuple(arguments_for(player, function, _parameters(player, view._deal)).values())
 
-    line = line_of(obstacle, player)
+    line, is_play = line_of(obstacle, player), function is player._play
     try:
-        kernel = compile_per_deal(function, arguments, game, reading.files, reading.digest, passing)
+        kernel = compile_per_deal(function, arguments, game, reading.files, reading.digest, is_play)
     except CannotCompile as error:
         reason, place = error.args
         if not isinstance(obstacle, NotBranchFree):  # Python's own words are the clearer.
@@ -97,9 +100,10 @@ def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) 
             f"Strategy {player.name} cannot be compiled, at {where}: {reason}. {_USE_PYTHON}"
         ) from None
     why = str(obstacle) if isinstance(obstacle, NotBranchFree) else "cannot run on vectors"
-    lucky = bool(reading.names & {"random_card", "chance"})
+    lucky = reading.names & {"random_card", "chance"}
+    needs = Needs.VOIDS | Needs.COUNTING | (Needs.LUCK if lucky else Needs.NOTHING)
     kernels = (kernel.address,) * (1 if passing else PASSING)
-    return Speed(PER_DEAL, f"{line} {why}", kernels, lucky, kernel)
+    return Speed(PER_DEAL, f"{line} {why}", kernels, needs, kernel)
 
 
 def _refuse_obstacles(player: Strategy, reading: Reading) -> None:
@@ -148,8 +152,8 @@ def prepare(player: Strategy, game: Game, *, interpret: bool = False) -> Player:
     if interpret or not player._compile:
         kernel = interpreter(player, values, game)
         address = ctypes.cast(kernel, ctypes.c_void_p).value or 0
-        return Player((address,) * (PASSING + 1), (), mistakes, True, True, kernel)
+        return Player((address,) * (PASSING + 1), (), mistakes, ~Needs.NOTHING, kernel)
     speeds = speeds_of(player, game).values()
     kernels = tuple(kernel for speed in speeds for kernel in speed.kernels)
-    lucky = any(speed.lucky for speed in speeds)
-    return Player(kernels, tuple(values.values()), mistakes, lucky, False, speeds)
+    needs = functools.reduce(operator.or_, (speed.needs for speed in speeds))
+    return Player(kernels, tuple(values.values()), mistakes, needs, speeds)

@@ -263,7 +263,7 @@ def view_of(deal: Deal, game: Game) -> View:
     """One deal as the seat to choose sees it: a copy, in which no hidden card exists."""
     phase = phase_at(deal.step)
     position = phase & 3
-    rows = _PUBLIC + [*Deal.hands.rows[4 * position :][:4], *(_OF_THE_TRICK if position else ())]
+    rows = [*_PUBLIC, *Deal.hands.rows[4 * position :][:4], *(_OF_THE_TRICK if position else ())]
     if phase != PASSING:
         own = slice(4 * (seat := (deal.leader + position) % SEATS), 4 * seat + 4)
         rows += [*Deal.passed.rows[own], *Deal.received.rows[own], *Deal.plays.rows[: deal.step]]

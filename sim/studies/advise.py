@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.engine.schedule import Player
+from sim.engine.schedule import Needs, Player
 from sim.engine.scoring import Game, game_of
 from sim.engine.streams import keys_of
 from sim.errors import SimError, match_name
@@ -101,7 +101,7 @@ class _Question:
 
 def _sample(question: _Question, most: int, precision: float | None, threads: object) -> _Totals:
     sign = question.position.view._game.rules.sign
-    slow = any(player.interpreted for player in question.players)
+    slow = any(Needs.RECORD in player.needs for player in question.players)
     size = 16 if slow else 1024 if len(question.choices) > 13 else 8192
     totals = None
     with open_runner(threads) as runner, progress(1000, "advise") as advance:

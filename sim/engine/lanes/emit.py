@@ -60,9 +60,16 @@ class Emitter:
         for at in program.results:
             self._want(at, _width(self.code[at]))
         for at in reversed(range(len(self.code))):
+            self._drop_narrow_copies(at)
             for bits in self.widths[at]:
                 for arg in self.code[at].args:
                     self._want(arg, self._working_width(self.code[at], bits))
+
+    def _drop_narrow_copies(self, at: int) -> None:
+        """Narrow users cut the wide result, unless the arguments are that narrow anyway."""
+        widths, args = self.widths[at], [self.code[arg] for arg in self.code[at].args]
+        if len(widths) > 1:
+            widths -= {bits for bits in widths if bits < max(map(_width, args))} - {max(widths)}
 
     def _computed_width(self, at: int, bits: int) -> int:
         own = _width(self.code[at])
@@ -115,7 +122,8 @@ class Emitter:
         value, builder = self.code[at], self.builder
         if value.op == "const":
             return self._fixed(float(value.low) if bits == DOUBLE else value.low, bits)
-        had = self._computed_width(at, bits)
+        wanted = self._computed_width(at, bits)
+        had = min(width for width in self.widths[at] if width >= wanted)
         found = self.done[at, had]
         if value.kind == TRUTH:
             found = (

@@ -118,6 +118,11 @@ class Record:
             return plain(self.constants[index])
         return Lanes("constant", (), low, high, kind, index)
 
+    def discard(self, *fields: Field) -> None:
+        """Do not store these fields of a traced record, nor compute what only they need."""
+        for row in (row for field in fields for row in field.rows):
+            self.cells.pop(row, None)
+
     def changes(self) -> Iterator[tuple[Any, Lanes]]:
         """The rows of a traced record that were given new values."""
         assert self.loads is not None

@@ -8,7 +8,7 @@ import tomllib
 from pathlib import Path
 from types import SimpleNamespace
 
-from sim.engine.cards import Cards, some, where
+from sim.engine.cards import NO_CARDS, Cards, lowest, some, where
 from sim.strategies.expert import following, leading, moon, shedding
 from sim.strategies.expert.counting import Count
 from sim.strategies.expert.params import PARAMS
@@ -16,20 +16,26 @@ from sim.strategies.strategy import built_in
 from sim.strategies.view import View
 
 
+def _or_lowest(card: Cards, among: Cards, view: View) -> Cards:
+    """The card; failing that the lowest of the others; failing that, of all that are legal."""
+    return where(some(card), card, lowest(where(some(among), among, view.legal)))
+
+
 def play_expertly(view: View, **params: int) -> Cards:
     """Counts cards, guards and flushes the queen, weighs each trick, shoots and stops moons."""
     seen = Count(view, SimpleNamespace(**params))
+    shooting = moon.is_on(seen)
     if view.leading:
-        usual = leading.lead(seen)
-    else:
-        must_match = some(view.legal & (view.led | view.rules.trump))
-        usual = where(must_match, following.follow(seen), shedding.discard(seen))
-    return where(moon.is_on(seen), moon.play(seen), usual)
+        return _or_lowest(where(shooting, moon.lead(seen), leading.lead(seen)), NO_CARDS, view)
+    in_suit = following.follow(seen, shooting)
+    card = where(some(in_suit) | shooting, in_suit, shedding.discard(seen))
+    return _or_lowest(card, moon.spare_cards(seen), view)
 
 
 def pass_expertly(view: View, **params: int) -> Cards:
     seen = Count(view, SimpleNamespace(**params))
-    return where(moon.is_on(seen), moon.spare_card(seen), shedding.card_to_pass(seen))
+    card = where(moon.is_on(seen), NO_CARDS, shedding.card_to_pass(seen))
+    return _or_lowest(card, moon.spare_cards(seen), view)
 
 
 expert = built_in(

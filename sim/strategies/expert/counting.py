@@ -1,4 +1,4 @@
-"""What a good player keeps in mind: each suit's lie, where the queen is, and who may be shooting."""
+"""What a good player keeps in mind: each suit's lie, where the queen is, who may be shooting."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -13,10 +13,12 @@ from sim.engine.cards import (
     Cards,
     above,
     below,
+    by_suit,
     count,
     highest,
     lowest,
     none,
+    ranks,
     some,
     suit_of,
     where,
@@ -42,6 +44,22 @@ class Suit:
         # Their cards that duck even my lowest. With none, I can always lose a trick here.
         self.under_bottom = larger(self.out - self.over_bottom, 0)
         self.trouble = smaller(self.under_bottom, 4)
+
+
+class OneSuit:
+    """Looks at one suit, which may differ from deal to deal, for a quarter of the work.
+
+    Calling it moves that suit's part of a set into clubs; `restore` moves a card back.
+    """
+
+    def __init__(self, whole: Cards) -> None:
+        self._whole = whole
+
+    def __call__(self, cards: Cards) -> Cards:
+        return Cards((ranks(cards & self._whole), 0, 0, 0))
+
+    def restore(self, card: Cards) -> Cards:
+        return Cards([ranks(card) & suit for suit in by_suit(self._whole)], single=True)
 
 
 class Count:
@@ -91,10 +109,10 @@ class Count:
         gone_by = some(view.passed & QS) & (view.pass_to > 3 - view.position)
         return self.queen_out & ~gone_by & ~view.last
 
-    def thinness(self, suit: Suit, out: Value) -> Value:
+    def thinness(self, suit: Cards, out: Value) -> Value:
         """From 0 to 8, the fear that a player after me cannot follow this suit."""
         fear = smaller(larger(self.p.thin_suit - out, 0), 8)
-        return where(some(self.view.voids_after & suit.whole), 8, fear)
+        return where(some(self.view.voids_after & suit), 8, fear)
 
     @cached_property
     def discard_cost(self) -> Value:
@@ -138,6 +156,6 @@ def best(choices: Iterable[tuple[Value, Cards]]) -> Cards:
     most: Value = NEVER
     chosen = NO_CARDS
     for worth, card in choices:
-        worth = where(some(card), worth, NEVER)
+        worth = where(none(card), NEVER, worth)
         chosen, most = where(worth > most, card, chosen), larger(worth, most)
     return chosen

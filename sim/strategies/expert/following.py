@@ -2,60 +2,83 @@
 
 from sim.engine.cards import NO_CARDS, Cards, below, highest, lowest, none, prefer, some, where
 from sim.engine.lanes.graph import Value
-from sim.strategies.expert.counting import Count
+from sim.strategies.expert.counting import Count, OneSuit
+
+_CERTAIN = 1000  # Outweighs every other thought.
 
 
-def _worth_of_taking(seen: Count, winners: Cards, losers: Cards, can_hold: Value) -> Value:
-    view, p, rules = seen.view, seen.p, seen.view.rules
-    worth = seen.worth(view.trick) + seen.scaled(rules.trick_gain)
+class _Options:
+    """My cards in the suit that I have to play, sorted by what they would do."""
+
+    def __init__(self, seen: Count) -> None:
+        view, trump = seen.view, seen.view.rules.trump
+        self.suit = only = OneSuit(
+            where(some(view.legal & view.led), view.led, trump) if trump else view.led
+        )
+        self.mine, beating = only(view.legal), only(view.beating)
+        self.queen, self.catchers = only(seen.queen), only(seen.catchers)
+        self.losers, self.any_winner = self.mine - beating, self.mine & beating
+        # Never win with the queen, nor with a card that she may yet fall under.
+        self.winners = self.any_winner - self.queen
+        self.winners -= where(seen.queen_to_come, self.catchers, NO_CARDS)
+        beatable = NO_CARDS if view.last else below(only(seen.unseen))
+        if trump:  # A ruff holds, unless a later player is void too.
+            ruff = none(view.legal & view.led) & none(view.voids_after & view.led)
+            beatable = where(ruff, NO_CARDS, beatable)
+        self.sure = self.winners - beatable
+        self.stuck = none(self.losers) & none(self.mine & beatable)  # Whatever I play, I win.
+        self.assets = some(only(seen.worth_winning))
+        self.penalty_suit = some(only(seen.penalty_suits))
+        self.bonuses = only(view.rules.bonuses - trump)
+
+
+def _to_take(seen: Count, have: _Options) -> Cards:
+    """Where high cards are assets or costs, win as cheaply as is sure; elsewhere, as dearly."""
+    cards = prefer(have.winners, have.sure & have.bonuses)
+    cheaply = have.assets | have.penalty_suit & seen.tricks_pay
+    cheaply &= some(have.sure) & none(cards & have.catchers)
+    return where(cheaply, lowest(cards & have.sure), highest(cards))
+
+
+def _to_duck(have: _Options) -> Cards:
+    """The queen or her catchers if they can go safely; else a high card, unless it is an asset."""
+    losers = prefer(prefer(have.losers, ~have.bonuses), have.queen)
+    shed = some(losers) & (~have.assets | some(losers & (have.queen | have.catchers)))
+    lowly = prefer(prefer(have.mine, ~have.queen), ~have.bonuses)
+    return where(shed, highest(losers), lowest(lowly))
+
+
+def _worth_of_taking(seen: Count, have: _Options, card: Cards) -> Value:
+    view, p, rules, sure = seen.view, seen.p, seen.view.rules, some(have.sure)
+    trick = view.trick | have.suit.restore(card)
+    worth = seen.worth(trick) + seen.scaled(rules.trick_gain)
     worth += (p.take_second, p.take_third, p.take_last)[view.position - 1]
     # A trick that costs nothing is a chance to be rid of a high card, if the suit needs that.
     worth += p.take_trouble * seen.of_suit(view.led, lambda suit: suit.trouble)
-    worth += none(losers) * where(view.last | _cannot_be_beaten(seen, winners), 1000, p.take_forced)
-    worth -= some(winners & seen.penalty_suits) * p.take_with_penalty
-    worth += some(winners & seen.catchers) * p.take_with_catcher
-    worth -= some(losers & (seen.queen | seen.catchers)) * 500
-    if rules.bonuses:
-        worth += some(winners & rules.bonuses) * can_hold * p.take_bonus
+    worth += none(have.losers) * p.take_forced + have.stuck * _CERTAIN
+    worth += some(card & have.catchers) * p.take_with_catcher
+    worth -= have.penalty_suit * p.take_with_penalty
+    worth -= some(have.losers & (have.queen | have.catchers)) * _CERTAIN
+    if rules.trump:
+        worth += none(view.legal & view.led) * p.take_ruff
     if not view.last:
-        fear = seen.of_suit(view.led, lambda suit: seen.thinness(suit, suit.out + view.position))
-        worth -= fear * seen.discard_cost * (3 - view.position) >> 1
-        worth -= ~can_hold * p.take_unsure
-    stops_moon = (
-        seen.moon_threat & some(view.trick & rules.penalties) & none(view.trick & seen.queen)
-    )
-    return worth + stops_moon * can_hold * p.stop_take
+        out = seen.of_suit(view.led, lambda suit: suit.out) + view.position
+        worth -= seen.thinness(view.led, out) * seen.discard_cost * (3 - view.position) >> 1
+        worth -= ~sure * p.take_unsure
+    stops_moon = seen.moon_threat & some(trick & rules.penalties) & none(trick & seen.queen)
+    return worth + (stops_moon & sure) * p.stop_take
 
 
-def _cannot_be_beaten(seen: Count, winners: Cards) -> Value:
-    """Whether even my lowest winner outranks all that is left of its suit."""
-    return none(winners & below(seen.unseen))
+def follow(seen: Count, shooting: Value) -> Cards:
+    """No card at all where it would rather discard, or must."""
+    view, have = seen.view, _Options(seen)
+    taking = _to_take(seen, have)
+    take = some(taking) & (_worth_of_taking(seen, have, taking) > 0)
+    card = where(take, taking, _to_duck(have))
 
-
-def follow(seen: Count) -> Cards:
-    view, rules = seen.view, seen.view.rules
-    legal = prefer(view.legal, view.led | rules.trump)
-    losers = legal - view.beating
-    # Never win with the queen, nor with a card that she may yet fall under.
-    winners = legal & view.beating - seen.queen - where(seen.queen_to_come, seen.catchers, NO_CARDS)
-    sure = winners if view.last else winners - below(seen.unseen)
-    if rules.trump:  # A ruff holds, unless a later player is void too.
-        ruffing = none(legal & view.led) & none(view.voids_after & view.led)
-        sure = where(ruffing, winners, sure)
-    take = some(winners) & (_worth_of_taking(seen, winners, losers, some(sure)) > 0)
-
-    # Where high cards are assets, win or duck as cheaply as possible; elsewhere, as dearly.
-    taking = prefer(winners, sure & (rules.bonuses - rules.trump)) if rules.bonuses else winners
-    ducking = prefer(
-        prefer(prefer(legal, losers), ~rules.bonuses), where(some(losers), seen.queen, ~seen.queen)
-    )
-    cards = where(take, taking, ducking)
-    danger = some(cards & (seen.queen | seen.catchers))
-    assets = some(legal & seen.worth_winning) & ~danger
-    cheaply = where(
-        take,
-        (assets | some(legal & seen.penalty_suits) & seen.tricks_pay) & some(sure),
-        assets | none(losers),
-    )
-    cards = where(take & cheaply, cards & sure, cards)
-    return where(cheaply, lowest(cards), highest(cards))
+    # For a moon, win every trick that can be won, and keep the high cards otherwise.
+    winner = lowest(have.any_winner) if view.last else highest(have.any_winner)
+    card = where(shooting, where(some(winner), winner, lowest(have.mine)), card)
+    if view.rules.trump and not view.rules.must_trump:
+        card = where(take | shooting | some(view.legal & view.led), card, NO_CARDS)
+    return have.suit.restore(card)

@@ -1,8 +1,8 @@
 """The lead: each suit offers its lowest card, to lose the trick, and its highest, to win it."""
 
-from sim.engine.cards import QS, Cards, above, lowest, some, where
+from sim.engine.cards import QS, Cards, above, some, where
 from sim.engine.lanes.graph import Value, smaller
-from sim.strategies.expert.counting import NEVER, Count, Suit, best
+from sim.strategies.expert.counting import Count, Suit, best
 
 
 def _for_the_suit(seen: Count, suit: Suit) -> Value:
@@ -25,7 +25,7 @@ def _low(seen: Count, suit: Suit) -> Value:
     stuck = where(
         suit.over_bottom == 0, 8, smaller(2 * suit.trouble, 9 - smaller(suit.over_bottom, 7))
     )
-    cost = p.lead_stuck + (seen.thinness(suit, suit.out) * seen.discard_cost >> 3)
+    cost = p.lead_stuck + (seen.thinness(suit.whole, suit.out) * seen.discard_cost >> 3)
     worth = (suit.under_bottom == 0) * p.lead_sure_loser - (suit.out == 0) * p.lead_dead_suit
     if suit.whole & seen.penalty_suits:
         cost, worth = cost + p.lead_stuck_penalty, worth + p.lead_penalty_suit
@@ -39,7 +39,7 @@ def _low(seen: Count, suit: Suit) -> Value:
 def _high(seen: Count, suit: Suit) -> Value:
     p, master = seen.p, some(suit.masters)
     worth = p.lead_high + p.lead_high_trouble * suit.trouble + p.lead_high_rank * suit.under_top
-    worth += master * p.lead_master - seen.thinness(suit, suit.out) * seen.discard_cost
+    worth += master * p.lead_master - seen.thinness(suit.whole, suit.out) * seen.discard_cost
     if seen.view.rules.bonuses & suit.whole:
         prize = seen.worth(suit.top & seen.view.rules.bonuses)
         worth += where(
@@ -51,6 +51,7 @@ def _high(seen: Count, suit: Suit) -> Value:
 
 
 def lead(seen: Count) -> Cards:
+    """No card at all if the rules bar both ends of every suit."""
     legal = seen.view.legal
     choices = []
     for suit in seen.suits:
@@ -58,5 +59,4 @@ def lead(seen: Count) -> Cards:
         choices.append((shared + _low(seen, suit), suit.bottom & legal))
         high = suit.top & legal - seen.queen - seen.catchers
         choices.append((shared + _high(seen, suit), high))
-    # The rules may bar both ends of every suit, as when the two of clubs must lead.
-    return best([*choices, (NEVER + 1, lowest(legal))])
+    return best(choices)

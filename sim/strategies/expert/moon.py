@@ -6,11 +6,8 @@ from sim.engine.cards import (
     below,
     count,
     highest,
-    lowest,
-    none,
     prefer,
     some,
-    where,
 )
 from sim.engine.lanes.graph import Value, larger, smaller
 from sim.strategies.expert.counting import Count, Suit
@@ -39,20 +36,13 @@ def is_on(seen: Count) -> Value:
     return (hope > 0) if view.passing else (hope > 0) & seen.others_clean
 
 
-def spare_card(seen: Count) -> Cards:
-    """The card that a moon needs least: a low one. In play, never a penalty card by choice."""
+def lead(seen: Count) -> Cards:
+    """Cash the masters, and the penalty cards last, so that nobody is warned."""
+    legal = seen.view.legal
+    return highest(prefer(prefer(legal, ~below(seen.unseen)), ~seen.view.rules.penalties))
+
+
+def spare_cards(seen: Count) -> Cards:
+    """The cards of which a moon needs the lowest least. In play it needs every penalty card."""
     view = seen.view
-    cards = view.legal if view.passing else prefer(view.legal, ~view.rules.penalties)
-    return lowest(prefer(cards, below(seen.unseen)))
-
-
-def play(seen: Count) -> Cards:
-    view, penalties = seen.view, seen.view.rules.penalties
-    if view.leading:
-        # Cash the masters, keeping the penalty cards for last so that nobody is warned.
-        masters = view.legal - below(seen.unseen)
-        return highest(prefer(prefer(view.legal, masters), ~penalties))
-    winners = view.legal & view.beating
-    if view.last:
-        return where(none(winners), spare_card(seen), lowest(winners))
-    return where(none(winners), spare_card(seen), highest(winners))
+    return view.legal & below(seen.unseen) if view.passing else view.legal - view.rules.penalties

@@ -1,21 +1,21 @@
 """Getting rid of a card: a discard, or one card of the pass."""
 
-from sim.engine.cards import QS, Cards, above, highest, lowest, prefer, some, where
+from sim.engine.cards import QS, Cards, above, highest, lowest, none, prefer, some, where
 from sim.engine.lanes.graph import Value, smaller
 from sim.strategies.expert.counting import Count, Suit, best
 
 
 def _least_wanted(seen: Count, suit: Suit) -> Cards:
     """The suit's highest card, or its lowest where high cards are assets; the queen first."""
-    rules = seen.view.rules
-    cards = suit.mine & seen.view.legal
-    if rules.bonuses & suit.whole:
-        cards = prefer(cards, ~rules.bonuses)
+    top, bottom = suit.top, suit.bottom
+    if bonuses := seen.view.rules.bonuses & suit.whole:
+        spare = prefer(suit.mine, ~bonuses)
+        top, bottom = highest(spare), lowest(spare)
     assets = some(suit.whole & seen.worth_winning)
-    if seen.is_queens(suit):
-        cards = prefer(cards, seen.queen)
-        assets &= ~some(cards & seen.catchers)
-    return where(assets, lowest(cards), highest(cards))
+    if not seen.is_queens(suit):
+        return where(assets, bottom, top) & seen.view.legal
+    card = where(assets & none(top & seen.catchers), bottom, top)
+    return where(some(seen.queen & seen.view.legal), seen.queen, card) & seen.view.legal
 
 
 def _discarding(seen: Count, suit: Suit, card: Cards) -> Value:
