@@ -1,19 +1,22 @@
 """Numbers, counts and seeds, read as people type them."""
 
+import contextlib
 import math
 import numbers
 import os
 import re
 import secrets
-from decimal import Decimal
+from decimal import Context, Decimal
 
 from sim.errors import SimError, shown
 
 MOST_DEALS = 10**15
 MOST_THREADS = 1024
 _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
+_EXACT = Context(prec=200)  # Whatever precision the caller has set for decimals.
 _NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?) ?([kmbg]?)")
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,\s'])\d{3}(\1\d{3})*")
+# One dot is a decimal point; two or more can only group thousands.
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(([,\s'’])\d{3}(\2\d{3})*|(\.\d{3}){2,})")
 
 
 def _decimal(value: object) -> Decimal | None:
@@ -21,20 +24,23 @@ def _decimal(value: object) -> Decimal | None:
         return None
     if isinstance(value, numbers.Integral):
         return Decimal(int(value))
+    if isinstance(value, Decimal):
+        return value if value.is_finite() else None
     if isinstance(value, numbers.Real):
-        return Decimal(float(value)) if math.isfinite(value) else None
+        with contextlib.suppress(OverflowError):
+            return Decimal(float(value)) if math.isfinite(value) else None
     if not isinstance(value, str) or len(value) > 100:
         return None
-    text = value.strip().lower().replace("_", "").replace("−", "-")
+    text = value.strip().lower().replace("_", "").replace("−", "-").replace("–", "-")
     if _GROUPED.fullmatch(text):
-        text = re.sub(r"[,\s']", "", text)
+        text = re.sub(r"[,.\s'’]", "", text)
     found = _NUMBER.fullmatch(text)
-    return Decimal(found[1]) * _SUFFIXES[found[2]] if found else None
+    return _EXACT.multiply(Decimal(found[1]), _SUFFIXES[found[2]]) if found else None
 
 
 def whole_number(value: object, name: str, low: int, high: int) -> int:
     """An integer from `low` to `high`, given as 1000000, "1_000_000", "1,000,000", 1e6 or "1M"."""
-    if isinstance(value, str) and re.fullmatch(r"\s*[1-9]\d{0,2}\.000\s*", value):
+    if isinstance(value, str) and re.fullmatch(r"\s*[-+−–]?[1-9]\d{0,2}\.000\s*", value):
         whole = value.strip().removesuffix(".000")
         raise SimError(f"{name} {shown(value)} is ambiguous: write {whole} or {whole}000.")
     number = _decimal(value)
@@ -49,7 +55,7 @@ def real_number(value: object, name: str, low: float, high: float) -> float:
     """A finite number from `low` to `high`; text may end in a percent sign."""
     if isinstance(value, str) and value.strip().endswith("%"):
         number = _decimal(value.strip()[:-1])
-        number = None if number is None else number / 100
+        number = None if number is None else _EXACT.divide(number, 100)
     else:
         number = None if isinstance(value, str) and "," in value else _decimal(value)
     if number is None or not low <= float(number) <= high:

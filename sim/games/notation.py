@@ -1,8 +1,10 @@
 """Cards and hands, read as people type or paste them."""
 
+import itertools
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
 
 from sim.errors import SimError, shown
 from sim.games.cards import HAND_SIZE, NAMES, NUMBERS, SEATS, SUITS, mask_of
@@ -43,23 +45,31 @@ def _dotted(text: str) -> list[str]:
     return [rank + suit for suit, held in zip(SUITS[::-1], ranks, strict=True) for rank in held]
 
 
+def _diagram(words: list[str]) -> list[str]:
+    """The cards of suits each followed by its ranks, as in "♠AQ2 ♥KT9 ♦- ♣432"; else none."""
+    joined, holding = "".join(words), f"({_SUIT}):?({_RANK}+|[{_NO_CARDS}]?)"
+    rank_first = any(word in NUMBERS for word in words)  # "SQ 2H K" is not Q♠ 2♠ K♥.
+    if rank_first or not re.fullmatch(f"({holding})+", joined):
+        return []
+    holdings = re.findall(holding, joined)
+    whole = sorted(suit for suit, _ in holdings) == list(SUITS)  # Only then is a blank a void.
+    if not whole and not all(ranks for _, ranks in holdings):
+        return []
+    return [rank + suit for suit, ranks in holdings for rank in ranks.strip(_NO_CARDS)]
+
+
 def _split(text: str) -> list[str]:
     tidy = re.sub(r"""[\[\](){}"'‘’“”]""", " ", _tidy(text)).strip()
-    if "." in tidy:
+    if "." in tidy and not re.search(_SUIT, tidy):
         return _dotted(tidy)
+    tidy = tidy.removesuffix(".")  # The end of a sentence.
     words = re.findall(r"[^\s,;/|]+", tidy)
     if all(word in NUMBERS or word[::-1] in NUMBERS for word in words):
         return words
     joined = "".join(words)
     if re.fullmatch(f"({_RANK}{_SUIT})+", joined):
         return re.findall("..", joined)
-    # A diagram: each suit once, and then its ranks, as in "♠AQ2 ♥KT9 ♦- ♣432".
-    holding = f"({_SUIT}):?({_RANK}+|[{_NO_CARDS}]?)"
-    if re.fullmatch(f"({holding})+", joined) and joined[-1] not in SUITS:
-        holdings = re.findall(holding, joined)
-        if all(ranks for _, ranks in holdings):
-            return [rank + suit for suit, ranks in holdings for rank in ranks.strip(_NO_CARDS)]
-    return words
+    return _diagram(words) or words
 
 
 def read_cards(cards: object) -> list[int]:
@@ -76,14 +86,22 @@ def read_cards(cards: object) -> list[int]:
     return found
 
 
+def by_seat(things: object, noun: str) -> list[Any]:
+    """Four things in the order of the seats: a list, or a mapping from seat to thing."""
+    if isinstance(things, Mapping) and things.keys() == set(range(SEATS)):
+        return [things[seat] for seat in range(SEATS)]
+    if isinstance(things, Iterable) and not isinstance(things, str | Mapping | Set):
+        given = list(itertools.islice(things, SEATS + 1))
+        if len(given) == SEATS:
+            return given
+    raise SimError(f"Give a list of four {noun}, one for each seat, not {shown(things)}.")
+
+
 def read_hands(hands: object, *, whole: bool = True) -> tuple[int, ...]:
     """The four seats' hands as masks. Unless they must be `whole`, any may be short or None."""
-    given = list(hands) if isinstance(hands, Iterable) and not isinstance(hands, str) else []
-    if len(given) != SEATS:
-        raise SimError(f"Give a list of four hands, one for each seat, not {shown(hands)}.")
     holders: dict[int, int] = {}
     masks = []
-    for seat, hand in enumerate(given):
+    for seat, hand in enumerate(by_seat(hands, "hands")):
         cards = [] if hand is None else read_cards(hand)
         if len(cards) > HAND_SIZE or (whole and len(cards) < HAND_SIZE):
             raise SimError(f"Seat {seat} has {len(cards)} cards; a hand has {HAND_SIZE}.")

@@ -1,5 +1,6 @@
 """The kinds of value that a rule option takes, each read from Python or from typed text."""
 
+import itertools
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -41,7 +42,7 @@ def between(low: int, high: int, *, optional: bool = False) -> BeforeValidator:
 
 
 def read_switch(value: object, info: ValidationInfo) -> bool:
-    typed = str(value).strip().lower()
+    typed = "" if isinstance(value, int) and value not in (0, 1) else str(value).strip().lower()
     if typed not in _YES + _NO:
         raise SimError(f"{info.field_name} must be true or false, not {shown(value)}.")
     return typed in _YES
@@ -50,9 +51,9 @@ def read_switch(value: object, info: ValidationInfo) -> bool:
 def read_cycle(value: object) -> tuple[str, ...]:
     if is_off(value):
         return ("none",)
-    entries = re.findall(r"""[^\s,;/\[\]()"']+""", value) if isinstance(value, str) else value
+    entries: Any = re.findall(r"""[^\s,;/\[\]()"']+""", value) if isinstance(value, str) else value
     ordered = isinstance(entries, Iterable) and not isinstance(entries, Mapping | set | frozenset)
-    cycle = list(entries) if ordered else []  # type: ignore[call-overload]
+    cycle = list(itertools.islice(entries, LONGEST_CYCLE + 1)) if ordered else []
     if not 1 <= len(cycle) <= LONGEST_CYCLE:
         raise SimError(
             f"passing must list 1 to {LONGEST_CYCLE} of {', '.join(PASSES)}, not {shown(value)}."

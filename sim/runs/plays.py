@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sim.engine.state import PLIES
+from sim.errors import SimError
 from sim.games.cards import NAMES, SEATS
 from sim.inputs import MOST_DEALS, whole_number
 from sim.runs.api import Count, Options, Seats, play_all
@@ -60,7 +61,11 @@ def plays(
     """
     job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, unit="plays")
     start, count = whole_number(first, "first", 0, MOST_DEALS - 1), job.count(deals)
-    job.count(start + count)
+    size = (job.dealer and job.dealer.size) or MOST_DEALS
+    if start + count > size:
+        raise SimError(
+            f"The last deal is number {size - 1:,}, so there is no {start + count - 1:,}."
+        )
     check_fits(count * PLIES, 24, "Ask for fewer deals at a time, with first=.")
     with open_runner(threads) as runner:
         frame = plays_frame(play_all(runner, job, count, start), start)

@@ -1,24 +1,23 @@
 """`Table`: one deal, a card at a time."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sim.engine import luck, passing, stepping, tricks
+from sim.engine import stepping
 from sim.engine.cards import NO_CARDS, Cards, count, from_mask, to_mask
 from sim.engine.scoring import game_of, points_so_far
-from sim.engine.state import PLIES, Deal, pass_step
+from sim.engine.state import PLIES
 from sim.engine.streams import keys_of
-from sim.errors import SimError, shown
+from sim.errors import SimError
 from sim.games.cards import NAMES, SEATS, mask_of, names_in
-from sim.games.notation import read_card, read_cards, read_hands
+from sim.games.notation import by_seat, read_card, read_cards, read_hands
 from sim.games.presets import read_trick_rules
 from sim.inputs import read_seed, whole_number
 from sim.runs.api import Options
+from sim.runs.asking import card_of, pass_of
 from sim.strategies.catalog import DEFAULT, read_strategy
-from sim.strategies.interpreted import ask
-from sim.strategies.strategy import Strategy, values_of
-from sim.strategies.view import view_of
+from sim.strategies.strategy import Strategy
 
 Hand = str | Sequence[str]
 
@@ -111,29 +110,13 @@ class Table:
             scores=self.scores(),
         )
 
-    def _choose(self, deal: Deal, player: Strategy, keys: list[int]) -> Cards:
-        values = values_of(player, self._game.rules.game)
-        stepping.make_luck(deal, keys)
-        deal.card = ask(player, values, view_of(deal, self._game))
-        if values["mistakes"]:
-            luck.blunder(deal, values["mistakes"], True)
-        return deal.card
-
     def suggest_pass(
         self, seat: int, strategy: Strategy | str = DEFAULT, seed: int = 0
     ) -> list[str]:
         """The cards that this strategy passes from that seat."""
         self._require("pass")
         seat, player = whole_number(seat, "seat", 0, SEATS - 1), read_strategy(strategy)
-        deal, keys = Deal(self._deal.cells), keys_of(read_seed(seed))
-        tricks.hand_lead_to(deal, seat)
-        passing.open_pass(deal, self._game, seat)
-        deal.step = pass_step(seat, 0)
-        while deal.owed:
-            self._choose(deal, player, keys)
-            passing.choose_for_pass(deal, seat, last_chance=False)
-            deal.step += 1
-        return _names(deal.hands[0] - deal.legal)
+        return _names(pass_of(player, seat, self._deal, self._game, keys_of(read_seed(seed))))
 
     def _read_pass(self, seat: int, cards: Hand) -> Cards:
         chosen, wanted = from_mask(mask_of(read_cards(cards))), self._game.rules.pass_cards
@@ -146,9 +129,7 @@ class Table:
     def exchange(self, passes: Sequence[Hand]) -> None:
         """Make all four passes, listed by seat."""
         self._require("pass")
-        given = list(passes) if isinstance(passes, Iterable) and not isinstance(passes, str) else []
-        if len(given) != SEATS:
-            raise SimError(f"Give a list of four passes, one for each seat, not {shown(passes)}.")
+        given = by_seat(passes, "passes")
         chosen = [self._read_pass(seat, cards) for seat, cards in enumerate(given)]
         stepping.exchange(self._deal, self._game, chosen)
         self._passing = False
@@ -160,9 +141,8 @@ class Table:
     def suggest(self, strategy: Strategy | str = DEFAULT, seed: int = 0) -> str:
         """The card that this strategy plays here. The table does not change."""
         self._require("play")
-        deal = Deal(self._deal.cells)
-        deal.step = self._deal.step
-        return str(self._choose(deal, read_strategy(strategy), keys_of(read_seed(seed))))
+        player, keys = read_strategy(strategy), keys_of(read_seed(seed))
+        return str(card_of(player, self._deal, self._game, keys))
 
     def play(self, card: str) -> None:
         """Play a card for the seat to move."""

@@ -48,6 +48,13 @@ def test_the_slow_game_on_a_worked_example():
     assert (row["survivors"], row["turns"], row["revivals"]) == (2, 4, 1)
 
 
+def test_the_slow_game_on_the_example_of_its_description():
+    # A king, then 8♠ with five draws to go: the first and fourth are queens, and the fifth is made.
+    row, draws = scripted("KC 8S QS 2C 3C QH 4C", players=5)
+    assert [seat for seat, _ in draws[:8]] == [0] * 7 + [1]
+    assert (row["eliminated_0"], row["revivals"]) == (False, 1)
+
+
 # From an independent recursion over the pile's counts: two jokers, `last-returns`.
 @pytest.mark.parametrize(
     ("eliminated", "sole_winner"),
