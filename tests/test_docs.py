@@ -1,0 +1,124 @@
+"""The manual's examples run, and its links lead somewhere.
+
+Each page runs in a folder of its own, from the top. A fenced block with `title="NAME"` is written
+to the file NAME; any other `python` block runs, in one namespace for the page; and in an `sh`
+block every `queensim` command runs. `<!-- not run: REASON -->` above a block skips it.
+"""
+
+import linecache
+import re
+import sys
+import textwrap
+import types
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import pytest
+
+from sim.strategies.strategy import defined
+from tests.cli.command import queensim
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FENCE = re.compile(r"^( *)(`{3,})([^`\n]*)\n(.*?)^\1\2 *$", re.MULTILINE | re.DOTALL)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+class Block(NamedTuple):
+    line: int
+    info: str
+    text: str
+
+
+def blocks_to_run(text):
+    for found in FENCE.finditer(text):
+        above = text[: found.start()]
+        if not re.search(r"<!-- not run: \S[^\n]*-->\s*\Z", above):
+            yield Block(above.count("\n") + 1, found[3].strip(), textwrap.dedent(found[4]))
+
+
+def run_commands(text):
+    for line in text.replace("\\\n", " ").splitlines():
+        if line.startswith("queensim "):
+            command, _, target = line.partition(" > ")
+            code, out, err = queensim(command)
+            assert code == 0, f"{line}\n{err}"
+            if target:
+                Path(target.split()[0]).write_text(out, "utf-8")
+
+
+def run_page(page, monkeypatch):
+    # A real module, with source that can be looked up, as a script or a notebook has.
+    module = types.ModuleType(f"manual_{page.stem}")
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    for line, info, text in blocks_to_run(page.read_text("utf-8")):
+        if title := re.search(r'title="([^"]+)"', info):
+            Path(title[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(title[1]).write_text(text, "utf-8")
+        elif info.split()[:1] == ["python"]:
+            name, source = f"<{page.name}:{line}>", "\n" * line + text
+            linecache.cache[name] = len(source), None, source.splitlines(True), name
+            exec(compile(source, name, "exec"), vars(module))
+        elif info.split()[:1] == ["sh"]:
+            run_commands(text)
+
+
+@pytest.fixture
+def new_session(tmp_path, monkeypatch):
+    """An empty folder to work and import in. What a page defines there is forgotten afterwards."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "Agg")
+    before = dict(defined)
+    yield tmp_path
+    defined.clear()
+    defined.update(before)
+    for file in tmp_path.glob("*.py"):
+        sys.modules.pop(file.stem, None)
+
+
+@each_page
+def test_the_examples_run(page, new_session, monkeypatch):
+    run_page(page, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("last", "error"),
+    [
+        ("```python\nassert one == 2\n```", "^$|1 == 2"),
+        ("```sh\nqueensim games \\\n  harts\n```", "harts"),
+    ],
+)
+def test_a_broken_example_fails(last, error, new_session, monkeypatch):
+    page = new_session / "page.md"
+    page.write_text(
+        '```text title="one.txt"\n1\n```\n\n<!-- not run: never -->\n```python\n1 / 0\n```\n\n'
+        f"```python\none = int(open('one.txt').read())\n```\n\n{last}\n"
+    )
+    with pytest.raises(AssertionError, match=error):
+        run_page(page, monkeypatch)
+
+
+def prose_of(page):
+    return FENCE.sub("", page.read_text("utf-8"))
+
+
+def anchors_in(page):
+    headings = re.findall(r"^#+ +(.+?) *$", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_relative_links_resolve(page):
+    prose = re.sub(r"`[^`\n]*`", "", prose_of(page))
+    links = re.findall(r'(?:\]\(|\b(?:src|href)=")([^)"\s]+)', prose)
+    broken = []
+    for link in (link for link in links if not re.match(r"[a-z]+:", link)):
+        path, _, anchor = unquote(link).partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (
+            anchor and target.suffix == ".md" and anchor not in anchors_in(target)
+        ):
+            broken.append(link)
+    assert broken == []
