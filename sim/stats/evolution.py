@@ -54,12 +54,9 @@ class Evolution:
 
     def _point(self, values: NDArray[np.float64]) -> Point:
         """Real numbers keep six digits of their range, so that their text stays short."""
-        point: Point = []
-        for at, value in enumerate(values.tolist()):
-            digits = 5 - math.floor(math.log10(self._span[at]))
-            inside = min(max(round(value, digits), self._low[at]), self._high[at])
-            point.append(round(inside) if self._whole[at] else float(inside))
-        return point
+        digits = np.where(self._whole, 0, 5 - np.floor(np.log10(self._span))).astype(int).tolist()
+        rounded = np.clip(list(map(round, values.tolist(), digits)), self._low, self._high).tolist()
+        return [int(x) if whole else x for x, whole in zip(rounded, self._whole, strict=True)]
 
     @property
     def centre(self) -> Point:

@@ -3,9 +3,12 @@
 `docs/statistics.md` gives the formulas and their assumptions.
 """
 
+import functools
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import NamedTuple
 
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
@@ -14,38 +17,74 @@ from sim.stats.estimates import Sums
 
 ALPHA = 0.05
 ENOUGH = 30  # Observations other than zero before Student's interval is trusted alone.
+_FEWEST_IN_STRATUM = 5
 # The variance of the normal mixture that makes the peeking interval tightest near n = 1,000.
 _MIXTURE = (-2 * math.log(ALPHA) + math.log(1 - 2 * math.log(ALPHA))) / 1000
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Whole numbers that, over `divisor`, observe a quantity between `least` and `most`."""
+    """Whole numbers that, over `divisor`, observe a quantity between `least` and `most`.
+
+    They may have been drawn from several strata in turn. Then `counts` and `totals` have an entry
+    for each, and the differences between strata are no part of the error of the mean.
+    """
 
     sums: Sums
     nonzero: int
     divisor: int
     least: float
     most: float
+    counts: tuple[int, ...] = ()
+    totals: tuple[int, ...] = ()
+
+    def _merged(self, other: "Sample", merge: Callable[[int, int], int]) -> "Sample":
+        mine, its = self.sums, other.sums
+        return Sample(
+            Sums(
+                merge(mine.n, its.n), merge(mine.total, its.total), merge(mine.squares, its.squares)
+            ),
+            merge(self.nonzero, other.nonzero),
+            self.divisor,
+            self.least,
+            self.most,
+            tuple(map(merge, self.counts, other.counts)),
+            tuple(map(merge, self.totals, other.totals)),
+        )
 
     def __add__(self, other: "Sample") -> "Sample":
-        sums, nonzero = self.sums + other.sums, self.nonzero + other.nonzero
-        return Sample(sums, nonzero, self.divisor, self.least, self.most)
+        return self._merged(other, operator.add)
+
+    def __sub__(self, part: "Sample") -> "Sample":
+        """What is left without some of the observations."""
+        return self._merged(part, operator.sub)
 
     def __neg__(self) -> "Sample":
         sums = Sums(self.sums.n, -self.sums.total, self.sums.squares)
-        return Sample(sums, self.nonzero, self.divisor, -self.most, -self.least)
+        totals = tuple(-total for total in self.totals)
+        return replace(self, sums=sums, least=-self.most, most=-self.least, totals=totals)
 
     @property
     def mean(self) -> float:
         return self.sums.total / (self.sums.n * self.divisor)
 
     @property
+    def _strata(self) -> list[tuple[int, int]]:
+        if min(self.counts, default=0) < _FEWEST_IN_STRATUM:
+            return [(self.sums.n, self.sums.total)]
+        return list(zip(self.counts, self.totals, strict=True))
+
+    @functools.cached_property
+    def freedom(self) -> int:
+        return self.sums.n - len(self._strata)
+
+    @functools.cached_property
     def variance(self) -> float:
-        """Of one observation. After a single one, the most that the bounds allow."""
-        if self.sums.n < 2:
+        """Of one observation within its stratum. After just one, the most that the bounds allow."""
+        if not self.freedom:
             return (self.most - self.least) ** 2 / 4
-        return self.sums.variance / self.divisor**2
+        between = sum(Fraction(total**2, count) for count, total in self._strata)
+        return float((self.sums.squares - between) / (self.freedom * self.divisor**2))
 
     @property
     def se(self) -> float:
@@ -70,7 +109,7 @@ def interval(sample: Sample, alpha: float = ALPHA) -> tuple[float, float]:
     n, mean = sample.sums.n, sample.mean
     if n < 2:
         return sample.least, sample.most
-    margin = -float(stdtrit(n - 1, alpha / 2)) * sample.se if sample.se else 0.0
+    margin = -float(stdtrit(sample.freedom, alpha / 2)) * sample.se if sample.se else 0.0
     # The largest share of outcomes that n observations could all have missed.
     unmet = -math.expm1(math.log(alpha / 2) / n) if sample.thin else 0.0
     low = mean - margin - unmet * (mean - sample.least)
@@ -81,7 +120,7 @@ def interval(sample: Sample, alpha: float = ALPHA) -> tuple[float, float]:
 def p_value(sample: Sample) -> float:
     """The smallest `alpha` whose interval leaves out zero."""
     if not sample.thin:
-        return 2 * float(stdtr(sample.sums.n - 1, -abs(sample.mean) / sample.se))
+        return 2 * float(stdtr(sample.freedom, -abs(sample.mean) / sample.se))
     inside, outside = -100.0, 0.0  # Logarithms of alpha.
     for _ in range(50):
         middle = (inside + outside) / 2

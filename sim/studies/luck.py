@@ -17,7 +17,8 @@ from sim.runs.api import Count, Options
 from sim.runs.job import Job
 from sim.runs.runner import open_runner
 from sim.stats.chance import Walk, jackknife
-from sim.stats.paired import Finding, Sample, judge, verdict_of
+from sim.stats.estimates import Sums
+from sim.stats.paired import Finding, judge, verdict_of
 from sim.strategies.catalog import read_strategy
 from sim.studies import seatings
 from sim.studies.plan import Line, Plan, Samples, added, average, cycle_of, measured, stretches
@@ -129,7 +130,7 @@ def _lines(first: tuple[Places, Places], again: tuple[Places, Places]) -> dict[A
 def _pooled(samples: Samples, kind: str) -> float:
     """The variance of an observation from any one of these lines, picked at random."""
     lines = [sample for name, sample in samples.items() if name[0] == kind]
-    return functools.reduce(Sample.__add__, lines).variance
+    return sum((line.sums for line in lines), Sums()).variance / lines[0].divisor ** 2
 
 
 def _shares(samples: Samples) -> tuple[float, ...]:
@@ -144,9 +145,8 @@ def _shares_frame(groups: list[Samples], whole: Samples) -> pd.DataFrame:
     found, total = _shares(whole), _pooled(whole, "score")
     if not total:
         raise SimError("Every score was the same, so there is no variance for luck to explain.")
-    groups = [{name: each[name] for name in each if name != "leads"} for each in groups]
-    rests = [groups[:at] + groups[at + 1 :] for at in range(len(groups))]
-    without = zip(*(_shares(functools.reduce(added, rest)) for rest in rests), strict=True)
+    rests = ({name: whole[name] - each[name] for name in each} for each in groups)
+    without = zip(*map(_shares, rests), strict=True)
     n = whole["advantage"].sums.n
     rows = [list(jackknife(*each, n)[:4]) for each in zip(found, without, strict=True)]
     # A square is far from normal near zero, so its interval comes from the advantage's.

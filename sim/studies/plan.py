@@ -26,6 +26,7 @@ from sim.studies.measures import MEASURES, Weights
 Samples = dict[Any, Any]  # A `Sample` for each line, by its name.
 _BATCH, _SMALLEST_BATCH = 2**13, 2**9  # Deals between tallies, so that the lines stay in cache.
 _CELLS = 2**19
+_LONGEST_CYCLE = 120  # Of several rule sets together. Ignoring a longer one only widens intervals.
 _HALF = 20  # Bits. Numbers of up to 40 are squared in two halves, and nothing overflows.
 _compiling = threading.Lock()
 
@@ -76,20 +77,25 @@ def measured(job: Job, measure: str, seat: int = 0) -> Line:
 
 
 @compiled
-def _add_up(lines: Array, size: int, sums: Array) -> None:
-    """Each line's total, its count of nonzeros and the three parts of its squares. Clears it."""
+def _add_up(lines: Array, first: int, size: int, sums: Array, totals: Array) -> None:
+    """Count each line's nonzeros, add up the three parts of its squares, and clear it.
+
+    Its `totals` are kept by place in the pass cycle.
+    """
+    cycle = totals.shape[1]
     for at in range(len(lines)):
-        line, total, nonzero, uppers, mixed, lowers = lines[at], 0, 0, 0, 0, 0
+        line, nonzero, uppers, mixed, lowers = lines[at], 0, 0, 0, 0
+        for place in range(cycle):
+            totals[at, (first + place) % cycle] += line[place:size:cycle].sum()
         for deal in range(size):
             value = line[deal]
             upper, lower = abs(value) >> _HALF & 2**_HALF - 1, abs(value) & 2**_HALF - 1
-            total += value
             nonzero += value != 0
             uppers += upper * upper
             mixed += upper * lower
             lowers += lower * lower
             line[deal] = 0
-        for part, found in enumerate((total, nonzero, uppers, mixed, lowers)):
+        for part, found in enumerate((nonzero, uppers, mixed, lowers)):
             sums[at, part] += found
 
 
@@ -104,6 +110,8 @@ class Plan:
             for (job, measure), weights in line.terms.items():
                 terms.setdefault(job, []).append((at, measure, weights))
         self.jobs, self._terms = list(terms), list(terms.values())
+        cycle = math.lcm(*map(cycle_of, self.jobs))
+        self._cycle = cycle if cycle <= _LONGEST_CYCLE else 1
         self.one_thread = any(job.one_thread for job in self.jobs)
 
     @property
@@ -132,7 +140,7 @@ class Plan:
         columns = self.jobs[0].layout.empty(batch)
         samples: Samples = {}
         lines = np.zeros((len(self._names), batch), np.int64)
-        sums = np.zeros((len(self._names), 5), np.int64)
+        sums, totals = (np.zeros((len(lines), n), np.int64) for n in (4, self._cycle))
         for start, size in chunks_of(count, batch, first):
             for job, terms in zip(self.jobs, self._terms, strict=True):
                 if columns.layout is not job.layout:
@@ -141,11 +149,14 @@ class Plan:
                 for at, measure, weights in terms:
                     MEASURES[measure].add(columns, size, weights, lines[at])
             self._note(lines[:, :size], samples)
-            _add_up(lines, size, sums)
-        for name, scale, parts in zip(self._names, self._scales, sums.tolist(), strict=True):
-            total, nonzero, uppers, mixed, lowers = parts
+            _add_up(lines, start, size, sums, totals)
+        cycle = self._cycle
+        counts = tuple(len(range((at - first) % cycle, count, cycle)) for at in range(cycle))
+        for at, name in enumerate(self._names):
+            (nonzero, uppers, mixed, lowers), parts = sums[at].tolist(), tuple(totals[at].tolist())
             squares = (uppers << 2 * _HALF) + (mixed << _HALF + 1) + lowers
-            samples[name] = Sample(Sums(count, total, squares), nonzero, *scale)
+            exact = Sums(count, sum(parts), squares)
+            samples[name] = Sample(exact, nonzero, *self._scales[at], counts, parts)
         return samples
 
 

@@ -1,0 +1,118 @@
+"""Error rates on made-up data. Each check runs on our method, and fails on a wrong one."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from sim.stats.estimates import Sums, rate_of
+from sim.stats.paired import ALPHA, Sample, holm, judge, verdict_of
+from sim.stats.stopping import Stopping
+from tests.stats.support import is_about, is_at_most, sample_of
+
+# Like a difference of scores: mostly nothing, and now and then a queen or a moon. Its mean is 0.
+STEPS = np.array([0, 1, -1, 4, -4, 13, -13, 26])
+ODDS = np.array([0.55, 0.1, 0.1, 0.05, 0.05, 0.06, 0.08, 0.01])
+
+
+def _sample(counts):
+    sums = Sums(int(counts.sum()), int(counts @ STEPS), int(counts @ STEPS**2))
+    return Sample(sums, int(counts[1:].sum()), 1, -26, 26)
+
+
+def _ours(sample):
+    return judge(sample)[2:4]
+
+
+def _every_observation_counted_twice(sample):
+    return judge(sample + sample)[2:4]
+
+
+def _twice_as_wide(sample):
+    return sample.mean - 4 * sample.se, sample.mean + 4 * sample.se
+
+
+def _students_alone(sample):
+    margin = stats.t.ppf(0.975, sample.sums.n - 1) * sample.se
+    return sample.mean - margin, sample.mean + margin
+
+
+def _misses(estimator, samples, truth=0.0):
+    return [not low <= truth <= high for low, high in map(estimator, samples)]
+
+
+@pytest.mark.parametrize("n", [150, 5000])
+@pytest.mark.parametrize(
+    ("estimator", "right"),
+    [(_ours, True), (_every_observation_counted_twice, False), (_twice_as_wide, False)],
+)
+def test_intervals_cover_at_95(estimator, right, n):
+    counts = np.random.default_rng(1).multinomial(n, ODDS, 4000)
+    assert is_about(_misses(estimator, map(_sample, counts)), ALPHA) == right
+
+
+@pytest.mark.parametrize(("n", "rate"), [(3, 0.3), (20, 0.1), (1000, 0.002), (1000, 0.004)])
+@pytest.mark.parametrize(("estimator", "right"), [(_ours, True), (_students_alone, False)])
+def test_intervals_cover_when_little_has_happened(estimator, right, n, rate):
+    events = np.random.default_rng(2).binomial(n, rate, 1500).tolist()
+    known = {k: estimator(Sample(Sums(n, 26 * k, 676 * k), k, 1, -26, 26)) for k in set(events)}
+    assert is_at_most(_misses(known.get, events, 26 * rate), ALPHA) == right
+
+
+def _wald(events, n):
+    margin = 1.96 * rate_of(events, n).se
+    return events / n - margin, events / n + margin
+
+
+@pytest.mark.parametrize(
+    ("estimator", "right"), [(lambda k, n: rate_of(k, n)[2:4], True), (_wald, False)]
+)
+def test_a_rare_rate_is_covered(estimator, right):
+    rng = np.random.default_rng(3)
+    rates = rng.uniform(0.002, 0.02, 3000)
+    found = [estimator(events, 300) for events in rng.binomial(300, rates).tolist()]
+    misses = [not low <= rate <= high for rate, (low, high) in zip(rates, found, strict=True)]
+    assert is_about(misses, ALPHA) == right
+
+
+def _walks(stopping, runs, seed):
+    """For each run, its samples at the looks."""
+    sizes = np.diff([0, *stopping.looks()])
+    counts = np.random.default_rng(seed).multinomial(sizes, ODDS, (runs, len(sizes)))
+    return [map(_sample, run) for run in counts.cumsum(axis=1)]
+
+
+@pytest.mark.parametrize(
+    ("stops", "right"),
+    [
+        (Stopping(10**6, peeking=True).reason, True),
+        (lambda sample: verdict_of(judge(sample)) != "undecided", False),
+    ],
+)
+def test_stopping_when_decided_keeps_its_error_rate(stops, right):
+    fooled = [any(map(stops, run)) for run in _walks(Stopping(10**6, peeking=True), 800, 4)]
+    assert is_at_most(fooled, ALPHA) == right
+    assert sum(fooled) > 4  # Nor is it safe by never deciding.
+
+
+def test_stopping_at_a_precision_keeps_its_coverage():
+    stopping = Stopping(10**6, precision=0.4)
+    ends = [next(filter(stopping.reason, run)) for run in _walks(stopping, 1500, 5)]
+    assert is_about(_misses(_ours, ends), ALPHA)
+    assert not is_about(_misses(_every_observation_counted_twice, ends), ALPHA)
+
+
+def _benjamini_hochberg(p_values):
+    return stats.false_discovery_control(p_values)
+
+
+@pytest.mark.parametrize(
+    ("correct", "right"), [(holm, True), (list, False), (_benjamini_hochberg, False)]
+)
+def test_holm_holds_the_family_wise_rate(correct, right):
+    """Ten true nulls that share a baseline, beside ten plain effects."""
+    rng, errors = np.random.default_rng(6), []
+    for _ in range(500):
+        baseline, *others = rng.choice(STEPS, (11, 300), p=ODDS)
+        nulls = [judge(sample_of(each - baseline, 52)).p_value for each in others]
+        errors.append(min(correct([*nulls, *[1e-9] * 10])[:10]) < ALPHA)
+    assert is_at_most(errors, ALPHA) == right

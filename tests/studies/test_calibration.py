@@ -1,0 +1,85 @@
+"""Error rates on real deals. Each check runs on our method, and fails on a wrong one."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import sim
+from sim.stats import paired
+from sim.studies import seatings
+from tests.stats.support import is_about, is_at_most
+from tests.studies.players import ALSO_RANDOM, TRICKS_ONLY, gaps, scores, six_seatings
+
+
+def _each_score_on_its_own(tables, runs):
+    a, b = (
+        np.hstack([scores(frame)[:, mask == side].reshape(runs, -1) for frame, mask in tables])
+        for side in (True, False)
+    )
+    return stats.ttest_ind(b, a, axis=1, equal_var=False)
+
+
+def _as_if_the_pass_were_random(tables, runs):
+    return stats.ttest_1samp(-gaps(tables).mean(axis=0).reshape(runs, -1), 0, axis=1)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "wrong"),
+    [
+        ("highest", "random", _each_score_on_its_own),
+        ("lowest", "highest", _as_if_the_pass_were_random),  # The pass decides which is better.
+    ],
+)
+def test_intervals_cover_a_far_larger_run_at_95(a, b, wrong):
+    runs, deals = 300, 100
+    truth = sim.compare("hearts", a, b, deals=400_000, seed=10**6).advantage
+    found = [sim.compare("hearts", a, b, deals=deals, seed=s, threads=1) for s in range(runs)]
+    assert is_about([not each.low <= truth <= each.high for each in found], 0.05)
+    assert 0.88 < np.std([(each.advantage - truth) / each.se for each in found]) < 1.12
+
+    tables = list(six_seatings("hearts", a, b, 2000 * deals, seed=1))
+    low, high = wrong(tables, 2000).confidence_interval()
+    assert not is_about((truth < low) | (high < truth), 0.05)
+
+
+@pytest.mark.parametrize("right", [True, False])
+def test_until_decided_seldom_parts_two_equals(right, monkeypatch):
+    if not right:
+        monkeypatch.setattr(paired, "peeking_alpha", lambda n: 0.05)
+    options = {"until": "decided", "deals": 1500, "threads": 1}
+    found = [sim.compare("pikk-dama", "random", ALSO_RANDOM, seed=s, **options) for s in range(100)]
+    assert is_at_most([each.verdict != "undecided" for each in found], 0.05) == right
+
+
+def test_a_tournament_of_equals_seldom_names_a_winner():
+    equals = [f"random:mistakes={rate}" for rate in (0, 0.25, 0.5, 0.75, 1)]
+    found = [sim.tournament("pikk-dama", equals, deals=100, seed=s).pairs for s in range(50)]
+    assert is_at_most([(pairs["verdict"] != "undecided").any() for pairs in found], 0.05)
+    assert not is_at_most([(pairs["p_value"] < 0.05).any() for pairs in found], 0.05)
+
+
+@pytest.mark.parametrize("field", [None, "random"])
+def test_a_planted_effect_has_the_right_sign_whichever_way_the_game_counts(field, monkeypatch):
+    """Where only tricks count, whoever takes more is better or worse by exactly that many."""
+
+    def as_planted(goal, sign):
+        options = {"rules": TRICKS_ONLY | {"goal": goal}, "deals": 2000, "seed": 1}
+        found = sim.compare("pikk-dama", "highest", "random", field, **options)
+        more = found.measures["difference"]["tricks"]
+        assert abs(more) > 10 * found.se
+        verdict = "a" if sign * more > 0 else "b"
+        return (found.verdict, found.advantage) == (verdict, pytest.approx(sign * more))
+
+    assert as_planted("high", 1)
+    assert as_planted("low", -1)
+    monkeypatch.setattr(seatings, "trick_rules", lambda job: SimpleNamespace(sign=1))
+    assert not as_planted("low", -1)
+
+
+@pytest.mark.parametrize("game", ["hearts", "fekete-dama", "pikk-dama", "pikk-dama-trump"])
+def test_planted_mistakes_are_found_in_every_game(game):
+    found = sim.compare(game, "careful:mistakes=0.5", "careful", deals=2000, seed=1)
+    assert (found.verdict, found.high < 0) == ("b", True)
+    assert (found.measures["difference"]["score"] > 0) == (game == "hearts")

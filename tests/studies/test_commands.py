@@ -1,0 +1,109 @@
+"""The studies as commands, and on a cluster."""
+
+import io
+import json
+import shlex
+
+import pandas as pd
+import pytest
+
+import sim
+from sim.cli import main
+from tests.studies.players import dial
+
+TUNING = {"generations": 2, "population": 4, "step": 0.3, "confirm": 100, "params": "x"}
+STUDIES = {
+    "compare hearts lowest random --field highest --seat 1 --until decided --margin 0.1": (
+        lambda **options: sim.compare(
+            "hearts", "lowest", "random", "highest", seat=1, until="decided", margin=0.1, **options
+        )
+    ),
+    "tournament hearts lowest random highest": (
+        lambda **options: sim.tournament("hearts", ["lowest", "random", "highest"], **options)
+    ),
+    "sweep hearts x=0..70:35 --strategy dial --field random": (
+        lambda **options: sim.sweep("hearts", {"x": [0, 35, 70]}, dial, "random", **options)
+    ),
+    "sweep find-queen players=2,4": (
+        lambda **options: sim.sweep("find-queen", {"players": [2, 4]}, **options)
+    ),
+    "tune hearts dial --generations 2 --population 4 --step 30% --confirm 100 --param x": (
+        lambda **options: sim.tune("hearts", dial, **TUNING, **options)
+    ),
+    "luck hearts lowest random": (
+        lambda **options: sim.luck("hearts", "lowest", "random", **options)
+    ),
+}
+
+
+def run(capsys, line, status=0):
+    with pytest.raises(SystemExit) as ended:
+        main(shlex.split(line))
+    printed = capsys.readouterr()
+    assert ended.value.code == status, printed.err
+    return printed
+
+
+@pytest.mark.parametrize("line", STUDIES)
+def test_a_command_gives_its_functions_result_in_every_format(line, capsys):
+    found = STUDIES[line](deals=400, seed=9)
+    line += " --deals 4e2 --seed 9"
+    table = run(capsys, line).out.splitlines()
+    assert table[0] == str(found)
+    assert any(each.endswith("seed 9") for each in table[1:3])
+
+    data = json.loads(run(capsys, f"{line} --format json").out, parse_constant=pytest.fail)
+    assert (data["summary"], data["rules"], data["seed"]) == (str(found), found.attrs["rules"], 9)
+    assert data["rows"]
+
+    printed = run(capsys, f"{line} --format csv")
+    assert str(found) in printed.err
+    assert len(pd.read_csv(io.StringIO(printed.out))) == (
+        1 if "compare" in line else len(data["rows"])
+    )
+    assert "<table" in found._repr_html_()
+
+
+def test_compare_has_its_numbers_in_json_and_csv(capsys):
+    found = sim.compare("hearts", "lowest", "random", matches=50, seed=1)
+    line = "compare hearts lowest random --matches 50 --seed 1 --format"
+    row = pd.read_csv(io.StringIO(run(capsys, f"{line} csv").out)).iloc[0]
+    for data in row, json.loads(run(capsys, f"{line} json").out):
+        for name in "advantage", "se", "low", "high", "matches", "seed", "verdict", "design":
+            assert data[name] == pytest.approx(getattr(found, name))
+
+
+def test_a_tuned_text_from_a_file_pastes_into_another_command(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(
+        "from sim.kit import *\n"
+        "@strategy\n"
+        "def mine(view, bold=Param(0.5, 0.0, 1.0)):\n"
+        "    return where(view.chance(bold), highest(view.legal), lowest(view.legal))\n"
+    )
+    options = "--field random --deals 200 --seed 1 --format json"
+    line = f"tune pikk-dama mine.py --generations 2 --confirm 200 {options}"
+    tuned = json.loads(run(capsys, line).out)
+    pasted = json.loads(run(capsys, f"compare pikk-dama {tuned['best']} mine.py {options}").out)
+    assert pasted["advantage"] == tuned["confirmation"]["advantage"] != 0
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("tournament hearts lowest", "two strategies or more"),
+        ("sweep hearts passing", "needs the form KEY=VALUE"),
+        ("compare hearts lowest random --deals many", "deals must be a whole number"),
+    ],
+)
+def test_bad_input_exits_with_2(capsys, line, message):
+    assert message in run(capsys, line, status=2).err
+
+
+def test_a_cluster_changes_no_result():
+    distributed = pytest.importorskip("distributed")
+    private = {"processes": False, "dashboard_address": None, "protocol": "inproc://"}
+    with distributed.Client(n_workers=1, threads_per_worker=2, **private) as client:
+        for study in STUDIES.values():
+            there, here = (study(deals=400, seed=9, scheduler=each) for each in (client, None))
+            assert there._repr_html_() == here._repr_html_()

@@ -1,0 +1,91 @@
+import pandas as pd
+import pytest
+
+import sim
+from sim.runs.job import Job
+from sim.stats.evolution import Evolution
+from tests.studies.players import dial
+
+SMALL = {"generations": 3, "deals": 40, "population": 4, "confirm": 100, "seed": 1}
+
+
+@pytest.mark.parametrize("game", ["hearts", "pikk-dama"])
+def test_it_finds_a_planted_optimum_whichever_way_the_game_counts(game):
+    field = ["highest", "random"]
+    found = sim.tune(game, dial, field, generations=15, deals=600, confirm=4000, seed=1)
+    tuned = found.params["tuned"]
+    assert abs(tuned["x"] - 70) < 10
+    assert abs(tuned["y"] - 200) < 200
+    assert found.params["start"].to_dict() == {"x": 20, "y": -300}
+    assert found.history["advantage"][0] == 0 < found.history["low"].iloc[-1]
+
+    pasted = sim.compare(game, found.best, dial, field, deals=4000, seed=1)
+    assert (found.confirmation.advantage, found.confirmation.verdict) == (pasted.advantage, "a")
+    assert str(found).endswith(f"dial:x={tuned['x']},y={tuned['y']}")
+
+
+def test_deals_are_common_within_a_generation_and_never_used_again(monkeypatch):
+    played, play = [], Job.play
+
+    def noting(job, first, count, *rest):
+        played.append((first, count))
+        return play(job, first, count, *rest)
+
+    monkeypatch.setattr(Job, "play", noting)
+    sim.tune("hearts", dial, **SMALL)
+    start = 10**15
+    assert list(dict.fromkeys(played)) == [
+        (start, 40),
+        (start + 40, 40),
+        (start + 80, 40),
+        (0, 100),
+    ]
+
+
+def test_the_seed_repeats_it_on_any_threads():
+    one, other = (sim.tune("hearts", dial, threads=n, **SMALL) for n in (1, 4))
+    assert one.best == other.best
+    pd.testing.assert_frame_equal(one.history, other.history, check_exact=True)
+
+
+def test_a_subset_leaves_the_other_settings():
+    start = dial.with_params(x=33, y=5, mistakes=0.5)
+    found = sim.tune("hearts", start, params="Y, mistakes", **SMALL)
+    assert found.params["start"].to_dict() == {"y": 5, "mistakes": 0.5}
+    assert found.best.startswith("dial:x=33,y=")
+    assert str(found.strategy) == found.best
+
+
+def test_a_result_worse_than_the_start_is_called_so(monkeypatch):
+    monkeypatch.setattr(Evolution, "centre", [0, -1000])
+    found = sim.tune("hearts", dial.with_params(x=70, y=200), **SMALL | {"confirm": 2000})
+    assert found.confirmation.verdict == "b"
+    assert "Keep the start" in str(found)
+
+
+def test_an_interruption_gives_the_text_so_far(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Evolution, "tell", interrupt)
+    with pytest.warns(UserWarning, match="at dial:x=20,y=-300"), pytest.raises(KeyboardInterrupt):
+        sim.tune("hearts", dial, **SMALL)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"game": "find-queen"}, "Tuning needs a trick game"),
+        ({"strategy": "lowest"}, "no parameters to tune"),
+        ({"params": ["z"]}, "Unknown parameter of dial"),
+        ({"params": []}, "params must name"),
+        ({"population": 3}, "population must be a whole number from 4"),
+        ({"generations": 0}, "generations must be"),
+        ({"step": 0}, "step must be"),
+        ({"deals": 0}, "deals must be"),
+        ({"confirm": 0}, "confirm must be"),
+    ],
+)
+def test_bad_input(options, message):
+    with pytest.raises(sim.SimError, match=message):
+        sim.tune(**{"game": "hearts", "strategy": dial} | options)
