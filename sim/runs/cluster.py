@@ -8,6 +8,7 @@ import collections
 import contextlib
 import itertools
 import pickle
+import pkgutil
 import re
 import time
 import uuid
@@ -28,6 +29,7 @@ _RECOUNT_EVERY = 2.0
 _MOST_FETCHED = 8  # Results in one round trip, and so in the client's memory.
 _LARGEST_INLINE = 2**16  # Bytes of work sent with each chunk; more is sent once.
 _ADDRESS = re.compile(r"(?:\w+://)?(?:[\w.-]+|\[[\w:.%]+\]):(\d{1,5})|inproc://\S+")
+_NOT_INSTALLED = (ImportError, AttributeError)
 _LOST = "The connection to the Dask scheduler was lost, or the work was cancelled there."
 
 
@@ -50,15 +52,20 @@ class Cluster:
 
     def check(self) -> None:
         """Refuse a cluster that cannot give this machine's results."""
+        # Dask shuts down a worker that cannot unpickle a call, so first ask in Python's own words.
+        probe = pkgutil.resolve_name, f"{remote.__name__}:build"
         try:
-            self._client.run_on_scheduler(remote.build)
-        except (ImportError, AttributeError):
+            self._client.run_on_scheduler(*probe)
+        except _NOT_INSTALLED:
             raise SimError(
                 f"The Dask scheduler cannot import queensim. Install {self._build} there too."
             ) from None
         self._await_workers(_FIRST_WORKER_WAIT)
-        for address, found in self._client.run(remote.build, on_error="return").items():
-            if isinstance(found, ImportError | AttributeError):
+        answers = self._client.run(*probe, on_error="return")
+        able = [address for address, found in answers.items() if callable(found)]
+        answers |= self._client.run(remote.build, workers=able, on_error="return") if able else {}
+        for address, found in answers.items():
+            if isinstance(found, _NOT_INSTALLED):
                 found = "no queensim, or a very different version"
             if isinstance(found, str) and found != self._build:  # Other errors: it just died.
                 raise SimError(remote.mismatch(f"The worker {address}", found, self._build))
@@ -138,7 +145,7 @@ class Cluster:
         except _distributed().KilledWorker:
             raise SimError(
                 "Several workers died while playing the same chunk. Their logs say why; look for "
-                "a strategy that ends the process, or a lack of memory."
+                "a strategy that ends the process, a lack of memory, or a missing queensim."
             ) from None
         except SimError:
             raise

@@ -59,9 +59,9 @@ def _mean(sums: Sums, kind: str) -> Estimate:
 def _add_up(lines: Array, size: int, sums: Array) -> None:
     """Add each line's sum and sum of squares. Its numbers fit in 16 bits."""
     for at in range(len(lines)):
-        line, total, squares = lines[at], 0, 0
+        line, total, squares = lines[at], np.int64(0), np.int64(0)
         for deal in range(size):
-            total += int(line[deal])
+            total += line[deal]
             squares += np.int32(np.int32(line[deal]) * np.int32(line[deal]))
         sums[at, 0] += total
         sums[at, 1] += squares

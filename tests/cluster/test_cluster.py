@@ -118,9 +118,15 @@ def test_studies_equal_the_local_ones(farm, own_files):
         found = sim.compare("hearts", swift, "random", **run)
         tuned = sim.tune("hearts", swift, "random", generations=2, confirm=500, **run)
         league = sim.tournament("hearts", [swift, "random", "lowest"], **run)
-        return found.advantage, found.se, str(tuned), str(league)
+        swept = sim.sweep("hearts", {"early": [1, 9]}, swift, "random", **run)
+        frames = [frame for each in (tuned, league, swept) for frame in each._frames().values()]
+        assert len(frames) >= 3
+        return (found.advantage, found.se, found.low, found.high), frames
 
-    assert studies(scheduler=farm.address) == studies()
+    (far, far_frames), (near, near_frames) = studies(scheduler=farm.address), studies()
+    assert far == near
+    for one, other in zip(far_frames, near_frames, strict=True):
+        assert_same(one, other)
 
 
 @pytest.mark.parametrize("named", ["by its file", "by import"])
