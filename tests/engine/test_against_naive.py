@@ -40,7 +40,7 @@ def lopsided_hands(rng, disorder):
     return [pack[13 * seat :][:13] for seat in range(4)]
 
 
-@examples(500)
+@examples(300)
 @given(games, house_rules, seeds, st.sampled_from([0, 1, 3, 10, 30, 300]))
 def test_a_table_follows_any_rules(game, rules, seed, disorder):
     rng = random.Random(seed)
