@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: report test lint bench
+.PHONY: report test lint bench fit
 
 report: $(VENV)/.product
 	$(BIN)/queensim report
@@ -17,6 +17,9 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+fit: $(VENV)/.dev
+	$(BIN)/python -m tests.benchmarks.fit_expert
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -19,5 +19,6 @@ def spreadsheet_safe(frame: Any) -> Any:
     safe = frame.copy(deep=False)
     for name in frame.columns:
         if frame[name].dtype.kind in "OUT":
-            safe[name] = frame[name].astype(object).map(_as_text)
+            cells = [_as_text(cell) for cell in frame[name]]
+            safe[name] = type(frame[name])(cells, index=frame.index, dtype=object)
     return safe.rename(columns=_as_text)

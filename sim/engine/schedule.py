@@ -92,10 +92,12 @@ class Schedule:
         self._keys = _as_constants(keys)
         self._at_keys = self._keys.ctypes.data
         self._lines: list[tuple[int, int, int, int]] = []
+        self.names: list[str] = []  # Of the lines, for a profile.
 
     def add(self, step: Callable[..., Value], *fixed: Any, at: int = 0, mode: int = ONCE) -> Self:
         """Call `step(state, *fixed)`, compiled for these fixed arguments."""
         self._lines.append((_kernel(self.record, step, *fixed), self._at_keys, at, mode))
+        self.names.append(step.__name__.lstrip("_"))
         return self
 
     @functools.cached_property
@@ -145,6 +147,7 @@ class TrickSchedule(Schedule):
         for player, own_seats, constants, _ in self._callers:
             if own_seats & seats:
                 self._lines.append((player.kernels[phase], constants, step, ONCE))
+                self.names.append("player's pass" if phase == PASSING else "player's card")
 
     def shuffle(self) -> Self:
         return self.add(dealing.ask_for_cards).add(dealing.shuffle, mode=REPEAT)

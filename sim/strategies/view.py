@@ -3,7 +3,7 @@
 import functools
 
 from sim.engine import luck
-from sim.engine.cards import NO_CARDS, SUITS, Cards, by_suit, count, from_mask, where
+from sim.engine.cards import NO_CARDS, SUITS, Cards, by_suit, from_mask, where
 from sim.engine.lanes.graph import Lanes, NotBranchFree, Value, pick
 from sim.engine.lanes.plain import Number, Truth, plain
 from sim.engine.schedule import PASSING
@@ -144,7 +144,7 @@ class View:
     @property
     def played(self) -> Cards:
         """Every card played so far, this trick included."""
-        return self._deal.played | self.trick
+        return where(self.passing, NO_CARDS, self._deal.played | self.trick)
 
     @property
     def unseen(self) -> Cards:
@@ -170,7 +170,7 @@ class View:
     @property
     def taken(self) -> tuple[Cards, ...]:
         """For each player, the penalty and bonus cards in the tricks that they won."""
-        counting = self._game.penalties | self._game.bonuses
+        counting = where(self.passing, NO_CARDS, self._game.penalties | self._game.bonuses)
         return self._from_me(tuple(cards & counting for cards in self._deal.taken))
 
     @property
@@ -209,7 +209,7 @@ class View:
     @property
     def to_pass(self) -> Value:
         """How many more cards you must choose to pass."""
-        return where(self.passing, self.rules.pass_cards - count(self.passed), 0)
+        return where(self.passing, self._deal.owed, 0)
 
     @property
     def received(self) -> Cards:

@@ -24,7 +24,7 @@ from sim.engine.cards import (
     where,
 )
 from sim.engine.lanes.graph import Value, larger, smaller
-from sim.games.cards import HAND_SIZE
+from sim.games.cards import HAND_SIZE, SEATS
 from sim.strategies.view import View
 
 STAKES = 260  # Worths are scaled so that all the penalties come to about this, in any game.
@@ -34,9 +34,10 @@ NEVER = -8000  # The worth of a choice that does not exist.
 class Suit:
     """One suit, as I see it."""
 
-    def __init__(self, whole: Cards, hand: Cards, unseen: Cards) -> None:
+    def __init__(self, whole: Cards, hand: Cards, unseen: Cards, unplayed: bool) -> None:
         self.whole, self.mine, self.theirs = whole, hand & whole, unseen & whole
-        self.length, self.out = count(self.mine), count(self.theirs)
+        self.length = count(self.mine)
+        self.out = HAND_SIZE - self.length if unplayed else count(self.theirs)
         self.top, self.bottom = highest(self.mine), lowest(self.mine)
         self.masters = self.mine - below(self.theirs)  # Nobody can beat these in the suit.
         self.under_top = count(self.theirs & below(self.mine))
@@ -68,8 +69,8 @@ class Count:
     def __init__(self, view: View, p: Any) -> None:
         self.view, self.p, rules = view, p, view.rules
         hand = view.legal if view.passing else view.hand
-        self.hand, self.unseen = hand, view.unseen | view.passed if view.passing else view.unseen
-        self.suits = [Suit(whole, hand, self.unseen) for whole in SUITS]
+        self.unseen = ~hand if view.passing else view.unseen
+        self.suits = [Suit(whole, hand, self.unseen, view.passing) for whole in SUITS]
 
         self.queen = rules.penalties & QS  # No card at all where she costs nothing.
         self.queen_mine, self.queen_out = some(hand & self.queen), some(self.unseen & self.queen)
@@ -100,7 +101,9 @@ class Count:
         paying = (
             ALL_CARDS if self.tricks_pay else suit_of(self.view.rules.bonuses - self.view.played)
         )
-        return paying - self.penalty_suits
+        # Against a moon, any high card may be the one that stops it.
+        alarmed = self.moon_threat & (self.penalties_gone >= self.p.stop_keep_after)
+        return where(alarmed, ALL_CARDS, paying - self.penalty_suits)
 
     @cached_property
     def queen_to_come(self) -> Value:
@@ -122,8 +125,8 @@ class Count:
     @cached_property
     def others_clean(self) -> Value:
         """Whether no other player has taken a penalty card."""
-        taken = self.view.taken
-        return none((taken[1] | taken[2] | taken[3]) & self.view.rules.penalties)
+        _, one, two, three = self._has_penalties
+        return ~(one | two | three)
 
     @cached_property
     def penalties_gone(self) -> Value:
@@ -132,13 +135,24 @@ class Count:
         return count(gone - QS) + 3 * some(gone & QS)
 
     @cached_property
+    def _has_penalties(self) -> list[Value]:
+        return [some(cards & self.view.rules.penalties) for cards in self.view.taken]
+
+    @cached_property
     def moon_threat(self) -> Value:
         """Whether one opponent has taken all of many penalty cards."""
-        view = self.view
-        if not view.rules.moon_scores:
+        if not self.view.rules.moon_scores:
             return some(NO_CARDS)
-        mine, *others = (some(cards & view.rules.penalties) for cards in view.taken)
+        mine, *others = self._has_penalties
         return ~mine & (sum(others) == 1) & (self.penalties_gone >= self.p.stop_after)
+
+    @cached_property
+    def shooter_beaten(self) -> Value:
+        """Whether that opponent has played to this trick, and another is winning it."""
+        view, beaten = self.view, some(NO_CARDS)
+        for player in range(SEATS - view.position, SEATS):
+            beaten |= self._has_penalties[player] & (view.winner != player)
+        return beaten
 
     def of_suit(self, cards: Cards, fact: Callable[[Suit], Value]) -> Value:
         """A fact about the one suit that these cards are in."""

@@ -65,8 +65,9 @@ def _worth_of_taking(seen: Count, have: _Options, card: Cards) -> Value:
         out = seen.of_suit(view.led, lambda suit: suit.out) + view.position
         worth -= seen.thinness(view.led, out) * seen.discard_cost * (3 - view.position) >> 1
         worth -= ~sure * p.take_unsure
-    stops_moon = seen.moon_threat & some(trick & rules.penalties) & none(trick & seen.queen)
-    return worth + (stops_moon & sure) * p.stop_take
+    stopping = p.stop_take + p.stop_urgency * seen.penalties_gone
+    stopping = where(some(trick & rules.penalties), stopping, p.stop_take_lead)
+    return worth + (seen.moon_threat & ~seen.shooter_beaten) * stopping
 
 
 def follow(seen: Count, shooting: Value) -> Cards:

@@ -28,7 +28,8 @@ def _low(seen: Count, suit: Suit) -> Value:
     cost = p.lead_stuck + (seen.thinness(suit.whole, suit.out) * seen.discard_cost >> 3)
     worth = (suit.under_bottom == 0) * p.lead_sure_loser - (suit.out == 0) * p.lead_dead_suit
     if suit.whole & seen.penalty_suits:
-        cost, worth = cost + p.lead_stuck_penalty, worth + p.lead_penalty_suit
+        cost += p.lead_stuck_penalty
+        worth += p.lead_penalty_suit + seen.moon_threat * p.stop_lead_low
     if seen.is_queens(suit):  # A lowest spade that is the queen, or that can catch her.
         worth -= some(suit.bottom & (seen.queen | seen.catchers)) * (stuck + 1) * p.lead_into_queen
     if bonuses := seen.view.rules.bonuses & suit.whole:

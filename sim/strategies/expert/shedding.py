@@ -28,8 +28,9 @@ def _discarding(seen: Count, suit: Suit, card: Cards) -> Value:
             p.shed_catcher - p.shed_catcher_guard * smaller(seen.guards, 4)
         )
         worth += some(card & seen.queen) * p.shed_queen
-    if suit.whole & seen.penalty_suits:  # High ones are what stops a moon.
-        worth += p.shed_penalty_suit - seen.moon_threat * p.stop_keep
+    if suit.whole & seen.penalty_suits:  # A moon ends when anyone else is given one of these.
+        against_moon = where(seen.shooter_beaten, p.stop_discard, -p.stop_keep)
+        worth += p.shed_penalty_suit + seen.moon_threat * against_moon
     return worth
 
 
@@ -51,7 +52,7 @@ def _passing(seen: Count, suit: Suit, card: Cards) -> Value:
         )
         worth += where(some(card & (QS | above(QS))), high, -p.pass_low_spade)
     if suit.whole & seen.penalty_suits:
-        worth += p.pass_penalty_suit
+        worth += p.pass_penalty_suit - some(card & suit.masters) * p.pass_stopper
     return worth
 
 

@@ -1,0 +1,146 @@
+"""Deals a second through the public functions, and the time that a user waits."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+import sim
+from sim.kit import HEARTS, QS, below, highest, lowest, strategy
+from tests.benchmarks.open_spiel_peer import NO_PASS, random_play
+
+ROUNDS = 5
+
+
+@strategy
+def with_ifs(view):
+    legal = view.legal
+    if view.leading:
+        return lowest(legal)
+    if legal & view.led:
+        under = legal & below(view.winning)
+        if QS in under:
+            return QS
+        if under:
+            return highest(under)
+        return lowest(legal - QS or legal)
+    if QS in legal:
+        return QS
+    return highest(legal & HEARTS or legal)
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def _run(function, game, count, threads=1, **options):
+    def work():
+        function(game, count, seed=1, threads=threads, **options)
+        return count
+
+    return work
+
+
+def _matches():
+    return int(sim.matches("hearts", 200_000, seed=1, threads=1)["deals"].sum())
+
+
+def _comparison():
+    sim.compare("hearts", "expert", "careful", deals=300_000, seed=1, threads=1)
+    return 6 * 300_000
+
+
+def _the_same_seatings():
+    for order in ("aabb", "abab", "abba", "baab", "baba", "bbaa"):
+        seats = [{"a": "expert", "b": "careful"}[each] for each in order]
+        sim.summarize("hearts", 300_000, seats=seats, seed=1, threads=1)
+    return 6 * 300_000
+
+
+def _open_spiel():
+    random_play(20_000)
+    return 20_000
+
+
+def _storing():
+    with tempfile.TemporaryDirectory() as folder:
+        sim.store("hearts", folder, 5 * 10**6, seats="random", seed=1, threads=1)
+    return 5 * 10**6
+
+
+PEER = "OpenSpiel evaluate_bots"
+RANDOM = "summarize, Hearts, random, no pass"
+EXPERT = "summarize, Hearts, expert"
+SEATINGS = "summarize, the six seatings of expert and careful"
+_RANDOM_PLAY = {"seats": "random", "rules": NO_PASS}
+# Each: what is measured, the work, and what its rate is compared with.
+WORK = {
+    PEER: (_open_spiel, PEER),
+    RANDOM: (_run(sim.summarize, "hearts", 10**7, **_RANDOM_PLAY), PEER),
+    "the same on two threads": (
+        _run(sim.summarize, "hearts", 2 * 10**7, 2, **_RANDOM_PLAY),
+        RANDOM,
+    ),
+    "simulate of the same, 10⁷ rows": (_run(sim.simulate, "hearts", 10**7, **_RANDOM_PLAY), PEER),
+    "summarize, fekete-dama, careful": (
+        _run(sim.summarize, "fekete-dama", 5 * 10**6, seats="careful"),
+        PEER,
+    ),
+    "summarize, Find Queen, five players": (
+        _run(sim.summarize, "find-queen", 10**7, rules={"players": 5}),
+        PEER,
+    ),
+    "an if-style strategy against three careful": (
+        _run(sim.summarize, "hearts", 2 * 10**6, seats=[with_ifs, *["careful"] * 3]),
+        PEER,
+    ),
+    EXPERT: (_run(sim.summarize, "hearts", 2 * 10**6), PEER),
+    "matches, Hearts, expert": (_matches, EXPERT),
+    SEATINGS: (_the_same_seatings, PEER),
+    "compare, the same seatings": (_comparison, SEATINGS),
+    "store, Hearts, random": (_storing, PEER),
+}
+
+
+def rates():
+    """The rounds take turns, so that a noisy spell hits a rate and its yardstick alike."""
+    deals = {name: work() for name, (work, _) in WORK.items()}  # This also warms each up.
+    rounds = [{n: deals[n] / seconds(work) for n, (work, _) in WORK.items()} for _ in range(ROUNDS)]
+    for name, (_, yardstick) in WORK.items():
+        ratios = sorted(each[name] / each[yardstick] for each in rounds)
+        yield {
+            "work": name,
+            "deals a second": round(statistics.median(each[name] for each in rounds)),
+            "ratio": statistics.median(ratios),
+            "least": ratios[0],
+            "most": ratios[-1],
+            "to": yardstick,
+        }
+
+
+def _command(words, **environment):
+    command = [sys.executable, "-m", "sim", *words.split()]
+    return lambda: subprocess.run(
+        command, env=os.environ | environment, capture_output=True, check=True
+    )
+
+
+def waits():
+    million, hand = "run hearts --deals 1e6", "Q32.A94.K752.J86"
+    with tempfile.TemporaryDirectory() as empty:
+        first = seconds(_command(million, QUEENSIM_CACHE=empty))
+    yield {"wait": f"queensim {million}, first use", "seconds": first}
+    warm = {
+        f"queensim {million}": _command(million),
+        "queensim --help": _command("--help"),
+        "simulate, 1,000 deals": lambda: sim.simulate("hearts", 1000),
+        "advise, 286 passes to ±0.1, all cores": lambda: sim.advise("hearts", hand, seed=1),
+        "the same from a strong hand": lambda: sim.advise("hearts", "AK4.KQT3.AJ8.K97", seed=1),
+    }
+    for name, work in warm.items():
+        work()
+        yield {"wait": name, "seconds": statistics.median(seconds(work) for _ in range(ROUNDS))}

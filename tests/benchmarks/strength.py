@@ -1,0 +1,65 @@
+"""How well the built-in players play, on duplicate deals."""
+
+import itertools
+import multiprocessing
+import statistics
+
+from scipy import stats
+
+import sim
+from sim.games.presets import TRICK_GAMES
+from tests.benchmarks.open_spiel_peer import NO_PASS, against_ismcts
+
+SEED = 2026
+
+
+def _row(game, a, b, found):
+    return {"game": game, "a": a, "b": b} | {
+        name: getattr(found, name) for name in ("advantage", "se", "low", "high", "deals")
+    }
+
+
+def expert():
+    seats = ["expert", "random", "random", "random"]
+    taken = sim.summarize("hearts", 10**7, seats=seats, rules=NO_PASS, seed=SEED).loc["score_0"]
+    print(
+        f"Against three random, expert takes {taken.estimate:.3f} ± {taken.high - taken.estimate:.3f}"
+    )
+    for game in TRICK_GAMES:
+        yield _row(game, "expert", "careful", sim.compare(game, "expert", "careful", seed=SEED))
+
+
+def search(deals=400):
+    for game, a in itertools.product(
+        TRICK_GAMES, ("search:worlds=16", "search:worlds=128", "search")
+    ):
+        yield _row(game, a, "expert", sim.compare(game, a, "expert", deals=deals, seed=SEED))
+
+
+def _six_seatings(task):
+    strategy, deal = task
+    plays = sim.plays("hearts", first=deal, seats="lowest", rules=NO_PASS, seed=SEED, threads=1)
+    hands = [list(plays.card[plays.dealt_to == seat]) for seat in range(4)]
+    pairs = enumerate(itertools.combinations(range(4), 2))
+    return [against_ismcts(strategy, hands, ours, 6 * deal + at) for at, ours in pairs]
+
+
+def _warm_up(strategy):
+    sim.simulate("hearts", 2, seats=strategy, rules=NO_PASS, threads=1)
+
+
+def ismcts(deals=300, strategy="search"):
+    """The unit is the deal with its six seatings. Times are the processor's, on one thread."""
+    with multiprocessing.get_context("spawn").Pool(None, _warm_up, (strategy,)) as pool:
+        played = pool.map(_six_seatings, [(strategy, deal) for deal in range(deals)], 1)
+    means = [statistics.mean(each.advantage for each in deal) for deal in played]
+    ours, theirs = (
+        1000 * statistics.mean(t for deal in played for each in deal for t in each[at])
+        for at in (1, 2)
+    )
+    low, high = stats.ttest_1samp(means, 0).confidence_interval()
+    yield {
+        **{"a": strategy, "b": "ISMCTS", "advantage": statistics.mean(means)},
+        **{"se": float(stats.sem(means)), "low": float(low), "high": float(high), "deals": deals},
+        **{"ms a decision": ours, "theirs": theirs, "share of their time": ours / theirs},
+    }
