@@ -2,7 +2,7 @@
 
 A function takes one frame or result, or a list of them to set side by side, and returns the
 Matplotlib figure. `ax` is an Axes to draw on, or one for each panel. `title` replaces the chart's
-own. Matplotlib's global settings are neither read nor changed, and pyplot is not used.
+own. Matplotlib's global settings stay as they are, and pyplot is not used.
 """
 
 import dataclasses
@@ -21,6 +21,7 @@ from sim.report import queen as _queen
 from sim.report import rivals as _rivals
 from sim.report import scoring as _scoring
 from sim.report.chart import Chart as _Chart
+from sim.report.guest import draw_on as _draw_on
 from sim.report.sources import Frames
 from sim.studies.luck import Luck
 from sim.studies.sweep import Sweep
@@ -50,7 +51,7 @@ __all__ = [
 
 def _drawn(chart: _Chart, ax: Any, title: str | None) -> Figure:
     chart = chart if title is None else dataclasses.replace(chart, title=str(title))
-    return _figure.new_figure(chart) if ax is None else _figure.draw_on(chart, ax)
+    return _figure.new_figure(chart) if ax is None else _draw_on(chart, ax)
 
 
 def elimination(frames: Frames, *, ax: Any = None, title: str | None = None) -> Figure:

@@ -5,13 +5,12 @@ import io
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from PIL import Image
 
 from sim.errors import SimError
 from sim.report import page
 from sim.report.chart import Chart
 from sim.report.experiment import STARTER_FILE, Experiment
-from sim.report.figure import NARROW, new_figure
+from sim.report.figure import NARROW, new_figure, png
 from sim.report.folder import Folder
 from sim.runs.progress import progress
 from sim.text import spreadsheet_safe
@@ -27,15 +26,6 @@ def _svg(figure: Figure, chart: Chart) -> bytes:
     return image.getvalue()
 
 
-def _png(figure: Figure) -> bytes:
-    """With a palette, which takes a third of the bytes."""
-    raw, packed = io.BytesIO(), io.BytesIO()
-    figure.savefig(raw, format="png", pil_kwargs={"compress_level": 0})
-    image = Image.open(raw).convert("RGB")
-    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(packed, "png", dpi=(150, 150))
-    return packed.getvalue()
-
-
 def _drawn(name: str, section: str, chart: Chart) -> page.Exhibit:
     figure = new_figure(chart)
     svg = _svg(figure, chart)
@@ -43,7 +33,7 @@ def _drawn(name: str, section: str, chart: Chart) -> page.Exhibit:
     table = spreadsheet_safe(chart.data).to_csv(
         index=False, lineterminator="\n", float_format="%.7g"
     )
-    files = {"png": _png(figure), "svg": svg, "csv": table.encode()}
+    files = {"png": png(figure), "svg": svg, "csv": table.encode()}
     return page.Exhibit(name, section, chart, files, _svg(new_figure(chart, NARROW), chart))
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from sim.errors import SimError
 from sim.games.cards import NAMES, RANKS, SEATS, SUIT_NAMES, SUIT_SYMBOLS, SUITS, pretty
 from sim.report import forms
-from sim.report.chart import Chart, Panel, groups, span
+from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.queen import DEALS
 from sim.report.scoring import SCORES
 from sim.report.sources import Frames, Rows, Run, caption, each, run_of, scores_of
@@ -54,7 +54,7 @@ def _identity(run: Run) -> Any:
 
 
 def _finding(game: str, players: str, rows: pd.DataFrame) -> str:
-    ranked = list(rows.sort_values("estimate", kind="stable").itertuples())
+    ranked = records(rows.sort_values("estimate", kind="stable"))
     opening = f"In {game} among {players} players,"
     if not apart(ranked[0], ranked[-1], len(ranked)):
         return f"{opening} no card is clearly better to be dealt than another."
@@ -112,6 +112,9 @@ def card_values(plays: Frames, deals: Frames) -> Chart:
         [[panel] for panel in panels],
         data,
         caption(found.runs, widest(data)),
-        [_finding(*names, part) for names, part in groups(data, "game", "players")],
+        [
+            _finding(game, players, part)
+            for (game, players), part in groups(data, "game", "players")
+        ],
         [_SUIT_LABELS[suit] for suit in "SHCD"],
     )

@@ -37,9 +37,10 @@ class Chart:
     stacks: Sequence[Sequence[Panel]]
     data: pd.DataFrame
     caption: str  # Sample size, rules, players, seed and uncertainty.
-    findings: Sequence[str]  # The first is the chief one.
+    findings: Sequence[str]
     series: Sequence[str] = field(default_factory=tuple)  # The legend, in the order of colours.
     stack_width: float = 3.8  # The fewest inches that a stack needs.
+    chief: int = 1  # How many of the findings open the report.
 
     @property
     def alt(self) -> str:
@@ -59,3 +60,8 @@ def span(rows: pd.DataFrame, *also: float) -> tuple[float, float]:
 def groups(rows: pd.DataFrame, *columns: str) -> list[tuple[Any, pd.DataFrame]]:
     """The rows for each value of these columns, in order of first appearance."""
     return list(rows.groupby(columns[0] if len(columns) == 1 else list(columns), sort=False))
+
+
+def records(rows: pd.DataFrame) -> list[Any]:
+    """Each row, with its columns as attributes."""
+    return list(rows.itertuples())

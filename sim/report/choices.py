@@ -8,7 +8,7 @@ from sim.errors import SimError
 from sim.games.cards import pretty
 from sim.inputs import whole_number
 from sim.report import forms
-from sim.report.chart import Chart, Panel, groups, span
+from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.rivals import advantage_label, estimate_of, gap, studies
 from sim.report.sources import MOST_SERIES, Run, caption, run_of
 from sim.report.wording import amount, counted, listed, widest
@@ -22,7 +22,7 @@ def _labels(frame: pd.DataFrame, names: Any) -> list[str]:
     return [", ".join(f"{n}={frame[n][at]}" for n in names) for at in frame.index]
 
 
-def check_size(kind: str, points: list[dict[str, Any]]) -> None:
+def check_size(kind: str, points: list[dict[Any, Any]]) -> None:
     """Refuse a sweep that one chart cannot show."""
     curves = len({repr(list(point.values())[1:]) for point in points})
     if len(points) > MOST_ROWS and (kind == "rules" or curves > MOST_SERIES):
@@ -83,17 +83,19 @@ def _of_params(run: Run, result: Sweep, matches: bool) -> Chart:
 def _of_rules(run: Run, result: Sweep, matches: bool) -> Chart:
     frame = result.frame
     rows = frame[["measure", "low", "high", "p_holm"]].assign(
-        estimate=frame["difference"], point=_labels(frame, result.names)
+        estimate=frame["difference"],
+        point=_labels(frame, result.names),
+        values=frame[list(result.names)].astype(str).agg(", ".join, axis=1),
     )
     panels = [
         Panel(
             forms.dots,
             measure,
             part,
-            "point",
+            "values",
             "",
             "Change",
-            height=forms.rows_height(part, "point"),
+            height=forms.rows_height(part, "values"),
             limits=span(part, 0),
             baseline=0,
         )
@@ -101,14 +103,15 @@ def _of_rules(run: Run, result: Sweep, matches: bool) -> Chart:
     ]
     findings = []
     for point, part in groups(rows[rows["low"] < rows["high"]], "point"):
-        clear = part[part["p_holm"] < ALPHA].itertuples()
+        clear = records(part[part["p_holm"] < ALPHA])
         changes = [f"{row.measure} by {amount(row, signed=True)}" for row in clear]
         what = f"changes {listed(changes)}" if changes else "changes no measure clearly"
-        findings.append(f"In {run.game}, {point} {what}.")
+        findings.append(f"In {run.game}, setting {point} {what}.")
     better = f" For a score, {run.better}." if run.seats else ""
     return Chart(
         f"{run.game}: changing the rule {listed(result.names)}",
-        f"The change in each measure, on the same cards. Each has its own scale.{better}",
+        f"The change in each measure for each value of {listed(result.names)}, on the same cards. "
+        f"Each has its own scale.{better}",
         [[panel] for panel in panels],
         frame,
         caption([run], "± marks a 95% interval.", unit="matches" if matches else "deals"),
@@ -152,9 +155,10 @@ def advice(frame: Any, top: object = 10) -> Chart:
     doubt = (
         f"{counted(rivals, 'other choice')} could be best" if rivals else "no other could be best"
     )
+    which = f"The best {len(data)} of " if len(data) < len(frame) else ""
     return Chart(
         f"What to {question} from {_cards(frame.attrs['hand'])}",
-        f"The best {len(data)} of {counted(len(frame), 'choice')}, each tried on the same hidden "
+        f"{which}{counted(len(frame), 'choice')}, each tried on the same hidden "
         "hands. Further left is better.",
         [[panel]],
         data.reset_index(),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sim.games.rules import FindQueenRules
 from sim.report import forms
-from sim.report.chart import Chart, Panel, groups, span
+from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.sources import (
     Frames,
     Rows,
@@ -20,7 +20,7 @@ from sim.report.sources import (
     rate,
     series_of,
 )
-from sim.report.wording import amount, beyond, listed, number, share, widest
+from sim.report.wording import amount, beyond, counted, listed, number, share, widest
 from sim.stats.estimates import rate_of
 from sim.studies.exact import exact
 
@@ -40,23 +40,25 @@ def _odds(rules: FindQueenRules) -> pd.DataFrame:
 
 def _named(data: pd.DataFrame) -> pd.DataFrame:
     """With the labels of each row's table and reading."""
-    reading = "revival=" + data["revival"] + ", jokers=" + data["jokers"].astype(str)
+    reading = (
+        "revival " + data["revival"] + ", " + data["jokers"].map(lambda n: counted(n, "joker"))
+    )
     return data.assign(table=data["players"].astype(str) + " players", reading=reading)
 
 
 def _agreement(data: pd.DataFrame) -> str:
     inside = int(data["exact"].between(data["low"] - 1e-12, data["high"] + 1e-12).sum())
-    astray = sum(beyond(row, row.exact, 100 * len(data)) for row in data.itertuples())
+    astray = sum(beyond(row, row.exact, 100 * len(data)) for row in records(data))
     warning = f" {astray} are further off than chance explains." if astray else ""
     return f"The exact value lies inside {inside} of the {len(data)} simulated intervals.{warning}"
 
 
 def _seat_finding(rows: pd.DataFrame) -> str:
     """From the exact odds, which have no error to allow for."""
-    ranked = list(rows.sort_values("exact").itertuples())
+    ranked = records(rows.sort_values("exact"))
     safest, worst = ranked[0], ranked[-1]
     return (
-        f"In Find Queen for {worst.players} ({worst.reading}), seat {worst.seat} goes out most "
+        f"In {worst.players}-player Find Queen ({worst.reading}), seat {worst.seat} goes out most "
         f"often and seat {safest.seat} least: the exact odds are {worst.exact:.2%} and "
         f"{safest.exact:.2%}."
     )
@@ -71,31 +73,50 @@ def elimination(frames: Frames) -> Chart:
             found.add(chance, seat=seat, exact=odds)
     data = found.frame()
     rows = _named(data).assign(mark="seat " + data["seat"].astype(str))
-    panels = [
-        Panel(
-            forms.bars,
-            f"{reading}: {_READINGS[part['revival'].iloc[0]]}",
-            part.sort_values("players", kind="stable"),
-            "table",
-            "",
-            "Chance of going out",
-            series="reading",
-            percent=True,
-            height=forms.rows_height(part, "table") + 0.25,
-            limits=span(rows, 0),
-        )
+    rows = rows.sort_values("players", kind="stable")
+    numbers = ["estimate", "low", "high", "exact"]
+    average = rows.groupby(["reading", "players"])["exact"].transform("mean")
+    gaps = rows.assign(**{name: 100 * (rows[name] - average) for name in numbers})
+    stacks = [
+        [
+            Panel(
+                forms.bars,
+                f"{_READINGS[part['revival'].iloc[0]].capitalize()}\n({reading})",
+                part,
+                "table",
+                "",
+                "Chance of going out",
+                series="table",
+                percent=True,
+                height=forms.rows_height(part, "table") - 0.1,
+                limits=span(rows, 0),
+            ),
+            Panel(
+                forms.lines,
+                "Close up: against the average seat",
+                gaps.loc[part.index],
+                "seat",
+                "Seat",
+                "Percentage points",
+                series="table",
+                height=2.0,
+                limits=span(gaps),
+                ticks=range(rows["players"].max()),
+                baseline=0,
+            ),
+        ]
         for reading, part in groups(rows, "reading")
     ]
     first = groups(rows, "reading")[0][1]
     return Chart(
         "Find Queen: who goes out, by table size and seat",
-        "Bars are simulated; seat 0 draws first. Lower is better. A doomed player who draws "
-        "a second queen may be revived, which the rules allow to be read in more than one way.",
-        [[panel] for panel in panels],
+        "Seat 0 draws first, and lower is better. A doomed player who draws a second queen may be "
+        "revived; the rule can be read in more than one way.",
+        stacks,
         data,
         caption(found.runs, widest(data, percent=True), unit="games"),
         [*(_seat_finding(part) for _, part in groups(first, "players")[::-1]), _agreement(data)],
-        series_of(rows, "reading"),
+        series_of(rows, "table"),
         stack_width=4.3,
     )
 
@@ -111,7 +132,7 @@ def revival(frames: Frames) -> Chart:
     data = found.frame()
     rows = _named(data).sort_values("players", kind="stable")
     panel = Panel(
-        forms.bars,
+        forms.dots,
         "",
         rows,
         "table",
@@ -120,16 +141,17 @@ def revival(frames: Frames) -> Chart:
         series="reading",
         percent=True,
         height=forms.rows_height(rows, "table"),
-        limits=span(rows, 0, *rows["exact"]),
+        limits=span(rows),
     )
     findings = []
     for reading, part in groups(rows, "reading"):
-        most = max(part.itertuples(), key=lambda row: row.exact)
+        most = max(records(part), key=lambda row: row.exact)
         findings.append(
-            f"With {reading}, the queens run out with several players left in {most.exact:.1%} of "
-            f"{most.players}-player games (exact; simulated {share(most)})."
+            f"In Find Queen ({reading}) the queens run out with several players left, who share "
+            f"the win, in {most.exact:.1%} of {most.players}-player games "
+            f"(simulated: {share(most)})."
             if most.exact
-            else f"With {reading}, a game for {listed(part['players'])} always has one winner."
+            else f"Find Queen ({reading}) for {listed(part['players'])} always has one winner."
         )
     return Chart(
         "Find Queen: how often the revival rule leaves more than one winner",
@@ -155,7 +177,7 @@ def game_length(frames: Frames) -> Chart:
     panels = [
         Panel(
             forms.lines,
-            reading,
+            reading.capitalize(),
             part,
             "turns",
             "Turns in the game",
@@ -171,7 +193,7 @@ def game_length(frames: Frames) -> Chart:
     for reading, part in groups(rows, "reading"):
         same = (part["revival"].iloc[0], part["jokers"].iloc[0])
         lengths = [
-            f"{amount(turns)} turns for {rules.players}"
+            f"{amount(turns)} turns for {rules.players} players"
             for rules, turns in means
             if (rules.revival, rules.jokers) == same
         ]
@@ -200,7 +222,7 @@ def convergence(frames: Frames) -> Chart:
     data = found.frame()
     panels, findings = [], []
     for (table, reading), part in groups(_named(data), "table", "reading"):
-        last = next(part.tail(1).itertuples())
+        last = records(part)[-1]
         panels.append(
             Panel(
                 forms.funnel,

@@ -11,12 +11,20 @@ import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
-from sim.report.chart import Panel, groups, span
+from sim.report.chart import Panel, groups, records, span
 from sim.report.wording import amount, decimals, margin, number
 from sim.text import printable
 
 INK, FAINT = "#222222", "#666666"
-EXACT = {"color": INK, "marker": "|", "markersize": 11, "markeredgewidth": 1.3, "linestyle": ""}
+EXACT: dict[str, Any] = {
+    "color": INK,
+    "marker": "|",
+    "markersize": 11,
+    "markeredgewidth": 1.3,
+    "linestyle": "",
+}
+_MARK: dict[str, Any] = {"color": "white", "size": 7.5, "va": "center_baseline", "weight": "bold"}
+LABEL_LETTERS = 3.7  # In a line of a row's label, for each inch of the panel.
 _ROW = 0.215  # Inches for a row of text.
 
 
@@ -63,7 +71,9 @@ def _frame(pen: Pen, panel: Panel, *, across: bool = False) -> tuple[float, floa
     ax, limits = pen.ax, panel.limits or span(panel.rows)
     values, keys = (ax.xaxis, ax.yaxis) if across else (ax.yaxis, ax.xaxis)
     (ax.set_xlim if across else ax.set_ylim)(*limits)
-    values.set_major_locator(ticker.MaxNLocator(4 if across else 5, steps=[1, 2, 2.5, 5, 10]))
+    values.set_major_locator(
+        ticker.MaxNLocator(4 if across and pen.width < 5 else 6, steps=[1, 2, 2.5, 5, 10])
+    )
     values.set_major_formatter(lambda v, _: _tick(100 * v) + "%" if panel.percent else _tick(v))
     room = 8.5 * pen.width if across else 13 * (panel.height - 0.6)
     values.set_label_text(folded(panel.value_label, room))
@@ -80,7 +90,7 @@ def _frame(pen: Pen, panel: Panel, *, across: bool = False) -> tuple[float, floa
 def _ends(rows: pd.DataFrame, limits: tuple[float, float]) -> tuple[Any, Any]:
     """An unbounded interval runs off the panel."""
     reach = limits[1] - limits[0]
-    return tuple(rows[end].clip(limits[0] - reach, limits[1] + reach) for end in ("low", "high"))
+    return rows["low"].clip(lower=limits[0] - reach), rows["high"].clip(upper=limits[1] + reach)
 
 
 def _number_keys(pen: Pen, panel: Panel) -> None:
@@ -110,7 +120,9 @@ def lines(pen: Pen, panel: Panel) -> None:
         pen.ax.fill_between(at, low, high, color=look["color"], alpha=0.18, linewidth=0)
         if len(rows) <= 30:
             pen.ax.vlines(at, low, high, color=look["color"], linewidth=1)
-        pen.ax.plot(at, rows["estimate"], **look, markevery=1 + len(rows) // 30)
+        pen.ax.plot(at, rows["estimate"], **look, markevery=1 + len(rows) // 50)
+        if "exact" in rows:
+            pen.ax.plot(at, rows["exact"], "_", color=INK, markersize=13, markeredgewidth=0.9)
     if names is None:
         _number_keys(pen, panel)
     else:
@@ -140,10 +152,11 @@ def columns(pen: Pen, panel: Panel) -> None:
         pen.ax.vlines(at, *_ends(rows, limits), color=INK, linewidth=1)
     pen.ax.set_xticks(range(len(names)), names)
     pen.ax.set_xlim(-0.6, len(names) - 0.4)
-    pen.ax.tick_params("x", length=0, labelsize=8 if pen.width < 3 else 8.5)
+    pen.ax.tick_params("x", length=0, labelsize=7 if pen.width < 2.3 else 8)
     for place, name in enumerate(names):
         if name not in set(panel.rows[panel.key]):
-            pen.ax.text(place, 0.02 * limits[1], "–", ha="center", va="bottom", color=FAINT)
+            words: dict[str, Any] = {"ha": "center", "va": "bottom", "fontsize": 7.5}
+            pen.ax.text(place, 0.04 * limits[1], "not played", rotation=90, color=FAINT, **words)
 
 
 def histogram(pen: Pen, panel: Panel) -> None:
@@ -161,32 +174,31 @@ def _table_rows(pen: Pen, panel: Panel) -> pd.DataFrame:
     ax, parts, labels, line = pen.ax, [], {}, 0.0
     for key, rows in groups(panel.rows, panel.key):
         parts.append(rows.assign(line=line + np.arange(len(rows))))
-        labels[line + (len(rows) - 1) / 2] = folded(key, 3.7 * pen.width)
+        labels[line + (len(rows) - 1) / 2] = folded(key, LABEL_LETTERS * pen.width)
         line += len(rows) + 0.5
     placed = pd.concat(parts)
     ax.set_yticks(list(labels), list(labels.values()))
     ax.tick_params("y", length=0)
     ax.set_ylim(line - 0.75, -0.75)
     scale = 100 if panel.percent else 1
-    margins = [margin(row) * scale for row in placed.itertuples()]
-    places = decimals(float(np.median([each for each in margins if each] or [0])))
+    margins = [margin(row) * scale for row in records(placed)]
+    places = decimals(float(np.quantile(margins, 0.75, method="higher")))
     signed = bool(panel.baseline == 0 and (placed["estimate"] < 0).any())
     texts = [
-        amount(row, percent=panel.percent, signed=signed, places=places)
-        for row in placed.itertuples()
+        amount(row, percent=panel.percent, signed=signed, places=places) for row in records(placed)
     ]
     table = {"simulated": texts}
     if "exact" in placed:
         unit = "%" * panel.percent
-        table["exact"] = [number(each * scale, places) + unit for each in placed["exact"]]
+        table["exact"] = [number(each * scale, max(places, 2)) + unit for each in placed["exact"]]
         ax.plot(placed["exact"], placed["line"], **EXACT, zorder=4)
     right = 0.0
     for head, cells in table.items():
-        right += 7 + 5.0 * max(map(len, cells))
+        right += 9 + 5.0 * max(map(len, cells))
         where: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "fontsize": 8}
         for at, cell in zip(placed["line"], cells, strict=True):
             spot = ax.get_yaxis_transform()
-            ax.annotate(cell, (1, at), (right, 0), xycoords=spot, va="center", **where)
+            ax.annotate(cell, (1, at), (right, 0), xycoords=spot, va="center_baseline", **where)
         if len(table) > 1:
             ax.annotate(head, (1, 1), (right, -3), xycoords="axes fraction", color=FAINT, **where)
     return placed
@@ -203,6 +215,7 @@ def dots(pen: Pen, panel: Panel) -> None:
     limits = _frame(pen, panel, across=True)
     pen.ax.spines["left"].set_visible(False)
     for look, rows in _by_series(pen, panel):
+        pen.ax.hlines(rows["line"], *limits, color="#eeeeee", linewidth=0.7, zorder=0)
         pen.ax.hlines(rows["line"], *_ends(rows, limits), color=look["color"], linewidth=1.6)
         pen.ax.plot(rows["estimate"], rows["line"], **look, linestyle="", markersize=5.5)
 
@@ -213,9 +226,8 @@ def bars(pen: Pen, panel: Panel) -> None:
     for look, rows in _by_series(pen, panel):
         pen.ax.barh(rows["line"], rows["estimate"], 0.8, color=look["color"])
         pen.ax.hlines(rows["line"], *_ends(rows, limits), color=INK, linewidth=1.2)
-        for row in rows.itertuples() if "mark" in rows else ():
-            words = {"color": "white", "fontsize": 7.5, "va": "center_baseline", "weight": "bold"}
-            pen.ax.annotate(row.mark, (0, row.line), (3, 0), textcoords="offset points", **words)
+        for row in records(rows) if "mark" in rows else ():
+            pen.ax.annotate(row.mark, (0, row.line), (3, 0), textcoords="offset points", **_MARK)
 
 
 def matrix(pen: Pen, panel: Panel) -> None:
@@ -225,14 +237,14 @@ def matrix(pen: Pen, panel: Panel) -> None:
     reach = float(panel.rows["estimate"].abs().max()) or 1.0
     colours = mpl.colors.LinearSegmentedColormap.from_list("", ["#E8914B", "white", "#5BA7D6"])
     size = min(8.5, 11 * (pen.width - 1) / len(names) + 1)
-    for row in panel.rows.itertuples():
+    for row in records(panel.rows):
         y, x = (names.index(getattr(row, column)) for column in (panel.key, panel.series))
         fill = colours(0.5 + row.estimate / reach / 2) if row.clear else "#eeeeee"
         ax.add_patch(mpl.patches.Rectangle((x - 0.48, y - 0.47), 0.96, 0.94, color=fill, lw=0))
         text = amount(row, signed=True, percent=panel.percent).replace(" ± ", "\n±")
         ax.text(x, y, text, ha="center", va="center", fontsize=size, color=INK)
     letters = 13 * (pen.width - 1.2) / len(names)
-    slanted = max(map(len, names)) > letters
+    slanted = min(max(map(len, names)), 16) > letters
     ax.set_xticks(range(len(names)), [folded(name, 16) for name in names], rotation=90 * slanted)
     ax.set_yticks(range(len(names)), [folded(name, 16) for name in names])
     ax.set(xlim=(-0.5, len(names) - 0.5), ylim=(len(names) - 0.5, -0.5), xlabel=panel.key_label)

@@ -68,7 +68,7 @@ def _read_vary(value: Any) -> dict[str, Any]:
     """TOML reads `card_points.JD = [0, -10]` as a table in a table."""
     if not isinstance(value, dict):
         raise SimError(f"This must be a table such as {{ risk = [0, 3, 6] }}, not {shown(value)}.")
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, inner in value.items():
         parts = inner.items() if isinstance(inner, dict) else [(None, inner)]
         flat |= {key if part is None else f"{key}.{part}": each for part, each in parts}

@@ -27,6 +27,11 @@ def plain(text: str) -> str:
     return re.sub("[\ufffe\uffff]", "\ufffd", " ".join(printable(text).split()))
 
 
+def _sentence(text: str) -> str:
+    """A number stays on one line with its margin."""
+    return plain(text).replace(" ± ", "\u00a0±\u00a0")
+
+
 def _markdown(text: str) -> str:
     escaped = re.sub(r"[\\`*_\[\]<>&$#|~]", r"\\\g<0>", plain(text))
     return re.sub(r"^(\d*)([-+=]|(?<=\d)[.)](?= ))", r"\1\\\2", escaped)
@@ -53,6 +58,7 @@ def render(template: str, experiment: Experiment, exhibits: Sequence[Exhibit]) -
         keep_trailing_newline=True,
     )
     environment.filters |= {"md": _markdown, "plain": plain, "embedded": _embedded, "size": _size}
+    environment.filters["sentence"] = _sentence
     sections: dict[str, list[Exhibit]] = {}
     for exhibit in exhibits:
         sections.setdefault(exhibit.section, []).append(exhibit)

@@ -13,8 +13,16 @@ import pandas as pd
 
 from sim.errors import SimError
 from sim.report import forms
-from sim.report.chart import Chart, Panel, groups, span
-from sim.report.queen import DEALS, LONG_SUIT, PASSES, SPADE_LABELS, random_only, spades_label
+from sim.report.chart import Chart, Panel, groups, records, span
+from sim.report.queen import (
+    DEALS,
+    LONG_SUIT,
+    PASSES,
+    SPADE_LABELS,
+    random_only,
+    spades_label,
+    spades_words,
+)
 from sim.report.sources import Frames, Rows, Run, caption, each, mean, rate, run_of, series_of
 from sim.report.wording import amount, beyond, listed, share, size, widest
 
@@ -47,23 +55,24 @@ def _who(runs: list[Run]) -> str:
 
 
 def _queen_findings(game: str, players: str, rows: pd.DataFrame) -> list[str]:
-    gains = list(rows[(rows["measure"] == _GAIN) & (rows["spades"] != _ANY)].itertuples())
+    gains = records(rows[(rows["measure"] == _GAIN) & (rows["spades"] != _ANY)])
+    clear = [row for row in gains if beyond(row, 0, len(gains))]
     verdicts = [
-        f"{words} with {listed(row.spades for row in chosen)}"
+        f"{words} with {spades_words(row.spades for row in chosen)}"
         for words, chosen in (
-            ("gains points", [r for r in gains if r.estimate > 0 and beyond(r, 0, len(gains))]),
-            ("loses points", [r for r in gains if r.estimate < 0 and beyond(r, 0, len(gains))]),
-            ("makes no clear difference", [r for r in gains if not beyond(r, 0, len(gains))]),
+            ("gains points", [row for row in clear if row.estimate > 0]),
+            ("loses points", [row for row in clear if row.estimate < 0]),
+            ("makes no clear difference", [row for row in gains if row not in clear]),
         )
         if chosen
     ]
-    overall = {row.measure: row for row in rows[rows["spades"] == _ANY].itertuples()}
-    verdicts[0] += " spades"
+    overall = {row.measure: row for row in records(rows[rows["spades"] == _ANY])}
     return [
-        f"In {game} against {players} players, on the same hands, passing Q♠ rather than keeping "
-        f"her {'; it '.join(verdicts)}.",
-        f"Always passing her there changes the chance of taking her from {share(overall[_KEPT])} "
-        f"to {share(overall[_PASSED])}, and is worth {amount(overall[_GAIN], signed=True)} points.",
+        f"In {game} among {players} players, passing Q♠ rather than keeping her in the same hand "
+        f"{'; '.join(verdicts)}.",
+        f"Over all such hands, passing her changes the chance of taking her from "
+        f"{share(overall[_KEPT])} to {share(overall[_PASSED])}, and is worth "
+        f"{amount(overall[_GAIN], signed=True)} points.",
     ]
 
 
@@ -118,21 +127,20 @@ def queen_passing(passed: Frames, kept: Frames) -> Chart:
     return Chart(
         "The queen of spades: pass her or keep her?",
         "A paired experiment: each deal is played twice, so the hands are the same on both sides. "
-        "Above zero, passing her is better, whichever way the game counts."
+        "Where the gain is above zero, passing her is better, whichever way the game counts."
         + random_only(found.runs),
         stacks,
         data,
         caption(
             found.runs,
             "Only deals with a pass in which seat 0 is dealt her count.",
-            "Rates: " + widest(shown[~gains], percent=True),
-            "Points: " + widest(shown[gains]),
+            widest(shown[~gains], percent=True).removesuffix(".") + " for the rates.",
             players=_who(found.runs),
         ),
         [
             s
-            for names, rows in groups(data, "game", "players")
-            for s in _queen_findings(*names, rows)
+            for (game, players), rows in groups(data, "game", "players")
+            for s in _queen_findings(game, players, rows)
         ],
         [_PASSED, _KEPT, _GAIN],
     )

@@ -1,6 +1,6 @@
 """The charts of the queen of spades."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -21,7 +21,7 @@ from sim.report.sources import (
     rate,
     series_of,
 )
-from sim.report.wording import amount, apart, counted, extremes, share, widest
+from sim.report.wording import amount, apart, extremes, listed, share, widest
 from sim.stats.estimates import Estimate, rate_of
 
 DEALS = "sim.simulate on a trick game"
@@ -38,6 +38,11 @@ SPLITS: dict[str, tuple[str, str, Sequence[Any], str]] = {
 
 def spades_label(spades: int) -> str:
     return f"{LONG_SUIT}+" if spades >= LONG_SUIT else str(spades)
+
+
+def spades_words(labels: Iterable[str]) -> str:
+    words = listed(labels)
+    return f"{words} spade{'' if words == '1' else 's'}"
 
 
 SPADE_LABELS = [spades_label(spades) for spades in range(1, LONG_SUIT + 1)]
@@ -84,10 +89,11 @@ def _capture_finding(game: str, players: str, split: str, rows: pd.DataFrame) ->
 
     def case(row: Any) -> str:
         if split == "spades":
-            return f"with {row.value} spade{'' if row.value == '1' else 's'}"
+            return f"with {spades_words([row.value])}"
         if split == "seat":
             return f"in seat {row.value}"
-        return "without a pass" if row.value == "none" else f"after a pass {row.value}"
+        ways = {"none": "without a pass", "across": "after a pass across"}
+        return ways.get(row.value, f"after a pass to the {row.value}")
 
     return (
         f"{opening} the holder of Q♠ takes her in {share(most)} of deals {case(most)}, but in "
@@ -104,7 +110,7 @@ def queen_capture(frames: Frames, by: object = ("spades", "passing")) -> Chart:
                 found.add(chance, by=split, value=value)
     data = found.frame()
     ticks = {"spades": SPADE_LABELS, "passing": PASSES, "seat": list(map(str, range(SEATS)))}
-    stacks, findings = [], []
+    stacks, findings, more = [], [], []
     for game, rows in groups(data, "game"):
         stacks.append(
             [
@@ -117,34 +123,34 @@ def queen_capture(frames: Frames, by: object = ("spades", "passing")) -> Chart:
                     "Holder takes Q♠",
                     series="players",
                     percent=True,
-                    height=2.7 if split == splits[0] else 1.9,
-                    limits=(0, 1.03),
+                    height=2.5 if split == "spades" else 2.0,
+                    limits=(0, 1.03) if split == "spades" else span(data[data["by"] == split], 0),
                     ticks=ticks[split],
                 )
                 for split, part in groups(rows, "by")
             ]
         )
         players, first = groups(rows, "players")[0]
-        findings += [
-            _capture_finding(game, players, split, part)
-            for split, part in groups(first, "by")
-            if len(part) > 1 or split == splits[0]
-        ]
+        (split, part), *others = groups(first, "by")
+        findings.append(_capture_finding(game, players, split, part))
+        more += [_capture_finding(game, players, s, part) for s, part in others if len(part) > 1]
     return Chart(
         "The queen of spades: how often her holder ends up taking her",
-        "The holder has her after the pass; the count of spades includes her. Lower is better for "
-        "the holder." + random_only(found.runs),
+        "Each colour is a table of players. The holder has her after the pass, and she counts "
+        "among the spades. Lower is better for the holder, moons aside." + random_only(found.runs),
         stacks,
         data,
         caption(found.runs, widest(data, percent=True)),
-        findings,
+        findings + more,
         series_of(data, "players"),
         stack_width=2.1,
+        chief=len(findings),
     )
 
 
 def queen_timing(frames: Frames) -> Chart:
-    found, findings = Rows(), {}
+    found = Rows()
+    findings: dict[str, str] = {}
     for run, frame in found.read(frames, DEALS, "queen_trick"):
         for trick, chance in frequencies(frame["queen_trick"]):
             found.add(chance, trick=trick)
@@ -152,7 +158,7 @@ def queen_timing(frames: Frames) -> Chart:
             run.game,
             f"In {run.game} among {run.players} players, Q♠ falls on trick "
             f"{amount(mean(frame['queen_trick']))} on average, and within the first "
-            f"{counted(4, 'trick')} in {share(rate(frame['queen_trick'] <= 4))} of deals.",
+            f"four tricks in {share(rate(frame['queen_trick'] <= 4))} of deals.",
         )
     data = found.frame()
     panels = [

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sim.errors import SimError, shown
 from sim.report import forms
-from sim.report.chart import Chart, Panel, groups, span
+from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.sources import Rows, Run, caption, each, series_of
 from sim.report.wording import counted, listed, share, size, widest
 from sim.stats.estimates import Estimate
@@ -18,8 +18,8 @@ Study = TypeVar("Study")
 MOST_IN_MATRIX = 12
 _PARTS = {
     "cards": "the cards dealt",
-    "skill": "who is the better player",
-    "play": "how it falls out",
+    "skill": "the gap in skill",
+    "play": "all the rest",
 }
 _DESIGN = "two against two in all six seatings of each"
 
@@ -69,17 +69,21 @@ def _caption(found: Rows, matches: bool, *more: str) -> str:
 
 
 def _ranking_finding(run: Run, result: Tournament, matches: bool) -> str:
-    top, second = result.ranking.index[:2]
-    beaten, others = int(result.ranking["wins"].iloc[0]), len(result.ranking) - 1
-    pair = estimate_of(next(result.pairs.itertuples()), run.size)
-    if beaten == others:
+    """The best mean and the winner of every matchup need not be the same strategy."""
+    wins, others = result.ranking["wins"], len(result.ranking) - 1
+    top, champion = wins.index[0], str(wins.idxmax())
+    if wins[champion] < others:
         return (
-            f"In {run.game}, {top} beats every other strategy, and {second}, which ranks second, "
-            f"by {gap(pair, matches)}."
+            f"In {run.game} there is no clear winner: {top} has the highest mean, but is shown to "
+            f"beat {wins[top]} of {counted(others, 'rival')}."
         )
+    own = [row for row in records(result.pairs) if champion in (row.a, row.b)]
+    closest = min(own, key=lambda row: abs(row.advantage))
+    rival = closest.b if closest.a == champion else closest.a
+    but = "" if top == champion else f" Over all its matchups, though, {top} has the highest mean."
     return (
-        f"In {run.game} there is no clear winner: {top} has the best mean, but is shown to beat "
-        f"{beaten} of {counted(others, 'rival')}."
+        f"In {run.game}, {champion} beats every other strategy head to head; the smallest lead is "
+        f"{gap(estimate_of(closest, run.size), matches)}, over {rival}.{but}"
     )
 
 
@@ -87,7 +91,7 @@ def ranking(results: Any) -> Chart:
     (played, matches), found, panels, findings = _tournaments(results), Rows(), [], []
     for run, result in played:
         found.start(run)
-        for row in result.ranking.itertuples():
+        for row in records(result.ranking):
             found.add(estimate_of(row, run.size), strategy=row.Index, rank=row.rank, wins=row.wins)
         findings.append(_ranking_finding(run, result, matches))
     data = found.frame()
@@ -108,8 +112,8 @@ def ranking(results: Any) -> Chart:
         )
     return Chart(
         "The strategies, ranked",
-        "Each one's mean advantage over the others, a seat. Further right is better, whichever way "
-        "the game counts.",
+        "Each one's mean advantage over the others, for each seat. Further right is better, "
+        "whichever way the game counts.",
         [[panel] for panel in panels],
         data.drop(columns="players"),
         _caption(found, matches, widest(data, percent=matches)),
@@ -126,7 +130,7 @@ def matchups(results: Any) -> Chart:
                 f"{len(result.ranking)}. Chart the ranking, and read the result's matrix."
             )
         found.start(run)
-        pairs = list(result.pairs.itertuples())
+        pairs = records(result.pairs)
         for row in pairs:
             ahead, clear = estimate_of(row, run.size), row.verdict != "undecided"
             behind = Estimate(-ahead.estimate, ahead.se, -ahead.high, -ahead.low, ahead.n)
@@ -158,8 +162,9 @@ def matchups(results: Any) -> Chart:
     ]
     return Chart(
         "Every strategy against every other",
-        f"{advantage_label(matches)} and a seat, of the row over the column. Above zero (blue) the "
-        "row is better. Grey is undecided after Holm's correction.".replace("won and a", "won, a"),
+        f"The row's advantage over the column, in {'matches won' if matches else 'points a deal'} "
+        "for each seat. Above zero (blue) the row is better. Grey is undecided after Holm's "
+        "correction.",
         [[panel] for panel in panels],
         data.drop(columns="players"),
         _caption(found, matches, "± marks a 95% interval."),
@@ -189,10 +194,10 @@ def luck(results: Any) -> Chart:
     for run, result in played:
         found.start(run)
         case = f"{run.game}: {run.players}" if several else run.game
-        for row in result.shares.itertuples():
+        for row in records(result.shares):
             part = estimate_of(row, run.size, "estimate")
             found.add(part, case=case, measure=row.Index, after_deals=None)
-        for row in result.ahead.itertuples():
+        for row in records(result.ahead):
             chance = Estimate(row.chance, float("nan"), row.low, row.high, run.size)
             found.add(chance, case=case, measure="ahead", after_deals=row.deals)
         findings.append(_luck_finding(run, result))
@@ -229,10 +234,8 @@ def luck(results: Any) -> Chart:
         )
     return Chart(
         "Luck against skill",
-        "At one ordinary table of two against two. The curves are a normal approximation, and the "
-        "grey line marks 95%."
-        if len(ahead)
-        else "At one ordinary table of two against two.",
+        "At one ordinary table of two against two, seated at random."
+        + (" The grey line marks 95%." if len(ahead) else ""),
         [[panel] for panel in panels],
         data.drop(columns="case"),
         caption(

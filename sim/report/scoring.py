@@ -9,7 +9,7 @@ import pandas as pd
 
 from sim.games.cards import SEATS
 from sim.report import forms
-from sim.report.chart import Chart, Panel, groups, span
+from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.queen import DEALS, EITHER
 from sim.report.sources import (
     Frames,
@@ -22,11 +22,11 @@ from sim.report.sources import (
     scores_of,
     series_of,
 )
-from sim.report.wording import amount, apart, extremes, number, share, widest
+from sim.report.wording import amount, apart, extremes, listed, number, share, size, widest
 from sim.stats.estimates import Estimate, Sums, mean_of, rate_of
 
 SCORES = [f"score_{seat}" for seat in range(SEATS)]
-_MOST_BARS = 45
+_MOST_BARS = 40
 
 
 def _bar_width(values: Any) -> int:
@@ -42,12 +42,12 @@ def _shares(values: Any) -> Iterator[tuple[int, int, Estimate]]:
     (lines, n), width = values.shape, _bar_width(values)
     least = int(values.min()) // width
     bars = values // width - least
-    size = int(bars.max()) + 1
-    totals = np.bincount(bars.ravel(), minlength=size)
+    count = int(bars.max()) + 1
+    totals = np.bincount(bars.ravel(), minlength=count)
     squares = totals.copy()
     for one in range(lines):
         for other in range(one):
-            squares += 2 * np.bincount(bars[one][bars[one] == bars[other]], minlength=size)
+            squares += 2 * np.bincount(bars[one][bars[one] == bars[other]], minlength=count)
     for at, (total, square) in enumerate(zip(totals.tolist(), squares.tolist(), strict=True)):
         if lines == 1 or total < 20:  # Too few for Student's interval; Wilson's by deal is safe.
             found = rate_of(total / lines, n)
@@ -123,8 +123,8 @@ def moons(frames: Frames) -> Chart:
     )
     findings = []
     for game, part in groups(data, "game"):
-        rates = [f"{share(row)} of deals among {row.players} players" for row in part.itertuples()]
-        findings.append(f"In {game}, one player takes every penalty card in {'; '.join(rates)}.")
+        rates = [f"{share(row)} among {row.players} players" for row in records(part)]
+        findings.append(f"In {game}, the share of deals with a moon is {listed(rates)}.")
     return Chart(
         "How often somebody shoots the moon",
         "A moon is one player taking every penalty card. Where the rules give no reward for it, "
@@ -155,7 +155,7 @@ def seat_advantage(frames: Frames) -> Chart:
             "Points a deal better than the table",
             series="players",
             height=forms.rows_height(part, "name"),
-            limits=span(part, *(sign * part["estimate"].abs().max() for sign in (-1, 1))),
+            limits=span(data),
             baseline=0,
         )
         for game, part in groups(rows, "game")
@@ -166,15 +166,15 @@ def seat_advantage(frames: Frames) -> Chart:
         opening = f"In {game} among {players} players,"
         if apart(worst, best, SEATS):
             clear.append(
-                f"{opening} seat {best.seat} does {amount(best, signed=True)} points a deal "
-                f"against the table's mean, and seat {worst.seat} {amount(worst, signed=True)}."
+                f"{opening} seat {best.seat} is {size(best)} points a deal better off than the "
+                f"table's mean, and seat {worst.seat} is {size(worst)} worse off."
             )
         else:
             unclear.append(f"{opening} no seat is clearly better than another.")
     return Chart(
         "What a seat is worth",
         "A seat's score against the table's mean; seat 0 sits after the dealer. Further right is "
-        "better, whichever way the game counts. Each game has its own scale.",
+        "better, whichever way the game counts.",
         [[panel] for panel in panels],
         data,
         caption(found.runs, widest(data)),

@@ -98,6 +98,6 @@ class SourceFile:
             raise
         except SimError as error:
             line = self._line_of(chart, keys)
-            parts = [str(self.path), line and f"line {line}"]
-            parts += [chart is not None and f"chart {chart + 1}", ".".join(keys)[:80]]
-            raise Misplaced(f"{', '.join(p for p in parts if p)}: {error}") from error.__cause__  # type: ignore[misc]
+            parts = [str(self.path), f"line {line}" if line else ""]
+            parts += ["" if chart is None else f"chart {chart + 1}", ".".join(keys)[:80]]
+            raise Misplaced(f"{', '.join(p for p in parts if p)}: {error}") from error.__cause__

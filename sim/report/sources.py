@@ -20,7 +20,7 @@ MOST_SERIES = 8  # The style sheet's colours.
 class Run:
     """What a result's `attrs` say was played."""
 
-    def __init__(self, attrs: Mapping[str, Any], size: int) -> None:
+    def __init__(self, attrs: Mapping[Any, Any], size: int) -> None:
         self.rules: Any = read_rules(attrs["game"], attrs["rules"])
         self.game = rules_text(self.rules)
         self.seats = list(attrs.get("seats") or ())
@@ -58,7 +58,7 @@ def run_of(frame: Any, maker: str, *columns: str, summary: str | None = None) ->
         )
     if frame.empty:
         raise SimError("The frame has no rows, so there is nothing to chart.")
-    return Run(frame.attrs, int(frame.loc[summary, "n"]) if summed else len(frame))
+    return Run(frame.attrs, measure(frame, str(summary)).n if summed else len(frame))
 
 
 def is_summary(frame: pd.DataFrame) -> bool:
@@ -117,8 +117,8 @@ def series_of(rows: pd.DataFrame, column: str) -> list[str]:
 
 
 def measure(summary: pd.DataFrame, name: str) -> Estimate:
-    *numbers, n = summary.loc[name, list(Estimate._fields)]
-    return Estimate(*map(float, numbers), int(n))  # type: ignore[call-arg]
+    estimate, se, low, high, n = (summary[column][name] for column in Estimate._fields)
+    return Estimate(float(estimate), float(se), float(low), float(high), int(n))
 
 
 def rate(flags: Any) -> Estimate:
@@ -150,24 +150,20 @@ def scores_of(frame: pd.DataFrame) -> Any:
 def _rules_words(runs: Sequence[Run]) -> str:
     if not isinstance(runs[0].rules, FindQueenRules):
         games = "; ".join(dict.fromkeys(run.game for run in runs))
-        return f"{games} (standard rules{' otherwise' if '=' in games else ''})."
+        return f"Standard rules{' except as named' if '=' in games else ''}: {games}."
     options = {name: listed(run.labels[name] for run in runs) for name in runs[0].rules.options()}
-    return "Find Queen with {players} players, {jokers} jokers, revival {revival}.".format(
-        **options
-    )
+    return "Find Queen: players {players}; jokers {jokers}; revival {revival}.".format(**options)
 
 
 def _players_words(runs: Sequence[Run]) -> str:
-    alike = [run.players for run in runs if len(set(run.seats)) == 1]
+    alike = dict.fromkeys(run.players for run in runs if len(set(run.seats)) == 1)
     mixed = dict.fromkeys(run.players for run in runs if len(set(run.seats)) > 1)
-    tables = [f"four of a kind, {listed(alike)}"] if len(set(alike)) > 1 else []
-    tables = tables or [f"four {name}" for name in alike[:1]]
-    tables += [f"seats 0 to 3 are {each}" for each in mixed]
+    tables = [*(f"four {name}" for name in alike), *(f"{each} in seats 0 to 3" for each in mixed)]
     return f"Players: {'; '.join(tables)}." if tables else ""
 
 
 def caption(runs: Sequence[Run], *more: str, unit: str = "deals", players: str = "") -> str:
-    """The sample size, rules, players and seed of these runs, and then `more`."""
+    """The rules, players, sample size and seed of these runs, and then `more`."""
     sizes = sorted({run.size for run in runs})
     size = f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
     given = [str(run.given) for run in runs if run.given]
@@ -175,6 +171,7 @@ def caption(runs: Sequence[Run], *more: str, unit: str = "deals", players: str =
         _rules_words(runs),
         f"Given {listed(given)}." if given else "",
         f"Players: {players}." if players else _players_words(runs),
-        f"{size} {unit}{' a run' if len(runs) > 1 else ''}, seed {listed(r.seed for r in runs)}.",
+        f"Sample: {size} {unit}{' a run' if len(runs) > 1 else ''},",
+        f"seed\u00a0{listed(run.seed for run in runs)}.",
     ]
     return " ".join(part for part in (*parts, *more) if part)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from sim.report.chart import records
 from sim.stats.estimates import Z95
 
 
@@ -28,7 +29,9 @@ def number(value: float, places: int, *, signed: bool = False) -> str:
 
 
 def _up(error: float, places: int) -> str:
-    return number(math.ceil(error * 10**places) / 10**places if error < math.inf else error, places)
+    return number(
+        math.ceil(round(error * 10**places, 9)) / 10**places if error < math.inf else error, places
+    )
 
 
 def amount(
@@ -53,9 +56,9 @@ def share(row: Any) -> str:
 
 def widest(rows: pd.DataFrame, *, percent: bool = False) -> str:
     """What the marks of uncertainty mean; they are often too small to see."""
-    error = max(map(margin, rows.itertuples())) * (100 if percent else 1)
+    error = max(map(margin, records(rows))) * (100 if percent else 1)
     unit = " percentage points" if percent else ""
-    return f"95% intervals, the widest ±{_up(error, decimals(error))}{unit}."
+    return f"Intervals are 95%, at most ±{_up(error, decimals(error))}{unit}."
 
 
 def _stretch(tests: int) -> float:
@@ -76,7 +79,7 @@ def apart(one: Any, other: Any, among: int = 2) -> bool:
 
 def extremes(rows: pd.DataFrame) -> tuple[Any, Any]:
     """The rows with the lowest and the highest estimate."""
-    ranked = list(rows.sort_values("estimate", kind="stable").itertuples())
+    ranked = records(rows.sort_values("estimate", kind="stable"))
     return ranked[0], ranked[-1]
 
 

@@ -1,0 +1,74 @@
+"""Small results for every chart, made once, and ways to read a figure."""
+
+import functools
+import io
+
+from matplotlib.text import Text
+
+import sim
+from sim.games.presets import read_rules
+from sim.kit import named
+from sim.report.passers import queen_variants, random_passer
+
+DEALS = 4000
+
+
+@functools.cache
+def deals(seats="careful", game="hearts", size=DEALS):
+    return sim.simulate(game, size, seats=seats, seed=5)
+
+
+@functools.cache
+def pile(players=4, revival="last-returns", size=DEALS):
+    return sim.simulate("find-queen", size, rules={"players": players, "revival": revival}, seed=5)
+
+
+def in_seat_0(player, size=DEALS, game="hearts"):
+    return sim.simulate(game, size, seats=[player, "careful", "careful", "careful"], seed=5)
+
+
+@functools.cache
+def queen_arms(game="hearts"):
+    variants = queen_variants(named("careful"), read_rules(game))
+    return tuple(in_seat_0(each, game=game) for each in variants)
+
+
+@functools.cache
+def tournament():
+    return sim.tournament("hearts", ["careful", "lowest", "random"], deals=400, seed=5)
+
+
+HAND = "QS 4S AH 9H 3H KD 8D 5D 2D AC 9C 6C 2C"
+ARGUMENTS = {
+    "elimination": lambda: [[pile(), pile(3)]],
+    "revival": lambda: [[pile(), pile(3)]],
+    "game_length": lambda: [[pile(), pile(3)]],
+    "convergence": lambda: [pile()],
+    "queen_capture": lambda: [[deals(), deals("random")]],
+    "queen_passing": queen_arms,
+    "queen_timing": lambda: [deals()],
+    "scores": lambda: [deals()],
+    "moons": lambda: [[deals(), deals("random")]],
+    "seat_advantage": lambda: [deals()],
+    "match_length": lambda: [sim.matches("hearts", 300, seats="careful", seed=5)],
+    "card_values": lambda: [sim.plays("hearts", 500, seats="careful", seed=5), deals()],
+    "passing_value": lambda: [deals(), in_seat_0(random_passer(named("careful")))],
+    "ranking": lambda: [tournament()],
+    "matchups": lambda: [tournament()],
+    "sweep": lambda: [sim.sweep("hearts", {"mistakes": [0, 0.5]}, "careful", deals=400, seed=5)],
+    "luck": lambda: [sim.luck("hearts", "careful", "random", deals=400, seed=5)],
+    "advice": lambda: [
+        sim.advise("hearts", HAND, player="careful", opponents="careful", worlds=64, seed=5)
+    ],
+}
+
+
+def words(figure):
+    """All the text of a figure, on one line."""
+    return " ".join(" ".join(text.get_text() for text in figure.findobj(Text)).split())
+
+
+def svg(figure):
+    image = io.StringIO()
+    figure.savefig(image, format="svg", metadata={"Date": None})
+    return image.getvalue()
