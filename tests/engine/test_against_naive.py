@@ -182,6 +182,13 @@ def test_endings(game, rules, lengths):
     assert lengths in (None, (frame.deals.min(), frame.deals.max()))
 
 
+def test_a_tie_played_on_ends_even_if_the_totals_fall_back():
+    points = NO_HEARTS | {"AC": -1, "AD": -1, "QS": 3, "AS": 3}
+    rules = {"card_points": points, "trick_points": 0, "goal": "low", "target": -1}
+    frame = check_matches("pikk-dama", rules | {"ties": "play-on", "max_deals": 3}, 200)
+    assert (frame.finished & (frame.filter(like="total").min(axis=1) > -1)).any()
+
+
 def test_a_target_out_of_reach_leaves_matches_unfinished():
     frame = check_matches("pikk-dama-trump", {"target": 5000, "max_deals": 4})
     assert not frame.finished.any()
