@@ -13,7 +13,7 @@ from sim.inputs import real_number, whole_number
 from sim.runs.api import Count, Options
 from sim.runs.job import Job
 from sim.runs.runner import Runner, open_runner
-from sim.stats.paired import Finding, judge, verdict_of
+from sim.stats.paired import Finding, Sample, judge, verdict_of
 from sim.stats.stopping import Stopping
 from sim.strategies.catalog import read_strategy
 from sim.strategies.strategy import Strategy
@@ -72,6 +72,10 @@ def sentence(found: Comparison, a: str, b: str) -> str:
     return f"Undecided: {lead} {detail}."
 
 
+def _sides(a: Sample, difference: Sample) -> tuple[float, float]:
+    return a.mean, (a.sums.total - difference.sums.total) / (a.sums.n * a.divisor)
+
+
 class Duel:
     """The seatings of a comparison, and its lines."""
 
@@ -100,7 +104,7 @@ class Duel:
         lines: dict[Any, Line] = {}
         for name in _BEHIND[self.table.unit]:
             a, b = mean_at(of_a, name), mean_at(of_b, name)
-            lines |= {(name, "a"): a, (name, "b"): b, (name, "difference"): a - b}
+            lines |= {(name, "a"): a, (name, "difference"): a - b}  # Every line costs time.
         return lines
 
     def play(self, runner: Runner, stopping: Stopping, first: int = 0) -> Comparison:
@@ -127,8 +131,7 @@ class Duel:
         attrs |= {"precision": stopping.precision, "margin": stopping.margin}
         rows = {
             name: (
-                samples[name, "a"].mean,
-                samples[name, "b"].mean,
+                *_sides(samples[name, "a"], samples[name, "difference"]),
                 *judge(samples[name, "difference"], peeking=stopping.peeking),
             )
             for name in _BEHIND[unit]

@@ -54,7 +54,7 @@ def amounts(unit: str, estimate: float, low: float, high: float) -> tuple[str, s
     """An advantage and its interval in words, to the digits that the interval supports."""
     times = 100 if unit == "matches" else 1
     half = times * (high - low) / 2
-    digits = min(max(1 - math.floor(math.log10(half)), 0), 8) if half > 0 else 0
+    digits = min(max(1 - math.floor(math.log10(half)), 1), 8) if half > 0 else 1
     middle, start, end = (f"{times * x:z,.{digits}f}" for x in (estimate, low, high))
     kind = "percentage points of wins a seat" if unit == "matches" else "points a seat and deal"
     return f"{middle} {kind}", f"95% interval {start} to {end}"

@@ -26,20 +26,20 @@ def _as_if_the_pass_were_random(tables, runs):
 
 
 @pytest.mark.parametrize(
-    ("a", "b", "wrong"),
+    ("game", "wrong"),
     [
-        ("highest", "random", _each_score_on_its_own),
-        ("lowest", "highest", _as_if_the_pass_were_random),  # The pass decides which is better.
+        ("pikk-dama", _each_score_on_its_own),
+        ("hearts", _as_if_the_pass_were_random),  # The pass decides which is better.
     ],
 )
-def test_intervals_cover_a_far_larger_run_at_95(a, b, wrong):
-    runs, deals = 300, 100
-    truth = sim.compare("hearts", a, b, deals=400_000, seed=10**6).advantage
-    found = [sim.compare("hearts", a, b, deals=deals, seed=s, threads=1) for s in range(runs)]
+def test_intervals_cover_a_far_larger_run_at_95(game, wrong):
+    a, b, runs, deals = "lowest", "highest", 300, 100
+    truth = sim.compare(game, a, b, deals=400_000, seed=10**6).advantage
+    found = [sim.compare(game, a, b, deals=deals, seed=s, threads=1) for s in range(runs)]
     assert is_about([not each.low <= truth <= each.high for each in found], 0.05)
     assert 0.88 < np.std([(each.advantage - truth) / each.se for each in found]) < 1.12
 
-    tables = list(six_seatings("hearts", a, b, 2000 * deals, seed=1))
+    tables = list(six_seatings(game, a, b, 2000 * deals, seed=1))
     low, high = wrong(tables, 2000).confidence_interval()
     assert not is_about((truth < low) | (high < truth), 0.05)
 

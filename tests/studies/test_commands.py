@@ -2,13 +2,12 @@
 
 import io
 import json
-import shlex
 
 import pandas as pd
 import pytest
 
 import sim
-from sim.cli import main
+from tests.cli.command import as_json, output, queensim, refusal
 from tests.studies.players import dial
 
 TUNING = {"generations": 2, "population": 4, "step": 0.3, "confirm": 100, "params": "x"}
@@ -36,27 +35,19 @@ STUDIES = {
 }
 
 
-def run(capsys, line, status=0):
-    with pytest.raises(SystemExit) as ended:
-        main(shlex.split(line))
-    printed = capsys.readouterr()
-    assert ended.value.code == status, printed.err
-    return printed
-
-
 @pytest.mark.parametrize("line", STUDIES)
-def test_a_command_gives_its_functions_result_in_every_format(line, capsys):
+def test_a_command_gives_its_functions_result_in_every_format(line):
     found = STUDIES[line](deals=400, seed=9)
     line += " --deals 4e2 --seed 9"
-    table = run(capsys, line).out.splitlines()
+    table = output(line).splitlines()
     assert table[0] == str(found)
     assert any(each.endswith("seed 9") for each in table[1:3])
 
-    data = json.loads(run(capsys, f"{line} --format json").out, parse_constant=pytest.fail)
+    data = json.loads(output(f"{line} --format json"), parse_constant=pytest.fail)
     assert (data["summary"], data["rules"], data["seed"]) == (str(found), found.attrs["rules"], 9)
     assert data["rows"]
 
-    printed = run(capsys, f"{line} --format csv")
+    printed = queensim(f"{line} --format csv")
     assert str(found) in printed.err
     assert len(pd.read_csv(io.StringIO(printed.out))) == (
         1 if "compare" in line else len(data["rows"])
@@ -64,16 +55,16 @@ def test_a_command_gives_its_functions_result_in_every_format(line, capsys):
     assert "<table" in found._repr_html_()
 
 
-def test_compare_has_its_numbers_in_json_and_csv(capsys):
+def test_compare_has_its_numbers_in_json_and_csv():
     found = sim.compare("hearts", "lowest", "random", matches=50, seed=1)
     line = "compare hearts lowest random --matches 50 --seed 1 --format"
-    row = pd.read_csv(io.StringIO(run(capsys, f"{line} csv").out)).iloc[0]
-    for data in row, json.loads(run(capsys, f"{line} json").out):
+    row = pd.read_csv(io.StringIO(output(f"{line} csv"))).iloc[0]
+    for data in row, json.loads(output(f"{line} json")):
         for name in "advantage", "se", "low", "high", "matches", "seed", "verdict", "design":
             assert data[name] == pytest.approx(getattr(found, name))
 
 
-def test_a_tuned_text_from_a_file_pastes_into_another_command(capsys, tmp_path, monkeypatch):
+def test_a_tuned_text_from_a_file_pastes_into_another_command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(
         "from sim.kit import *\n"
@@ -81,10 +72,10 @@ def test_a_tuned_text_from_a_file_pastes_into_another_command(capsys, tmp_path, 
         "def mine(view, bold=Param(0.5, 0.0, 1.0)):\n"
         "    return where(view.chance(bold), highest(view.legal), lowest(view.legal))\n"
     )
-    options = "--field random --deals 200 --seed 1 --format json"
+    options = "--field random --deals 200 --seed 1"
     line = f"tune pikk-dama mine.py --generations 2 --confirm 200 {options}"
-    tuned = json.loads(run(capsys, line).out)
-    pasted = json.loads(run(capsys, f"compare pikk-dama {tuned['best']} mine.py {options}").out)
+    tuned = as_json(line)
+    pasted = as_json(f"compare pikk-dama {tuned['best']} mine.py {options}")
     assert pasted["advantage"] == tuned["confirmation"]["advantage"] != 0
 
 
@@ -96,8 +87,8 @@ def test_a_tuned_text_from_a_file_pastes_into_another_command(capsys, tmp_path, 
         ("compare hearts lowest random --deals many", "deals must be a whole number"),
     ],
 )
-def test_bad_input_exits_with_2(capsys, line, message):
-    assert message in run(capsys, line, status=2).err
+def test_bad_input_exits_with_2(line, message):
+    assert message in refusal(line)
 
 
 def test_a_cluster_changes_no_result():

@@ -113,7 +113,7 @@ def test_a_file_keeps_half_its_deals_for_the_confirmation(tmp_path):
 
 def test_a_parameter_may_be_named_like_a_rule_or_a_column():
     @strategy
-    def clash(view, target=Param(0, 0, 1), low=Param(0, 0, 1)):  # noqa: B008
+    def clash(view, target=Param(0, 0, 1), low=Param(0, 0, 1)):
         return lowest(view.legal)
 
     with pytest.raises(sim.SimError, match=r"rules\.target or params\.target"):
