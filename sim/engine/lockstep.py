@@ -5,6 +5,8 @@ its address, the address of its constants, the step, and whether, when it flags 
 call it again (REPEAT) or to go on (REPORT). Any other kernel that flags a lane has found a fault.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,6 +27,9 @@ _NUMBER, _ROUND, _CYCLE, _LIVE = (
 _HANDS, _CARD, _FAULT = Deal.hands.row, Deal.card.row, Deal.fault.row
 _TOTALS, _DUE, _OVER = Deal.totals.row, Deal.due.row, Deal.over.row
 _FINISHED, _WINNERS = Deal.finished.row, Deal.winners.row
+
+
+_wide: Any = np.int64  # In Numba, `int` would leave a 16-bit number 16 bits wide.
 
 
 def new_block(rows: int) -> Array:
@@ -56,7 +61,7 @@ def _number_at_fault(block: Array) -> int:
             if block[vector, _FAULT, lane] and block[vector, _LIVE, lane]:
                 number = 0
                 for half in range(4):
-                    number |= (np.int64(block[vector, _NUMBER + half, lane]) & 0xFFFF) << 16 * half
+                    number |= (_wide(block[vector, _NUMBER + half, lane]) & 0xFFFF) << 16 * half
                 return number
     return 0
 
@@ -173,9 +178,9 @@ def play_matches(
             if block[vector, _OVER, lane]:
                 row = place + playing[at]
                 for seat in range(4):
-                    lower = np.int64(block[vector, _TOTALS + 2 * seat, lane]) & 0xFFFF
+                    lower = _wide(block[vector, _TOTALS + 2 * seat, lane]) & 0xFFFF
                     wide[seat, row] = (
-                        lower | np.int64(block[vector, _TOTALS + 2 * seat + 1, lane]) << 16
+                        lower | _wide(block[vector, _TOTALS + 2 * seat + 1, lane]) << 16
                     )
                 wide[4, row] = block[vector, _ROUND, lane]
                 small[0, row] = -block[vector, _FINISHED, lane]

@@ -13,7 +13,6 @@ from sim.engine import dealing, find_queen, luck, passing, scoring, tricks
 from sim.engine.cards import Cards, where
 from sim.engine.lanes import native
 from sim.engine.lanes.graph import REAL, Value
-from sim.engine.lanes.record import Record
 from sim.engine.lockstep import ONCE, REPEAT, REPORT, Array
 from sim.engine.scoring import Game
 from sim.engine.state import PLIES, STEPS, Deal, pass_step
@@ -73,7 +72,7 @@ def _blunder(deal: Deal) -> None:
 
 
 @functools.lru_cache(maxsize=8192)
-def _kernel(record: type[Record], step: Callable[..., Value], *fixed: Any) -> int:
+def _kernel(record: Any, step: Callable[..., Value], *fixed: Any) -> int:
     program = native.trace(lambda state: step(state, *fixed), record.traced(STEPS - 1))
     return native.address_of(program, record.size)
 
@@ -86,7 +85,7 @@ def _as_constants(numbers: Sequence[int | float]) -> Array:
 class Schedule:
     """Kernel calls in order, and the memory that they point to."""
 
-    record: type[Record]
+    record: Any  # The kind of `Record` that its kernels work on.
 
     def __init__(self, keys: Sequence[int]) -> None:
         self._keys = _as_constants(keys)
@@ -149,6 +148,10 @@ class TrickSchedule(Schedule):
                 self._lines.append((player.kernels[phase], constants, step, ONCE))
                 self.names.append("player's pass" if phase == PASSING else "player's card")
 
+    def _play_card(self, ply: int) -> None:
+        needs = self._needs & (Needs.VOIDS | Needs.COUNTING)
+        self.add(_play_card, self._game, ply % SEATS, ply < SEATS - 1, needs)
+
     def shuffle(self) -> Self:
         return self.add(dealing.ask_for_cards).add(dealing.shuffle, mode=REPEAT)
 
@@ -185,17 +188,25 @@ class TrickSchedule(Schedule):
             for ply in range(first_ply, PLIES):
                 self.add(_choose_only_card).add(tricks.play_card, self._game, ply % SEATS, False)
             return self.add(scoring.score_deal, self._game)
-        needs = self._needs & (Needs.VOIDS | Needs.COUNTING)
         for ply in range(first_ply, LAST_TRICK):
             position = ply % SEATS
             if ply > first_ply or not chosen:
                 self._ask(position, ply)
             if self._noting:
                 self.add(tricks.note_play, position, at=ply)
-            self.add(_play_card, self._game, position, ply < SEATS - 1, needs)
+            self._play_card(ply)
         if self._noting:
             self.add(tricks.note_last_trick)
         return self.add(tricks.play_last_trick, self._game)
+
+    def follow_record(self, plies: int) -> Self:
+        """From the hands after the pass, ask for each card but play the one in the record."""
+        self.add(passing.open_deal, self._game).add(tricks.open_play, self._game)
+        for ply in range(plies):
+            self._ask(ply % SEATS, ply)
+            self.add(tricks.follow_record, self._game, ply % SEATS, at=ply)
+            self._play_card(ply)
+        return self
 
     def score_match(self) -> Self:
         return self.add(scoring.score_match, self._game, mode=REPORT)

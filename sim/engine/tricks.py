@@ -18,7 +18,7 @@ from sim.engine.cards import (
     suit_of,
     where,
 )
-from sim.engine.lanes.graph import Value, assume, count_bits, larger
+from sim.engine.lanes.graph import Value, assume, count_bits, larger, pick
 from sim.engine.scoring import Game, score_deal, seat_with
 from sim.engine.state import Deal
 from sim.games.cards import HAND_SIZE, SEATS
@@ -97,6 +97,12 @@ def suit_flags(cards: Cards) -> Value:
     return sum(where(held != 0, 1 << suit, 0) for suit, held in enumerate(by_suit(cards)))
 
 
+def _power(card: Cards, deal: Deal, game: Game) -> Value:
+    """The highest wins: a trump before a card of the suit led, and any other card has none."""
+    trump = ranks(card & game.trump)
+    return where(trump > 0, trump + TRUMP_POWER, ranks(card & deal.led))
+
+
 def _put_down(deal: Deal, game: Game, position: int, card: Cards) -> None:
     deal.hands = [hand - card if at == position else hand for at, hand in enumerate(deal.hands)]
     trumped = some(card & game.trump)
@@ -106,15 +112,14 @@ def _put_down(deal: Deal, game: Game, position: int, card: Cards) -> None:
         return
 
     deal.trick |= card
-    followed = ranks(card & deal.led)
-    power = where(trumped, ranks(card & game.trump) + TRUMP_POWER, followed)
+    power = _power(card, deal, game)
     deal.winner = where(power > deal.power, position, deal.winner)
     deal.power = larger(power, deal.power)
 
     shown = deal.led_flag
     if game.rules.must_trump:
         shown |= where(trumped, 0, suit_flags(game.trump))
-    deal.voids |= where(followed == 0, shown, 0) << 4 * position
+    deal.voids |= where(none(card & deal.led), shown, 0) << 4 * position
 
 
 def _gather_trick(deal: Deal, game: Game) -> None:
@@ -168,3 +173,17 @@ def note_play(deal: Deal, position: int) -> None:
 def note_last_trick(deal: Deal) -> None:
     last = [_noted(deal, position, card) for position, card in enumerate(deal.hands)]
     deal.plays = [*deal.plays[:-SEATS], *last]
+
+
+def follow_record(deal: Deal, game: Game, position: int) -> None:
+    """Note how the chosen card differs from the one in the record, and choose that one instead."""
+    noted = deal.read_at_step(Deal.plays)
+    bit = pick(noted & 15, [1 << rank for rank in range(HAND_SIZE)])
+    card = Cards([where(noted >> 4 & 3 == suit, bit, 0) for suit in range(4)], single=True)
+    unlike = (suit_flags(card) != suit_flags(deal.card)) | some((card ^ deal.card) & QS)
+    if position:
+        wins, would_win = (_power(each, deal, game) > deal.power for each in (card, deal.card))
+        unlike |= wins ^ would_win
+    deal.slips += card != deal.card
+    deal.surprises += unlike
+    deal.card = card

@@ -91,7 +91,7 @@ def _explain_lengths(low: Table, high: Table) -> None:
         if low[seat][suit] > high[seat][suit]:
             raise SimError(
                 f"No deal fits: seat {seat} needs at least {low[seat][suit]} {SUIT_NAMES[suit]}, "
-                f"and at most {max(high[seat][suit], 0) if high[seat][suit] >= 0 else 'fewer than 0'}."
+                f"and at most {high[seat][suit]}."
             )
     groups = [group for size in range(5) for group in itertools.combinations(range(4), size)]
     everyone = tuple(range(4))

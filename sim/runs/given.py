@@ -35,7 +35,7 @@ def sampler_of(conditions: Conditions) -> Sampler:
 @dataclass(frozen=True)
 class Constrained:
     conditions: Conditions
-    size: int | None = None
+    size = None
 
     def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
         return sampler_of(self.conditions).hands(keys, first, count)
@@ -59,7 +59,7 @@ class FromFile:
 
     def describe(self) -> str:
         """By its deals, so that a file may be renamed but not changed."""
-        return f"a file of {self.size} deals ({hashlib.sha256(self._hands).hexdigest()[:16]})"
+        return f"a file of {self.size} deals ({hashlib.sha256(self._hands.data).hexdigest()[:16]})"
 
     def arguments(self) -> list[str]:
         return ["--deal-file", str(self._path)]

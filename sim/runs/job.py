@@ -26,7 +26,7 @@ from sim.runs.columns import Columns, Layout, layout_of
 from sim.strategies.about import describe
 from sim.strategies.catalog import read_seats
 from sim.strategies.interpreted import Fault, raise_waiting
-from sim.strategies.speeds import prepare
+from sim.strategies.speeds import PER_DEAL, prepare, speeds_of
 from sim.strategies.strategy import Strategy, command_text
 from sim.version import __version__
 
@@ -37,7 +37,9 @@ _SHUFFLED = np.empty((0, 4), np.int64)
 class Dealer(Protocol):
     """A source of hands other than the plain shuffle."""
 
-    size: int | None  # How many deals it has, if they can run out.
+    @property
+    def size(self) -> int | None:
+        """How many deals it has, if they can run out."""
 
     def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
         """The masks of four hands for each of these deal numbers."""
@@ -93,12 +95,14 @@ class Job:
         """Plain Python gains nothing from threads, and a user's need not be safe on them."""
         return any(not seat._compile and not seat._version for seat in self.seats)
 
-    @property
+    @functools.cached_property
     def pace(self) -> int:
         """A good size for a chunk: very roughly a tenth of a second's work."""
         if any(not seat._compile for seat in self.seats):
             return 64 if self.one_thread and self.unit != "matches" else 2
-        return 2**15 if self.unit == "matches" else 2**18
+        speeds = (speeds_of(seat, game_of(self.rules)) for seat in self.seats if not seat._version)
+        looping = any(speed.name == PER_DEAL for each in speeds for speed in each.values())
+        return (2**14 if looping else 2**18) // (8 if self.unit == "matches" else 1)
 
     def describe(self) -> dict[str, Any]:
         """What `frame.attrs` records, as plain data."""

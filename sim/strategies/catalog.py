@@ -131,7 +131,7 @@ def read_seats(seats: object) -> tuple[Strategy, ...]:
         and isinstance(given[0], str)
         and re.fullmatch(r"([^,=]+,){3}[^,=]+", given[0])
     ):
-        given = given[0].split(",")
+        given = [*given[0].split(",")]
     if len(given) not in (1, SEATS):
         raise SimError(f"Give one strategy for all seats, or four, not {len(given)}.")
     read: dict[object, Strategy] = {}

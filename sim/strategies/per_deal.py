@@ -7,7 +7,6 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import errors
@@ -119,7 +118,7 @@ def _adaptor(play: Any, arguments: Any, view_type: ViewType) -> Callable[..., in
             asked = 0  # Testing each lane in turn would be a branch that nobody can predict.
             for lane in range(LANES):
                 view = view_at(block + vector * _VECTOR_BYTES + 2 * lane, constants, step)
-                asked |= np.int64(_is_asked(view)) << lane
+                asked |= _is_asked(view) << lane
             while asked:
                 lane = trailing_zeros(asked)
                 asked &= asked - 1
@@ -160,7 +159,8 @@ def compile_per_deal(
         made_of,
         game.rules.options(),
         game.rules.game,
-        cache.sources("games", "engine", "strategies"),
+        cache.ENGINE,
+        cache.KIT,
     )
     tag = cache.key_of(ingredients)
     kernel = _adaptor(_Translator(tag).translate(function, []), teach(arguments), ViewType(game))

@@ -12,6 +12,7 @@ from sim.engine.lockstep import Array
 from sim.engine.schedule import Player, TrickSchedule
 from sim.engine.scoring import Game
 from sim.engine.state import PLIES, Deal
+from sim.engine.stepping import plays_of
 from sim.engine.stopping import Stopped, stop_flag
 from sim.errors import SimError
 from sim.games.cards import SEATS, cards_in, mask_of
@@ -21,6 +22,7 @@ from sim.strategies.worlds import worlds_of
 
 QUEEN_TAKER, SHOOTER = SEATS, SEATS + 1  # In the results, after the four scores.
 _RESULTS = np.array([*Deal.scores.rows, Deal.queen_taker.row, Deal.shooter.row])
+_DIFFERENCES = np.array([Deal.slips.row, Deal.surprises.row])
 
 
 class UnexplainedFault(SimError):
@@ -36,6 +38,14 @@ def _schedules(
     if seat is None:
         return shared.make_luck(ply), rest.play(ply, chosen=True)
     return shared.open_deal(), rest.add(passing.make_pass, seat).open_play().play()
+
+
+@functools.lru_cache(maxsize=512)
+def _record_schedules(
+    keys: tuple[int, ...], game: Game, player: Player, plies: int
+) -> tuple[TrickSchedule, TrickSchedule]:
+    past, nothing = (TrickSchedule(keys, game, [player] * SEATS) for _ in range(2))
+    return past.follow_record(plies), nothing
 
 
 class Position:
@@ -70,16 +80,36 @@ class Position:
         """By choice, then result, then world. `first` numbers the worlds for the players' luck."""
         step = self.view._deal.step
         moment = (self.seat, 0) if step >= PLIES else (None, step)
-        shared, rest = _schedules(keys, self.view._game, players, *moment)
-        results = np.empty((len(choices) * len(_RESULTS), len(hands)), np.int16)
-        block = lockstep.new_block(Deal.size)
-        worlds = block, self._rows, first, hands, np.array(choices, np.int64)
-        outcome = lockstep.play_options(
-            shared.lines, rest.lines, *worlds, _RESULTS, results, stop_flag.get()
+        schedules = _schedules(keys, self.view._game, players, *moment)
+        return self._drive(*schedules, first, hands, choices, _RESULTS)
+
+    def differences(self, player: Player, hands: Array, keys: tuple[int, ...]) -> Array:
+        """For each world, `player`'s slips and surprises against the cards really played."""
+        deal = self.view._deal
+        held = np.roll(hands, int(deal.leader), axis=1)
+        plays = plays_of(deal, deal.step)
+        held |= np.array(
+            [mask_of(card for by, card in plays if by == seat) for seat in range(SEATS)]
         )
+        schedules = _record_schedules(keys, self.view._game, player, deal.step)
+        return self._drive(*schedules, 0, held, [0], _DIFFERENCES)[0]
+
+    def _drive(
+        self,
+        shared: TrickSchedule,
+        rest: TrickSchedule,
+        first: int,
+        hands: Array,
+        choices: Sequence[int],
+        rows: Array,
+    ) -> Array:
+        results = np.empty((len(choices) * len(rows), len(hands)), np.int16)
+        worlds = lockstep.new_block(Deal.size), self._rows, first, hands
+        outputs = np.array(choices, np.int64), rows, results, stop_flag.get()
+        outcome = lockstep.play_options(shared.lines, rest.lines, *worlds, *outputs)
         if outcome == lockstep.STOPPED:
             raise Stopped
         if outcome != lockstep.DONE:
             raise_waiting()
             raise UnexplainedFault("A strategy made an illegal choice, but only when compiled.")
-        return results.reshape(len(choices), len(_RESULTS), len(hands))
+        return results.reshape(len(choices), len(rows), len(hands))

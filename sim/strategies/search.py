@@ -1,13 +1,16 @@
 """`search`: plays each choice out with `expert` in many deals of the unseen cards."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
 from sim.engine import luck
 from sim.engine.cards import Cards, from_mask, to_mask
+from sim.engine.lockstep import Array
 from sim.engine.schedule import Player
 from sim.engine.scoring import Game
+from sim.engine.state import PLIES
 from sim.engine.streams import keys_of
 from sim.games.cards import NUMBERS, SEATS, cards_in
 from sim.strategies.expert import expert
@@ -18,6 +21,11 @@ from sim.strategies.view import View
 
 WORLDS = Param(4000, 16, 1_000_000, "effort: the most deals of the unseen cards for one choice")
 DOUBT = Param(0.0, 0.0, 1.0, "share of the other players' cards that it expects to be random")
+SLIP = Param(
+    0.8, 0.01, 1.0, "weight of a world for each past card that expert would not have played"
+)
+SURPRISE = Param(0.6, 0.01, 1.0, "its further weight where expert would have had another idea")
+_POOL = 2  # Worlds weighed for each one that counts.
 _KEYS = tuple(keys_of(0))  # The worlds' numbers are random instead, so schedules can be kept.
 _BATCH = 4096
 _FOR_THE_MOON = {
@@ -52,34 +60,51 @@ def _distinct_cards(view: View) -> list[int]:
 class _Race:
     """Each choice under each plan, on shared worlds. Those clearly behind drop out."""
 
-    def __init__(self, view: View, choices: list[int], doubt: float) -> None:
-        self.position = Position(view)
+    def __init__(self, view: View, doubt: float, likeness: tuple[float, float]) -> None:
+        self.position, self.likeness = Position(view), likeness
         self.plans = _plans(view._game, self.position.seat, doubt)
         spoilt = any(cards & view.rules.penalties for cards in view.taken[1:])
         plans = 2 if view.rules.moon_scores and not spoilt else 1
+        choices = self.position.choices() if view.passing else _distinct_cards(view)
         self.runners = [(plan, choice) for plan in range(plans) for choice in choices]
-        self.gains = np.empty((len(self.runners), 0), np.float32)
+        self.gains, self.worlds = np.empty((len(self.runners), 0), np.int32), 0
         halves = [int(half) for _ in range(2) for half in luck.draw(view._deal)]
         self.first = functools.reduce(lambda number, half: number << 16 | half, halves) >> 2
 
-    def _gains(self, count: int) -> np.ndarray:
+    def _likely_worlds(self, count: int) -> tuple[Array, Array]:
+        """Worlds in which the others' cards so far make sense, and how often each counts."""
+        position = self.position
+        if self.likeness == (1, 1) or position.view.trick_number < 2:
+            return position.worlds.hands(_KEYS, self.first, count), np.ones(count, np.int32)
+        pool = position.worlds.hands(_KEYS, self.first, _POOL * count)
+        weights = np.ones(len(pool))
+        expected = self.plans[0][position.seat]
+        for times, factor in zip(
+            position.differences(expected, pool, _KEYS), self.likeness, strict=True
+        ):
+            weights *= np.cumprod([1.0, *[factor] * PLIES]).take(times - times.min())
+        # Evenly spaced marks along the weights pick each world in proportion.
+        running = np.cumsum(weights)
+        marks = np.diff(np.rint(running * (count / running[-1])), prepend=0).astype(np.int32)
+        return pool[marks > 0], marks[marks > 0]
+
+    def _gains(self, count: int) -> Array:
         """My score against the others' mean, so that a moon counts for what it does to them."""
-        position, first = self.position, self.first
-        self.first += count
-        hands, gains = position.worlds.hands(_KEYS, first, count), []
+        position, gains = self.position, []
+        hands, times = self._likely_worlds(count)
         for plan, players in enumerate(self.plans):
             if choices := [choice for under, choice in self.runners if under == plan]:
-                scores = position.play_out(choices, players, hands, _KEYS, first)[:, :SEATS]
-                mine = scores[:, position.seat].astype(np.float32)
-                gains.append(SEATS * mine - scores.sum(axis=1, dtype=np.int32).astype(np.float32))
-        return np.concatenate(gains) * np.float32(position.view._game.rules.sign)
+                scores = position.play_out(choices, players, hands, _KEYS, self.first)[:, :SEATS]
+                mine = scores[:, position.seat].astype(np.int32)
+                gains.append(SEATS * mine - scores.sum(axis=1, dtype=np.int32))
+        self.first += _POOL * count
+        return np.concatenate(gains) * (times * position.view._game.rules.sign)
 
     def run_to(self, worlds: int, most: int) -> None:
-        """Play up to this many worlds, and keep at `most` this many runners, in order of plan."""
-        wanted = worlds - self.gains.shape[1]
-        batches = [self._gains(min(_BATCH, wanted - done)) for done in range(0, wanted, _BATCH)]
-        self.gains = np.concatenate([self.gains, *batches], axis=1)
-        totals = self.gains.sum(axis=1, dtype=np.float64)
+        """Play up to this many worlds, and keep at `most` this many runners."""
+        more = [self._gains(min(_BATCH, worlds - at)) for at in range(self.worlds, worlds, _BATCH)]
+        self.gains, self.worlds = np.concatenate([self.gains, *more], axis=1), worlds
+        totals = self.gains.sum(axis=1, dtype=np.int64)
         order = np.argsort(-totals, kind="stable")[:most]
         behind = self.gains[order[0]] - self.gains[order]
         noise = np.sqrt(np.square(behind, dtype=np.float64).sum(axis=1))
@@ -87,17 +112,18 @@ class _Race:
         self.runners, self.gains = [self.runners[at] for at in kept], self.gains[kept]
 
 
-def search_for(view: View, worlds: int = WORLDS, doubt: float = DOUBT) -> Cards:  # type: ignore[assignment]
+def search_for(
+    view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any = SLIP, surprise: Any = SURPRISE
+) -> Cards:
     """Deals the unseen cards many ways, plays each choice out with expert, and takes the best."""
-    choices = Position(view).choices() if view.passing else _distinct_cards(view)
-    if len(choices) > 1:
-        race = _Race(view, choices, float(doubt))
-        stages = [(32, 64), (8, 12), (1, 1)] if view.passing else [(16, 12), (4, 5), (1, 1)]
-        for share, most in stages:
-            if len({choice for _, choice in race.runners}) > 1:
-                race.run_to(max(int(worlds) // share, 16), most)
-        choices = [choice for _, choice in race.runners]
-    return from_mask(choices[0]) & view.legal
+    if not view.passing and len(cards := _distinct_cards(view)) == 1:
+        return from_mask(cards[0])
+    race = _Race(view, float(doubt), (float(slip), float(surprise)))
+    # Each stage: the share of the effort spent by its end, and how many runners go on.
+    for share, most in [(32, 64), (8, 12), (1, 1)] if view.passing else [(16, 12), (4, 5), (1, 1)]:
+        if len({choice for _, choice in race.runners}) > 1:
+            race.run_to(max(int(worlds) // share, 16), most)
+    return from_mask(race.runners[0][1]) & view.legal
 
 
 search = built_in("search", 1, search_for, passes=search_for, _compile=False)

@@ -22,9 +22,7 @@ def _row(game, a, b, found):
 def expert():
     seats = ["expert", "random", "random", "random"]
     taken = sim.summarize("hearts", 10**7, seats=seats, rules=NO_PASS, seed=SEED).loc["score_0"]
-    print(
-        f"Against three random, expert takes {taken.estimate:.3f} ± {taken.high - taken.estimate:.3f}"
-    )
+    print(f"Against random, expert takes {taken.estimate:.3f} ± {taken.high - taken.estimate:.3f}")
     for game in TRICK_GAMES:
         yield _row(game, "expert", "careful", sim.compare(game, "expert", "careful", seed=SEED))
 

@@ -1,8 +1,10 @@
 """An edit always takes effect, and compiled code is kept where it can be."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -56,7 +58,7 @@ def test_a_file_as_windows_saves_it(tmp_path, encoding):
     path = tmp_path / "my bots.py"
     path.write_text(text, encoding, newline="\r\n")
     assert str(named(f"{path}:ovatos:n=2")) == f"{path}:óvatos:n=2"
-    with pytest.raises(sim.SimError, match="defines other, óvatos. Name one"):
+    with pytest.raises(sim.SimError, match=r"defines other, óvatos\. Name one"):
         named(str(path))
 
 
@@ -99,3 +101,18 @@ def test_the_cache_between_processes(tmp_path):
         file.write_bytes(file.read_bytes()[:-9])
     assert run("lowest") == (first, True)
     assert run("lowest", tmp_path / "mine.py" / "not a folder") == (first, True)
+
+
+def test_an_upgrade_under_a_running_process_does_not_poison_the_cache(tmp_path):
+    shutil.copytree(Path(sim.__file__).parent, tmp_path / "sim")
+    upgrade = """
+import sim.engine.lockstep as drivers
+if {}:
+    open(drivers.__file__.replace("lockstep", "state"), "a").write("# A new release.")
+print(drivers.play_matches._cache._key("signature"))
+"""
+    before, during, after = (
+        subprocess.check_output([sys.executable, "-c", upgrade.format(edit)], cwd=tmp_path)
+        for edit in (False, True, False)
+    )
+    assert before == during != after

@@ -14,7 +14,7 @@ import platformdirs
 from numba.core.registry import cpu_target
 
 log = logging.getLogger("sim.compiling")
-_ENGINE = Path(__file__).parent.parent
+_SIM = Path(__file__).parents[2]
 
 
 def folder() -> Path:
@@ -31,17 +31,22 @@ def processor() -> tuple[str, str, str]:
     return cpu_target.target_context.codegen().magic_tuple()
 
 
-@functools.cache
-def sources(*packages: str) -> str:
-    """A hash of the source files in these packages of `sim`."""
-    files = [file for name in packages for file in sorted((_ENGINE.parent / name).rglob("*.py"))]
+def _hash_of(*packages: str) -> str:
+    files = [file for name in packages for file in sorted((_SIM / name).rglob("*.py"))]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+# Hashed now, not at first use: after an upgrade, a process that is still running the old code
+# must not file it under the new code's name.
+_COMPILER = _hash_of("engine/lanes")
+ENGINE = _hash_of("games", "engine")
+KIT = _hash_of("strategies")
 
 
 @functools.cache
 def _toolchain() -> str:
     flags = numba.config.BOUNDSCHECK, numba.config.OPT, numba.config.DEBUGINFO_DEFAULT
-    return repr((sources("engine/lanes"), sys.version, numba.__version__, processor(), flags))
+    return repr((_COMPILER, sys.version, numba.__version__, processor(), flags))
 
 
 def key_of(*ingredients: object) -> str:

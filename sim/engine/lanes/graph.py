@@ -43,6 +43,10 @@ class Lanes:
         self.low, self.high, self.kind = low, high, kind
         self.serial = next(_serials)
 
+    # Arithmetic and comparisons are attached further down; these two tell the type checker.
+    __lt__: Any
+    __and__: Any
+
     __bool__ = _refuse("branches on a value that differs from deal to deal")
     __index__ = __int__ = __round__ = __float__ = _refuse("needs one deal's number")
     __hash__ = _refuse("looks up a value that differs from deal to deal")  # type: ignore[assignment]

@@ -23,11 +23,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class _Cache(NullCache):
     """Numba's own cache watches one file. This one is keyed on all that the code depends on."""
 
-    def __init__(self, ingredients: Callable[[], object]) -> None:
+    def __init__(self, ingredients: object) -> None:
         self._ingredients = ingredients
 
     def _key(self, signature: Any) -> str:
-        return cache.key_of(self._ingredients(), str(signature))
+        return cache.key_of(self._ingredients, str(signature))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         stored = cache.load(self._key(sig))
@@ -43,9 +43,9 @@ class _Cache(NullCache):
 
 def compiled(function: Function) -> Function:
     """Compile with Numba, without the GIL. It may call its own file, `games` and `engine`."""
-    name, file = function.__qualname__, Path(function.__code__.co_filename)
+    source = Path(function.__code__.co_filename).read_bytes()
     dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
-    dispatcher._cache = _Cache(lambda: (name, file.read_bytes(), cache.sources("games", "engine")))
+    dispatcher._cache = _Cache((function.__qualname__, source, cache.ENGINE))
     return cast(Function, dispatcher)
 
 
@@ -56,8 +56,8 @@ def inlined(function: Function) -> Function:
 
 def compile_kernel(function: Callable[..., int], ingredients: object) -> Any:
     """A function of four integers as a kernel with an `address`; see `native`."""
-    kernel = CFunc(function, ((types.int64,) * 4, types.int64), locals={}, options={})
-    kernel._cache = _Cache(lambda: ingredients)
+    kernel: Any = CFunc(function, ((types.int64,) * 4, types.int64), locals={}, options={})
+    kernel._cache = _Cache(ingredients)
     kernel.compile()
     return kernel
 
