@@ -12,6 +12,7 @@ from sim.games.notation import LONGEST_TEXT, read_hands
 
 LARGEST_FILE = 50_000_000
 _COMPASS = "NESW"  # Seats 0 to 3.
+_SEPARATORS = "\t|;/,"
 _TAG = re.compile(r'\[\s*(\w+)\s+["“”]([^"“”\n]*)["“”]?\s*\]?')
 _PBN_PARTS = re.compile(rf"{_TAG.pattern}|\{{[^}}]*\}}|;.*|^%.*", re.MULTILINE)
 _CLEAN = re.compile(r"(?:(?:[2-9TJQKA]*\.){3}[2-9TJQKA]*(?: |$)){4}")
@@ -53,12 +54,16 @@ def _clean_hands(text: str) -> list[int] | None:
     return hands if whole else None
 
 
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
 def _cells(text: str) -> list[str]:
     """A line's four hands, whichever way they are set apart."""
     if len(text) > LONGEST_TEXT:
         raise SimError("It is too long for a deal.")
-    for separator in "\t|;/,":
-        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+    for separator in _SEPARATORS:
+        cells = _split(text, separator)
         if len(cells := [cell.strip() for cell in cells if cell.strip()]) == SEATS:
             return cells
     words = re.findall(r'[^\s,;|"]+', text)
@@ -76,7 +81,7 @@ def _deal(text: str) -> list[int]:
     first = 0
     if start := re.match(r'\s*"?([NESW])\s*:(?!.*:)\s*', text, re.IGNORECASE):
         first, text = _COMPASS.index(start[1].upper()), text[start.end() :].rstrip('" ,;\t')
-    hands = _clean_hands(text)
+    hands = _clean_hands(text.replace("|", " "))
     if hands is not None:
         return hands[-first:] + hands[:-first]
     cells = _cells(text)
@@ -98,13 +103,30 @@ def _pbn_deals(text: str) -> Iterator[tuple[int, str]]:
             yield line, last.strip()
 
 
+def _columns(line: str) -> tuple[str, list[int]] | None:
+    """If this is a heading that names the four seats: its separator, and each seat's column."""
+    for separator in _SEPARATORS + " ":
+        names = list(map(fold, _split(line[:LONGEST_TEXT], separator)))
+        for heading in _HEADINGS:
+            if all(names.count(name) == 1 for name in heading):
+                return separator, [names.index(name) for name in heading]
+    return None
+
+
 def _listed_deals(text: str) -> Iterator[tuple[int, str]]:
+    heading, first = None, True
     for number, line in enumerate(text.split("\n"), 1):
-        deal = line.partition("#")[0].strip()
-        if not deal.strip(',;\t" ') or deal.startswith(("%", "sep=")):
+        deal = line.strip(" ") if heading and heading[0] != " " else line.partition("#")[0].strip()
+        if not deal.strip(',;\t" ') or deal.startswith(("#", "%", "sep=", "```")):
             continue
-        if "." in deal or list(map(fold, re.findall(r"\w+(?: \d)?", deal[:80]))) not in _HEADINGS:
-            yield number, deal
+        if first:
+            first, heading = False, _columns(line)
+            if heading:
+                continue
+        if heading:
+            cells = _split(deal[:LONGEST_TEXT], heading[0])
+            deal = "|".join(cells[at].partition("#")[0] for at in heading[1] if at < len(cells))
+        yield number, deal
 
 
 def read_deal_file(path: Path) -> list[list[int]]:

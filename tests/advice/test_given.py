@@ -164,6 +164,7 @@ def spelt_out(hand):
         (f'[Deal "e:{" ".join(DEAL[1:]).lower()} -"]', "utf-8"),
         (f"# one deal\n\n{'  '.join(DEAL).replace('T', '10')}\n", "utf-8-sig"),
         (f"North;East;South;West\n{';'.join(DEAL)}\n;;;\n", "utf-8"),
+        (f"Board #,West,North,East,South\n1,{','.join(DEAL[3:] + DEAL[:3])}", "utf-8"),
         (" | ".join(map(spelt_out, DEAL)), "utf-8"),
         (",".join(f'"{spelt_out(hand).replace(" ", ", ")}"' for hand in DEAL), "utf-8"),
     ],

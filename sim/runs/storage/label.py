@@ -104,7 +104,7 @@ def _cards_of(run: dict[str, Any]) -> dict[str, Any]:
     return {"seed": run["seed"], "given": run["given"]}
 
 
-def _differences(stored: Label, asked: Label) -> list[str]:
+def differences(stored: Label, asked: Label) -> list[str]:
     """In words, all that could make their rows differ. How a strategy was named does not."""
     old, new = stored.run, asked.run
     if old["game"] != new["game"]:
@@ -117,7 +117,7 @@ def _differences(stored: Label, asked: Label) -> list[str]:
 
 
 def check_same_run(stored: Label, asked: Label, place: object) -> None:
-    if found := _differences(stored, asked):
+    if found := differences(stored, asked):
         raise SimError(
             f"{place} holds another run: {'; '.join(found[:4])}. Nothing was changed. "
             "Ask for that run to resume it, or store this one elsewhere."
