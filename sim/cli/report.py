@@ -40,8 +40,9 @@ def report(
         return
     folder = (out or DEFAULT_FOLDER).expanduser()
     exhibits = build(read_experiment(experiment, deals=deals, seed=seed, threads=threads), folder)
-    for exhibit in exhibits:
-        print(printable(f"- {exhibit.chart.findings[0]}"))
+    for chart in (exhibit.chart for exhibit in exhibits):
+        for finding in chart.findings[: chart.chief]:
+            print(printable(f"- {finding}"))
     print(printable(f"\nWrote {folder / PAGE}, with each chart beside it as PNG, SVG and CSV."))
 
 

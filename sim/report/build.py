@@ -1,5 +1,6 @@
 """Runs an experiment and writes its report."""
 
+import contextlib
 import dataclasses
 import io
 from pathlib import Path
@@ -17,6 +18,7 @@ from sim.text import spreadsheet_safe
 
 PAGE, FINDINGS, COPY = "index.html", "findings.md", "experiment.toml"
 _FORMATS = ("png", "svg", "csv")
+_LONG_RUN = 10_000_000
 
 
 def _svg(figure: Figure, chart: Chart) -> bytes:
@@ -45,8 +47,19 @@ def build(experiment: Experiment, out: Path) -> list[page.Exhibit]:
     charts = [f"{item.name}.{ending}" for item in experiment.items for ending in _FORMATS]
     folder.check([PAGE, FINDINGS, *files, *charts])
 
+    for item in experiment.items:
+        with source.at(chart=item.place):
+            item.request.compile()
+
     exhibits = []
-    with progress(len(experiment.items), "report") as advance:
+    # Only the outermost bar shows, and a long run needs its own.
+    long = any(item.request.deals > _LONG_RUN for item in experiment.items)
+    bar = (
+        contextlib.nullcontext(lambda _: None)
+        if long
+        else progress(len(experiment.items), "report")
+    )
+    with bar as advance:
         for item in experiment.items:
             with source.at(chart=item.place):
                 chart = item.kind.make(item.request)

@@ -35,7 +35,8 @@ def check_size(kind: str, points: list[dict[Any, Any]]) -> None:
 def _params_finding(run: Run, result: Sweep, matches: bool) -> str:
     opening, checked = f"In {run.game},", result.confirmation
     if checked is None:
-        return f"{opening} no value of {listed(result.names)} tried did better than {result.best}."
+        names = listed(result.names)
+        return f"{opening} no value tried for {names} did better than {result.best}'s own."
     lead = estimate_of(checked, run.size)
     verdict = {
         "a": f"beats {checked.b} by {gap(lead, matches)}",

@@ -66,7 +66,7 @@ class Experiment:
 
 def _text(most: int) -> Callable[[Any], str]:
     def read(value: Any) -> str:
-        if not isinstance(value, str) or not value.strip():
+        if not isinstance(value, str):
             raise SimError(f"This must be some text in quotes, not {shown(value)}.")
         if len(value) > most:
             raise SimError(f"This has {len(value):,} characters; shorten it to {most:,}.")
@@ -246,7 +246,7 @@ class _Reader:
         for check in kind.checks:
             check(request)
         title, section = part.get("title", _text(200)), part.get("section", _text(200))
-        stem = file_name(part.get("name", _text(200), name), taken)
+        stem = file_name(part.get("name", _text(200)) or name, taken)
         return Item(stem, title, section or kind.section, kind, request, chart)
 
     def items(self) -> list[Item]:
@@ -278,7 +278,7 @@ def read_experiment(
     if not source.content:
         raise SimError(f"{path} is empty. `queensim report --starter FILE` writes a starter.")
     reader = _Reader(source, deals, seed, threads)
-    title = reader.top.get("title", _text(200), "A queensim report")
+    title = reader.top.get("title", _text(200)) or "A queensim report"
     introduction = reader.top.get("introduction", _text(10_000), "")
     overrides = [] if reader.most is None else ["--deals", str(reader.most)]
     if seed is not None or "seed" not in reader.top.typed:

@@ -205,7 +205,11 @@ def new_figure(chart: Chart, width: float = WIDE) -> Figure:
         if key:
             corner = (left, 1 - key_at / height)
             figure.legend(**key, loc="upper left", bbox_to_anchor=corner)
-        inside = (left / 2, bottom / height, 1 - 1.5 * left, sum(heights) / height)
-        figure.set_layout_engine(ConstrainedLayoutEngine(rect=inside, wspace=0.06, h_pad=0.09))
+        inside = (0 if mixed else left / 2, bottom / height, 1 - 1.5 * left, sum(heights) / height)
+        figure.set_layout_engine(
+            ConstrainedLayoutEngine(
+                rect=inside, wspace=0.06, h_pad=0.09, w_pad=0.13 if mixed else None
+            )
+        )
         keep_as_text(figure)
     return figure

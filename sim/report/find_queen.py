@@ -110,8 +110,8 @@ def elimination(frames: Frames) -> Chart:
     first = groups(rows, "reading")[0][1]
     return Chart(
         "Find Queen: who goes out, by table size and seat",
-        "Seat 0 draws first, and lower is better. A doomed player who draws a second queen may be "
-        "revived; the rule can be read in more than one way.",
+        "Seat 0 draws first, and lower is better. A second queen may revive a doomed player; that "
+        "rule has several readings.",
         stacks,
         data,
         caption(found.runs, widest(data, percent=True), unit="games"),

@@ -1,5 +1,6 @@
 """The kinds of chart that an experiment can name: what each needs, and how it is made."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -77,6 +78,11 @@ def _read_vary(value: Any) -> dict[str, Any]:
 
 def _fits(request: Request) -> None:
     check_fits(request.deals, _WORKING_BYTES, "This chart needs whole frames: give it fewer deals.")
+
+
+def _all_fit(request: Request) -> None:
+    """For a chart that holds every run's scores at once."""
+    _fits(dataclasses.replace(request, deals=request.deals * len(list(request.cases()))))
 
 
 def _at_least(fewest: int) -> Check:
@@ -246,7 +252,7 @@ KINDS = {
     "match-length": _of_scores(
         _TARGET, _from(matches, scoring.match_length), checks=[_fits], thrift=20
     ),
-    "card-values": _of_scores(_TRICKS, _card_values, checks=[_fits], players=1, thrift=10),
+    "card-values": _of_scores(_TRICKS, _card_values, checks=[_all_fit], players=1, thrift=10),
     "passing-value": _of_scores(_PASSING, _passing_value, checks=_PAIRED, players=1, thrift=5),
     "ranking": _of_players(_TRICKS, lambda r: rivals.ranking(_tournaments(r)), checks=[_rivals]),
     "matchups": _of_players(_TRICKS, lambda r: rivals.matchups(_tournaments(r)), checks=[_rivals]),

@@ -136,8 +136,8 @@ def queen_capture(frames: Frames, by: object = ("spades", "passing")) -> Chart:
         more += [_capture_finding(game, players, s, part) for s, part in others if len(part) > 1]
     return Chart(
         "The queen of spades: how often her holder ends up taking her",
-        "Each colour is a table of players. The holder has her after the pass, and she counts "
-        "among the spades. Lower is better for the holder, moons aside." + random_only(found.runs),
+        "A colour is a table of players. Spades are counted after the pass, with her. Lower is "
+        "better for the holder, moons aside." + random_only(found.runs),
         stacks,
         data,
         caption(found.runs, widest(data, percent=True)),

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sim.engine.scoring import game_of
 from sim.games.presets import read_rules
-from sim.games.rules import FindQueenRules, Rules
+from sim.games.rules import FindQueenRules, Rules, TrickRules
+from sim.strategies.speeds import speeds_of
 from sim.strategies.strategy import Strategy
 
 Table = tuple[Strategy, ...]
@@ -41,6 +43,14 @@ class Request:
                 for players in self.players or [rules.players]:
                     changed = rules.options() | {"players": players, "revival": revival}
                     yield read_rules(rules.game, changed), None
+
+    def compile(self) -> None:
+        """Refuse now a user's strategy that cannot be compiled."""
+        players = [*(self.seats or self.strategies), *(self.field or ())]
+        for rules in self.rule_sets:
+            for player in players:
+                if isinstance(rules, TrickRules) and not player._version:
+                    speeds_of(player, game_of(rules))
 
     def call(self, function: Callable[..., Any], rules: Rules, *more: Any, **options: Any) -> Any:
         """One of the public functions, under these rules."""

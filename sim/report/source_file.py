@@ -11,7 +11,7 @@ from sim.errors import SimError, fold, shown
 
 LARGEST_FILE = 1_000_000
 _HEADER = re.compile(r"\s*\[\[?([^\]]*)\]\]?\s*(#.*)?$")
-_SPACES = "\u00a0\u2007\u202f"
+_NO_BREAK_SPACE = re.compile("[\u00a0\u2007\u202f]")
 
 
 class Misplaced(SimError):
@@ -40,11 +40,18 @@ def _decoded(path: Path) -> str:
     return re.sub(r"\r+\n|\r", "\n", text).removesuffix("\x1a")
 
 
+def _parsed(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:  # Text copied from a web page brings its no-break spaces.
+        return tomllib.loads(_NO_BREAK_SPACE.sub(" ", text))
+
+
 def _advice(line: str, problem: str) -> str:
     if re.search("[“”„‘’]", line):
         return 'Use straight quotes, "like this".'
-    if re.search(f"[{_SPACES}]", line):
-        return "It has a no-break space: type a plain one."
+    if line.lstrip().startswith("```"):
+        return "Delete the ``` lines around the experiment."
     if "overwrite" in problem or "twice" in problem or "redefine" in problem:
         return "Give each key and table once; every chart starts with [[chart]]."
     if "\\" in line:
@@ -59,7 +66,7 @@ class SourceFile:
         self.path, self.text = path, _decoded(path)
         self._lines = self.text.split("\n")
         try:
-            self.content: dict[str, Any] = tomllib.loads(self.text)
+            self.content: dict[str, Any] = _parsed(self.text)
         except tomllib.TOMLDecodeError as error:
             found = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)", str(error))
             number = int(found[1]) if found and found[1] else len(self.text.rstrip().split("\n"))

@@ -44,10 +44,11 @@ def read(tmp_path, monkeypatch):
         GOOD.replace("\n", "\r\n").encode("utf-16"),
         GOOD.replace("\n", "\r\n"),
         GOOD.replace("\n", "\r"),
+        GOOD.replace(" = ", " =\u00a0"),
         GOOD.replace("á", "a\u0301"),
         GOOD.replace("title", "Title").replace("[[chart]]", "[[charts]]").replace("games", "game"),
     ],
-    ids=["plain", "bom", "utf-16", "crlf", "cr", "decomposed", "spellings"],
+    ids=["plain", "bom", "utf-16", "crlf", "cr", "no-break", "decomposed", "spellings"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(read, content):
     experiment = read(content)
@@ -61,6 +62,7 @@ def test_a_file_reads_the_same_however_it_was_saved(read, content):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
+        ("version = 1", "```toml", "line 1: .* Delete the ``` lines"),
         ("title", "titel", "line 2, titel: .* Did you mean 'title'"),
         ("version = 1", "version = 2", "line 1, version: .* version 1, not 2"),
         ('"Szőke dáma"', "7", "line 2, title: This must be some text"),
