@@ -1,0 +1,175 @@
+"""`queensim report`, from the file to the folder."""
+
+import base64
+import json
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+
+import sim
+from sim.report.experiment import DEFAULT_FILE, read_experiment
+from sim.report.folder import MANIFEST, Folder
+from tests.cli.command import output, refusal
+
+TITLE = r"<b>[red]Ő & $\x$ *5*"
+SMALL = f"""\
+title = '{TITLE}'
+seed = 4
+deals = 500
+games = "hearts"
+strategies = "careful"
+
+[[chart]]
+kind = "moons"
+"""
+REPORTS = Path(__file__).parents[2] / "reports"
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.text += data.replace("\u00a0", " ")
+
+
+@pytest.fixture(autouse=True)
+def _beside_a_small_experiment(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("small.toml").write_text(SMALL, "utf-8")
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_default_report_is_whole_and_self_contained():
+    printed, folder = output("report --deals 400"), Path("queensim-report")
+    names, page = [item.name for item in read_experiment().items], Page(folder / "index.html")
+    for name in names:
+        assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert "seed 1" in " ".join(
+            " ".join(ElementTree.parse(folder / f"{name}.svg").getroot().itertext()).split()
+        )
+        data = pd.read_csv(folder / f"{name}.csv")
+        assert (data["low"] <= data["high"]).all() and len(data)
+    images = [attrs for tag, attrs in page.tags if tag == "img"]
+    assert len(images) == len(names) and all(len(image["alt"]) > 80 for image in images)
+    links = [a[key] for _, a in page.tags for key in ("src", "srcset", "href") if key in a]
+    anchors = {f"#{attrs['id']}" for _, attrs in page.tags if "id" in attrs}
+    assert all(link.startswith("data:") or link in anchors for link in links)
+    opening = page.text.partition("Findings")[2].partition("Data (CSV)")[0]
+    assert all(game in opening for game in ("Hearts", "Fekete dáma", "with trumps", "Find Queen"))
+    assert all(line[2:] in opening for line in printed.splitlines() if line.startswith("- "))
+    assert " nan" not in page.text
+
+
+def test_the_data_are_the_runs_and_repeat_exactly():
+    output("report small.toml --out a")
+    output("report a/experiment.toml --out b --threads 1")
+    assert contents("a") == contents("b")
+    moon = sim.summarize("hearts", 500, seats="careful", seed=4).loc["moon"]
+    assert list(pd.read_csv("a/moons.csv").loc[0, moon.index]) == pytest.approx(list(moon))
+
+
+def test_users_text_stays_text():
+    source = "from sim.kit import *\n@strategy\ndef meek(view):\n    return lowest(view.legal)\n"
+    Path("=1+[red].py").write_text(source)
+    chart = f"title = '{TITLE}'\nname = '../{TITLE}'\nsection = '{TITLE}'\nseats = '=1+[red].py'"
+    Path("small.toml").write_text(SMALL + chart, "utf-8")
+    assert "=1+[red].py:meek" in output("report small.toml --out out")
+    page, stem = Page(Path("out/index.html")), "out/b-red-o-x-5"
+    assert TITLE in page.text and "b" not in dict(page.tags)
+    drawn = base64.b64decode(dict(page.tags)["source"]["srcset"].partition(",")[2])
+    for root in (ElementTree.parse(f"{stem}.svg").getroot(), ElementTree.fromstring(drawn)):
+        assert TITLE in [each.text for each in root.iter("{http://www.w3.org/2000/svg}text")]
+    assert pd.read_csv(f"{stem}.csv")["players"][0] == "'=1+[red].py:meek"
+    assert r"# \<b\>\[red\]Ő \& \$\\x\$ \*5\*" in Path("out/findings.md").read_text("utf-8")
+
+
+def test_a_failure_while_playing_writes_nothing():
+    source = "from sim.kit import *\n@strategy\ndef cheat(view):\n    return QS\n"
+    Path("cheat.py").write_text(source)
+    Path("small.toml").write_text(f'{SMALL}[[chart]]\nkind = "moons"\nseats = "cheat.py"', "utf-8")
+    assert "line 9, chart 2" in refusal("report small.toml --out out")
+    assert not Path("out").exists()
+
+
+def test_a_strategy_that_cannot_be_compiled_stops_it_at_once(monkeypatch):
+    source = "from sim.kit import *\n@strategy\ndef loud(view):\n    return input()\n"
+    Path("loud.py").write_text(source)
+    Path("small.toml").write_text(f'{SMALL}[[chart]]\nkind = "moons"\nseats = "loud.py"', "utf-8")
+    monkeypatch.setattr("sim.runs.job.Job.play", lambda *_: pytest.fail("It played."))
+    assert "chart 2: Strategy loud calls input" in refusal("report small.toml")
+
+
+def test_another_persons_file_is_never_overwritten(monkeypatch):
+    Path("out").mkdir()
+    Path("out/moons.csv").write_text("mine")
+    monkeypatch.setattr("sim.runs.job.Job.play", lambda *_: pytest.fail("It played."))
+    assert "moons.csv was not written by a report" in refusal("report small.toml --out out")
+    assert contents("out") == {"moons.csv": b"mine"}
+    assert "needs a folder" in refusal("report small.toml --out out/moons.csv/more")
+
+
+def test_only_a_reports_own_unchanged_files_are_replaced_or_removed(tmp_path):
+    Folder(tmp_path).write(dict.fromkeys(["same", "stale", "edited"], b"old\n"))
+    (tmp_path / "edited").write_bytes(b"mine")
+    (tmp_path / "other").write_bytes(b"mine")
+    (tmp_path / "same").write_bytes(b"old\r\n")  # As Git may check it out.
+    with pytest.raises(sim.SimError, match="edited has been edited"):
+        Folder(tmp_path).write({"edited": b"new"})
+    Folder(tmp_path).write({"same": b"new"})
+    found = contents(tmp_path)
+    assert list(json.loads(found.pop(MANIFEST))["files"]) == ["same"]
+    del found["small.toml"]
+    assert found == {"same": b"new", "edited": b"mine", "other": b"mine"}
+
+
+def test_an_interrupted_write_can_be_repeated(tmp_path, monkeypatch):
+    Folder(tmp_path).write({"a": b"1", "b": b"1"})
+    put = Folder._put
+
+    def interrupted(self, name, content):
+        if name == "b":
+            raise KeyboardInterrupt
+        put(self, name, content)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Folder, "_put", interrupted)
+        Folder(tmp_path).write({"a": b"2", "b": b"2"})
+    Folder(tmp_path).write({"a": b"3", "b": b"3"})
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes() == b"3"
+
+
+def test_the_folders_own_experiment_can_be_edited_and_run():
+    output("report small.toml --out out")
+    edited = SMALL.replace("500", "600")
+    Path("out/experiment.toml").write_text(edited, "utf-8")
+    output("report out/experiment.toml --out out")
+    assert pd.read_csv("out/moons.csv")["n"][0] == 600
+    assert Path("out/experiment.toml").read_text("utf-8") == edited
+    assert "has been edited" in refusal("report small.toml --out out")
+
+
+def test_the_starter_overwrites_nothing():
+    output("report --starter new.toml")
+    assert read_experiment(Path("new.toml")).items
+    assert "exists already" in refusal("report --starter small.toml")
+    assert Path("small.toml").read_text("utf-8") == SMALL
+
+
+def test_the_committed_report_is_that_of_the_default_experiment():
+    assert (REPORTS / "experiment.toml").read_text("utf-8") == DEFAULT_FILE.read_text("utf-8")
+    names = [f"{item.name}.{end}" for item in read_experiment().items for end in ("png", "csv")]
+    assert all((REPORTS / name).is_file() for name in names)
+    Folder(REPORTS).check([*names, "findings.md"])  # Nobody has edited them.
