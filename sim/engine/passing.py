@@ -19,11 +19,6 @@ def open_deal(deal: Deal, game: Game) -> None:
     deal.played, deal.taken, deal.tricks = NO_CARDS, [NO_CARDS] * SEATS, [0] * SEATS
 
 
-def note_deal(deal: Deal) -> None:
-    """Add the hands to the record."""
-    deal.dealt = deal.hands
-
-
 def _ask(deal: Deal, seat: int) -> None:
     deal.turn = where(deal.owed > 0, 1 << seat, 0) & deal.live
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sim.engine import dealing, find_queen, luck, passing, scoring, tricks
+from sim.engine import dealing, find_queen, luck, notes, passing, scoring, tricks
 from sim.engine.cards import Cards, where
 from sim.engine.lanes import native
 from sim.engine.lanes.graph import REAL, Value
@@ -169,7 +169,7 @@ class TrickSchedule(Schedule):
         rules = self._game.rules
         self.add(passing.open_deal, self._game).make_luck(for_pass=rules.has_pass)
         if self._noting:
-            self.add(passing.note_deal)
+            self.add(notes.note_deal)
         for seat in range(SEATS if rules.has_pass else 0):
             self.add(passing.open_pass, self._game, seat)
             for choice in range(rules.pass_cards):
@@ -193,10 +193,10 @@ class TrickSchedule(Schedule):
             if ply > first_ply or not chosen:
                 self._ask(position, ply)
             if self._noting:
-                self.add(tricks.note_play, position, at=ply)
+                self.add(notes.note_play, position, at=ply)
             self._play_card(ply)
         if self._noting:
-            self.add(tricks.note_last_trick)
+            self.add(notes.note_last_trick)
         return self.add(tricks.play_last_trick, self._game)
 
     def follow_record(self, plies: int) -> Self:
@@ -204,7 +204,7 @@ class TrickSchedule(Schedule):
         self.add(passing.open_deal, self._game).add(tricks.open_play, self._game)
         for ply in range(plies):
             self._ask(ply % SEATS, ply)
-            self.add(tricks.follow_record, self._game, ply % SEATS, at=ply)
+            self.add(notes.follow_record, at=ply)
             self._play_card(ply)
         return self
 

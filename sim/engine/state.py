@@ -61,9 +61,8 @@ class Deal(Stream):
     queen_taker = Field(0, 3)
     queen_trick = Field(1, HAND_SIZE + 1)
 
-    # When a record is followed in another world: how often its players would have differed.
-    slips = Field(0, PLIES)  # By any card.
-    surprises = Field(0, PLIES)  # In their suit, in winning or ducking, or in playing the queen.
+    # When a record is followed in another world: how often the players would have differed.
+    slips = Field(0, PLIES)
 
     # The match.
     totals = WideField(-MOST_TOTAL, MOST_TOTAL, SEATS)

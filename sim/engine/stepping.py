@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sim.engine import luck, passing, tricks
+from sim.engine import luck, notes, passing, tricks
 from sim.engine.cards import Cards, from_mask
 from sim.engine.schedule import LAST_TRICK
 from sim.engine.scoring import Game, score_deal
@@ -31,7 +31,7 @@ def play(deal: Deal, game: Game, card: Cards) -> None:
     """Play a legal card. `deal.step` counts the cards played."""
     position = deal.step % SEATS
     deal.card = card
-    tricks.note_play(deal, position)
+    notes.note_play(deal, position)
     tricks.play_card(deal, game, position, first_trick=deal.step < SEATS - 1)
     deal.step += 1
     if deal.step == PLIES:

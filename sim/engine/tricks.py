@@ -18,7 +18,7 @@ from sim.engine.cards import (
     suit_of,
     where,
 )
-from sim.engine.lanes.graph import Value, assume, count_bits, larger, pick
+from sim.engine.lanes.graph import Value, assume, larger
 from sim.engine.scoring import Game, score_deal, seat_with
 from sim.engine.state import Deal
 from sim.games.cards import HAND_SIZE, SEATS
@@ -158,32 +158,3 @@ def play_last_trick(deal: Deal, game: Game) -> Value:
     _gather_trick(deal, game)
     score_deal(deal, game)
     return deal.fault & (deal.live != 0)
-
-
-def _noted(deal: Deal, position: int, card: Cards) -> Value:
-    suit = sum(where(held != 0, 16 * suit, 0) for suit, held in enumerate(by_suit(card)))
-    return 64 * (deal.leader + position & 3) + (suit + count_bits(larger(ranks(card) - 1, 0)) & 63)
-
-
-def note_play(deal: Deal, position: int) -> None:
-    """Add the chosen card to the record."""
-    deal.write_at_step(Deal.plays, _noted(deal, position, deal.card))
-
-
-def note_last_trick(deal: Deal) -> None:
-    last = [_noted(deal, position, card) for position, card in enumerate(deal.hands)]
-    deal.plays = [*deal.plays[:-SEATS], *last]
-
-
-def follow_record(deal: Deal, game: Game, position: int) -> None:
-    """Note how the chosen card differs from the one in the record, and choose that one instead."""
-    noted = deal.read_at_step(Deal.plays)
-    bit = pick(noted & 15, [1 << rank for rank in range(HAND_SIZE)])
-    card = Cards([where(noted >> 4 & 3 == suit, bit, 0) for suit in range(4)], single=True)
-    unlike = (suit_flags(card) != suit_flags(deal.card)) | some((card ^ deal.card) & QS)
-    if position:
-        wins, would_win = (_power(each, deal, game) > deal.power for each in (card, deal.card))
-        unlike |= wins ^ would_win
-    deal.slips += card != deal.card
-    deal.surprises += unlike
-    deal.card = card

@@ -22,7 +22,7 @@ from sim.strategies.worlds import worlds_of
 
 QUEEN_TAKER, SHOOTER = SEATS, SEATS + 1  # In the results, after the four scores.
 _RESULTS = np.array([*Deal.scores.rows, Deal.queen_taker.row, Deal.shooter.row])
-_DIFFERENCES = np.array([Deal.slips.row, Deal.surprises.row])
+_SLIPS = np.array([Deal.slips.row])
 
 
 class UnexplainedFault(SimError):
@@ -83,8 +83,8 @@ class Position:
         schedules = _schedules(keys, self.view._game, players, *moment)
         return self._drive(*schedules, first, hands, choices, _RESULTS)
 
-    def differences(self, player: Player, hands: Array, keys: tuple[int, ...]) -> Array:
-        """For each world, `player`'s slips and surprises against the cards really played."""
+    def slips(self, player: Player, hands: Array, keys: tuple[int, ...]) -> Array:
+        """For each world, how many of the cards so far `player` would have played otherwise."""
         deal = self.view._deal
         held = np.roll(hands, int(deal.leader), axis=1)
         plays = plays_of(deal, deal.step)
@@ -92,7 +92,7 @@ class Position:
             [mask_of(card for by, card in plays if by == seat) for seat in range(SEATS)]
         )
         schedules = _record_schedules(keys, self.view._game, player, deal.step)
-        return self._drive(*schedules, 0, held, [0], _DIFFERENCES)[0]
+        return self._drive(*schedules, 0, held, [0], _SLIPS)[0, 0]
 
     def _drive(
         self,

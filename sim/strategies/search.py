@@ -19,12 +19,11 @@ from sim.strategies.speeds import prepare
 from sim.strategies.strategy import Param, built_in
 from sim.strategies.view import View
 
-WORLDS = Param(4000, 16, 1_000_000, "effort: the most deals of the unseen cards for one choice")
+WORLDS = Param(2000, 16, 1_000_000, "effort: the most deals of the unseen cards for one choice")
 DOUBT = Param(0.0, 0.0, 1.0, "share of the other players' cards that it expects to be random")
 SLIP = Param(
-    0.8, 0.01, 1.0, "weight of a world for each past card that expert would not have played"
+    0.7, 0.01, 1.0, "weight of a deal for each past card that expert would not have played"
 )
-SURPRISE = Param(0.6, 0.01, 1.0, "its further weight where expert would have had another idea")
 _POOL = 2  # Worlds weighed for each one that counts.
 _KEYS = tuple(keys_of(0))  # The worlds' numbers are random instead, so schedules can be kept.
 _BATCH = 4096
@@ -60,8 +59,8 @@ def _distinct_cards(view: View) -> list[int]:
 class _Race:
     """Each choice under each plan, on shared worlds. Those clearly behind drop out."""
 
-    def __init__(self, view: View, doubt: float, likeness: tuple[float, float]) -> None:
-        self.position, self.likeness = Position(view), likeness
+    def __init__(self, view: View, doubt: float, slip: float) -> None:
+        self.position, self.slip = Position(view), slip
         self.plans = _plans(view._game, self.position.seat, doubt)
         spoilt = any(cards & view.rules.penalties for cards in view.taken[1:])
         plans = 2 if view.rules.moon_scores and not spoilt else 1
@@ -74,15 +73,11 @@ class _Race:
     def _likely_worlds(self, count: int) -> tuple[Array, Array]:
         """Worlds in which the others' cards so far make sense, and how often each counts."""
         position = self.position
-        if self.likeness == (1, 1) or position.view.trick_number < 2:
+        if self.slip == 1 or position.view.trick_number < 2:
             return position.worlds.hands(_KEYS, self.first, count), np.ones(count, np.int32)
         pool = position.worlds.hands(_KEYS, self.first, _POOL * count)
-        weights = np.ones(len(pool))
-        expected = self.plans[0][position.seat]
-        for times, factor in zip(
-            position.differences(expected, pool, _KEYS), self.likeness, strict=True
-        ):
-            weights *= np.cumprod([1.0, *[factor] * PLIES]).take(times - times.min())
+        slips = position.slips(self.plans[0][position.seat], pool, _KEYS)
+        weights = np.cumprod([1.0, *[self.slip] * PLIES]).take(slips - slips.min())
         # Evenly spaced marks along the weights pick each world in proportion.
         running = np.cumsum(weights)
         marks = np.diff(np.rint(running * (count / running[-1])), prepend=0).astype(np.int32)
@@ -112,13 +107,11 @@ class _Race:
         self.runners, self.gains = [self.runners[at] for at in kept], self.gains[kept]
 
 
-def search_for(
-    view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any = SLIP, surprise: Any = SURPRISE
-) -> Cards:
+def search_for(view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any = SLIP) -> Cards:
     """Deals the unseen cards many ways, plays each choice out with expert, and takes the best."""
     if not view.passing and len(cards := _distinct_cards(view)) == 1:
         return from_mask(cards[0])
-    race = _Race(view, float(doubt), (float(slip), float(surprise)))
+    race = _Race(view, float(doubt), float(slip))
     # Each stage: the share of the effort spent by its end, and how many runners go on.
     for share, most in [(32, 64), (8, 12), (1, 1)] if view.passing else [(16, 12), (4, 5), (1, 1)]:
         if len({choice for _, choice in race.runners}) > 1:
