@@ -12,7 +12,7 @@ from sim.text import printable
 
 DEFAULT_FOLDER = Path("queensim-report")
 _EXPERIMENT = typer.Argument(
-    metavar="[EXPERIMENT.toml]", help="Default: the report on all five games.", show_default=False
+    metavar="EXPERIMENT.toml", help="Default: the report on all five games.", show_default=False
 )
 
 
