@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: report test lint bench fit
+.PHONY: report test lint bench fit publish
 
 report: $(VENV)/.product
 	$(BIN)/queensim report
@@ -20,6 +20,12 @@ bench: $(VENV)/.dev
 
 fit: $(VENV)/.dev
 	$(BIN)/python -m tests.benchmarks.fit_expert
+
+# Writes the committed charts and the notebooks' outputs anew.
+publish: $(VENV)/.dev
+	rm -f reports/index.html reports/*.svg
+	$(BIN)/queensim report --out reports
+	$(BIN)/python -m tests.report.notebooks
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
