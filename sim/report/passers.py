@@ -1,7 +1,6 @@
 """A strategy with its pass changed and its play untouched, for the paired experiments."""
 
 import dataclasses
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -36,9 +35,7 @@ def _keep_queen(view: View, usual: Pass) -> Cards:
 
 
 def _with_pass(player: Strategy, words: str, passes: Choice) -> Strategy:
-    # Compiled code is found again by a built-in strategy's play function, so that must be new.
-    play = functools.partial(player._play) if player._version else player._play
-    return dataclasses.replace(player, name=f"{player.name} {words}", _play=play, _passes=passes)
+    return dataclasses.replace(player, name=f"{player.name} {words}", _passes=passes)
 
 
 def _around_pass(player: Strategy, words: str, rule: Callable[[View, Pass], Cards]) -> Strategy:

@@ -141,7 +141,8 @@ def speeds_of(player: Strategy, game: Game) -> dict[str, Speed]:
     if not player._compile:
         built_in = "it directs rollouts, which run on vectors"
         return dict.fromkeys(parts, Speed(PYTHON, built_in if player._version else "compile=False"))
-    identity = player._play if player._version else (player.name, reading_of(player).digest)
+    functions = player._play, player._passes
+    identity = functions if player._version else (player.name, reading_of(player).digest)
     return {part: _compiled(_Code(player, identity), game, part == "pass") for part in parts}
 
 
