@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import typer
 
 from sim.cli import advise, catalog, replay, report, run, studies
-from sim.cli.options import spread_seats
+from sim.cli.options import spread_values
 from sim.errors import SimError
 from sim.text import printable
 from sim.version import __version__
@@ -74,7 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            app(spread_seats(sys.argv[1:] if arguments is None else arguments), "queensim")
+            app(spread_values(sys.argv[1:] if arguments is None else arguments), "queensim")
     except SimError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

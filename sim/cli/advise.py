@@ -25,13 +25,18 @@ def advise(
     game: options.Game,
     hand: Annotated[list[str], typer.Argument(metavar="HAND", help="Your cards: QS 2S 10h ...")],
     played: Annotated[
-        str | None, option("--played", "CARDS", "Every card so far, in order, up to your turn.")
+        list[str] | None,
+        option("--played", "CARDS", "Every card so far, in order, up to your turn."),
     ] = None,
     passing: Annotated[
         str | None, option("--passing", "WAY", "left, right, across or none.")
     ] = None,
-    passed: Annotated[str | None, option("--passed", "CARDS", "The cards you passed.")] = None,
-    received: Annotated[str | None, option("--received", "CARDS", "The cards you got.")] = None,
+    passed: Annotated[
+        list[str] | None, option("--passed", "CARDS", "The cards you passed.")
+    ] = None,
+    received: Annotated[
+        list[str] | None, option("--received", "CARDS", "The cards you got.")
+    ] = None,
     seat: Annotated[str | None, option("--seat", "N", "Yours; 0 sits after the dealer.")] = None,
     opponents: Annotated[
         list[str] | None, option("--opponents", "S ...", "One strategy, or three from the next on.")
@@ -52,14 +57,16 @@ def advise(
     from sim.studies.advise import advise as rank_choices
 
     rows = read_count(top, "--top")
+    lists = {"played": played, "passed": passed, "received": received}
     asked: dict[str, Any] = {
-        **{"played": played, "passing": passing, "passed": passed, "received": received},
+        **{name: " ".join(cards) if cards else None for name, cards in lists.items()},
         **{"seat": seat, "opponents": opponents or None, "player": player, "seed": seed},
-        **{"precision": precision, "worlds": worlds, "threads": threads},
+        **{"passing": passing, "precision": precision, "worlds": worlds, "threads": threads},
     }
     ranking = rank_choices(game, " ".join(hand), rules=read_pairs(rule), **asked)
     about = f"{caption(ranking.attrs)}; {ranking.attrs['worlds']:,} deals of the hidden cards"
-    lines = [_verdict(ranking), about]
+    position = f"You hold {ranking.attrs['hand']}; played: {ranking.attrs['played'] or 'nothing'}"
+    lines = [_verdict(ranking), position, about]
     if style == Style.TABLE:
         lines += [f"The best {rows} of {len(ranking)} choices:"] if len(ranking) > rows else []
         ranking = ranking.head(rows).drop(columns=["score_se", "se"]).round(3)

@@ -58,19 +58,22 @@ def read_given(given: Sequence[str] | None, deal_file: Path | None) -> Any:
     return deal_file or (list(given) if given else None)
 
 
+_TAKE_SEVERAL = ("--seats", "--opponents", "--played", "--passed", "--received")
+
+
 def _is_game(word: str) -> bool:
     from sim.games.presets import ALIASES, GAMES
 
     return fold(word) in map(fold, [*GAMES, *ALIASES])
 
 
-def spread_seats(arguments: Sequence[str]) -> list[str]:
+def spread_values(arguments: Sequence[str]) -> list[str]:
     """Repeat the flag for each value of `--seats a b c d`, as the parser wants."""
     spread: list[str] = []
     flag = None
     for word in arguments:
         if word.startswith("-") or (flag and _is_game(word)):
-            flag = word if word in ("--seats", "--opponents") else None
+            flag = word if word in _TAKE_SEVERAL else None
         elif flag and spread[-1] != flag:
             spread.append(flag)
         spread.append(word)

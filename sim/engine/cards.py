@@ -5,7 +5,7 @@ of one. Every word works alike on one deal and on lanes.
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from sim.engine.lanes.graph import (
     Lanes,
@@ -60,6 +60,11 @@ class Cards:
 
     def __ne__(self, other: object) -> Value:
         return some(self ^ other)  # type: ignore[operator]
+
+    def __lt__(self, other: object) -> NoReturn:
+        raise TypeError("cards have no order; compare rank(card), or use lowest and highest")
+
+    __le__ = __gt__ = __ge__ = __lt__
 
     def __hash__(self) -> int:
         return hash(self._suits)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sim.errors import SimError, match_name, shown
 from sim.games.cards import HAND_SIZE, SEATS, SUIT_NAMES, SUIT_SYMBOLS, SUITS, WHOLE_SUIT, names_in
-from sim.games.notation import LONGEST_TEXT, read_hands
+from sim.games.notation import LONGEST_TEXT, dashed_suits, read_hands
 from sim.inputs import whole_number
 
 _BOUND = re.compile(
@@ -126,6 +126,8 @@ def read_conditions(given: object) -> Conditions:
                 low[seat][suit] = max(low[seat][suit], least)
                 high[seat][suit] = min(high[seat][suit], most)
             wanted = _BOUND.sub(" ", wanted).strip(" ,;\t\r\n") or None
+            for suit in dashed_suits(wanted or ""):
+                high[seat][suit] = 0
             if wanted and re.search("[<>=]", wanted):
                 raise SimError(f"{shown(wanted)} is not a length such as spades=3, >=7 or =2-4.")
         if wanted is not None:

@@ -141,6 +141,11 @@ def read_deal_file(path: Path) -> list[list[int]]:
             raise SimError(f"{path}, line {line}: {error}") from None
     if tagged and len(re.findall(r"^\s*\[\s*deal\b", text, re.I | re.M)) > len(deals):
         raise SimError(f'{path} has a Deal tag that is commented out or not [Deal "N:..."].')
+    if tagged and re.search(
+        r"(\w{0,20}\.\w{0,20}\.\w{0,20}\.\w{0,20}[ ,;|\t]{1,9}){3}",
+        _PBN_PARTS.sub("", text)[: 10**6],
+    ):
+        raise SimError(f"{path} has deals both in PBN tags and outside them. Use one form.")
     if not deals:
         raise SimError(f'{path} has no deals. Write PBN [Deal "N:..."] tags, or one deal a line.')
     return deals

@@ -24,7 +24,9 @@ def _tidy(text: str) -> str:
 
 def read_card(card: object) -> int:
     """One card: "QS", "qs", "Q♠", "♠Q" or "10h"."""
-    name = "".join(_tidy(card).split()) if isinstance(card, str) else ""
+    # A card of the authors' kit spells itself.
+    spelt = isinstance(card, str) or hasattr(card, "_suits")
+    name = "".join(_tidy(str(card)).split()) if spelt else ""
     for spelling in (name, name[::-1]):
         if spelling in NUMBERS:
             return NUMBERS[spelling]
@@ -70,6 +72,15 @@ def _split(text: str) -> list[str]:
     if re.fullmatch(f"({_RANK}{_SUIT})+", joined):
         return re.findall("..", joined)
     return _diagram(words) or words
+
+
+def dashed_suits(text: str) -> list[int]:
+    """The suits that a dotted hand or a diagram marks as void with a dash."""
+    tidy = "".join(_tidy(text).split())
+    if "." in tidy:
+        parts = zip(reversed(range(len(SUITS))), tidy.split("."), strict=False)
+        return [suit for suit, ranks in parts if ranks and not ranks.strip(_NO_CARDS)]
+    return [SUITS.index(suit) for suit in re.findall(f"({_SUIT}):?[{_NO_CARDS}]", tidy)]
 
 
 def read_cards(cards: object) -> list[int]:

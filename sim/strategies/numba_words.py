@@ -71,6 +71,11 @@ typeof_impl.register(Cards)(lambda value, context: CARDS)
 imputils.lower_constant(CardsType)(lambda context, builder, kind, value: I64(to_mask(value)))
 
 
+def _bare(kind: Any) -> Any:
+    """A variable that may be None is passed as its value, and raises where it is None."""
+    return types.unliteral(kind.type if isinstance(kind, types.Optional) else kind)
+
+
 class _Call:
     """One call of a word, traced on arguments of these Numba types."""
 
@@ -83,7 +88,7 @@ class _Call:
             raise errors.TypingError(f"queensim: {error}") from None
 
     def _argument(self, kind: Any, name: str) -> Any:
-        kind = types.unliteral(kind)
+        kind = _bare(kind)
         if isinstance(kind, ViewType):
             view = View(self.deal, kind.game, self._phase)
             self.view = kind
@@ -163,7 +168,7 @@ def _signature(word: Callable[..., Any], kinds: Any, named: Any = None) -> Any:
     if named:
         raise errors.TypingError("queensim: give the kit's words their arguments by position")
     call = _Call(word, kinds)
-    return call.type_of(call.result)(*map(types.unliteral, kinds))
+    return call.type_of(call.result)(*map(_bare, kinds))
 
 
 def _declare(key: Any, template: Any) -> None:

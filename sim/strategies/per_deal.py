@@ -1,5 +1,7 @@
 """The second speed: Numba compiles a strategy's `if` and `for`, and an adaptor visits the lanes."""
 
+import inspect
+import itertools
 import re
 import warnings
 from collections.abc import Callable
@@ -21,12 +23,19 @@ from sim.engine.lanes.record import LANES
 from sim.engine.schedule import choose, is_my_turn
 from sim.engine.scoring import Game
 from sim.engine.state import Deal
+from sim.strategies.numba_extremes import least, most
 from sim.strategies.numba_words import CARDS, ViewType, teach, teach_strategy
 from sim.strategies.reading import cell_value, is_users, names_used, version_of
 from sim.strategies.strategy import Choice, Strategy
 from sim.strategies.view import View
 
 _VECTOR_BYTES = 2 * Deal.size * LANES
+_HINTS = {
+    "yield": "Put square brackets round the generator, as in sum([... for ...])",
+    "type of (dict|set)|not support this": "Write a tuple or a named tuple for a dict or a set",
+    "Cards, (unicode|Literal\\[str)|str\\]\\(.*, Cards": 'Write a card as cards("QS")',
+    r"\b(lt|le|gt|ge|getitem)\(Cards|type Cards": "Use rank(card), lowest(cards) or highest(cards)",
+}
 
 
 class CannotCompile(Exception):
@@ -90,9 +99,11 @@ class _Translator:
         code = code.replace(
             co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0
         )
-        space: dict[str, Any] = {"__name__": __name__}
+        space: dict[str, Any] = {"__name__": __name__, "min": least, "max": most}
         cells = tuple(CellType() for _ in code.co_freevars)
-        defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
+        given = [each.default for each in inspect.signature(function).parameters.values()]
+        from_first = itertools.dropwhile(lambda default: default is inspect.Parameter.empty, given)
+        defaults = tuple(None if each is inspect.Parameter.empty else each for each in from_first)
         copy = FunctionType(code, space, function.__name__, defaults, cells)
         # Cached code is linked by name, so no two versions of a function may share one.
         copy.__qualname__ = f"{function.__name__}_{self._tag}_{len(self._copies)}"
@@ -143,8 +154,10 @@ def _complaint(error: Exception, files: set[str]) -> CannotCompile:
     ours = [line.partition("queensim: ")[2] for line in lines if "queensim: " in line]
     calls = [f"Numba has no {line[4:]}" for line in lines if line.startswith(">>> ")]
     rest = [line for line in lines if not line.startswith("Failed in")]
-    reason = [*ours, *calls, *rest, type(error).__name__][0]
-    return CannotCompile(re.sub(r"<class '(\w+)'>", r"\1", reason)[:200].rstrip(":. "), place)
+    reason = [*ours, *calls, *rest, "Numba does not support this"][0]
+    reason = re.sub(r"<(?:class|function|built-in function) '?(\w+)[^>]*>", r"\1", reason)
+    hints = [f". {hint}" for words, hint in _HINTS.items() if re.search(words, reason)]
+    return CannotCompile(reason[:200].rstrip(":. ") + "".join(hints[:1]), place)
 
 
 def compile_per_deal(

@@ -21,7 +21,7 @@ _INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "
 _PURE_MODULES = {"sim", "math", "numpy", "operator", "_operator", "itertools", "_functools"}
 _PURE_MODULES |= {"functools", "builtins"}
 _IMPURE_NAMES = {"print", "input", "breakpoint", "open", "eval", "exec", "id", "hash", "next"}
-_IMPURE_NAMES |= {"globals", "__import__"}
+_IMPURE_NAMES |= {"globals", "__import__", "str", "repr", "format", "isinstance", "type"}
 _IMPURE_OPS = {"STORE_GLOBAL": "changes the global", "IMPORT_NAME": "imports"}
 _IMPURE_OPS |= {"STORE_ATTR": "changes the attribute"}
 
@@ -64,8 +64,13 @@ class Reading:
         self.modules: set[str] = set()  # The user's own.
         self.obstacles: list[str] = []  # Why only the interpreter can run it.
         self.recursive = False
+        self._own_modules: dict[str, tuple[ModuleType, str]] = {}
         for root in roots:
             self._follow(root, "its function", [])
+        known = None
+        while known != (known := len(self.names)):  # A module may be handed to another function.
+            for module, name in list(self._own_modules.values()):
+                self._follow(module, name, sorted(self.names))
         self.digest = self._hash.hexdigest()[:16]
 
     def _note(self, *facts: object) -> None:
@@ -114,6 +119,7 @@ class Reading:
         self._note(module.__name__)
         if is_users(module.__name__):
             self.modules.add(module.__name__)
+            self._own_modules.setdefault(module.__name__, (module, name))
         elif module.__name__.partition(".")[0] not in _PURE_MODULES or "random" in module.__name__:
             self.obstacles.append(f"uses {name}")
             return
@@ -157,7 +163,11 @@ class Reading:
         loaded = []
         for code in codes_in(function.__code__):
             self._note(code.co_name, code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+            last = None
             for step in dis.get_instructions(code):
+                if step.opname == "IS_OP" and last != ("LOAD_CONST", None):
+                    self.obstacles.append("compares with `is`")
+                last = step.opname, step.argval
                 if step.opname != "NOP":
                     self._note(step.opname)
                     value = (
@@ -180,6 +190,7 @@ class Reading:
         ):
             self._follow(cell_value(cell), name, used)
         self._follow((function.__defaults__, function.__kwdefaults__), "a default", used)
+        self._follow(tuple(vars(function).items()), f"an attribute of {function.__name__}", used)
 
 
 def cell_value(cell: Any) -> Any:

@@ -21,9 +21,7 @@ from sim.strategies.view import View
 
 WORLDS = Param(2000, 16, 1_000_000, "effort: the most deals of the unseen cards for one choice")
 DOUBT = Param(0.0, 0.0, 1.0, "share of the other players' cards that it expects to be random")
-SLIP = Param(
-    0.7, 0.01, 1.0, "weight of a deal for each past card that expert would not play"
-)
+SLIP = Param(0.7, 0.01, 1.0, "weight of a deal for each past card that expert would not play")
 _POOL = 2  # Worlds weighed for each one that counts.
 _KEYS = tuple(keys_of(0))  # The worlds' numbers are random instead, so schedules can be kept.
 _BATCH = 4096

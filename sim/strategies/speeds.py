@@ -3,17 +3,19 @@
 import ctypes
 import functools
 import operator
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from sim.engine.cards import Cards
-from sim.engine.lanes import native
+from sim.engine.lanes import cache, native
 from sim.engine.lanes.graph import REAL, WHOLE, NotBranchFree
 from sim.engine.lanes.program import Program
 from sim.engine.schedule import PARAMS_AT, PASSING, Needs, Player, choose
 from sim.engine.scoring import Game
 from sim.engine.state import STEPS, Deal
 from sim.errors import SimError
+from sim.strategies.agreement import disagreement
 from sim.strategies.interpreted import interpreter, line_of, quote_line
 from sim.strategies.reading import Reading, reading_of
 from sim.strategies.strategy import Strategy, arguments_for, decide, function_of, values_of
@@ -21,6 +23,12 @@ from sim.strategies.view import View
 
 VECTOR, PER_DEAL, PYTHON = "vector", "per-deal", "python"
 _USE_PYTHON = "With @strategy(compile=False) it runs as plain Python."
+_HINTS = {
+    "random|rng": " For chance, use view.chance or view.random_card.",
+    "calls (str|repr|format)$": ' To test a card, write card == cards("QS") or card & HEARTS.',
+    "`is`": " Write ==.",
+    "^uses": " Constants may be numbers, cards, tuples, named tuples and NumPy arrays.",
+}
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,11 @@ class _Code:
         return isinstance(other, _Code) and self.identity == other.identity
 
 
+def _code_of(player: Strategy) -> _Code:
+    functions = player._play, player._passes
+    return _Code(player, functions if player._version else (player.name, reading_of(player).digest))
+
+
 def _parameters(player: Strategy, deal: Deal) -> dict[str, Any]:
     return {
         name: deal.constant(PARAMS_AT + at, param.low, param.high, WHOLE if param.whole else REAL)
@@ -59,7 +72,10 @@ def _trace(player: Strategy, game: Game, phase: int) -> tuple[Program, Needs]:
     """What the strategy computes at this position in the trick, or in the pass."""
     deal = Deal.traced(STEPS - 1)
     deal.draws = 0
+    NotBranchFree.latest.set(None)
     choice = decide(player, View(deal, game, phase), _parameters(player, deal))
+    if caught := NotBranchFree.latest.get():  # Its own `except` must not hide that it branches.
+        raise caught
     if not isinstance(choice, Cards):
         raise TypeError("it returns something other than a card")
     deal.discard(Deal.draws)
@@ -93,11 +109,12 @@ def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) 
         kernel = compile_per_deal(function, arguments, game, reading.files, reading.digest, is_play)
     except CannotCompile as error:
         reason, place = error.args
+        advice = f" {_USE_PYTHON}"
         if not isinstance(obstacle, NotBranchFree):  # Python's own words are the clearer.
-            reason, place = f"{type(obstacle).__name__}: {obstacle}".rstrip(". "), None
+            reason, place, advice = f"{type(obstacle).__name__}: {obstacle}".rstrip(". "), None, ""
         where = quote_line(*place) if place else line
         raise SimError(
-            f"Strategy {player.name} cannot be compiled, at {where}: {reason}. {_USE_PYTHON}"
+            f"Strategy {player.name} cannot be compiled, at {where}: {reason}.{advice}"
         ) from None
     why = str(obstacle) if isinstance(obstacle, NotBranchFree) else "cannot run on vectors"
     lucky = reading.names & {"random_card", "chance"}
@@ -108,8 +125,9 @@ def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) 
 
 def _refuse_obstacles(player: Strategy, reading: Reading) -> None:
     if reading.obstacles:
-        luck = "random" in reading.obstacles[0] or "rng" in reading.obstacles[0]
-        hint = " For chance, use view.chance or view.random_card." if luck else ""
+        hint = next(
+            (h for words, h in _HINTS.items() if re.search(words, reading.obstacles[0])), ""
+        )
         raise SimError(
             f"Strategy {player.name} {reading.obstacles[0]}, which compiled code cannot do."
             f"{hint} {_USE_PYTHON}"
@@ -141,13 +159,34 @@ def speeds_of(player: Strategy, game: Game) -> dict[str, Speed]:
     if not player._compile:
         built_in = "it directs rollouts, which run on vectors"
         return dict.fromkeys(parts, Speed(PYTHON, built_in if player._version else "compile=False"))
-    functions = player._play, player._passes
-    identity = functions if player._version else (player.name, reading_of(player).digest)
-    return {part: _compiled(_Code(player, identity), game, part == "pass") for part in parts}
+    code = _code_of(player)
+    return {part: _compiled(code, game, part == "pass") for part in parts}
+
+
+@functools.lru_cache(maxsize=512)
+def _check_agreement(code: _Code, game: Game) -> None:
+    """Once for each version of a user's code in each rule set; the cache remembers a success."""
+    key = cache.key_of("agreed", code.identity, repr(game.rules), cache.ENGINE, cache.KIT)
+    if cache.load(key) is None:
+        player = code.player.with_params(mistakes=0)
+        if found := disagreement(_ready(player, game, False), _ready(player, game, True), game):
+            raise SimError(
+                f"Strategy {player.name} {found}. Look for `~` on the result of `in` or `len` "
+                "(write `not`), a negative power of a whole number (write 2.0 ** n), cards in an "
+                f"f-string, or a NumPy type that overflows. {_USE_PYTHON}"
+            )
+        cache.save(key, b"")
 
 
 def prepare(player: Strategy, game: Game, *, interpret: bool = False) -> Player:
     """The strategy as the engine calls it."""
+    ready = _ready(player, game, interpret)
+    if player._compile and not player._version and not interpret:
+        _check_agreement(_code_of(player), game)
+    return ready
+
+
+def _ready(player: Strategy, game: Game, interpret: bool) -> Player:
     values = values_of(player, game.rules.game)
     mistakes = values.pop("mistakes")
     if interpret or not player._compile:

@@ -217,6 +217,7 @@ def advise(
         "rules": this_deal.rules.options(),
         "question": "pass" if view.passing else "play",
         "hand": str(view.hand),
+        "played": " ".join(map(str, plays)),
         "seats": list(map(str, from_me)),
         "strategies": [describe(each, found.game) for each in from_me],
         "worlds": totals.worlds,

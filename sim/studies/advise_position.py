@@ -98,6 +98,7 @@ def view_for_play(
         raise SimError(
             f"You need {HAND_SIZE} cards, but your hand, after any pass and with the "
             f"{count(by_player[0])} that you played, has {count(held)} ({held})."
+            + (" Give the cards that you received too." if passed and not received else "")
         )
     if game.rules.opening == "two-of-clubs" and not plays and tricks.TWO_OF_CLUBS not in held:
         raise SimError("Whoever holds 2C leads it. Give the cards played up to your turn.")

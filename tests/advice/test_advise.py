@@ -148,6 +148,7 @@ def test_the_hand_may_be_given_as_dealt_or_as_it_is_now():
     }
     now = sim.advise("hearts", "32.9432.752.AJ86", **known)
     assert now.equals(sim.advise("hearts", HAND, **known))
+    assert now.equals(sim.advise("hearts", sim.kit.cards(HAND), **known))
 
 
 @pytest.mark.parametrize(
@@ -173,8 +174,10 @@ def test_what_cannot_have_happened_is_refused(options, reason):
         sim.advise(**{"game": "hearts", "hand": HAND} | options)
 
 
-def test_the_command(capsys):
+@pytest.mark.parametrize("played", [["3♠ Q♠ 4♠"], ["3S", "QS", "4S"], ["3S", "--played", "QS 4S"]])
+def test_the_command(capsys, played):
     with pytest.raises(SystemExit) as ended:
-        main(["advise", "pikk-dama", "K2.A94.K752.J863", "--played", "3♠ Q♠ 4♠", "--seed", "1"])
+        main(["advise", "pikk-dama", "K2.A94.K752.J863", "--played", *played, "--seed", "1"])
     assert ended.value.code == 0
-    assert capsys.readouterr().out.startswith("Play 2S: expected score")
+    said = capsys.readouterr().out
+    assert said.startswith("Play 2S: expected score") and "played: 3S QS 4S" in said

@@ -98,6 +98,7 @@ def test_runs_and_comparisons_take_conditions():
         ["0: QS TH clubs=5+", "0: diamonds=1-3", "2: s=0"],
         {"0": "clubs>4 diamonds>=1 diamonds<=3 TH QS", 2: "spades==0"},
         ["QS TH c>=5 d=1-3", None, "spades=0", ""],
+        {0: "Q.T.. c>=5 d=1-3", 2: "-..."},
     ],
 )
 def test_conditions_as_people_type_them(given):
@@ -185,6 +186,7 @@ def test_a_file_of_deals(tmp_path, text, encoding):
         (" ".join(DEAL[:3]), None, "line 1: .* not four hands"),
         (f'[Deal "N:{DEAL[0]} - - -"]', None, "more than one hand"),
         ('[Event "none"]', None, "no deals"),
+        (f'[Deal "N:{" ".join(DEAL)}"]\n{" ".join(DEAL)}', None, "both in PBN tags and outside"),
     ],
 )
 def test_a_bad_file_of_deals(tmp_path, text, deals, reason):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.kit import NO_CARDS, Param, count, highest, lowest, named, strategy, where
+from sim.kit import NO_CARDS, Param, count, highest, lowest, named, rank, strategy, where
 
 WEIGHTS = np.arange(5)
 CALLS = []
@@ -91,6 +91,30 @@ def recurses(view):
     return recurses(view) if view.trick else lowest(view.legal)
 
 
+def spells_cards(view):
+    return highest(view.legal) if str(view.winning) == "QS" else lowest(view.legal)
+
+
+def uses_is(view):
+    return highest(view.legal) if view.led is NO_CARDS else lowest(view.legal)
+
+
+def inverts_a_bool(view):
+    return highest(view.legal) if ~(len(view.legal) > 2) else lowest(view.legal)
+
+
+def negative_power(view):
+    return highest(view.legal) if 2**-view.trick_number > 0.1 else lowest(view.legal)
+
+
+def generator(view):
+    return highest(view.legal) if sum(rank(card) for card in view.hand) > 50 else lowest(view.legal)
+
+
+def orders_cards(view):
+    return where(lowest(view.legal) < view.winning, lowest(view.legal), highest(view.legal))
+
+
 def reads_history(view):
     return lowest(view.legal) if view.history else highest(view.legal)
 
@@ -111,6 +135,12 @@ def reads_history(view):
         (keeps_notes, "changes a variable outside itself"),
         (recurses, "calls itself"),
         (reads_history, "compile=False"),
+        (spells_cards, r'calls str.*cards\("QS"\)'),
+        (uses_is, "with `is`.*Write =="),
+        (inverts_a_bool, "other cards compiled than as Python"),
+        (negative_power, "other cards compiled than as Python"),
+        (generator, "square brackets"),
+        (orders_cards, "compare rank"),
     ],
 )
 def test_each_kind_of_fault(function, expected):
@@ -141,6 +171,40 @@ def test_a_pass_may_come_all_at_once_and_as_text():
     assert sim.plays("hearts", 4, seats=player, seed=1).equals(
         sim.plays("hearts", 4, seats="lowest", seed=1)
     )
+
+
+def weighted(card, scale=1, *, offset=4, sign):
+    return sign * (scale * rank(card) - offset) % 7
+
+
+def everyday_python(view):
+    best = None
+    for card in view.legal:
+        if best is None or rank(card) > rank(best):
+            best = card
+    if view.position == 1:
+        return min(view.legal, key=rank)
+    if view.position == 2:
+        return max(view.legal, key=lambda card: weighted(card, 2, sign=-1))
+    try:
+        return [card for card in view.legal if rank(card) > max(9, min([3, 4]))][0]  # noqa: RUF015
+    except Exception:
+        return best
+
+
+def hides_its_branch(view):
+    try:
+        return highest(view.legal) if view.trick_number > 5 else lowest(view.legal)
+    except Exception:
+        return lowest(view.legal)
+
+
+@pytest.mark.parametrize("function", [everyday_python, hides_its_branch])
+def test_everyday_python_compiles_and_agrees(function):
+    fast, slow = strategy(function), strategy(compile=False)(function)
+    assert sim.kit.explain(fast, "pikk-dama").startswith("play: per-deal")
+    plays = [sim.plays("pikk-dama", 20, seats=each, seed=1) for each in (fast, slow)]
+    assert plays[0].equals(plays[1])
 
 
 def test_a_fault_in_a_match_or_in_advice_is_explained_too():

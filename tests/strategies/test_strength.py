@@ -19,7 +19,7 @@ def test_the_order_of_strength(game, better, worse):
 
 
 def test_search_beats_expert():
-    result = sim.compare("pikk-dama-trump", "search:worlds=256", "expert", deals=24, seed=1)
+    result = sim.compare("pikk-dama-trump", "search:worlds=256", "expert", deals=48, seed=1)
     assert result.low > 0
 
 

@@ -5,7 +5,8 @@ import math
 import numbers
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn, TypeAlias
+from contextvars import ContextVar
+from typing import Any, ClassVar, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -21,6 +22,12 @@ _serials = itertools.count()
 
 class NotBranchFree(TypeError):
     """The code does something that lanes cannot; the message says what."""
+
+    latest: ClassVar[ContextVar[Exception | None]] = ContextVar("latest", default=None)
+
+    def __init__(self, what: str) -> None:
+        super().__init__(what)
+        self.latest.set(self)
 
 
 def _refuse(what: str) -> Callable[..., NoReturn]:
@@ -49,6 +56,7 @@ class Lanes:
 
     __bool__ = _refuse("branches on a value that differs from deal to deal")
     __index__ = __int__ = __round__ = __float__ = _refuse("needs one deal's number")
+    __format__ = __str__ = _refuse("writes out one deal's number")
     __hash__ = _refuse("looks up a value that differs from deal to deal")  # type: ignore[assignment]
 
     def __invert__(self) -> Value:

@@ -1,0 +1,42 @@
+"""Before a user's compiled strategy is trusted, it must play a few deals as its Python does.
+
+Numba is not quite Python (`2 ** -n` is 0, `~` of a plain bool is "not"). No list of such corners
+is complete, and each would give wrong numbers that look right.
+"""
+
+import numpy as np
+
+from sim.engine import lockstep
+from sim.engine.lockstep import Array
+from sim.engine.schedule import Player, TrickSchedule
+from sim.engine.scoring import Game
+from sim.engine.state import PLIES, Deal
+from sim.engine.stopping import stop_flag
+from sim.engine.streams import keys_of
+from sim.games.cards import SEATS
+from sim.strategies.interpreted import Fault, raise_waiting
+
+DEALS = 8
+_PLAYS, _NO_ROWS = np.array(Deal.plays.rows), np.empty(0, np.int64)
+
+
+def _plays(player: Player, game: Game) -> Array | None:
+    """Every card of the trial deals, or None after a fault."""
+    schedule = TrickSchedule(keys_of(0), game, [player] * SEATS, noting=True)
+    schedule.shuffle().open_deal().open_play().play()
+    plays, shuffled = np.empty((PLIES, DEALS), np.int8), np.empty((0, SEATS), np.int64)
+    deals: tuple = lockstep.new_block(Deal.size), 0, DEALS, len(game.rules.passing), shuffled
+    outputs: tuple = _NO_ROWS, np.empty((0, DEALS), np.int32), _PLAYS, plays, 0, stop_flag.get()
+    return plays if lockstep.play_deals(schedule.lines, *deals, *outputs) == lockstep.DONE else None
+
+
+def disagreement(compiled: Player, interpreted: Player, game: Game) -> str | None:
+    """What differs, if anything. A fault of both is left to the run, which can say where it was."""
+    fast, slow = _plays(compiled, game), _plays(interpreted, game)
+    try:
+        raise_waiting()
+    except Fault as fault:
+        return None if fast is None else f"fails only as Python ({str(fault).rstrip('.')})"
+    if slow is None or (fast is not None and np.array_equal(fast, slow)):
+        return None
+    return "plays other cards compiled than as Python"
