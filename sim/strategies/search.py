@@ -16,16 +16,17 @@ from sim.games.cards import NUMBERS, SEATS, cards_in
 from sim.strategies.expert import expert
 from sim.strategies.rollouts import Position
 from sim.strategies.speeds import prepare
-from sim.strategies.strategy import Param, built_in
+from sim.strategies.strategy import Param, built_in, values_of
 from sim.strategies.view import View
 
 WORLDS = Param(2000, 16, 1_000_000, "effort: the most deals of the unseen cards for one choice")
-DOUBT = Param(0.0, 0.0, 1.0, "share of the other players' cards that it expects to be random")
+DOUBT = Param(0.2, 0.0, 1.0, "share of the other players' cards that it expects to be random")
 SLIP = Param(0.7, 0.01, 1.0, "weight of a deal for each past card that expert would not play")
 _POOL = 2  # Worlds weighed for each one that counts.
 _KEYS = tuple(keys_of(0))  # The worlds' numbers are random instead, so schedules can be kept.
 _BATCH = 4096
-_FOR_THE_MOON = {
+_BOLDNESS = 70  # More hope of a moon, for the plan that tries for one but can still give up.
+_ALL_OUT = {
     **{"moon_pass": 200, "moon_hope": 160, "moon_late": 0, "moon_taken": 0, "moon_lead": 0},
     **{"moon_loser": 0, "moon_penalty_loser": 0},
 }
@@ -33,9 +34,11 @@ _FOR_THE_MOON = {
 
 @functools.lru_cache(maxsize=64)
 def _plans(game: Game, seat: int, doubt: float) -> tuple[tuple[Player, ...], ...]:
-    """The table for the rollouts: as usual, and with this seat all out for the moon."""
+    """The tables for the rollouts: this seat as usual, bold for the moon, and all out for it."""
     others = prepare(expert.with_params(mistakes=doubt), game)
-    mine = prepare(expert, game), prepare(expert.with_params(**_FOR_THE_MOON), game)
+    hope = values_of(expert, game.rules.game)["moon_hope"] + _BOLDNESS
+    bold = {"moon_hope": min(hope, expert.params["moon_hope"].high)}
+    mine = [prepare(expert.with_params(**plan), game) for plan in ({}, bold, _ALL_OUT)]
     return tuple(tuple(me if each == seat else others for each in range(SEATS)) for me in mine)
 
 
@@ -61,7 +64,7 @@ class _Race:
         self.position, self.slip = Position(view), slip
         self.plans = _plans(view._game, self.position.seat, doubt)
         spoilt = any(cards & view.rules.penalties for cards in view.taken[1:])
-        plans = 2 if view.rules.moon_scores and not spoilt else 1
+        plans = len(self.plans) if view.rules.moon_scores and not spoilt else 1
         choices = self.position.choices() if view.passing else _distinct_cards(view)
         self.runners = [(plan, choice) for plan in range(plans) for choice in choices]
         self.gains, self.worlds = np.empty((len(self.runners), 0), np.int32), 0
@@ -111,7 +114,7 @@ def search_for(view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any =
         return from_mask(cards[0])
     race = _Race(view, float(doubt), float(slip))
     # Each stage: the share of the effort spent by its end, and how many runners go on.
-    for share, most in [(32, 64), (8, 12), (1, 1)] if view.passing else [(16, 12), (4, 5), (1, 1)]:
+    for share, most in [(32, 64), (8, 12), (1, 1)] if view.passing else [(32, 14), (8, 7), (3, 4), (1, 1)]:
         if len({choice for _, choice in race.runners}) > 1:
             race.run_to(max(int(worlds) // share, 16), most)
     return from_mask(race.runners[0][1]) & view.legal
