@@ -68,7 +68,7 @@ def _open_spiel():
 
 def _storing():
     with tempfile.TemporaryDirectory() as folder:
-        sim.store("hearts", folder, 5 * 10**6, seats="random", seed=1, threads=1)
+        sim.store("hearts", folder, deals=5 * 10**6, seats="random", seed=1, threads=1)
     return 5 * 10**6
 
 
