@@ -17,7 +17,7 @@ from sim.engine.streams import Stream
 
 Array = NDArray[np.integer]
 
-VECTORS = 8
+VECTORS = 128 // LANES
 DONE, STOPPED = -1, -2  # Any other outcome is the number of the deal or match at fault.
 ONCE, REPEAT, REPORT = 0, 1, 2
 

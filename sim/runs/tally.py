@@ -14,7 +14,7 @@ from sim.runs.columns import Columns
 from sim.runs.job import Job
 from sim.stats.estimates import Estimate, Sums, mean_of, rate_of
 
-_BATCH = 2**14  # Deals played between tallies; their columns stay in the processor's cache.
+_BATCH = 2**15  # Deals played between tallies; their columns stay in the processor's cache.
 _WIN = 12  # A win shared by one to four seats is a whole number of twelfths.
 _QUEEN_AXES = (len(PASSES), SEATS, SEATS, SEATS, 16)  # Pass, dealt, holder, taker, spades.
 

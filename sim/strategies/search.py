@@ -114,7 +114,9 @@ def search_for(view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any =
         return from_mask(cards[0])
     race = _Race(view, float(doubt), float(slip))
     # Each stage: the share of the effort spent by its end, and how many runners go on.
-    for share, most in [(32, 64), (8, 12), (1, 1)] if view.passing else [(32, 14), (8, 7), (3, 4), (1, 1)]:
+    for share, most in (
+        [(32, 64), (8, 12), (1, 1)] if view.passing else [(32, 14), (8, 7), (3, 4), (1, 1)]
+    ):
         if len({choice for _, choice in race.runners}) > 1:
             race.run_to(max(int(worlds) // share, 16), most)
     return from_mask(race.runners[0][1]) & view.legal

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sim.engine.lanes.jit import compiled
 from sim.engine.schedule import Needs, Player
 from sim.engine.scoring import Game, game_of
 from sim.engine.streams import keys_of
@@ -62,6 +63,19 @@ class _Totals:
         ]
 
 
+@compiled
+def _products(scores: np.ndarray) -> np.ndarray:
+    """`scores @ scores.T`, without BLAS: its waiting threads took a third of the cores' time."""
+    products = np.empty((len(scores), len(scores)), np.int64)
+    for a in range(len(scores)):
+        for b in range(a + 1):
+            one, other, total = scores[a], scores[b], np.int64(0)
+            for world in range(len(one)):
+                total += np.int32(np.int32(one[world]) * np.int32(other[world]))
+            products[a, b] = products[b, a] = total
+    return products
+
+
 @dataclass
 class _Question:
     position: Position
@@ -93,10 +107,9 @@ class _Question:
         except UnexplainedFault:
             position.play_out(self.choices, self.prepared(interpret=True), *worlds)
             raise
-        scores = results[:, position.seat].astype(np.float64)  # Exact, and fast to multiply.
+        scores = np.ascontiguousarray(results[:, position.seat])
         mine = [(results[:, at] == position.seat).sum(axis=1) for at in (QUEEN_TAKER, SHOOTER)]
-        sums = scores.sum(axis=1), scores @ scores.T
-        return _Totals(count, *(each.astype(np.int64) for each in sums), *mine)
+        return _Totals(count, scores.sum(axis=1, dtype=np.int64), _products(scores), *mine)
 
 
 def _sample(question: _Question, most: int, precision: float | None, threads: object) -> _Totals:

@@ -1,4 +1,4 @@
-"""A program as LLVM instructions, on vectors of sixteen deals or on one deal."""
+"""A program as LLVM instructions, on a vector of deals or on one deal."""
 
 from typing import Any
 

@@ -11,6 +11,7 @@ from numba import types
 from numba.core import compiler, serialize
 from numba.core.caching import NullCache
 from numba.core.ccallback import CFunc
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from sim.engine.lanes import cache
@@ -23,8 +24,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class _Cache(NullCache):
     """Numba's own cache watches one file. This one is keyed on all that the code depends on."""
 
-    def __init__(self, ingredients: object) -> None:
-        self._ingredients = ingredients
+    def __init__(self, ingredients: object, *, ours: bool) -> None:
+        self._ingredients, self._ours = ingredients, ours
 
     def _key(self, signature: Any) -> str:
         return cache.key_of(self._ingredients, str(signature))
@@ -33,7 +34,10 @@ class _Cache(NullCache):
         stored = cache.load(self._key(sig))
         if stored is None:
             return None
-        target_context.refresh()
+        if self._ours:  # It needs Numba's allocator alone; loading all the rest takes 0.3 s.
+            rtsys.initialize(target_context)
+        else:
+            target_context.refresh()
         return compiler.CompileResult._rebuild(target_context, *pickle.loads(stored))
 
     def save_overload(self, sig: Any, data: Any) -> None:
@@ -45,7 +49,7 @@ def compiled(function: Function) -> Function:
     """Compile with Numba, without the GIL. It may call its own file, `games` and `engine`."""
     source = Path(function.__code__.co_filename).read_bytes()
     dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
-    dispatcher._cache = _Cache((function.__qualname__, source, cache.ENGINE))
+    dispatcher._cache = _Cache((function.__qualname__, source, cache.ENGINE), ours=True)
     return cast(Function, dispatcher)
 
 
@@ -57,7 +61,7 @@ def inlined(function: Function) -> Function:
 def compile_kernel(function: Callable[..., int], ingredients: object) -> Any:
     """A function of four integers as a kernel with an `address`; see `native`."""
     kernel: Any = CFunc(function, ((types.int64,) * 4, types.int64), locals={}, options={})
-    kernel._cache = _Cache(ingredients)
+    kernel._cache = _Cache(ingredients, ours=False)
     kernel.compile()
     return kernel
 
@@ -75,7 +79,7 @@ def call_kernel(_: Any, kernel: Any, block: Any, vectors: Any, constants: Any, s
 
 @intrinsic
 def copy_lanes(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
-    """Copy sixteen numbers between two contiguous arrays, from and to flat positions."""
+    """Copy one vector between two contiguous arrays, from and to flat positions."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
         def address(array_type: Any, array: Any, position: Any) -> ir.Value:

@@ -33,7 +33,7 @@ def _module(program: Program, rows: int, name: str) -> ir.Module:
     module.triple = cache.processor()[0]
     function = ir.Function(module, KERNEL, name)
     function.attributes.add("nounwind")
-    function.attributes.alignstack = 32  # Else half the spilled vectors straddle two cache lines.
+    function.attributes.alignstack = 2 * LANES  # Else spilled vectors straddle two cache lines.
     block, vectors, constants, step = function.args
     entry, loop, end = (function.append_basic_block() for _ in range(3))
     builder = ir.IRBuilder(entry)

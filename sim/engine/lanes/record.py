@@ -1,12 +1,14 @@
-"""The memory that kernels work on: a row of sixteen 16-bit lanes for each named number."""
+"""The memory that kernels work on: a row of 16-bit lanes for each named number."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, Self
 
+from sim.engine.lanes.cache import processor
 from sim.engine.lanes.graph import WHOLE, Lanes, Value, assume, lift, select
 from sim.engine.lanes.plain import plain
 
-LANES = 16
+# A row fills one register where there is AVX-512. No result depends on the width.
+LANES = 32 if "+avx512bw" in processor()[2].split(",") else 16
 FULL_ROW = (0, 0xFFFF)
 
 
