@@ -43,9 +43,15 @@ class Chart:
     chief: int = 1  # How many of the findings open the report.
 
     @property
+    def caption(self) -> str:
+        """The title and the note, as sentences."""
+        stop = "" if self.title.endswith((".", "?", "!")) else "."
+        return f"{self.title}{stop} {self.note}"
+
+    @property
     def alt(self) -> str:
         """What the chart shows, for those who cannot see it."""
-        return " ".join([f"Chart: {self.title.rstrip('.')}.", self.note, *self.findings])
+        return " ".join([f"Chart: {self.caption}", *self.findings])
 
 
 def span(rows: pd.DataFrame, *also: float) -> tuple[float, float]:
