@@ -43,7 +43,7 @@ class Chart:
     chief: int = 1  # How many of the findings open the report.
 
     @property
-    def caption(self) -> str:
+    def introduction(self) -> str:
         """The title and the note, as sentences."""
         stop = "" if self.title.endswith((".", "?", "!")) else "."
         return f"{self.title}{stop} {self.note}"
@@ -51,7 +51,7 @@ class Chart:
     @property
     def alt(self) -> str:
         """What the chart shows, for those who cannot see it."""
-        return " ".join([f"Chart: {self.caption}", *self.findings])
+        return " ".join([f"Chart: {self.introduction}", *self.findings])
 
 
 def span(rows: pd.DataFrame, *also: float) -> tuple[float, float]:
