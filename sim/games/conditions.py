@@ -14,7 +14,7 @@ _BOUND = re.compile(
     rf"([^\W\d]+|[{SUIT_SYMBOLS}])\ufe0f?\s*(<=|>=|==|=|<|>|≤|≥)\s*(-?\d{{1,9}})"
     r"(?:\s*(?:-|–|\.\.)\s*(\d{1,9})(?![^\s,;]))?(\+)?(?![^\s,;])"
 )
-_SEAT = re.compile(r"(?:^|[;\n])\s*(?:seat\s*)?(\d+)\s*:", re.IGNORECASE)
+_SEAT = re.compile(r"(?:^|[;,\n])\s*(?:seat\s*)?(\d+)\s*:", re.IGNORECASE)
 _EXAMPLE = "'0: QS 2S 3S spades=3'"
 Table = list[list[int]]  # By seat, then suit.
 
@@ -121,6 +121,8 @@ def read_conditions(given: object) -> Conditions:
     hands: list[object] = [None] * SEATS
     for typed, wanted in _by_seat(given):
         seat = whole_number(typed, "A seat", 0, SEATS - 1)
+        if isinstance(wanted, list | tuple) and all(isinstance(each, str) for each in wanted):
+            wanted = " ".join(wanted)
         if isinstance(wanted, str) and len(wanted) <= LONGEST_TEXT:
             for suit, least, most in map(_bound, _BOUND.finditer(wanted)):
                 low[seat][suit] = max(low[seat][suit], least)

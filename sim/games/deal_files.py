@@ -94,6 +94,16 @@ def _deal(text: str) -> list[int]:
     return list(read_hands(cells))
 
 
+def pasted_deal(given: object) -> object:
+    """The four hands of a text such as "N:AQ2.KT9.8765.432 ...", or anything else as it is."""
+    if not isinstance(given, str):
+        return given
+    text = tag[2] if (tag := _TAG.fullmatch(given.strip())) else given
+    if not re.match(r"\s*[NESW]\s*:[^.]*(\.[^.]*){9}", text[:LONGEST_TEXT], re.IGNORECASE):
+        return given
+    return [names_in(hand) for hand in _deal(text.strip())]
+
+
 def _pbn_deals(text: str) -> Iterator[tuple[int, str]]:
     line, counted, last = 1, 0, ""
     for found in _PBN_PARTS.finditer(text):

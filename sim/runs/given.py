@@ -14,7 +14,7 @@ from sim.engine.lockstep import Array
 from sim.engine.sampling import Group, Sampler
 from sim.games.cards import HAND_SIZE, SEATS, SUITS, WHOLE_SUIT
 from sim.games.conditions import Conditions, read_conditions
-from sim.games.deal_files import read_deal_file
+from sim.games.deal_files import pasted_deal, read_deal_file
 
 
 @functools.lru_cache(maxsize=4)
@@ -69,6 +69,7 @@ def read_given(given: object) -> Constrained | FromFile:
     """The dealer for a user's `given`: a path, or conditions."""
     if isinstance(given, Constrained | FromFile):
         return given
+    given = pasted_deal(given)
     named = isinstance(given, str) and not re.match(r"\s*(seat\s*)?\d+\s*:", given, re.IGNORECASE)
     if isinstance(given, os.PathLike) or (named and re.search(r"\.\w{1,4}$", str(given))):
         return FromFile(Path(given).expanduser())  # type: ignore[arg-type]

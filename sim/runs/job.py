@@ -24,6 +24,7 @@ from sim.games.rules import FindQueenRules, Rules, TrickRules
 from sim.inputs import read_count, read_seed
 from sim.runs.columns import Columns, Layout, layout_of
 from sim.strategies.about import describe
+from sim.strategies.agreement import CORNERS
 from sim.strategies.catalog import read_seats
 from sim.strategies.interpreted import Fault, raise_waiting
 from sim.strategies.speeds import PER_DEAL, prepare, speeds_of
@@ -169,7 +170,7 @@ class Job:
         raise SimError(
             f"A strategy among {', '.join(dict.fromkeys(map(str, self.seats)))} made an illegal "
             f"choice or raised in number {number} of the {self._noun} with seed {self.seed}, but "
-            "only when compiled. Look for numbers past 64 bits, or run it with compile=False."
+            f"only when compiled. {CORNERS} With compile=False it runs as plain Python."
         )
 
     def replay_command(self, number: int) -> str:
@@ -202,8 +203,14 @@ def make_job(
         if seats is not None:
             raise SimError(f"{found.game} has no decisions, so it takes no strategies.")
         return Job(found, (), read_seed(seed))
-    if unit == "matches" and found.target is None and found.match_deals is None:
-        raise SimError("With target and match_deals both off, a match has no ending. Set one.")
+    if unit == "matches" and found.target is None:
+        if found.match_deals is None:
+            raise SimError("With target and match_deals both off, a match has no ending. Set one.")
+        if found.match_deals > found.max_deals:
+            raise SimError(
+                f"No match of {found.match_deals:,} deals can finish within max_deals="
+                f"{found.max_deals:,}. Raise max_deals too."
+            )
     dealer = None
     if given is not None:
         from sim.runs.given import read_given

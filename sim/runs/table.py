@@ -11,6 +11,7 @@ from sim.engine.state import PLIES
 from sim.engine.streams import keys_of
 from sim.errors import SimError
 from sim.games.cards import NAMES, SEATS, mask_of, names_in
+from sim.games.deal_files import pasted_deal
 from sim.games.notation import by_seat, read_card, read_cards, read_hands
 from sim.games.presets import read_trick_rules
 from sim.inputs import read_seed, whole_number
@@ -50,7 +51,7 @@ class Table:
 
     def __init__(self, game: str, hands: Sequence[Hand], *, rules: Options = None) -> None:
         self._game = game_of(read_trick_rules(game, rules, purpose="A table"))
-        self._deal = stepping.open_deal(self._game, read_hands(hands))
+        self._deal = stepping.open_deal(self._game, read_hands(pasted_deal(hands)))
         self._passing = bool(self._deal.pass_offset)
         if not self._passing:
             stepping.exchange(self._deal, self._game, [NO_CARDS] * SEATS)

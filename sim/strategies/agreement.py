@@ -1,8 +1,10 @@
 """Before a user's compiled strategy is trusted, it must play a few deals as its Python does.
 
-Numba is not quite Python (`2 ** -n` is 0, `~` of a plain bool is "not"). No list of such corners
-is complete, and each would give wrong numbers that look right.
+Numba is not quite Python. `numba_passes` mends the corners that we know, but no list of them is
+complete, and each would give wrong numbers that look right.
 """
+
+import threading
 
 import numpy as np
 
@@ -17,22 +19,42 @@ from sim.games.cards import SEATS
 from sim.strategies.interpreted import Fault, raise_waiting
 
 DEALS = 8
+CORNERS = (
+    "Look for a negative power of a whole number (write 2.0 ** n), `~` on the result of `in` or "
+    "`len` (write `not`), cards in an f-string, or a number past 64 bits or its NumPy type."
+)
 _PLAYS, _NO_ROWS = np.array(Deal.plays.rows), np.empty(0, np.int64)
+
+
+def _in_mid_match(deal: Deal, game: Game) -> None:
+    """Later deals get totals that rise to the target, so that a match's branches are tried too."""
+    deal.round = deal.number[0] & DEALS - 1
+    stride = (game.rules.target or 1000) // 48 or 1
+    deal.totals = [stride * deal.round * (6 - (seat + deal.round) % SEATS) for seat in range(SEATS)]
 
 
 def _plays(player: Player, game: Game) -> Array | None:
     """Every card of the trial deals, or None after a fault."""
     schedule = TrickSchedule(keys_of(0), game, [player] * SEATS, noting=True)
-    schedule.shuffle().open_deal().open_play().play()
+    schedule.shuffle().add(_in_mid_match, game).open_deal().open_play().play()
     plays, shuffled = np.empty((PLIES, DEALS), np.int8), np.empty((0, SEATS), np.int64)
     deals: tuple = lockstep.new_block(Deal.size), 0, DEALS, len(game.rules.passing), shuffled
     outputs: tuple = _NO_ROWS, np.empty((0, DEALS), np.int32), _PLAYS, plays, 0, stop_flag.get()
     return plays if lockstep.play_deals(schedule.lines, *deals, *outputs) == lockstep.DONE else None
 
 
+def _plays_aside(player: Player, game: Game) -> Array | None:
+    """On another thread, so that this one hears Ctrl-C even if compiled code loops for ever."""
+    found: list[Array | None] = []
+    thread = threading.Thread(target=lambda: found.append(_plays(player, game)), daemon=True)
+    thread.start()
+    thread.join()
+    return found[0]
+
+
 def disagreement(compiled: Player, interpreted: Player, game: Game) -> str | None:
     """What differs, if anything. A fault of both is left to the run, which can say where it was."""
-    fast, slow = _plays(compiled, game), _plays(interpreted, game)
+    fast, slow = _plays_aside(compiled, game), _plays(interpreted, game)
     try:
         raise_waiting()
     except Fault as fault:

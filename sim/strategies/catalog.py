@@ -1,22 +1,28 @@
 """Strategies by their text: `NAME:key=value,key=value`, with `FILE.py:` in front for a file's."""
 
+import contextlib
 import dataclasses
 import importlib
 import linecache
+import os
 import re
 import sys
 import tokenize
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
+from types import ModuleType
 
 from sim.errors import SimError, match_name, shown
 from sim.games.cards import SEATS
+from sim.games.notation import by_seat
 from sim.strategies.interpreted import quote_line
+from sim.strategies.reading import is_users
 from sim.strategies.strategy import BUILT_IN_NAMES, Strategy, defined
 
 DEFAULT = "expert"
 LARGEST_FILE = 1_000_000
+_RUNS_WORK = '\nNaming a file runs it: first put that line under `if __name__ == "__main__":`.'
 _HOMES = {"random": "baselines", "lowest": "baselines", "highest": "baselines"}
 
 
@@ -38,17 +44,43 @@ def _source(path: Path) -> str:
         raise SimError(f"The strategy file {path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _run_file(path: Path) -> dict[str, object]:
-    """Run it from source, and forget the neighbours that it imports, so that no edit is missed."""
-    source, folder = _source(path), path.resolve().parent
-    linecache.cache[str(path)] = (len(source), None, source.splitlines(True), str(path))
-    space: dict[str, object] = {"__name__": "__strategy__", "__file__": str(path)}
-    before, known, writes = set(sys.modules), dict(defined), sys.dont_write_bytecode
+def _take_neighbours(folder: Path) -> dict[str, ModuleType]:
+    """Remove from `sys.modules`, and return, the user's modules and packages in this folder."""
+    start, found = f"{folder}{os.sep}", {}
+    for name, module in list(sys.modules.items()):
+        file, top = getattr(module, "__dict__", {}).get("__file__"), name.partition(".")[0]
+        places = f"{start}{top}.py", f"{start}{top}{os.sep}"
+        if isinstance(file, str) and file.startswith(places) and is_users(name):
+            found[name] = module
+    return {name: sys.modules.pop(name) for name in found}
+
+
+@contextlib.contextmanager
+def _imported_afresh(module: ModuleType, folder: Path) -> Iterator[None]:
+    """Its neighbours are read anew and then forgotten, so that no edit is missed."""
+    held, known, writes = _take_neighbours(folder), dict(defined), sys.dont_write_bytecode
     sys.path.insert(0, str(folder))
-    sys.dont_write_bytecode = True
+    sys.modules[module.__name__], sys.dont_write_bytecode = module, True
     importlib.invalidate_caches()
     try:
-        exec(compile(source, str(path), "exec", dont_inherit=True), space)
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = writes
+        defined.clear()
+        defined.update(known)
+        sys.modules.pop(module.__name__, None)
+        _take_neighbours(folder)
+        sys.modules.update(held)
+
+
+def _run_file(path: Path) -> dict[str, object]:
+    source, module = _source(path), ModuleType("__strategy__")
+    linecache.cache[str(path)] = (len(source), None, source.splitlines(True), str(path))
+    module.__file__ = str(path)
+    try:
+        with _imported_afresh(module, path.resolve().parent):
+            exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
     except SyntaxError as error:
         place = quote_line(error.filename or str(path), error.lineno or 1)
         raise SimError(f"Syntax error at {place}: {error.msg}.") from None
@@ -57,20 +89,9 @@ def _run_file(path: Path) -> dict[str, object]:
             f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
         ]
         place = quote_line(str(path), lines[-1] or 1) if lines else str(path)
-        raise SimError(f"{place}: {type(error).__name__}: {error}") from error
-    finally:
-        sys.path.remove(str(folder))
-        sys.dont_write_bytecode = writes
-        defined.clear()
-        defined.update(known)
-        for name in set(sys.modules) - before:
-            file, top = getattr(sys.modules[name], "__file__", None), name.partition(".")[0]
-            beside = file and (
-                Path(file) == folder / f"{top}.py" or Path(file).is_relative_to(folder / top)
-            )
-            if beside and top != "sim":
-                del sys.modules[name]
-    return space
+        advice = _RUNS_WORK if "queensim replay" in str(error) else ""
+        raise SimError(f"{place}: {type(error).__name__}: {error}{advice}") from error
+    return vars(module)
 
 
 def strategies_in(file: str) -> dict[str, Strategy]:
@@ -121,11 +142,18 @@ def read_strategy(given: object) -> Strategy:
     return found.with_params(**_settings(settings, text))
 
 
+def in_order(players: object) -> list[object]:
+    """One strategy or several as a list, for places at a table. None is the default."""
+    if isinstance(players, str) or not isinstance(players, Iterable):
+        return [DEFAULT if players is None else players]
+    if isinstance(players, Set) and len(players) > 1:
+        raise SimError("A set has no order. Give the strategies as a list, in order of play.")
+    return by_seat(players, "strategies") if isinstance(players, Mapping) else list(players)
+
+
 def read_seats(seats: object) -> tuple[Strategy, ...]:
     """Four strategies, from one for all seats, a list of four, or None for the default."""
-    if isinstance(seats, str) or not isinstance(seats, Iterable):
-        seats = [DEFAULT if seats is None else seats]
-    given = list(seats)
+    given = in_order(seats)
     if (
         len(given) == 1
         and isinstance(given[0], str)

@@ -88,7 +88,7 @@ def ask(player: Strategy, values: Values, view: View) -> Cards:
         answer = decide(player, view, {name: plain(value) for name, value in values.items()})
     except Stopped:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         what = f"raised {type(error).__name__} at {line_of(error, player)}: {str(error)[:200]}"
         raise _fault(player, view, what.rstrip(".: ")) from error
     try:

@@ -1,4 +1,4 @@
-"""`min` and `max` for per-deal code. Numba's own take no `key`, which is how people pick a card."""
+"""`min`, `max` and `sorted` with a `key`, for per-deal code: that is how people pick a card."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,19 +9,44 @@ from numba.extending import overload
 from sim.engine.lanes.jit import inlined
 
 
-def _stand_in(builtin: Callable[..., Any], greatest: bool) -> Any:
-    def extreme(a: Any, b: Any = None, c: Any = None, d: Any = None, key: Any = None) -> None: ...
+def _least_by(among: Any, key: Any) -> Any:
+    items = iter(among)
+    best = next(items)
+    mark = key(best)
+    for item in items:
+        value = key(item)
+        if value < mark:
+            best, mark = item, value
+    return best
 
-    @inlined
-    def by_key(among: Any, key: Any) -> Any:
-        items = iter(among)
-        best = next(items)
-        mark = key(best)
-        for item in items:
-            value = key(item)
-            if value > mark if greatest else value < mark:
-                best, mark = item, value
-        return best
+
+def _most_by(among: Any, key: Any) -> Any:
+    items = iter(among)
+    best = next(items)
+    mark = key(best)
+    for item in items:
+        value = key(item)
+        if value > mark:
+            best, mark = item, value
+    return best
+
+
+def _sorted_by(among: Any, key: Any, reverse: bool = False) -> Any:
+    items: Any = []
+    marks: Any = []
+    for item in among:
+        at, mark = len(items), key(item)
+        items.append(item)
+        marks.append(mark)
+        while at and (marks[at - 1] < mark if reverse else marks[at - 1] > mark):
+            items[at], marks[at] = items[at - 1], marks[at - 1]
+            at -= 1
+        items[at], marks[at] = item, mark
+    return items
+
+
+def _stand_in(builtin: Callable[..., Any], by_key: Any) -> Any:
+    def extreme(a: Any, b: Any = None, c: Any = None, d: Any = None, key: Any = None) -> None: ...
 
     @overload(extreme, strict=False)
     def _choose(a: Any, b: Any = None, c: Any = None, d: Any = None, key: Any = None) -> Any:
@@ -44,4 +69,5 @@ def _stand_in(builtin: Callable[..., Any], greatest: bool) -> Any:
     return extreme
 
 
-least, most = _stand_in(min, greatest=False), _stand_in(max, greatest=True)
+least, most = _stand_in(min, inlined(_least_by)), _stand_in(max, inlined(_most_by))
+KEYED: dict[Any, Any] = {least: _least_by, most: _most_by, sorted: _sorted_by}

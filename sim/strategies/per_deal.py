@@ -24,6 +24,7 @@ from sim.engine.schedule import choose, is_my_turn
 from sim.engine.scoring import Game
 from sim.engine.state import Deal
 from sim.strategies.numba_extremes import least, most
+from sim.strategies.numba_passes import AsPython
 from sim.strategies.numba_words import CARDS, ViewType, teach, teach_strategy
 from sim.strategies.reading import cell_value, is_users, names_used, version_of
 from sim.strategies.strategy import Choice, Strategy
@@ -32,6 +33,7 @@ from sim.strategies.view import View
 _VECTOR_BYTES = 2 * Deal.size * LANES
 _HINTS = {
     "yield": "Put square brackets round the generator, as in sum([... for ...])",
+    "may escape": "Move the inner lambda's work into a helper function",
     "type of (dict|set)|not support this": "Write a tuple or a named tuple for a dict or a set",
     "Cards, (unicode|Literal\\[str)|str\\]\\(.*, Cards": 'Write a card as cards("QS")',
     r"\b(lt|le|gt|ge|getitem)\(Cards|type Cards": "Use rank(card), lowest(cards) or highest(cards)",
@@ -107,7 +109,8 @@ class _Translator:
         copy = FunctionType(code, space, function.__name__, defaults, cells)
         # Cached code is linked by name, so no two versions of a function may share one.
         copy.__qualname__ = f"{function.__name__}_{self._tag}_{len(self._copies)}"
-        self._copies[function] = numba.njit(boundscheck=True, forceinline=True)(copy)
+        options = {"boundscheck": True, "forceinline": True, "pipeline_class": AsPython}
+        self._copies[function] = numba.njit(**options)(copy)
         for name in names:
             if name in function.__globals__:
                 space[name] = self.translate(function.__globals__[name], names)

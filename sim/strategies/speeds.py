@@ -4,7 +4,7 @@ import ctypes
 import functools
 import operator
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sim.engine.cards import Cards
@@ -15,7 +15,7 @@ from sim.engine.schedule import PARAMS_AT, PASSING, Needs, Player, choose
 from sim.engine.scoring import Game
 from sim.engine.state import STEPS, Deal
 from sim.errors import SimError
-from sim.strategies.agreement import disagreement
+from sim.strategies.agreement import CORNERS, disagreement
 from sim.strategies.interpreted import interpreter, line_of, quote_line
 from sim.strategies.reading import Reading, reading_of
 from sim.strategies.strategy import Strategy, arguments_for, decide, function_of, values_of
@@ -168,13 +168,12 @@ def _check_agreement(code: _Code, game: Game) -> None:
     """Once for each version of a user's code in each rule set; the cache remembers a success."""
     key = cache.key_of("agreed", code.identity, repr(game.rules), cache.ENGINE, cache.KIT)
     if cache.load(key) is None:
-        player = code.player.with_params(mistakes=0)
-        if found := disagreement(_ready(player, game, False), _ready(player, game, True), game):
-            raise SimError(
-                f"Strategy {player.name} {found}. Look for `~` on the result of `in` or `len` "
-                "(write `not`), a negative power of a whole number (write 2.0 ** n), cards in an "
-                f"f-string, or a NumPy type that overflows. {_USE_PYTHON}"
-            )
+        # Not the settings at hand: the verdict must hold for all, whichever comes first.
+        player, declared = code.player, code.player._declared.items()
+        for end in ("default", "low", "high") if declared else ("default",):
+            tried = replace(player, _settings={name: getattr(p, end) for name, p in declared})
+            if found := disagreement(_ready(tried, game, False), _ready(tried, game, True), game):
+                raise SimError(f"Strategy {player.name} {found}. {CORNERS} {_USE_PYTHON}")
         cache.save(key, b"")
 
 

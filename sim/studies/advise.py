@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
@@ -24,7 +24,8 @@ from sim.runs.progress import progress
 from sim.runs.runner import chunks_of, open_runner
 from sim.stats.estimates import Z95, Sums, mean_of
 from sim.strategies.about import describe
-from sim.strategies.catalog import DEFAULT, read_strategy
+from sim.strategies.catalog import DEFAULT, in_order, read_strategy
+from sim.strategies.interpreted import Fault
 from sim.strategies.rollouts import QUEEN_TAKER, SHOOTER, Position, UnexplainedFault
 from sim.strategies.speeds import prepare
 from sim.strategies.strategy import Strategy
@@ -157,8 +158,7 @@ def _ranking(choices: list[int], totals: _Totals, sign: int) -> pd.DataFrame:
 
 
 def _table(view: View, player: object, opponents: object) -> tuple[Strategy, ...]:
-    one = isinstance(opponents, str) or not isinstance(opponents, Iterable)
-    others = [DEFAULT if opponents is None else opponents] if one else list(opponents)  # type: ignore[call-overload]
+    others = in_order(opponents)
     if len(others) not in (1, SEATS - 1):
         raise SimError(f"Give one strategy for all opponents, or three, not {len(others)}.")
     from_me = [read_strategy(player), *map(read_strategy, others)]
@@ -201,12 +201,8 @@ def advise(
     this_deal = game_of(
         found.model_copy(update={"passing": (match_name(direction, PASSES, "pass"),)})
     )
-    cards, given, got, plays = (
-        read_set(hand),
-        read_set(passed),
-        read_set(received),
-        read_plays(played),
-    )
+    cards, given, got = map(read_set, (hand, passed, received))
+    plays = read_plays(played, this_deal)
     chair = None if seat is None else whole_number(seat, "seat", 0, SEATS - 1)
     if this_deal.rules.has_pass and played is None and not given and not got:
         view = view_for_pass(this_deal, chair or 0, cards)
@@ -222,7 +218,11 @@ def advise(
         precision = _usual_precision(this_deal)
     seed, seats = read_seed(seed), _table(view, player, opponents)
     question = _Question(Position(view), seats, tuple(keys_of(seed)))
-    totals = _sample(question, most, precision, threads)
+    try:
+        totals = _sample(question, most, precision, threads)
+    except Fault as fault:
+        where = f"That was in hidden deal {fault.number} of this advice, with seed {seed}."
+        raise SimError(f"{fault} {where}") from fault.__cause__
     frame = _ranking(question.choices, totals, found.sign)
     from_me = seats[view.seat :] + seats[: view.seat]
     frame.attrs = {
@@ -231,6 +231,9 @@ def advise(
         "question": "pass" if view.passing else "play",
         "hand": str(view.hand),
         "played": " ".join(map(str, plays)),
+        "passed": str(given),
+        "received": str(got),
+        "seat": int(view.seat),
         "seats": list(map(str, from_me)),
         "strategies": [describe(each, found.game) for each in from_me],
         "worlds": totals.worlds,

@@ -9,6 +9,7 @@ from sim.engine.state import PLIES, Deal, pass_step
 from sim.errors import SimError
 from sim.games.cards import HAND_SIZE, SEATS, mask_of
 from sim.games.notation import read_cards
+from sim.inputs import whole_number
 from sim.strategies.view import View, view_of
 
 
@@ -16,15 +17,34 @@ def read_set(cards: object) -> Cards:
     return NO_CARDS if cards is None else from_mask(mask_of(read_cards(cards)))
 
 
-def read_plays(played: object) -> list[Cards]:
+def read_plays(played: object, game: Game) -> list[Cards]:
     """Cards in order of play. The (seat, card) pairs of `Table.view` do too."""
-    if isinstance(played, set | frozenset) or (isinstance(played, str) and "." in played):
+    if isinstance(played, set | frozenset) or (isinstance(played, str) and played.count(".") > 1):
         raise SimError("Give the cards played in their order, not as a set or a dotted hand.")
+    seats: dict[int, object] = {}
     if isinstance(played, Iterable) and not isinstance(played, str):
-        played = [
-            each[-1] if isinstance(each, tuple) and len(each) == 2 else each for each in played
-        ]
-    return [from_mask(1 << card) for card in read_cards([] if played is None else played)]
+        played = list(played)
+        for at, each in enumerate(played):
+            if isinstance(each, tuple | list) and len(each) == 2:
+                seats[at], played[at] = each
+    plays = [from_mask(1 << card) for card in read_cards([] if played is None else played)]
+    if seats:
+        _check_turns(game, plays, seats)
+    return plays
+
+
+def _check_turns(game: Game, plays: list[Cards], seats: dict[int, object]) -> None:
+    """`seats` says who made some of the plays."""
+    order = _replay(game, 0, NO_CARDS, plays)
+    turns, opener = [by for by, _ in stepping.plays_of(order, order.step)], None
+    for at, typed in seats.items():
+        seat = whole_number(typed, f"The seat that played {plays[at]}", 0, SEATS - 1)
+        opener = seat - turns[at] if opener is None else opener
+        if seat != (due := (opener + turns[at]) % SEATS):
+            raise SimError(
+                f"Seat {seat} cannot have played {plays[at]}: it was seat {due}'s turn. "
+                "List every card played, in order."
+            )
 
 
 def _dealt_to(seat: int, hand: Cards, game: Game) -> Deal:

@@ -181,3 +181,12 @@ def test_the_command(capsys, played):
     assert ended.value.code == 0
     said = capsys.readouterr().out
     assert said.startswith("Play 2S: expected score") and "played: 3S QS 4S" in said
+
+
+def test_the_seats_in_a_record_must_follow_each_other():
+    def advice(played):
+        return sim.advise("hearts", "Q32.A94.K752.J86", played=played, worlds=16, seed=1)
+
+    assert advice([(3, "2C"), (0, "9C")]).equals(advice("2C, 9C."))
+    with pytest.raises(sim.SimError, match="Seat 3 cannot have played 9C: it was seat 1's turn"):
+        advice([(0, "2C"), (3, "9C")])

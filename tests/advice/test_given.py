@@ -193,3 +193,16 @@ def test_a_bad_file_of_deals(tmp_path, text, deals, reason):
     (tmp_path / "deals.txt").write_text(text)
     with pytest.raises(sim.SimError, match=reason):
         sim.simulate("hearts", deals, given=tmp_path / "deals.txt")
+
+
+@pytest.mark.parametrize("given", ["0: QS spades=3, 1: AH", {0: ["QS", "spades=3"], 1: ["AH"]}])
+def test_conditions_set_apart_by_commas_or_listed(given):
+    assert read_given(given).describe() == "0: QS spades=3; 1: AH"
+
+
+@pytest.mark.parametrize("form", ["{}", '[Deal "{}"]'])
+def test_a_pasted_pbn_deal(form):
+    hands = ["AQ2.KT9.8765.432", "KJ3.AQJ.432.8765", "T987.876.AKQ.JT9", "654.5432.JT9.AKQ"]
+    pasted = form.format("E:" + " ".join(hands[1:] + hands[:1]))
+    assert read_given(pasted) == read_given(hands)
+    assert sim.Table("hearts", pasted).view(1) == sim.Table("hearts", hands).view(1)

@@ -179,3 +179,8 @@ def test_bad_find_queen_rules(rules, message, no_work):
 def test_work_that_cannot_be_done(call, message, no_work):
     with pytest.raises(sim.SimError, match=message):
         call()
+
+
+def test_a_match_longer_than_max_deals_is_refused():
+    with pytest.raises(sim.SimError, match="Raise max_deals"):
+        sim.matches("pikk-dama", 10, rules={"match_deals": 2000})

@@ -1,5 +1,6 @@
 """An edit always takes effect, and compiled code is kept where it can be."""
 
+import importlib
 import os
 import shutil
 import subprocess
@@ -35,6 +36,27 @@ def test_an_edit_to_a_files_helper(tmp_path, speed):
         frame = sim.simulate("pikk-dama", 1, seats=tmp_path / "mine.py")
         versions.add(frame.attrs["strategies"][0]["version"])
     assert len(versions) == 2
+
+
+def test_an_edit_to_a_helper_that_the_process_has_imported(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(FILE.format(BODIES["vector"]))
+    (tmp_path / "helper.py").write_text(HELPER.format("lowest"))
+    monkeypatch.syspath_prepend(tmp_path)
+    imported = importlib.import_module("helper")
+    try:
+        (tmp_path / "helper.py").write_text(HELPER.format("highest"))
+        assert scores(tmp_path / "mine.py").equals(scores("highest"))
+    finally:
+        assert sys.modules.pop("helper") is imported
+
+
+def test_a_file_with_a_dataclass(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from __future__ import annotations\nimport dataclasses\nfrom sim.kit import *\n"
+        "@dataclasses.dataclass\nclass Settings:\n    n: int = 3\n"
+        "@strategy\ndef mine(view):\n    return lowest(view.legal)\n"
+    )
+    assert scores(tmp_path / "mine.py").equals(scores("lowest"))
 
 
 @pytest.mark.parametrize(
@@ -85,6 +107,11 @@ def test_a_file_as_windows_saves_it(tmp_path, encoding):
         ("x = (", "Syntax error at .*line 1"),
         ("\n1 / 0", "line 2 .*ZeroDivision"),
         ("", "no strategy"),
+        (
+            "import sim\nfrom sim.kit import *\n@strategy\ndef mine(view): return QS\n"
+            "sim.simulate('pikk-dama', 1, seats=mine)",
+            "line 5(.|\n)*__main__",
+        ),
     ],
 )
 def test_a_broken_file(tmp_path, text, expected):

@@ -1,13 +1,18 @@
 """A strategy that goes wrong gets a short message, never a crash or a substitute."""
 
+import math
 import random
 import re
+import signal
+import subprocess
+import sys
+import time
 
 import numpy as np
 import pytest
 
 import sim
-from sim.kit import NO_CARDS, Param, count, highest, lowest, named, rank, strategy, where
+from sim.kit import CLUBS, NO_CARDS, Param, count, highest, lowest, named, rank, strategy, where
 
 WEIGHTS = np.arange(5)
 CALLS = []
@@ -107,6 +112,26 @@ def negative_power(view):
     return highest(view.legal) if 2**-view.trick_number > 0.1 else lowest(view.legal)
 
 
+def differs_late_in_a_match(view, n=Param(0, 0, 1)):
+    spelt = n and view.totals[0] > 200 and f"{view.led}" == f"{view.legal}"
+    return highest(view.legal) if spelt else lowest(view.legal)
+
+
+def rarely_unset(view):
+    if len(view.legal & CLUBS) < 7:
+        wanted = 1
+    return highest(view.legal) if wanted else lowest(view.legal)
+
+
+def rarely_out_of_domain(view):
+    room = max(7 - len(view.legal & CLUBS), 0)
+    return highest(view.legal) if math.log(room) > 1 else lowest(view.legal)
+
+
+def rarely_a_fraction(view):
+    return highest(view.legal) if 2 ** (6 - len(view.legal & CLUBS)) else lowest(view.legal)
+
+
 def generator(view):
     return highest(view.legal) if sum(rank(card) for card in view.hand) > 50 else lowest(view.legal)
 
@@ -137,8 +162,12 @@ def reads_history(view):
         (reads_history, "compile=False"),
         (spells_cards, r'calls str.*cards\("QS"\)'),
         (uses_is, "with `is`.*Write =="),
-        (inverts_a_bool, "other cards compiled than as Python"),
+        (inverts_a_bool, "line .*Write `not`"),
         (negative_power, "other cards compiled than as Python"),
+        (differs_late_in_a_match, "other cards compiled than as Python"),
+        (rarely_unset, r"UnboundLocalError at .* deal \d+"),
+        (rarely_out_of_domain, r"ValueError at .*math.log.* deal \d+"),
+        (rarely_a_fraction, r"only when compiled.*2\.0 \*\* n"),
         (generator, "square brackets"),
         (orders_cards, "compare rank"),
     ],
@@ -182,6 +211,10 @@ def everyday_python(view):
     for card in view.legal:
         if best is None or rank(card) > rank(best):
             best = card
+    if view.trick_number == 3:
+        return max(view.legal, key=lambda card: count(sim.kit.suit_of(card) & view.hand))
+    if view.trick_number == 4:
+        return sorted(view.legal, key=lambda card: rank(card) % len(view.hand), reverse=True)[0]
     if view.position == 1:
         return min(view.legal, key=rank)
     if view.position == 2:
@@ -211,7 +244,7 @@ def test_a_fault_in_a_match_or_in_advice_is_explained_too():
     player = strategy(revoke)
     with pytest.raises(sim.SimError, match=r"deal \d+ of match \d+ with seed 1(.|\n)*--match"):
         sim.matches("pikk-dama", 50, seats=player, seed=1)
-    with pytest.raises(sim.SimError, match="revoke played"):
+    with pytest.raises(sim.SimError, match=r"revoke played.* hidden deal \d+ .* seed \d+"):
         sim.advise("pikk-dama", "AQ2.KT9.8765.432", opponents=player, worlds=64)
 
 
@@ -236,6 +269,45 @@ def test_bad_strategy_texts(text, expected):
 def test_texts_as_people_type_them():
     player = named(" Careful : guards = 4, mistakes=10% ,RISK=2 ")
     assert str(player) == str(named(str(player))) == "careful:risk=2,guards=4,mistakes=0.1"
+
+
+def test_a_strategy_that_exits_is_a_fault():
+    assert "raised SystemExit" in message(lambda view: sys.exit(), compile=False)
+
+
+def test_ctrl_c_stops_a_strategy_that_loops_for_ever(tmp_path):
+    (tmp_path / "stuck.py").write_text("""
+import sim
+from sim.kit import *
+
+@strategy
+def stuck(view):
+    while view.hand:
+        pass
+    return QS
+
+print(explain(stuck, "pikk-dama"), flush=True)
+sim.simulate("pikk-dama", 1, seats=stuck)
+""")
+    command, pipe = [sys.executable, tmp_path / "stuck.py"], subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
+        try:
+            assert "per-deal" in process.stdout.readline()
+            time.sleep(1.5)
+            process.send_signal(signal.SIGINT)
+            assert "KeyboardInterrupt" in process.communicate(timeout=30)[1]
+        finally:
+            process.kill()
+
+
+def test_seats_by_mapping_but_not_as_a_set():
+    names = ["random", "careful", "lowest", "highest"]
+    frame = sim.simulate("pikk-dama", 1, seats=dict(reversed(list(enumerate(names)))))
+    assert frame.attrs["seats"] == names
+    with pytest.raises(sim.SimError, match="no order"):
+        sim.simulate("pikk-dama", 1, seats=set(names))
+    with pytest.raises(sim.SimError, match="no order"):
+        sim.advise("pikk-dama", "AQ2.KT9.8765.432", opponents=set(names[:3]))
 
 
 def test_bad_declarations():
