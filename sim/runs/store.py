@@ -14,7 +14,7 @@ from sim.runs.runner import open_runner
 from sim.runs.storage.disk import read_path, reason_of
 from sim.runs.storage.folder import store_in_folder
 from sim.runs.storage.loading import batches, open_source, read_columns
-from sim.runs.storage.manifest import read_run
+from sim.runs.storage.manifest import check_outside_runs, read_run
 from sim.runs.storage.single import is_single, store_in_file, stored_label
 
 Place: TypeAlias = str | os.PathLike[str]
@@ -47,6 +47,7 @@ def store(
     the number, if left out, are the stored ones. The other arguments are those of `simulate`.
     """
     path, workers = read_path(out, "out"), _threads(threads)
+    check_outside_runs(path)
     try:
         if single := is_single(path, out):
             stored = stored_label(path)

@@ -1,6 +1,8 @@
 """A run in one `.csv` or `.parquet` file."""
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import sim
@@ -76,3 +78,44 @@ def test_a_damaged_parquet_file_is_named(tmp_path, at):
     flip_a_bit(tmp_path / "run.parquet", at)
     with pytest.raises(sim.SimError, match=r"run\.parquet is damaged"):
         sim.load(tmp_path / "run.parquet")
+
+
+def _reseeded(table):
+    label = table.schema.metadata[b"queensim"].replace(b'"seed": 5', b'"seed": 7')
+    return table.replace_schema_metadata(table.schema.metadata | {b"queensim": label})
+
+
+def _with_field(at, **change):
+    def harm(table):
+        field = pa.field(**{"name": table.field(at).name, "type": table.field(at).type} | change)
+        return table.set_column(at, field, table[at].cast(field.type))
+
+    return harm
+
+
+@pytest.mark.parametrize(
+    ("harm", "message"),
+    [
+        (_reseeded, "checksum"),
+        (_with_field(2, name="score_4"), "score_4"),
+        (_with_field(1, type=pa.string()), "passing"),
+        (_with_field(6, type=pa.uint8()), "uint8"),
+    ],
+)
+def test_a_changed_footer_is_named(tmp_path, harm, message):
+    path = tmp_path / "run.parquet"
+    sim.store("hearts", path, deals=50, **RUN)
+    pq.write_table(harm(pq.read_table(path)), path)
+    with pytest.raises(sim.SimError, match=f"is damaged: .*{message}"):
+        sim.load(path)
+
+
+@pytest.mark.parametrize(
+    "out", ["e/x.parquet", "e/x.csv", "e/a/b", "e/part-000000000000000.parquet", "e/_draft"]
+)
+def test_nothing_is_stored_inside_another_run(tmp_path, out):
+    sim.store("hearts", tmp_path / "e", deals=50, **RUN)
+    before = snapshot(tmp_path / "e")
+    with pytest.raises(sim.SimError, match="inside the stored run"):
+        sim.store("hearts", tmp_path / out, deals=100, **RUN)
+    assert snapshot(tmp_path / "e") == before

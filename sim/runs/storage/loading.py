@@ -26,6 +26,7 @@ from sim.runs.storage.manifest import (
     read_run,
 )
 from sim.runs.storage.parquet import opened, to_arrays, to_columns
+from sim.runs.storage.schema import check_columns
 from sim.runs.tally import Tally, tally_columns
 
 
@@ -115,14 +116,20 @@ def _file_source(path: Path) -> Source:
             "pandas.read_csv, or store the run in a .parquet file or a folder."
         )
     with opened(path, path) as (file, label):
+        check_columns(file.schema_arrow, label, path)
         names = file.schema_arrow.names
 
     def tables(columns: Sequence[str]) -> Iterator[pa.Table]:
         with opened(path, path) as (file, now):
             if now != label:
                 raise SimError(f"{path} was replaced while it was being read.")
+            rows = 0
             for group in range(file.num_row_groups):
-                yield file.read_row_group(group, columns, use_threads=False)
+                table = file.read_row_group(group, columns, use_threads=False)
+                rows += len(table)
+                if rows > label.size or (rows < label.size and group == file.num_row_groups - 1):
+                    raise SimError(f"{path} is damaged: its rows do not add up to {label.size:,}.")
+                yield table
 
     def tally(_: int) -> Tally:
         return sum((tally_columns(to_columns(table)) for table in tables(names)), Tally())

@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 import hashlib
 import json
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +18,7 @@ import pyarrow as pa
 from pydantic import Field, ValidationError
 
 from sim.errors import SimError
-from sim.runs.storage.disk import reason_of
+from sim.runs.storage.disk import DRAFT, LOCK, reason_of
 from sim.runs.storage.label import Label, Number, Size, Stored, read_label
 from sim.runs.storage.parquet import opened
 
@@ -144,3 +145,18 @@ def read_run(folder: Path) -> StoredRun | None:
             f"{max(run.done, manifest.sure):,} {manifest.unit} are stored."
         )
     return run
+
+
+def check_outside_runs(path: Path) -> None:
+    """Refuse to write inside a stored run, but under a name that Parquet readers skip."""
+    own = (MANIFEST, PART_LIST, LOCK, DRAFT)
+    # A link may lead into a run, or be one of its parts.
+    for place in (Path(os.path.realpath(path)), Path(os.path.realpath(path.parent), path.name)):
+        for inner, folder in zip((place, *place.parents), place.parents, strict=False):
+            skipped = inner.name[0] in "._" and inner.name not in own
+            # One file of such a name may be anybody's.
+            if not skipped and sum(os.path.exists(folder / name) for name in own) > 1:
+                raise SimError(
+                    f"{path} is inside the stored run {folder}, and would be read as part of it. "
+                    "Nothing was changed. Choose a place outside it."
+                )

@@ -1,5 +1,6 @@
 """Columns as Parquet, and back."""
 
+import hashlib
 import io
 import json
 from collections.abc import Iterator
@@ -21,7 +22,12 @@ from sim.runs.frames import PASSING, to_frame
 from sim.runs.storage.disk import reason_of
 from sim.runs.storage.label import Label, read_label
 
-_LABEL = b"queensim"
+_LABEL, _CHECKSUM = b"queensim", b"queensim_sha256"
+
+
+def _checksum(label: bytes) -> bytes:
+    """Parquet has CRCs for its pages, but none for its footer."""
+    return hashlib.sha256(label).hexdigest().encode()
 
 
 def to_table(columns: Columns, first: int) -> pa.Table:
@@ -34,8 +40,8 @@ def to_table(columns: Columns, first: int) -> pa.Table:
 
 def open_writer(sink: Any, schema: pa.Schema, label: Label) -> pq.ParquetWriter:
     """Delta encoding alone packs these small numbers tighter, and sooner, than the defaults."""
-    facts = label.model_dump(include=set(Label.model_fields))
-    notes = {_LABEL: json.dumps(facts), b"PANDAS_ATTRS": json.dumps(label.run)}
+    text = json.dumps(label.model_dump(include=set(Label.model_fields))).encode()
+    notes = {_LABEL: text, _CHECKSUM: _checksum(text), b"PANDAS_ATTRS": json.dumps(label.run)}
     whole = [field.name for field in schema if pa.types.is_integer(field.type)]
     return pq.ParquetWriter(
         sink,
@@ -66,9 +72,11 @@ def opened(source: Any, name: object) -> Iterator[tuple[pq.ParquetFile, Label]]:
             pa.BufferReader(source) if isinstance(source, bytes) else source.open("rb") as stream,
             pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=False) as file,
         ):
-            text = (file.schema_arrow.metadata or {}).get(_LABEL)
-            if text is None:
-                raise SimError(f"{name} was not written by queensim.")
+            notes = file.schema_arrow.metadata or {}
+            if (text := notes.get(_LABEL)) is None:
+                raise SimError(f"{name} was not written by queensim, or is damaged.")
+            if _CHECKSUM in notes and notes[_CHECKSUM] != _checksum(text):
+                raise SimError(f"{name} is damaged: its label's checksum is wrong.")
             label = read_label(Label, text, name)
             if label.size != file.metadata.num_rows:
                 rows = f"{file.metadata.num_rows:,} of its {label.size:,} {label.unit}"
