@@ -4,9 +4,11 @@ Results come back through the client, so workers need no shared disk. A chunk de
 that only a worker holds, so Dask can play it again wherever one dies.
 """
 
+import asyncio
 import collections
 import contextlib
 import itertools
+import logging
 import pickle
 import pkgutil
 import re
@@ -174,6 +176,21 @@ def _read_address(scheduler: object) -> str:
     return found[0]
 
 
+def _close(client: Any) -> None:
+    """Closing cancels any attempt to reconnect, which Dask logs with a traceback."""
+
+    def matters(record: logging.LogRecord) -> bool:
+        return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+    log = logging.getLogger("distributed.client")
+    log.addFilter(matters)
+    try:
+        with contextlib.suppress(OSError):
+            client.close()
+    finally:
+        log.removeFilter(matters)
+
+
 @contextlib.contextmanager
 def _connected(scheduler: Any) -> Iterator[Any]:
     distributed = _distributed()
@@ -193,8 +210,7 @@ def _connected(scheduler: Any) -> Iterator[Any]:
     try:
         yield client
     finally:
-        with contextlib.suppress(OSError):
-            client.close()
+        _close(client)
 
 
 @contextlib.contextmanager
