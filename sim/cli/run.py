@@ -20,8 +20,10 @@ Partial = Annotated[bool, typer.Option("--partial", help="Accept an unfinished r
 
 
 def _show_stored(frame: Any, style: Style, place: str) -> None:
+    from sim.studies.results import counted
+
     unit = "matches" if "finished" in frame.index else "deals"
-    show(frame, style, caption(frame.attrs), f"{frame['n'].max():,} {unit} in {place}")
+    show(frame, style, caption(frame.attrs), f"{counted(frame['n'].max(), unit)} in {place}")
 
 
 def run(

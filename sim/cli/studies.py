@@ -80,12 +80,13 @@ def compare(
         row = {
             name: each for name, each in vars(found).items() if name not in ("measures", "attrs")
         }
-        row |= {"field": " ".join(found.field), "seed": found.seed}
+        row |= {"field": " ".join(found.field), "seed": found.seed, "seat": found.attrs["seat"]}
         show(pd.DataFrame([row]), style, str(found), caption(found.attrs))
         return
     unit = "deal" if matches is None else "match"
     worth = f"; all together were worth {found.worth:,.0f} played once" if found.worth else ""
-    _show(found, "measures", style, f"Each {unit} was played at {found.replays} tables{worth}.")
+    tables = f"{found.replays} table{'s' * (found.replays > 1)}"
+    _show(found, "measures", style, f"Each {unit} was played at {tables}{worth}.")
 
 
 def tournament(

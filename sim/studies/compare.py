@@ -18,7 +18,7 @@ from sim.stats.stopping import Stopping
 from sim.strategies.catalog import read_strategy
 from sim.strategies.strategy import Strategy
 from sim.studies import seatings
-from sim.studies.plan import Line, Plan, Samples, added, cycle_of, stretches
+from sim.studies.plan import Line, Plan, Samples, added, average, cycle_of, measured, stretches
 from sim.studies.results import Result, amounts, counted, p_text, recorded
 from sim.studies.seatings import Field, Places, Player, mean_at, merit
 
@@ -62,14 +62,46 @@ def sentence(found: Comparison, a: str, b: str) -> str:
     amount, interval = amounts(unit, *numbers)
     size = counted(found.deals or found.matches or 0, unit)
     field = f" against {', '.join(found.field)}" if found.field else ""
-    detail = f"({interval}; {p_text(found.p_value)}; {size}{field})"
+    seat = "" if found.attrs["seat"] is None else f" in seat {found.attrs['seat']}"
+    detail = f"({interval}; {p_text(found.p_value)}; {size}{seat}{field}).{_caveats(found)}"
     if found.verdict in ("a", "b"):
-        return f"{a} is better than {b} by {amount} {detail}."
+        return f"{a} is better than {b} by {amount} {detail}"
     lead = f"{a} leads {b} by {amount}" if found.advantage else f"{a} and {b} are level"
     if found.verdict == "equal":
-        margin = (found.margin or 0) * (100 if found.matches else 1)
-        return f"Equal within the margin of {margin:g}: {lead} {detail}."
-    return f"Undecided: {lead} {detail}."
+        return f"Equal within the margin of {_width_text(found, found.margin)}: {lead} {detail}"
+    return f"Undecided: {lead} {detail}"
+
+
+def _width_text(found: Comparison, width: float | None) -> str:
+    return f"{(width or 0) * 100:g} percentage points" if found.matches else f"{width:g}"
+
+
+def _caveats(found: Comparison) -> str:
+    text, precision = "", found.attrs["precision"]
+    reach = max(found.high - found.advantage, found.advantage - found.low)
+    if precision is not None and reach > precision:
+        text += f" The precision of {_width_text(found, precision)} was not reached."
+    if unfinished := found.attrs.get("unfinished"):
+        played = found.attrs["matches"] * found.replays
+        text += f" Unfinished, and won by nobody: {unfinished:,} of the {played:,} played."
+    return text
+
+
+def _allowing_for_unfinished(stopping: Stopping, samples: Samples) -> Stopping:
+    """Two sides are equal only if they would be whoever had won the unfinished matches."""
+    if stopping.margin is None or "finished" not in samples:
+        return stopping
+    # That is the mean of the two sides' shares, and all of it may be one side's.
+    return stopping._replace(margin=stopping.margin - 2 * (1 - samples["finished"].mean))
+
+
+def _check_some_finished(samples: Samples) -> None:
+    """Without a winner, a comparison that waits for an answer would play millions in vain."""
+    if "finished" in samples and not (sums := samples["finished"].sums).total:
+        raise SimError(
+            f"None of the first {sums.n:,} matches finished within max_deals, so there are no wins "
+            "to compare. Raise max_deals, or choose a target that can be reached."
+        )
 
 
 def _sides(a: Sample, difference: Sample) -> tuple[float, float]:
@@ -96,6 +128,8 @@ class Duel:
         advantage = merit(of_a) - merit(of_b)
         lines: dict[Any, Line] = {"advantage": advantage}
         lines |= self._behind(of_a, of_b) | seatings.finishing(job for job, _ in of_a + of_b)
+        if table.unit == "matches":  # Each table with its weight in the advantage.
+            lines["finished"] = average(measured(job, "finished") for job, _ in of_a + of_b)
         for at, (key, weights) in enumerate(advantage.terms.items()):  # One for each table.
             lines["table", at] = Line({key: weights}, advantage.divisor, 0, 0)
         self.plan = Plan(lines)
@@ -114,7 +148,10 @@ class Duel:
         with contextlib.closing(stretches(runner, self.plan, marks)) as parts:
             for part in parts:
                 samples = added(samples, part)
-                if stopped := stopping.reason(samples["advantage"]):
+                sample = samples["advantage"]
+                if sample.sums.n < stopping.most:
+                    _check_some_finished(samples)
+                if stopped := _allowing_for_unfinished(stopping, samples).reason(sample):
                     break
         seatings.warn_if_unfinished(samples, stacklevel=4)
         return self._result(samples, stopping, stopped or "size", first)
@@ -129,6 +166,8 @@ class Duel:
         attrs |= {"design": design, "seat": self.seat, unit: count, "first": first}
         attrs |= {"until": "decided" if stopping.peeking else None}
         attrs |= {"precision": stopping.precision, "margin": stopping.margin}
+        if finished := samples.get("all finished"):
+            attrs["unfinished"] = count * finished.divisor - finished.sums.total
         rows = {
             name: (
                 *_sides(samples[name, "a"], samples[name, "difference"]),
@@ -142,7 +181,7 @@ class Duel:
             str(self.a),
             str(self.b),
             *finding,
-            verdict=verdict_of(finding, stopping.margin),
+            verdict=verdict_of(finding, _allowing_for_unfinished(stopping, samples).margin),
             deals=count if unit == "deals" else None,
             matches=count if unit == "matches" else None,
             design=design,
@@ -185,7 +224,7 @@ def compare(
     against three of each. With `matches` for `deals`, they are compared on whole matches won.
     `until="decided"` stops at the first verdict, and `precision` once the interval reaches no
     further than that on either side; the size is then the most that may be played. The verdict is
-    "equal" when the interval fits within ±`margin`.
+    "equal" when the interval fits within ±`margin`, whoever would have won any unfinished matches.
     """
     unit = seatings.unit_of(deals, matches, given)
     table = seatings.open_table(game, rules, seed, given, unit, "A comparison")

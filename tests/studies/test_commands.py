@@ -64,6 +64,12 @@ def test_compare_has_its_numbers_in_json_and_csv():
             assert data[name] == pytest.approx(getattr(found, name))
 
 
+def test_compare_names_its_seat_and_a_precision_not_reached():
+    line = "compare hearts lowest random --field highest --seat 0 --deals 200 --seed 1 --precision"
+    assert "in seat 0 against highest). The precision of 0.001 was not" in output(f"{line} 0.001")
+    assert "precision" not in output(f"{line} 9")
+
+
 def test_a_tuned_text_from_a_file_pastes_into_another_command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(

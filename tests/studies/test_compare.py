@@ -91,6 +91,23 @@ def test_unfinished_matches_warn_at_the_callers_line():
     assert (caught[0].filename, found.verdict, found.advantage) == (__file__, "undecided", 0)
 
 
+@pytest.mark.filterwarnings("ignore:.*unfinished")
+def test_unfinished_matches_make_nobody_equal():
+    asked = {"matches": 500, "margin": 0.02, "seed": 1}
+    found = sim.compare("hearts", "lowest", "random", rules={"max_deals": 2}, **asked)
+    assert (found.verdict, found.attrs["unfinished"]) == ("undecided", 3000)
+    assert "won by nobody: 3,000 of the 3,000" in str(found)
+    with pytest.raises(sim.SimError, match="None of the first 100 matches finished"):
+        sim.compare("hearts", "lowest", "random", rules={"max_deals": 2}, until="decided", **asked)
+
+    asked = {"matches": 500, "rules": {"max_deals": 13}, "seed": 1}
+    share = 1 - sim.matches("hearts", 500, seats="lowest", rules=asked["rules"], seed=1)["finished"]
+    room = 2 * share.mean() + 1 - 0.025 ** (1 / 500)
+    assert 0 < share.mean() < 0.4
+    for margin, verdict in (room - 1e-6, "undecided"), (room + 1e-6, "equal"):
+        assert sim.compare("hearts", "lowest", "lowest", margin=margin, **asked).verdict == verdict
+
+
 def test_swapping_the_sides_mirrors_the_result():
     one = sim.compare("hearts", "lowest", "random", deals=500, seed=1)
     other = sim.compare("hearts", "random", "lowest", deals=500, seed=1)
