@@ -18,9 +18,9 @@ _EXPERIMENT = typer.Argument(
 
 def report(
     experiment: Annotated[Path | None, _EXPERIMENT] = None,
-    out: Annotated[Path | None, option("--out", "DIR", f"Default: {DEFAULT_FOLDER}.")] = None,
+    out: Annotated[str | None, option("--out", "DIR", f"Default: {DEFAULT_FOLDER}.")] = None,
     starter: Annotated[
-        Path | None, option("--starter", "FILE", "Only write an experiment to start from.")
+        str | None, option("--starter", "FILE", "Only write an experiment to start from.")
     ] = None,
     deals: Annotated[
         str | None, option("--deals", "N", "Play at most so many a run, for a quick look.")
@@ -31,14 +31,15 @@ def report(
     """Write a page of findings and charts, with their data."""
     from sim.report.build import PAGE, build, write_starter
     from sim.report.experiment import read_experiment
+    from sim.runs.storage.disk import read_path
 
     if starter is not None:
         if any(each is not None for each in (experiment, out, deals, seed, threads)):
             raise SimError("--starter only writes a file, and takes no other argument.")
-        write_starter(starter.expanduser())
+        write_starter(read_path(starter, "--starter"))
         print(printable(f"Wrote {starter}. Edit it, and give it to `queensim report`."))
         return
-    folder = (out or DEFAULT_FOLDER).expanduser()
+    folder = DEFAULT_FOLDER if out is None else read_path(out, "--out")
     exhibits = build(read_experiment(experiment, deals=deals, seed=seed, threads=threads), folder)
     for chart in (exhibit.chart for exhibit in exhibits):
         for finding in chart.findings[: chart.chief]:

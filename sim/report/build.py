@@ -12,11 +12,12 @@ from sim.report import page
 from sim.report.chart import Chart
 from sim.report.experiment import STARTER_FILE, Experiment
 from sim.report.figure import NARROW, new_figure, png
-from sim.report.folder import Folder
+from sim.report.folder import COPY, Folder
 from sim.runs.progress import progress
+from sim.runs.storage.manifest import check_outside_runs
 from sim.text import spreadsheet_safe
 
-PAGE, FINDINGS, COPY = "index.html", "findings.md", "experiment.toml"
+PAGE, FINDINGS = "index.html", "findings.md"
 _FORMATS = ("png", "svg", "csv")
 _LONG_RUN = 10_000_000
 
@@ -41,7 +42,7 @@ def _drawn(name: str, section: str, chart: Chart) -> page.Exhibit:
 
 def build(experiment: Experiment, out: Path) -> list[page.Exhibit]:
     """Play and draw everything, and only then write: a failure leaves the folder as it was."""
-    folder, source = Folder(out), experiment.source
+    folder, source = Folder(out, experiment.homes), experiment.source
     in_place = (out / COPY).is_file() and (out / COPY).samefile(source.path)
     files = {} if in_place else {COPY: source.text.encode()}
     charts = [f"{item.name}.{ending}" for item in experiment.items for ending in _FORMATS]
@@ -74,6 +75,7 @@ def build(experiment: Experiment, out: Path) -> list[page.Exhibit]:
 
 
 def write_starter(path: Path) -> None:
+    check_outside_runs(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("xb") as file:

@@ -11,25 +11,40 @@ from sim.report import forms
 from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.queen import DEALS
 from sim.report.scoring import SCORES
-from sim.report.sources import Frames, Rows, Run, caption, each, run_of, scores_of
+from sim.report.sources import (
+    Frames,
+    Rows,
+    Run,
+    caption,
+    check_apart,
+    each,
+    estimate_from,
+    run_of,
+    scores_of,
+)
 from sim.report.wording import amount, apart, widest
-from sim.stats.estimates import Sums, mean_of
+from sim.stats.estimates import Sums
+from sim.stats.paired import Sample
 
 _CARDS = list(NAMES.values())
 _SUIT_LABELS = {s: f"{SUIT_SYMBOLS[at]} {SUIT_NAMES[at]}" for at, s in enumerate(SUITS)}
 
 
 class _Worth:
-    """For each card, the sums of its holder's lead over the other three seats."""
+    """For each card, the sample of its holder's lead over the other three seats."""
 
     def __init__(self, deals: pd.DataFrame) -> None:
         self.run = run_of(deals, DEALS, "deal", *SCORES)
         points = scores_of(deals)
-        self.numbers, self.leads = pd.Index(deals["deal"]), SEATS * points - points.sum(axis=0)
+        self.numbers = pd.Index(deals["deal"])
+        self.leads = self.run.rules.sign * (SEATS * points - points.sum(axis=0))
         if not self.numbers.is_unique:
             raise SimError("The frame of deals holds a deal twice.")
         self.seen = np.zeros(len(deals), bool)
-        self.sums = [Sums()] * len(_CARDS)
+        self.samples = [self._sample(Sums(), 0)] * len(_CARDS)
+
+    def _sample(self, sums: Sums, nonzero: int) -> Sample:
+        return Sample(sums, nonzero, SEATS - 1, *self.run.leads(1))
 
     def add(self, plays: pd.DataFrame) -> None:
         rows = self.numbers.get_indexer(plays["deal"])
@@ -41,11 +56,11 @@ class _Worth:
         self.seen |= counts > 0
         leads = self.leads[plays["dealt_to"].to_numpy(), rows].astype(float)
         cards = pd.Categorical(plays["card"], categories=_CARDS).codes
-        totals, squares = (np.bincount(cards, weights) for weights in (leads, leads**2))
+        parts = (np.bincount(cards, weights) for weights in (leads, leads**2, leads != 0))
         n = len(plays) // len(_CARDS)
-        self.sums = [
-            old + Sums(n, int(total), int(square))
-            for old, total, square in zip(self.sums, totals, squares, strict=True)
+        self.samples = [
+            old + self._sample(Sums(n, int(total), int(square)), int(nonzero))
+            for old, total, square, nonzero in zip(self.samples, *parts, strict=True)
         ]
 
 
@@ -68,6 +83,8 @@ def _finding(game: str, players: str, rows: pd.DataFrame) -> str:
 
 def card_values(plays: Frames, deals: Frames) -> Chart:
     worths = [_Worth(frame) for frame in each(deals)]
+    for at, worth in enumerate(worths):
+        check_apart(worth.run, [other.run for other in worths[:at]])
     for batch in each(plays):
         run = run_of(batch, "sim.plays", "deal", "card", "dealt_to")
         matching = [worth for worth in worths if _identity(worth.run) == _identity(run)]
@@ -83,8 +100,8 @@ def card_values(plays: Frames, deals: Frames) -> Chart:
         run.size = int(worth.seen.sum())
         if not run.size:
             raise SimError(f"There are no plays for the deals of {run.game} ({run.players}).")
-        for card, sums in zip(_CARDS, worth.sums, strict=True):
-            found.add(mean_of(sums, run.rules.sign / (SEATS - 1)), card=card)
+        for card, sample in zip(_CARDS, worth.samples, strict=True):
+            found.add(estimate_from(sample), card=card)
     data = found.frame()
     rows = data.assign(rank=data["card"].str[0], suit=data["card"].str[1].map(_SUIT_LABELS))
     rows["rank"] = rows["rank"].replace("T", "10")

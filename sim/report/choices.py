@@ -11,7 +11,7 @@ from sim.report import forms
 from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.rivals import advantage_label, estimate_of, gap, studies
 from sim.report.sources import MOST_SERIES, Run, caption, run_of
-from sim.report.wording import amount, counted, listed, widest
+from sim.report.wording import MARKS, amount, counted, listed, widest
 from sim.stats.paired import ALPHA
 from sim.studies.sweep import Sweep
 
@@ -115,7 +115,7 @@ def _of_rules(run: Run, result: Sweep, matches: bool) -> Chart:
         f"Each has its own scale.{better}",
         [[panel] for panel in panels],
         frame,
-        caption([run], "± marks a 95% interval.", unit="matches" if matches else "deals"),
+        caption([run], MARKS, unit="matches" if matches else "deals"),
         findings or [f"In {run.game}, the sweep tries only the rules in force."],
     )
 
@@ -131,7 +131,8 @@ def _cards(text: str) -> str:
 
 
 def advice(frame: Any, top: object = 10) -> Chart:
-    run = run_of(frame, "sim.advise", "choice", "behind", "low", "high", "could_be_best")
+    columns = "choice", "behind", "low", "high", "could_be_best"
+    run = run_of(frame, "sim.advise", *columns, played=False)
     run.size = frame.attrs["worlds"]
     data = frame.head(whole_number(top, "top", 1, MOST_ROWS))
     kinds = ["could be best", "ruled out"]

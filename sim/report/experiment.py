@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
@@ -14,9 +15,10 @@ from sim.games.cards import SEATS
 from sim.games.presets import FIND_QUEEN, GAMES, game_name, option_name, read_rules
 from sim.games.rules import Rules
 from sim.inputs import read_count, read_seed, read_threads, whole_number
+from sim.report.folder import homes_of
 from sim.report.kinds import KINDS, Games, Kind
 from sim.report.request import Request
-from sim.report.source_file import SourceFile
+from sim.report.source_file import Misplaced, SourceFile
 from sim.report.sources import MOST_SERIES
 from sim.runs.job import DEFAULT_DEALS
 from sim.strategies.catalog import DEFAULT, read_strategy
@@ -62,6 +64,7 @@ class Experiment:
     seed: int
     items: list[Item]
     overrides: list[str]  # The command's words that changed the file's values.
+    homes: list[Path]  # The folders that its strategy files were found from.
 
 
 def _text(most: int) -> Callable[[Any], str]:
@@ -138,6 +141,7 @@ class _Reader:
         self.source, self.threads = source, read_threads(threads)
         self.most = None if deals is None else read_count(deals, "--deals")
         self.known: dict[str, Strategy] = {}
+        self.homes = dict.fromkeys(homes_of(source.path), False)  # Whether each was used.
         top = self.top = _Section(source, source.content, None)
         top.get("version", self._check_version)
         top.allow(_KEYS, "key")
@@ -147,6 +151,7 @@ class _Reader:
         self.games = top.get("games", _games, list(GAMES))
         self.players = top.get("strategies", self.strategies) or self.strategies(DEFAULT)
         self.rules: dict[str, dict[str, Any]] = {}
+        self.ruled: dict[str, str] = {}  # Those games as they were typed.
         for typed, options in top.get("rules", lambda v: _table(v, "[rules.hearts]"), {}).items():
             with top.at("rules", typed):
                 if not isinstance(options, dict):
@@ -154,6 +159,7 @@ class _Reader:
                 if (game := game_name(typed)) in self.rules:
                     raise SimError(f"The rules of {game} are given twice.")
                 self.rules[game] = self._overrides(top, game, options, typed)
+                self.ruled[game] = typed
                 read_rules(game, self.rules[game])
 
     @staticmethod
@@ -175,12 +181,18 @@ class _Reader:
                 read_rules(game, {name: value})
         return found
 
+    def _find(self, file: Path) -> Path:
+        home = next((each for each in self.homes if os.path.exists(each / file)), None)
+        if home is not None and not file.is_absolute():
+            self.homes[home] = True
+        return (home or self.source.path.parent) / file
+
     def strategy(self, text: str) -> Strategy:
         """A file is found from the experiment's folder, and labelled as it was typed."""
         if text not in self.known:
             in_file = re.fullmatch(r"\s*(.+?\.py)(\s*(?::.*)?)", text, re.IGNORECASE | re.DOTALL)
             if in_file:
-                path = self.source.path.parent / Path(in_file[1].replace("\\", "/")).expanduser()
+                path = self._find(Path(in_file[1].replace("\\", "/")).expanduser())
                 found = read_strategy(f"{path}{in_file[2]}")
                 self.known[text] = dataclasses.replace(found, _file=in_file[1])
             else:
@@ -235,6 +247,10 @@ class _Reader:
             if key in part.typed
         }
         size = part.get("deals", read_count, max(self.deals // kind.thrift, min(self.deals, 1000)))
+        if "matches" in options:
+            if "deals" in part.typed:
+                raise SimError("Give this chart deals or matches, not both.")
+            size, options["unit"] = options.pop("matches"), "matches"
         rule_sets = self.rule_sets(part, kind.games)
         fixed = {*self.rules.get(FIND_QUEEN, ()), *map(fold, part.get("rules", dict, ()))}
         # A rule that the file sets is not run through all its values.
@@ -245,6 +261,13 @@ class _Reader:
         )
         for check in kind.checks:
             check(request)
+        if size < kind.fewest:
+            raise SimError(f"This chart needs at least {kind.fewest} deals, not {size}.")
+        if request.deals < kind.fewest:  # No fault of the file's.
+            raise Misplaced(
+                f"--deals {request.deals} is too few: the chart {name} needs at least "
+                f"{kind.fewest}."
+            )
         title, section = part.get("title", _text(200)), part.get("section", _text(200))
         stem = file_name(part.get("name", _text(200)) or name, taken)
         return Item(stem, title, section or kind.section, kind, request, chart)
@@ -259,7 +282,19 @@ class _Reader:
             for name in (name for name, kind in KINDS.items() if not kind.needs_choice):
                 with contextlib.suppress(SimError):
                     found.append(self.item({"kind": name}, None, []))
+        self._check_rules_are_used(found)
         return found
+
+    def _check_rules_are_used(self, items: list[Item]) -> None:
+        played = [rules.game for item in items for rules in item.request.rule_sets]
+        named = played + self.top.get("games", _games, [])
+        for game, typed in self.ruled.items():
+            if game not in named:
+                with self.top.at("rules", typed):
+                    raise SimError(
+                        f"No chart plays {game}, so these rules would change nothing. Add it to "
+                        "games, or remove them."
+                    )
 
 
 def _charts(value: Any) -> list[Any]:
@@ -283,4 +318,6 @@ def read_experiment(
     overrides = [] if reader.most is None else ["--deals", str(reader.most)]
     if seed is not None or "seed" not in reader.top.typed:
         overrides += ["--seed", str(reader.seed)]
-    return Experiment(source, title, introduction, reader.seed, reader.items(), overrides)
+    items = reader.items()
+    homes = [home for home, used in reader.homes.items() if used]
+    return Experiment(source, title, introduction, reader.seed, items, overrides, homes)

@@ -49,7 +49,8 @@ def _named(data: pd.DataFrame) -> pd.DataFrame:
 def _agreement(data: pd.DataFrame) -> str:
     inside = int(data["exact"].between(data["low"] - 1e-12, data["high"] + 1e-12).sum())
     astray = sum(beyond(row, row.exact, 100 * len(data)) for row in records(data))
-    warning = f" {astray} are further off than chance explains." if astray else ""
+    verb = "is" if astray == 1 else "are"
+    warning = f" {astray} {verb} further off than chance explains." if astray else ""
     return f"The exact value lies inside {inside} of the {len(data)} simulated intervals.{warning}"
 
 
@@ -171,7 +172,7 @@ def game_length(frames: Frames) -> Chart:
     for run, frame in found.read(frames, _DEALS, "turns"):
         for turns, chance in frequencies(frame["turns"]):
             found.add(chance, turns=turns)
-        means.append((run.rules, mean(frame["turns"])))
+        means.append((run.rules, mean(frame["turns"], run.bounds("turns"))))
     data = found.frame()
     rows = _named(data)
     panels = [
@@ -238,9 +239,9 @@ def convergence(frames: Frames) -> Chart:
             )
         )
         findings.append(
-            f"After {last.n:,} games of Find Queen ({table}, {reading}) the estimate for seat 0 is "
-            f"{share(last)}, {number(100 * abs(last.estimate - last.exact), 3)} percentage points "
-            "from the exact odds."
+            f"After {counted(last.n, 'game')} of Find Queen ({table}, {reading}) the estimate for "
+            f"seat 0 is {share(last)}, {number(100 * abs(last.estimate - last.exact), 3)} "
+            "percentage points from the exact odds."
         )
     return Chart(
         "Find Queen: the simulation closes in on the exact odds",

@@ -3,16 +3,18 @@
 A manifest lists what the last report wrote. Only those files, unchanged, are replaced or removed.
 """
 
+import contextlib
 import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from sim.errors import SimError
+from sim.runs.storage.manifest import check_outside_runs
 
-MANIFEST = ".queensim-report.json"
+MANIFEST, COPY = ".queensim-report.json", "experiment.toml"
 _FORMAT = 1
 
 
@@ -25,9 +27,29 @@ def _refusal(path: Path, error: OSError) -> SimError:
     return SimError(f"{path} cannot be written: {error.strerror}. Choose another with --out.")
 
 
+def homes_of(experiment: Path) -> list[Path]:
+    """Where to look for its strategy files: beside it, and for a report's copy, where they were.
+
+    Copies of them would lack what they import, and go stale unseen.
+    """
+    homes = [experiment.parent]
+    if experiment.name == COPY:
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            stored = json.loads(experiment.with_name(MANIFEST).read_text("utf-8"))
+            homes += [experiment.parent / home for home in stored["homes"]]
+    return homes
+
+
+def _way_to(home: Path, start: Path) -> str:
+    try:
+        return Path(os.path.relpath(home.resolve(), start.resolve())).as_posix()
+    except ValueError:  # On another drive.
+        return home.resolve().as_posix()
+
+
 class Folder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, homes: Sequence[Path] = ()) -> None:
+        self.path, self._homes = path, homes
         self._ours: dict[str, list[str]] = {}
         try:
             stored = json.loads((path / MANIFEST).read_text("utf-8"))
@@ -51,6 +73,8 @@ class Folder:
 
     def check(self, names: Iterable[str]) -> None:
         """Refuse now what would fail, or destroy something, at the end."""
+        for name in (names := list(names)):
+            check_outside_runs(self.path / name)
         try:
             nearest = next(p for p in (self.path, *self.path.absolute().parents) if p.exists())
             if not nearest.is_dir():
@@ -78,7 +102,9 @@ class Folder:
 
     def _record(self, files: Mapping[str, list[str]]) -> None:
         rows = ",\n".join(f"  {json.dumps(n)}: {json.dumps(d)}" for n, d in sorted(files.items()))
-        self._put(MANIFEST, f'{{"format": {_FORMAT}, "files": {{\n{rows}\n}}}}\n'.encode())
+        ways = [_way_to(home, self.path) for home in self._homes]
+        head = f'"format": {_FORMAT}' + (f', "homes": {json.dumps(ways)}' if ways else "")
+        self._put(MANIFEST, f'{{{head}, "files": {{\n{rows}\n}}}}\n'.encode())
 
     def write(self, files: Mapping[str, bytes], keep: Iterable[str] = ()) -> None:
         """Write the files, and remove those of the last report that this one lacks, but `keep`."""

@@ -169,6 +169,31 @@ def histogram(pen: Pen, panel: Panel) -> None:
     _number_keys(pen, panel)
 
 
+def _numbers(panel: Panel, rows: pd.DataFrame) -> dict[str, list[str]]:
+    """The columns of text beside a table's rows."""
+    scale = 100 if panel.percent else 1
+    margins = [margin(row) * scale for row in records(rows)]
+    places = decimals(float(np.quantile(margins, 0.75, method="higher")))
+    signed = bool(panel.baseline == 0 and (rows["estimate"] < 0).any())
+    texts = [
+        amount(row, percent=panel.percent, signed=signed, places=places) for row in records(rows)
+    ]
+    table = {"simulated": texts}
+    if "exact" in rows:
+        unit = "%" * panel.percent
+        table["exact"] = [number(each * scale, max(places, 2)) + unit for each in rows["exact"]]
+    return table
+
+
+def _points_for(cells: list[str]) -> float:
+    return 9 + 5.0 * max(map(len, cells))
+
+
+def numbers_width(panel: Panel) -> float:
+    """The inches that a table's numbers take on its right."""
+    return sum(map(_points_for, _numbers(panel, panel.rows).values())) / 72
+
+
 def _table_rows(pen: Pen, panel: Panel) -> pd.DataFrame:
     """Give each row a line, under its key's label, with its numbers in the right margin."""
     ax, parts, labels, line = pen.ax, [], {}, 0.0
@@ -180,21 +205,12 @@ def _table_rows(pen: Pen, panel: Panel) -> pd.DataFrame:
     ax.set_yticks(list(labels), list(labels.values()))
     ax.tick_params("y", length=0)
     ax.set_ylim(line - 0.75, -0.75)
-    scale = 100 if panel.percent else 1
-    margins = [margin(row) * scale for row in records(placed)]
-    places = decimals(float(np.quantile(margins, 0.75, method="higher")))
-    signed = bool(panel.baseline == 0 and (placed["estimate"] < 0).any())
-    texts = [
-        amount(row, percent=panel.percent, signed=signed, places=places) for row in records(placed)
-    ]
-    table = {"simulated": texts}
+    table = _numbers(panel, placed)
     if "exact" in placed:
-        unit = "%" * panel.percent
-        table["exact"] = [number(each * scale, max(places, 2)) + unit for each in placed["exact"]]
         ax.plot(placed["exact"], placed["line"], **EXACT, zorder=4)
     right = 0.0
     for head, cells in table.items():
-        right += 9 + 5.0 * max(map(len, cells))
+        right += _points_for(cells)
         where: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "fontsize": 8}
         for at, cell in zip(placed["line"], cells, strict=True):
             spot = ax.get_yaxis_transform()
@@ -242,7 +258,9 @@ def matrix(pen: Pen, panel: Panel) -> None:
         fill = colours(0.5 + row.estimate / reach / 2) if row.clear else "#eeeeee"
         ax.add_patch(mpl.patches.Rectangle((x - 0.48, y - 0.47), 0.96, 0.94, color=fill, lw=0))
         text = amount(row, signed=True, percent=panel.percent).replace(" ± ", "\n±")
-        ax.text(x, y, text, ha="center", va="center", fontsize=size, color=INK)
+        small = 0.75 if "(" in text else 1  # A range is twice as long as a margin.
+        text = text.replace(" (", "\n").removesuffix(")")
+        ax.text(x, y, text, ha="center", va="center", fontsize=size * small, color=INK)
     letters = 13 * (pen.width - 1.2) / len(names)
     slanted = min(max(map(len, names)), 16) > letters
     ax.set_xticks(range(len(names)), [folded(name, 16) for name in names], rotation=90 * slanted)

@@ -12,7 +12,7 @@ from sim.errors import SimError, shown
 from sim.report import figure as own
 from sim.report.chart import Chart, Panel
 from sim.report.figure import CAPTION, LEADING, NOTE, PANEL_TITLE, TITLE, text_height, wrapped
-from sim.report.forms import LABEL_LETTERS
+from sim.report.forms import LABEL_LETTERS, numbers_width
 
 _WORDS: dict[str, Any] = {"textcoords": "offset points", "linespacing": LEADING}
 
@@ -34,7 +34,7 @@ def _sides(panel: Panel, width: float) -> tuple[float, float]:
     if not own.is_table(panel):
         return 0.6, 0.05
     letters = min(max(len(str(key)) for key in panel.rows[panel.key]), LABEL_LETTERS * width)
-    return 0.2 + 0.075 * letters, 0.9 + 0.6 * ("exact" in panel.rows)
+    return 0.2 + 0.075 * letters, numbers_width(panel)
 
 
 def _make_room(ax: Axes, left: float, right: float, top: float, bottom: float) -> None:

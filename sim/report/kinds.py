@@ -9,6 +9,7 @@ from typing import Any
 from sim.errors import SimError, shown
 from sim.games.presets import FIND_QUEEN, read_rules
 from sim.games.rules import FindQueenRules, Rules, TrickRules
+from sim.inputs import read_count
 from sim.report import choices, find_queen, passing, queen, rivals, scoring
 from sim.report.card_values import card_values
 from sim.report.chart import Chart
@@ -51,6 +52,7 @@ class Kind:
     checks: Sequence[Check] = ()
     players: int | None = None  # How many of the experiment's strategies it takes; None for all.
     thrift: int = 1  # It plays the experiment's deals divided by this.
+    fewest: int = 1  # Deals.
     defaults: Mapping[str, Any] = field(default_factory=dict)
     needs_choice: bool = False  # It is made only when a file names it.
 
@@ -76,6 +78,10 @@ def _read_vary(value: Any) -> dict[str, Any]:
     return flat
 
 
+def _read_matches(value: Any) -> int:
+    return read_count(value, "matches")
+
+
 def _fits(request: Request) -> None:
     check_fits(request.deals, _WORKING_BYTES, "This chart needs whole frames: give it fewer deals.")
 
@@ -83,14 +89,6 @@ def _fits(request: Request) -> None:
 def _all_fit(request: Request) -> None:
     """For a chart that holds every run's scores at once."""
     _fits(dataclasses.replace(request, deals=request.deals * len(list(request.cases()))))
-
-
-def _at_least(fewest: int) -> Check:
-    def check(request: Request) -> None:
-        if request.deals < fewest:
-            raise SimError(f"This chart needs at least {fewest} deals, not {request.deals}.")
-
-    return check
 
 
 def _not_random_alone(request: Request) -> None:
@@ -129,6 +127,7 @@ def _grid(request: Request) -> None:
         raise SimError('A sweep shows one game and one strategy, as in games = "hearts".')
     rules = request.rule_sets[0]
     player = request.strategies[0] if isinstance(rules, TrickRules) else None
+    table = make_job(rules.game, seats=player, rules=rules.options(), seed=0, unit=request.unit)
     grid = read_grid(request.vary, rules, player)
     choices.check_size(grid.kind, grid.points)
     if grid.kind == "params" and player:
@@ -136,7 +135,6 @@ def _grid(request: Request) -> None:
     elif request.field:
         raise SimError("A sweep of rules has no field. Leave it out.")
     else:
-        table = make_job(rules.game, seats=player, rules=rules.options(), seed=0)
         points = [job.rules for job in variants(table, rules.options(), grid)]
     if len(set(points)) < len(points):
         raise SimError("vary gives a value twice.")
@@ -145,7 +143,8 @@ def _grid(request: Request) -> None:
 def _sweep(request: Request) -> Chart:
     rules = request.rule_sets[0]
     players = (request.strategies[0], request.field) if isinstance(rules, TrickRules) else ()
-    return choices.sweep(request.call(sweep, rules, request.vary, *players, deals=request.deals))
+    size = {request.unit: request.deals}
+    return choices.sweep(request.call(sweep, rules, request.vary, *players, **size))
 
 
 def _seat_0(request: Request, change: Callable[[Strategy, Any], Strategy]) -> Iterator[Any]:
@@ -216,7 +215,7 @@ _ALL_SIZES = {"players": (2, 3, 4, 5)}
 _BOTH_READINGS = _ALL_SIZES | {"revivals": ("last-returns", "both-return")}
 _LISTED: dict[str, Any] = {"strategies": None}
 _TABLES = _LISTED | {"seats": None}
-_PAIRED = _fits, _at_least(_FEWEST_PAIRED)
+_PAIRED: dict[str, Any] = {"players": 1, "fewest": _FEWEST_PAIRED}
 
 _of_pile = functools.partial(Kind, "Find Queen", _PILE, options=_SEATED)
 _of_queen = functools.partial(Kind, "The queen of spades", options=_TABLES)
@@ -237,7 +236,7 @@ KINDS = {
         checks=[_not_random_alone],
     ),
     "queen-passing": _of_queen(
-        _PASSING, _queen_passing, checks=[*_PAIRED, _not_random_alone, _can_pass_queen], players=1
+        _PASSING, _queen_passing, checks=[_fits, _not_random_alone, _can_pass_queen], **_PAIRED
     ),
     "queen-timing": _of_queen(
         _TRICKS, _from(simulate, queen.queen_timing), checks=[_fits, _not_random_alone], thrift=5
@@ -253,16 +252,16 @@ KINDS = {
         _TARGET, _from(matches, scoring.match_length), checks=[_fits], thrift=20
     ),
     "card-values": _of_scores(_TRICKS, _card_values, checks=[_all_fit], players=1, thrift=10),
-    "passing-value": _of_scores(_PASSING, _passing_value, checks=_PAIRED, players=1, thrift=5),
+    "passing-value": _of_scores(_PASSING, _passing_value, checks=[_fits], thrift=5, **_PAIRED),
     "ranking": _of_players(_TRICKS, lambda r: rivals.ranking(_tournaments(r)), checks=[_rivals]),
     "matchups": _of_players(_TRICKS, lambda r: rivals.matchups(_tournaments(r)), checks=[_rivals]),
     "sweep": _of_players(
         _ANY,
         _sweep,
-        options=_LISTED | {"vary": _read_vary, "field": None},
+        options=_LISTED | {"vary": _read_vary, "field": None, "matches": _read_matches},
         checks=[_grid],
         players=1,
         needs_choice=True,
     ),
-    "luck": _of_players(_TRICKS, _luck, checks=[_pair, _at_least(FEWEST_DEALS)], players=2),
+    "luck": _of_players(_TRICKS, _luck, checks=[_pair], players=2, fewest=FEWEST_DEALS),
 }

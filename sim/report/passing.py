@@ -83,7 +83,7 @@ def queen_passing(passed: Frames, kept: Frames) -> Chart:
         tried = dealt.to_numpy() & (gone != 0).to_numpy() & (held == 0).to_numpy()
         if not tried.any():
             raise SimError(
-                f"In none of the {len(one):,} deals of {run.game} does seat 0 pass Q♠ in the first "
+                f"In no deal of {run.game}, out of {len(one):,}, does seat 0 pass Q♠ in the first "
                 "frame and keep her in the second. Check their order, or play more deals."
             )
         lengths = np.minimum(one["dealt_spades"].to_numpy(), LONG_SUIT)
@@ -92,7 +92,7 @@ def queen_passing(passed: Frames, kept: Frames) -> Chart:
             for name, frame in ((_PASSED, one), (_KEPT, other)):
                 taken = frame["queen_taker"].to_numpy()[among] == 0
                 found.add(rate(taken), spades=spades, measure=name)
-            found.add(mean(gain[among]), spades=spades, measure=_GAIN)
+            found.add(mean(gain[among], run.leads(1)), spades=spades, measure=_GAIN)
     data = found.frame()
     shown = data[data["spades"] != _ANY]
     gains, several = shown["measure"] == _GAIN, data["players"].nunique() > 1
@@ -155,8 +155,8 @@ def passing_value(chosen: Frames, other: Frames) -> Chart:
             raise SimError(f"None of these deals of {run.game} has a pass. Play more deals.")
         for way, among in cases.items():
             if among.any():
-                found.add(mean(gain[among]), passing=way)
-        worth = mean(gain[cases[_ANY]])
+                found.add(mean(gain[among], run.leads(1)), passing=way)
+        worth = mean(gain[cases[_ANY]], run.leads(1))
         verdict = "better" if worth.estimate > 0 else "worse"
         findings.append(
             f"In {run.game}, in a deal with a pass, {run.variants[0]} does "

@@ -154,10 +154,11 @@ def queen_timing(frames: Frames) -> Chart:
     for run, frame in found.read(frames, DEALS, "queen_trick"):
         for trick, chance in frequencies(frame["queen_trick"]):
             found.add(chance, trick=trick)
+        when = mean(frame["queen_trick"], run.bounds("queen_trick"))
         findings.setdefault(
             run.game,
             f"In {run.game} among {run.players} players, Q♠ falls on trick "
-            f"{amount(mean(frame['queen_trick']))} on average, and within the first "
+            f"{amount(when)} on average, and within the first "
             f"four tricks in {share(rate(frame['queen_trick'] <= 4))} of deals.",
         )
     data = found.frame()

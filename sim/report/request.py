@@ -28,6 +28,7 @@ class Request:
     revivals: Sequence[str] = ()
     by: Sequence[str] = ("spades", "passing")
     vary: Mapping[str, Any] | None = None
+    unit: str = "deals"  # What a sweep's `deals` counts.
 
     @property
     def tables(self) -> list[Table]:

@@ -9,7 +9,7 @@ from sim.errors import SimError, shown
 from sim.report import forms
 from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.sources import Rows, Run, caption, each, series_of
-from sim.report.wording import counted, listed, share, size, widest
+from sim.report.wording import MARKS, counted, listed, share, size, widest
 from sim.stats.estimates import Estimate
 from sim.studies.luck import Luck
 from sim.studies.tournament import Tournament
@@ -49,7 +49,7 @@ def advantage_label(matches: bool) -> str:
 def gap(row: Any, matches: bool) -> str:
     """The size of an advantage, with its unit."""
     if matches:
-        return size(row, percent=True).removesuffix("%") + " percentage points of matches won"
+        return size(row, percent=True).replace("%", "") + " percentage points of matches won"
     return f"{size(row)} points a deal"
 
 
@@ -167,7 +167,7 @@ def matchups(results: Any) -> Chart:
         "correction.",
         [[panel] for panel in panels],
         data.drop(columns="players"),
-        _caption(found, matches, "± marks a 95% interval."),
+        _caption(found, matches, MARKS),
         findings,
         stack_width=max(3.8, 1 + 0.55 * max(map(len, orders))),
     )

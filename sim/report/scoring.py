@@ -24,6 +24,7 @@ from sim.report.sources import (
 )
 from sim.report.wording import amount, apart, extremes, listed, number, share, size, widest
 from sim.stats.estimates import Estimate, Sums, mean_of, rate_of
+from sim.stats.paired import ENOUGH
 
 SCORES = [f"score_{seat}" for seat in range(SEATS)]
 _MOST_BARS = 40
@@ -49,10 +50,10 @@ def _shares(values: Any) -> Iterator[tuple[int, int, Estimate]]:
         for other in range(one):
             squares += 2 * np.bincount(bars[one][bars[one] == bars[other]], minlength=count)
     for at, (total, square) in enumerate(zip(totals.tolist(), squares.tolist(), strict=True)):
-        if lines == 1 or total < 20:  # Too few for Student's interval; Wilson's by deal is safe.
-            found = rate_of(total / lines, n)
-        else:
-            found = mean_of(Sums(n, total, square), 1 / lines)
+        sums = Sums(n, total, square)
+        thin = min(total, lines * n - total) < lines * ENOUGH or sums.variance == 0
+        # Where Student's interval is not to be trusted, Wilson's by deal is safe.
+        found = rate_of(total / lines, n) if lines == 1 or thin else mean_of(sums, 1 / lines)
         yield (least + at) * width, width, found
 
 
@@ -142,7 +143,7 @@ def seat_advantage(frames: Frames) -> Chart:
     for run, frame in found.read(frames, DEALS, *SCORES):
         points = scores_of(frame)
         for seat, lead in enumerate(SEATS * points - points.sum(axis=0)):
-            found.add(mean(lead, run.rules.sign / SEATS), seat=seat)
+            found.add(mean(run.rules.sign * lead, run.leads(SEATS - 1), SEATS), seat=seat)
     data = found.frame()
     rows = data.assign(name="seat " + data["seat"].astype(str))
     panels = [
@@ -192,7 +193,7 @@ def match_length(frames: Frames) -> Chart:
         goal = "" if run.rules.target is None else f" to {run.rules.target}"
         findings.append(
             f"A match of {run.game}{goal} among {run.players} players lasts "
-            f"{amount(mean(frame['deals']))} deals on average."
+            f"{amount(mean(frame['deals'], run.bounds('deals')))} deals on average."
             + (f" That includes {cut:,} cut off unfinished at max_deals." if cut else "")
         )
     data = found.frame()

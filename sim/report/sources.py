@@ -10,11 +10,14 @@ from sim.errors import SimError, shown
 from sim.games.describe import rules_text
 from sim.games.presets import read_rules
 from sim.games.rules import FindQueenRules
-from sim.report.wording import listed
-from sim.stats.estimates import Estimate, Sums, mean_of, rate_of
+from sim.report.wording import counted, listed
+from sim.stats.estimates import Estimate, Sums, rate_of
+from sim.stats.paired import Sample, interval
+from sim.studies.measures import MEASURES
 
 Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 MOST_SERIES = 8  # The style sheet's colours.
+_ONE = {"deals": "deal", "games": "game", "matches": "match"}
 
 
 class Run:
@@ -26,6 +29,8 @@ class Run:
         self.seats = list(attrs.get("seats") or ())
         self.seed, self.given, self.size = attrs["seed"], attrs.get("given"), size
         self.variants = ("", "")  # In a paired experiment, seat 0 in each of the two runs.
+        self.first: Any = 0  # The label of its frame's first row.
+        self.loading = ""  # The arguments of `sim.load` that give all that the chart needs.
 
     @property
     def players(self) -> str:
@@ -42,9 +47,30 @@ class Run:
     def better(self) -> str:
         return "higher is better" if self.rules.sign > 0 else "lower is better"
 
+    def bounds(self, name: str) -> tuple[int, int]:
+        """The least and the most that the rules allow of a study's measure."""
+        return MEASURES[name].bounds(self.rules)
 
-def run_of(frame: Any, maker: str, *columns: str, summary: str | None = None) -> Run:
-    """The run behind a frame with these columns, or behind a summary with that measure."""
+    def leads(self, others: int) -> tuple[int, int]:
+        """The same for the sum of a score's leads over so many other scores."""
+        least, most = self.bounds("score")
+        return others * (least - most), others * (most - least)
+
+
+def _is_as_played(frame: pd.DataFrame, columns: Sequence[str]) -> bool:
+    """pandas hands `attrs` on to what `describe` and `groupby` make, so they prove nothing."""
+    numbered = frame.index.dtype.kind in "iu" and frame.index.name in (None, "deal", "match")
+    floats = (frame[name].dropna() for name in columns if frame[name].dtype.kind == "f")
+    return numbered and all((column % 1 == 0).all() for column in floats)
+
+
+def run_of(
+    frame: Any, maker: str, *columns: str, summary: str | None = None, played: bool = True
+) -> Run:
+    """The run behind a frame with these columns, or behind a summary with that measure.
+
+    If `played`, a row is a deal, a match or a card's play.
+    """
     if not isinstance(frame, pd.DataFrame):
         raise SimError(f"This chart needs a frame from {maker}, not {shown(frame)}.")
     summed = summary is not None and is_summary(frame) and summary in frame.index
@@ -58,7 +84,17 @@ def run_of(frame: Any, maker: str, *columns: str, summary: str | None = None) ->
         )
     if frame.empty:
         raise SimError("The frame has no rows, so there is nothing to chart.")
-    return Run(frame.attrs, measure(frame, str(summary)).n if summed else len(frame))
+    if summed:
+        return Run(frame.attrs, measure(frame, str(summary)).n)
+    if played and not _is_as_played(frame, columns):
+        raise SimError(
+            f"This chart needs the numbered rows of {maker}, or some of them, not statistics of "
+            "them such as describe() and groupby() make."
+        )
+    run = Run(frame.attrs, len(frame))
+    run.first = frame.index[0]
+    run.loading = "summary=True" if summary else f"columns={list(columns)}"
+    return run
 
 
 def is_summary(frame: pd.DataFrame) -> bool:
@@ -78,6 +114,22 @@ def each(frames: Any) -> Iterator[Any]:
         raise SimError("There is no frame to chart.")
 
 
+def check_apart(run: Run, others: Sequence[Run]) -> None:
+    """A chart must be able to tell its runs from each other."""
+    for old in others:
+        if (run.game, run.players) != (old.game, old.players):
+            continue
+        if run.seed == old.seed and run.first != old.first and run.loading:
+            raise SimError(
+                "These frames are batches of one run, and a chart takes a run as one frame. "
+                f"To save memory, give sim.load {run.loading} in place of batch=."
+            )
+        raise SimError(
+            f"Two frames have the same rules and players ({run.game}), so the chart could "
+            "not tell them apart. Chart them one at a time."
+        )
+
+
 class Rows:
     """Gathers a chart's estimates, run by run."""
 
@@ -86,12 +138,8 @@ class Rows:
         self._rows: list[dict[str, Any]] = []
 
     def start(self, run: Run) -> Run:
-        """Begin a run, which the chart must be able to tell from the others."""
-        if any((run.game, run.players) == (old.game, old.players) for old in self.runs):
-            raise SimError(
-                f"Two frames have the same rules and players ({run.game}), so the chart could "
-                "not tell them apart. Chart them one at a time."
-            )
+        """Begin a run's rows."""
+        check_apart(run, self.runs)
         self.runs.append(run)
         return run
 
@@ -125,14 +173,19 @@ def rate(flags: Any) -> Estimate:
     return rate_of(int(np.count_nonzero(flags)), len(flags))
 
 
-def sums_of(values: Any) -> Sums:
+def estimate_from(sample: Sample) -> Estimate:
+    """With the studies' interval, which allows for what a thin sample has not met."""
+    return Estimate(sample.mean, sample.se, *interval(sample), sample.sums.n)
+
+
+def mean(values: Any, bounds: tuple[int, int], divisor: int = 1) -> Estimate:
+    """The mean of whole numbers that the rules keep within `bounds`, over `divisor`."""
     whole = np.asarray(values, np.int64)
-    return Sums(len(whole), int(whole.sum()), int(whole @ whole))
-
-
-def mean(values: Any, scale: float = 1.0) -> Estimate:
-    """The mean of whole numbers, each times `scale`."""
-    return mean_of(sums_of(values), scale)
+    sums = Sums(len(whole), int(whole.sum()), int(whole @ whole))
+    # The length of a game has only a usual bound.
+    least, most = min(bounds[0], int(whole.min())), max(bounds[1], int(whole.max()))
+    nonzero = int(np.count_nonzero(whole))
+    return estimate_from(Sample(sums, nonzero, divisor, least / divisor, most / divisor))
 
 
 def frequencies(values: Any) -> Iterator[tuple[int, Estimate]]:
@@ -165,13 +218,14 @@ def _players_words(runs: Sequence[Run]) -> str:
 def caption(runs: Sequence[Run], *more: str, unit: str = "deals", players: str = "") -> str:
     """The rules, players, sample size and seed of these runs, and then `more`."""
     sizes = sorted({run.size for run in runs})
-    size = f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
+    size = counted(sizes[-1], _ONE.get(unit, unit), unit)
+    size = size if len(sizes) == 1 else f"{sizes[0]:,} to {size}"
     given = [str(run.given) for run in runs if run.given]
     parts = [
         _rules_words(runs),
         f"Given {listed(given)}." if given else "",
         f"Players: {players}." if players else _players_words(runs),
-        f"Sample: {size} {unit}{' a run' if len(runs) > 1 else ''},",
+        f"Sample: {size}{' a run' if len(runs) > 1 else ''},",
         f"seed\u00a0{listed(run.seed for run in runs)}.",
     ]
     return " ".join(part for part in (*parts, *more) if part)

@@ -8,7 +8,10 @@ from typing import Any
 import pandas as pd
 
 from sim.report.chart import records
-from sim.stats.estimates import Z95
+from sim.stats.estimates import Z95, Estimate
+
+MARKS = "± or a range marks a 95% interval."
+_EVEN = 0.75  # An interval is lopsided if its shorter arm is less than this part of its longer.
 
 
 def margin(row: Any) -> float:
@@ -17,8 +20,8 @@ def margin(row: Any) -> float:
 
 
 def decimals(error: float) -> int:
-    """How many decimals show the first digit of this error."""
-    return min(max(-math.floor(math.log10(error * 1.05)), 0), 6) if 0 < error < math.inf else 1
+    """How many decimals show the first digit of this error, and a second after a 1 or a 2."""
+    return min(max(-math.floor(math.log10(error / 3) + 1e-9), 0), 6) if 0 < error < math.inf else 1
 
 
 def number(value: float, places: int, *, signed: bool = False) -> str:
@@ -28,26 +31,38 @@ def number(value: float, places: int, *, signed: bool = False) -> str:
     return f"{value:{'+' if signed and value else ''},.{places}f}".replace("-", "−")
 
 
-def _up(error: float, places: int) -> str:
-    return number(
-        math.ceil(round(error * 10**places, 9)) / 10**places if error < math.inf else error, places
-    )
+def _up(value: float, places: int) -> float:
+    return math.ceil(round(value * 10**places, 9)) / 10**places if math.isfinite(value) else value
 
 
 def amount(
     row: Any, *, percent: bool = False, signed: bool = False, places: int | None = None
 ) -> str:
-    """An estimate with its margin, rounded up: "54.1 ± 0.2%"."""
-    scale = 100 if percent else 1
-    error = margin(row) * scale
-    places = decimals(error) if places is None else places
-    text = f"{number(row.estimate * scale, places, signed=signed)} ± {_up(error, places)}"
-    return text + "%" * percent
+    """An estimate with its margin, rounded up: "54.1 ± 0.4%".
+
+    Where that would misstate the interval, with its ends, rounded outward: "0.4% (0.1 to 1.0%)".
+    """
+    scale, unit = (100, "%") if percent else (1, "")
+    value, low, high = (float(each) * scale for each in (row.estimate, row.low, row.high))
+    short, long = sorted((value - low, high - value))
+    if places is None or 0 < long < math.inf:  # A table's `places` must not blur a narrow row.
+        places = max(places or 0, decimals(long))
+    middle, error = round(value, places), _up(long, places)
+    # Rounding must not carry the interval across zero, or past 100%.
+    edges = (0, 100) if percent else (0,)
+    crosses = any(round(abs(middle - e), 9) < error and not low < e < high for e in edges)
+    if short >= _EVEN * long and not crosses:
+        return f"{number(middle, places, signed=signed)} ± {number(error, places)}{unit}"
+    places = decimals(max(short, long / 10) if short > 1e-9 else long)
+    ends = (number(end, places) for end in (-_up(-low, places), _up(high, places)))
+    return f"{number(value, places, signed=signed)}{unit} ({' to '.join(ends)}{unit})"
 
 
 def size(row: Any, *, percent: bool = False) -> str:
     """The same without its sign."""
-    return amount(row, percent=percent).removeprefix("−")
+    if row.estimate < 0:
+        row = Estimate(-row.estimate, row.se, -row.high, -row.low, row.n)
+    return amount(row, percent=percent)
 
 
 def share(row: Any) -> str:
@@ -58,7 +73,8 @@ def widest(rows: pd.DataFrame, *, percent: bool = False) -> str:
     """What the marks of uncertainty mean; they are often too small to see."""
     error = max(map(margin, records(rows))) * (100 if percent else 1)
     unit = " percentage points" if percent else ""
-    return f"Intervals are 95%, at most ±{_up(error, decimals(error))}{unit}."
+    places = decimals(error)
+    return f"Intervals are 95%, at most ±{number(_up(error, places), places)}{unit}."
 
 
 def _stretch(tests: int) -> float:

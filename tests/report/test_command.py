@@ -161,6 +161,29 @@ def test_the_folders_own_experiment_can_be_edited_and_run():
     assert "has been edited" in refusal("report small.toml --out out")
 
 
+def test_the_copy_of_an_experiment_finds_its_strategy_files():
+    source = "from sim.kit import *\n@strategy\ndef meek(view):\n    return lowest(view.legal)\n"
+    Path("mine.py").write_text(source)
+    Path("small.toml").write_text(SMALL.replace("careful", "mine.py"), "utf-8")
+    output("report small.toml --out a/b")
+    before = contents("a/b")
+    output("report a/b/experiment.toml --out a/b")
+    assert contents("a/b") == before
+    Path("a/b/mine.py").write_text(source.replace("meek", "nearer"))
+    (item,) = read_experiment(Path("a/b/experiment.toml")).items
+    assert str(item.request.strategies[0]) == "mine.py:nearer"
+
+
+def test_no_report_is_written_into_a_run_or_without_a_name():
+    sim.store("hearts", "run", deals=10, seats="random")
+    before = contents("run")
+    for words in ("small.toml --out run", "small.toml --out run/charts", "--starter run/a.toml"):
+        assert "inside the stored run" in refusal(f"report {words}")
+    assert contents("run") == before
+    Folder(Path("run/_charts")).check(["index.html"])
+    assert "--out must be the path" in refusal("report small.toml --out ''")
+
+
 def test_the_starter_overwrites_nothing():
     output("report --starter new.toml")
     assert read_experiment(Path("new.toml")).items

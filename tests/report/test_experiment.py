@@ -1,4 +1,4 @@
-"""Reading an experiment. Nothing here plays a deal."""
+"""Reading an experiment. That plays no deal."""
 
 import pytest
 
@@ -111,6 +111,9 @@ def test_a_mistake_is_named_with_its_place(read, old, new, message):
         ('kind = "ranking"\nstrategies = "careful"', "two strategies or more"),
         ('kind = "ranking"\nstrategies = ["lowest", "lowest:mistakes=0"]', "are one strategy"),
         ('kind = "luck"\ndeals = 10', "at least 200"),
+        ('kind = "sweep"\ngames = "hearts"\nvary = { target = [50] }', "Give matches, not deals"),
+        ('kind = "sweep"\nmatches = 9\ndeals = 9', "deals or matches, not both"),
+        ('kind = "sweep"\ngames = "find-queen"\nmatches = 9\nvary = { jokers = [0] }', "[Mm]atch"),
         ('kind = "sweep"', "needs values to try"),
         ('kind = "sweep"\nvary = { mistakes = [0] }', "one game"),
         ('kind = "sweep"\ngames = "hearts"\nvary = { mistaks = [0] }', "Did you mean 'mistakes'"),
@@ -143,6 +146,28 @@ def test_without_charts_it_has_all_that_suit(read):
     assert names == [
         *("queen-capture", "queen-timing", "scores", "moons", "seat-advantage", "card-values")
     ]
+
+
+def test_a_sweep_can_play_matches(read, monkeypatch):
+    chart = 'kind = "sweep"\ngames = "hearts"\nmatches = 90\nvary = { target = [50] }'
+    item = read(f"{GOOD}[[chart]]\n{chart}", deals=40).items[1]
+    monkeypatch.undo()  # This one plays.
+    found = item.kind.make(item.request)
+    played = sim.matches("hearts", 40, seats="careful", rules={"target": 50}, seed=3)
+    assert found.data.set_index("measure")["estimate"]["deals"] == played["deals"].mean()
+    assert "40 matches" in found.caption
+
+
+def test_rules_of_a_game_that_is_not_played_are_refused(read):
+    text = GOOD.replace("[rules.fekete-dama]", "[rules.hearts]")
+    with pytest.raises(sim.SimError, match=r"line 8, rules\.hearts: No chart plays"):
+        read(text)
+    assert read(f'{text}games = "hearts"').items[0].request.rule_sets[0].pass_cards == 2
+
+
+def test_too_small_a_cap_is_no_fault_of_the_file():
+    with pytest.raises(sim.SimError, match=r"^--deals 100 is too few: .* at least 200"):
+        read_experiment(deals=100)
 
 
 def test_a_rule_that_is_set_is_not_run_through_its_values(read):

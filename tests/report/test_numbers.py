@@ -10,8 +10,8 @@ from sim.kit import lowest, named, strategy
 from sim.report import choices, find_queen, passing, queen, rivals, scoring
 from sim.report.card_values import card_values
 from sim.report.passers import queen_variants, random_passer
-from sim.report.wording import amount, apart
-from sim.stats.estimates import Estimate
+from sim.report.wording import amount, apart, size
+from sim.stats.estimates import Estimate, rate_of
 from tests.report.support import DEALS, deals, in_seat_0, pile, queen_arms, tournament
 
 SIGNS = [("hearts", -1), ("fekete-dama", 1)]
@@ -24,7 +24,14 @@ def around(value, margin):
 @pytest.mark.parametrize(
     ("row", "options", "text"),
     [
-        (around(0.54123, 0.0021), {"percent": True}, "54.1 ± 0.3%"),
+        (around(0.54123, 0.0021), {"percent": True}, "54.12 ± 0.21%"),
+        (around(0.54123, 0.0031), {"percent": True}, "54.1 ± 0.4%"),
+        (around(2.27, 1.18), {"signed": True}, "+2.3 ± 1.2"),
+        (around(2.27, 0.118), {"places": 0}, "2.27 ± 0.12"),
+        (around(0.44, 0.41), {}, "0.4 (0.0 to 0.9)"),
+        (around(0.9656, 0.0331), {"percent": True}, "97% (93 to 100%)"),
+        (rate_of(39, 40), {"percent": True}, "97.5% (87.1 to 99.6%)"),
+        (rate_of(0, 400), {"percent": True}, "0.0% (0.0 to 1.0%)"),
         (around(-1.234, 0.04), {}, "−1.23 ± 0.04"),
         (around(-0.001, 0.4), {"signed": True}, "0.0 ± 0.4"),
         (around(1234.5, 0.07), {"signed": True}, "+1,234.50 ± 0.07"),
@@ -33,6 +40,39 @@ def around(value, margin):
 )
 def test_an_estimate_is_rounded_by_its_margin(row, options, text):
     assert amount(row, **options) == text
+
+
+def test_a_size_turns_its_range_round():
+    assert size(Estimate(-5, 1, -14, -1, 9)) == "5 (1 to 14)"
+
+
+def test_two_equal_deals_decide_nothing():
+    passed, kept = queen_arms()
+    tried = (passed["queen_dealt"] == 0) & (passed["passing"] != "none")
+    passed, kept = passed[tried][:2], kept[tried][:2]
+    same = {"dealt_spades": 7, "score_0": 0}
+    arms = passed.assign(**same | {"score_0": 13}), kept.assign(**same)
+    chart, unmet = passing.queen_passing(*arms), 1 - 0.025**0.5
+    gain = chart.data.iloc[-1][["estimate", "low", "high"]]
+    assert list(gain) == pytest.approx([-13, -13 - 13 * unmet, -13 + 39 * unmet])
+    assert "makes no clear difference with 7+ spades" in chart.findings[0]
+    assert "not clearly differ" in passing.passing_value(*arms).findings[0]
+
+
+def test_every_mean_allows_for_what_few_deals_have_not_met():
+    frame = deals()[:3].assign(score_0=26, score_1=0, score_2=0, score_3=0, queen_trick=5)
+    plays, unmet = sim.plays("hearts", 3, seats="careful", seed=5), 1 - 0.025 ** (1 / 3)
+    assert scoring.seat_advantage(frame).data["high"][0] == pytest.approx(-19.5 + 39 * unmet)
+    assert "on trick 5.0 (2.1 to 10.7)" in queen.queen_timing(frame).findings[0]
+    cards = card_values(plays, frame)
+    assert (cards.data["high"] > 0).all() and (cards.data["low"] < 0).all()
+    level = scoring.scores(deals()[:100].assign(score_0=26, score_1=0, score_2=0, score_3=0))
+    assert level.data["low"][0] == pytest.approx(rate_of(75, 100).low)
+
+
+def test_one_game_is_singular():
+    chart = find_queen.convergence(pile(size=1))
+    assert "After 1 game of" in chart.findings[0] and "Sample: 1 game," in chart.caption
 
 
 def test_the_extremes_of_many_need_a_wider_gap():

@@ -105,6 +105,15 @@ def test_a_stored_run_gives_the_same_chart(tmp_path):
     assert svg(sim.plots.queen_capture(stored)) == svg(sim.plots.queen_capture(deals()))
 
 
+def test_batches_are_refused_with_advice_that_works(tmp_path):
+    sim.store("hearts", tmp_path, deals=100, seats="careful", seed=5)
+    with pytest.raises(sim.SimError, match=r"batches of one run.* summary=True"):
+        sim.plots.moons(sim.load(tmp_path, batch=30))
+    with pytest.raises(sim.SimError, match=r"batches of one run.* columns=\['queen_trick'\]"):
+        sim.plots.queen_timing(sim.load(tmp_path, batch=30))
+    assert queen.queen_timing(sim.load(tmp_path, columns=["queen_trick"])).data["n"][0] == 100
+
+
 def test_a_chart_shows_in_a_notebook():
     assert sim.plots.moons(deals())._repr_png_().startswith(b"\x89PNG")
 
@@ -124,6 +133,9 @@ def test_random_play_alone_is_flagged():
         (lambda: sim.plots.scores(deals().head(0)), "no rows"),
         (lambda: sim.plots.scores(pd.DataFrame(deals().to_dict())), "lost its attrs"),
         (lambda: sim.plots.moons([deals(), deals()]), "could not tell them apart"),
+        (lambda: sim.plots.moons(deals().describe()), "not statistics"),
+        (lambda: sim.plots.scores(deals().describe().reset_index()), "not statistics"),
+        (lambda: sim.plots.scores(deals().groupby("opener").max(True)), "not statistics"),
         (lambda: sim.plots.moons(deals(), ax=3), "one Matplotlib Axes"),
         (lambda: sim.plots.queen_capture(deals(), by="spaeds"), "Did you mean 'spades'"),
         (lambda: sim.plots.ranking(tournament().ranking), "sim.tournament returns, not a frame"),
