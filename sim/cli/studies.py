@@ -164,6 +164,9 @@ def tune(
     confirm: Annotated[
         str | None, option("--confirm", "N", "Fresh deals for the result. Default: 200000.")
     ] = None,
+    relative: Annotated[
+        bool, typer.Option("--relative", help="Count the score less the other seats' mean.")
+    ] = False,
     rule: options.Rule = None,
     seed: options.Seed = None,
     threads: options.Threads = None,
@@ -174,7 +177,7 @@ def tune(
     from sim.studies.tune import tune
 
     asked = _shared(rule, seed, threads, scheduler)
-    asked |= {"params": param or None, "step": step}
+    asked |= {"params": param or None, "step": step, "relative": relative}
     asked |= {"generations": generations, "population": population, "confirm": confirm}
     _show(tune(game, strategy, field or None, deals=deals, **asked), "params", style)
 

@@ -20,7 +20,7 @@ from sim.strategies.strategy import Strategy
 from sim.studies import seatings
 from sim.studies.plan import Line, Plan, Samples, added, average, cycle_of, measured, stretches
 from sim.studies.results import Result, amounts, counted, p_text, recorded
-from sim.studies.seatings import Field, Places, Player, mean_at, merit
+from sim.studies.seatings import Aim, Field, Places, Player, mean_at, merit
 
 _BEHIND = {"deals": ("score", "queens", "moons", "tricks"), "matches": ("won", "total")}
 
@@ -118,6 +118,7 @@ class Duel:
         b: Strategy,
         field: Sequence[Strategy],
         seat: int | None = None,
+        aim: Aim = merit,
     ) -> None:
         self.table, self.a, self.b, self.field, self.seat = table, a, b, field, seat
         if field:
@@ -125,7 +126,7 @@ class Duel:
             of_a, of_b = (seatings.against_field(table, each, field, seats) for each in (a, b))
         else:
             of_a, of_b = seatings.two_against_two(table, a, b)
-        advantage = merit(of_a) - merit(of_b)
+        advantage = aim(of_a) - aim(of_b)
         lines: dict[Any, Line] = {"advantage": advantage}
         lines |= self._behind(of_a, of_b) | seatings.finishing(job for job, _ in of_a + of_b)
         if table.unit == "matches":  # Each table with its weight in the advantage.

@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import math
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from sim.errors import SimError
@@ -21,6 +21,7 @@ from sim.studies.plan import Line, average, cycle_of, measured, whole_cycles
 Player: TypeAlias = Strategy | str
 Field: TypeAlias = Player | Sequence[Player] | None
 Places: TypeAlias = list[tuple[Job, int]]  # The tables and seats where one strategy plays.
+Aim: TypeAlias = Callable[[Places], Line]  # What a strategy is judged by; more is better.
 MOST_IN_FIELD = 20
 
 
@@ -94,6 +95,12 @@ def merit(places: Places) -> Line:
     if job.unit == "matches":
         return mean_at(places, "won")
     return mean_at(places, "score") if trick_rules(job).sign > 0 else -mean_at(places, "score")
+
+
+def lead_over_the_rest(places: Places) -> Line:
+    """`merit`, less its mean in the other three seats of the same tables."""
+    rest = [(job, other) for job, seat in places for other in range(SEATS) if other != seat]
+    return merit(places) - merit(rest)
 
 
 def size_of(jobs: Sequence[Job], asked: object, usual: int, slow: int) -> int:

@@ -25,7 +25,7 @@ from sim.studies import seatings
 from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.plan import Plan, Samples, added, cycle_of, whole_cycles
 from sim.studies.results import Result, recorded
-from sim.studies.seatings import Field, Player, against_field, merit
+from sim.studies.seatings import Aim, Field, Player, against_field, lead_over_the_rest, merit
 
 MOST_GENERATIONS, MOST_POPULATION, MOST_DEALS_EACH = 100_000, 1000, 10**9
 
@@ -44,7 +44,8 @@ class Tuning(Result):
     def __str__(self) -> str:
         found = sentence(self.confirmation, "the tuned strategy", "the start")
         advice = " Keep the start." if self.confirmation.verdict == "b" else ""
-        return f"On fresh deals, {found[0].lower() + found[1:]}{advice} Tuned: {self.best}"
+        by = " and by its lead over the other seats" if self.attrs["relative"] else ""
+        return f"On fresh deals{by}, {found[0].lower() + found[1:]}{advice} Tuned: {self.best}"
 
 
 @dataclass(frozen=True)
@@ -98,10 +99,11 @@ def _read_names(player: Strategy, params: object) -> list[str]:
 
 class _Search:
     def __init__(
-        self, table: Job, start: Strategy, field: Sequence[Strategy], names: Sequence[str]
+        self, table: Job, start: Strategy, field: Sequence[Strategy], names: Sequence[str], aim: Aim
     ) -> None:
         self.table, self.start, self.field, self.names = table, start, field, names
-        self.baseline = merit(against_field(table, start, field))
+        self.aim = aim
+        self.baseline = aim(against_field(table, start, field))
         self.plan = Plan({"merit": self.baseline})
 
     def player_at(self, point: Point) -> Strategy:
@@ -115,7 +117,7 @@ class _Search:
         """Play one generation, and return its line of the history."""
         centre, points = tuple(evolution.centre), [tuple(each) for each in evolution.ask()]
         lines = {
-            point: merit(against_field(self.table, self.player_at(list(point)), self.field))
+            point: self.aim(against_field(self.table, self.player_at(list(point)), self.field))
             for point in dict.fromkeys([centre, *points])
         }
         plans = [Plan({"gain": lines[centre] - self.baseline, "merit": lines[centre]})]
@@ -152,6 +154,7 @@ def tune(
     population: Count | None = None,
     step: float | str = 0.15,
     confirm: Count | None = None,
+    relative: bool = False,
     rules: Options = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -163,11 +166,15 @@ def tune(
     `params` picks some of them; the default is all but `mistakes`. In each of the `generations`,
     `population` candidates play the same `deals` new deals, in each seat against three of each
     member of the field. The result then meets the start on `confirm` deals that none has seen.
+    With `relative`, what counts throughout is the score less the mean of the other three seats.
     """
     table = seatings.open_table(game, rules, seed, None, "deals", "Tuning")
     start = read_strategy(strategy)
     opponents, names = seatings.read_field(field) or [start], _read_names(start, params)
-    search = _Search(table, start, opponents, names)
+    if not isinstance(relative, bool):
+        raise SimError(f"relative is True or False, not {shown(relative)}.")
+    aim = lead_over_the_rest if relative else merit
+    search = _Search(table, start, opponents, names, aim)
     rounds = whole_number(generations, "generations", 1, MOST_GENERATIONS)
     size = usual_population(len(names)) if population is None else population
     size = whole_number(size, "population", 4, MOST_POPULATION)
@@ -184,10 +191,11 @@ def tune(
         history = search.run(runner, evolution, rounds, count)
         tuned = dict(zip(names, evolution.centre, strict=True))
         best = start.with_params(**tuned)
-        confirmation = Duel(table, best, start, opponents).play(runner, Stopping(last))
+        confirmation = Duel(table, best, start, opponents, aim=aim).play(runner, Stopping(last))
 
     attrs = seatings.record(table, [best, start], opponents)
     attrs |= {"generations": rounds, "population": size, "deals": count, "step": spread}
+    attrs["relative"] = confirmation.attrs["relative"] = relative
     rows = [(a.start, tuned[n], a.low, a.high) for n, a in zip(names, axes, strict=True)]
     found = pd.DataFrame(rows, pd.Index(names, name="param"), ["start", "tuned", "low", "high"])
     index = pd.RangeIndex(rounds, name="generation")

@@ -35,6 +35,7 @@ def fit(game):
         field = [player, earlier.with_params(mistakes=0.05), "careful"]
         field += ["random"] if game == "fekete-macska" else []
         budget = {"step": step, "generations": generations, "deals": deals, "population": 40}
+        budget["relative"] = rules.moon == "flip"  # Else stopping a moon there earns nothing.
         tuning = sim.tune(game, player, field, params=names, seed=seed, confirm=40_000, **budget)
         print(f"{game}, round {seed + 1}: {tuning.confirmation.advantage:+.3f}", flush=True)
         earlier, player = player, tuning.strategy

@@ -31,14 +31,17 @@ def test_expert_hunts_a_jack_of_diamonds_that_pays():
     assert share_of_jacks({"card_points": {"JD": -10}}) > share_of_jacks({}) + 0.05
 
 
-def test_expert_shoots_the_moon_and_stops_others():
+def test_expert_shoots_the_moon():
     given = {0: "AK.AKQJT9.AKQ.AK"}
     summary = sim.summarize("hearts", 4000, rules={"passing": "none"}, given=given, seed=1)
     assert summary.estimate["moon_0"] > 0.9
 
+
+@pytest.mark.parametrize("game", ["hearts", "fekete-dama"])
+def test_expert_stops_moons(game):
     def moons_allowed(defender):
         seats = ["expert:moon_hope=160", *[defender] * 3]
-        return sim.summarize("hearts", 100_000, seats=seats, seed=1).loc["moon_0"]
+        return sim.summarize(game, 100_000, seats=seats, seed=1).loc["moon_0"]
 
-    heedless = "expert:stop_take=0,stop_lead=0,stop_keep=0"
-    assert moons_allowed("expert").high < moons_allowed(heedless).low
+    heedless = "expert:stop_after=12,stop_keep_after=17"
+    assert moons_allowed("expert").high < 0.9 * moons_allowed(heedless).low

@@ -24,6 +24,21 @@ def test_it_finds_a_planted_optimum_whichever_way_the_game_counts(game):
     assert str(found).endswith(f"dial:x={tuned['x']},y={tuned['y']}")
 
 
+def test_relative_counts_the_lead_over_the_other_seats():
+    found = sim.tune("fekete-dama", dial, "careful", relative=True, **SMALL)
+
+    def lead(player, seat):
+        seats = [player if each == seat else "careful" for each in range(4)]
+        scores = sim.simulate("fekete-dama", 100, seats=seats, seed=1).filter(like="score").mean()
+        return scores.iloc[seat] - scores.drop(f"score_{seat}").mean()
+
+    gains = [lead(found.strategy, seat) - lead(dial, seat) for seat in range(4)]
+    assert found.confirmation.advantage == pytest.approx(sum(gains) / 4)
+    own = sim.compare("fekete-dama", found.best, dial, "careful", deals=100, seed=1).advantage
+    assert found.confirmation.advantage != pytest.approx(own)
+    assert "lead over the other seats" in str(found)
+
+
 def test_deals_are_common_within_a_generation_and_never_used_again(monkeypatch):
     played, play = [], Job.play
 
