@@ -152,7 +152,8 @@ def revival(frames: Frames) -> Chart:
             f"the win, in {most.exact:.1%} of {most.players}-player games "
             f"(simulated: {share(most)})."
             if most.exact
-            else f"Find Queen ({reading}) for {listed(part['players'])} always has one winner."
+            else f"Find Queen ({reading}) always has one winner, "
+            f"with {listed(part['players'])} players."
         )
     return Chart(
         "Find Queen: how often the revival rule leaves more than one winner",

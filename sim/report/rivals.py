@@ -227,7 +227,7 @@ def luck(results: Any) -> Chart:
                 "after_deals",
                 "Deals played (logarithmic)",
                 "Better pair is ahead",
-                limits=(0.5, 1.01),
+                limits=(min(0.5, ahead["low"].min() - 0.01), 1.01),  # A moon hunter starts behind.
                 baseline=0.95,
                 **common,
             )

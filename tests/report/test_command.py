@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import sim
+from sim.games.presets import TITLES
 from sim.report.experiment import DEFAULT_FILE, read_experiment
 from sim.report.folder import MANIFEST, Folder
 from tests.cli.command import output, refusal
@@ -196,3 +197,13 @@ def test_the_committed_report_is_that_of_the_default_experiment():
     names = [f"{item.name}.{end}" for item in read_experiment().items for end in ("png", "csv")]
     assert all((REPORTS / name).is_file() for name in names)
     Folder(REPORTS).check([*names, "findings.md"])  # Nobody has edited them.
+
+
+def test_the_committed_report_was_played_by_todays_players():
+    """If this fails, run `make publish`."""
+    games = {title: game for game, title in TITLES.items()}
+    rows = pd.read_csv(REPORTS / "moons.csv").query("players != 'random'")
+    assert len(rows) == 8
+    for row in rows.itertuples():
+        now = sim.summarize(games[row.game], row.n, seats=row.players, seed=row.seed)
+        assert now.estimate["moon"] == pytest.approx(row.estimate, abs=1e-7)
