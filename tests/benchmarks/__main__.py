@@ -14,7 +14,7 @@ PARTS = {
     "rates": speed.rates,
     "waits": speed.waits,
     "expert": strength.expert,
-    # These take from a few seconds to a quarter of an hour, and run only when named.
+    # These take from a few seconds to half an hour, and run only when named.
     "kernels": kernels.profile,
     "large": lambda: (cost._asdict() for cost in storing.large_runs()),
     "search": strength.search,
