@@ -277,8 +277,11 @@ def test_a_strategy_that_exits_is_a_fault():
 
 def test_ctrl_c_stops_a_strategy_that_loops_for_ever(tmp_path):
     (tmp_path / "stuck.py").write_text("""
-import sim
+import signal
+from sim import simulate
 from sim.kit import *
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would ignore it.
 
 @strategy
 def stuck(view):
@@ -287,7 +290,7 @@ def stuck(view):
     return QS
 
 print(explain(stuck, "pikk-dama"), flush=True)
-sim.simulate("pikk-dama", 1, seats=stuck)
+simulate("pikk-dama", 1, seats=stuck)
 """)
     command, pipe = [sys.executable, tmp_path / "stuck.py"], subprocess.PIPE
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
