@@ -1,7 +1,13 @@
-"""Keeps users' text as text on a terminal and in a spreadsheet."""
+"""Text for people: counts in words, and users' text kept as text wherever it is shown."""
 
 import re
 from typing import Any
+
+
+def counted(number: int, plural: str) -> str:
+    """As in "1 match" and "2,000 deals"."""
+    one = "match" if plural == "matches" else plural.removesuffix("s")
+    return f"{number:,} {one if number == 1 else plural}"
 
 
 def printable(text: str) -> str:

@@ -8,7 +8,7 @@ import typer
 from sim.cli import options
 from sim.cli.options import Style, option, read_given, read_pairs
 from sim.cli.output import caption, show
-from sim.text import printable
+from sim.text import counted, printable
 
 Matches = Annotated[str | None, option("--matches", "N", "Play whole matches instead of deals.")]
 Out = Annotated[
@@ -20,8 +20,6 @@ Partial = Annotated[bool, typer.Option("--partial", help="Accept an unfinished r
 
 
 def _show_stored(frame: Any, style: Style, place: str) -> None:
-    from sim.studies.results import counted
-
     unit = "matches" if "finished" in frame.index else "deals"
     show(frame, style, caption(frame.attrs), f"{counted(frame['n'].max(), unit)} in {place}")
 

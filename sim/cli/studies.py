@@ -7,6 +7,7 @@ import typer
 from sim.cli import options
 from sim.cli.options import Style, option, read_given, read_pairs
 from sim.cli.output import caption, print_table, show
+from sim.text import counted
 
 _STRATEGY = "NAME, NAME:key=value or FILE.py:NAME."
 A = Annotated[str, typer.Argument(metavar="A", help=f"A strategy: {_STRATEGY}")]
@@ -85,7 +86,7 @@ def compare(
         return
     unit = "deal" if matches is None else "match"
     worth = f"; all together were worth {found.worth:,.0f} played once" if found.worth else ""
-    tables = f"{found.replays} table{'s' * (found.replays > 1)}"
+    tables = counted(found.replays, "tables")
     _show(found, "measures", style, f"Each {unit} was played at {tables}{worth}.")
 
 

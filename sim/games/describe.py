@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sim.games.cards import RANKS, SUIT_NAMES, SUITS
 from sim.games.presets import TITLES, read_rules
 from sim.games.rules import MORE_DRAWS, FindQueenRules, Rules, TrickRules
+from sim.text import counted
 
 _ENDINGS = ("target", "match_deals")
 
@@ -57,14 +58,10 @@ def _listed(things: list[str], word: str = "and") -> str:
     return f"{', '.join(things[:-1])} {word} {things[-1]}" if len(things) > 1 else things[0]
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _pass(rules: TrickRules) -> Topic:
     text = "Nobody passes."
     if rules.has_pass:
-        cards, cycle = _counted(rules.pass_cards, "card"), ", ".join(rules.passing)
+        cards, cycle = counted(rules.pass_cards, "cards"), ", ".join(rules.passing)
         way = f", deal by deal: {cycle}, and round again" if len(rules.passing) > 1 else f" {cycle}"
         side = "after" if rules.pass_offset("left") == 1 else "before"
         text = f"Everyone passes {cards}{way}. Left is the seat that plays {side} you."
@@ -152,7 +149,7 @@ def _match(rules: TrickRules) -> Topic:
         beyond = "more" if rules.target > 0 else "less"
         endings.append(f"once a total is {rules.target:,} or {beyond}")
     if rules.match_deals is not None:
-        endings.append(f"after {_counted(rules.match_deals, 'deal')}")
+        endings.append(f"after {counted(rules.match_deals, 'deals')}")
     if not endings:
         return _topic("Match", options, "A match has no ending, so only single deals are played.")
     fixed = rules.ties == "share" and 0 < (rules.match_deals or 0) <= rules.max_deals
@@ -163,7 +160,7 @@ def _match(rules: TrickRules) -> Topic:
         "Tied seats share the win."
         if rules.ties == "share"
         else "After a tie for it, play goes on.",
-        "" if fixed else f"After {_counted(rules.max_deals, 'deal')} it stops, won by nobody.",
+        "" if fixed else f"After {counted(rules.max_deals, 'deals')} it stops, won by nobody.",
     )
 
 
@@ -191,7 +188,7 @@ def _find_queen(rules: FindQueenRules) -> list[Topic]:
             "Pile",
             "players jokers",
             f"{rules.players} players draw in turn, seat 0 first, from 52 cards and "
-            f"{_counted(rules.jokers, 'joker')}. Nobody has a decision to make.",
+            f"{counted(rules.jokers, 'jokers')}. Nobody has a decision to make.",
         ),
         _topic("Turn", "", f"A turn starts with one draw owed. Cards add more: {_listed(more)}."),
         _topic("Queens", "", f"{deadly} dooms its drawer, who is out when the turn ends."),

@@ -11,9 +11,10 @@ from sim.report import forms
 from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.rivals import advantage_label, estimate_of, gap, studies
 from sim.report.sources import MOST_SERIES, Run, caption, run_of
-from sim.report.wording import MARKS, amount, counted, listed, widest
+from sim.report.wording import MARKS, amount, listed, widest
 from sim.stats.paired import ALPHA
 from sim.studies.sweep import Sweep
+from sim.text import counted
 
 MOST_ROWS = 40
 
@@ -155,12 +156,12 @@ def advice(frame: Any, top: object = 10) -> Chart:
     )
     rivals, question = int(frame["could_be_best"].sum()) - 1, frame.attrs["question"]
     doubt = (
-        f"{counted(rivals, 'other choice')} could be best" if rivals else "no other could be best"
+        f"{counted(rivals, 'other choices')} could be best" if rivals else "no other could be best"
     )
     which = f"The best {len(data)} of " if len(data) < len(frame) else ""
     return Chart(
         f"What to {question} from {_cards(frame.attrs['hand'])}",
-        f"{which}{counted(len(frame), 'choice')}, each tried on the same hidden "
+        f"{which}{counted(len(frame), 'choices')}, each tried on the same hidden "
         "hands. Further left is better.",
         [[panel]],
         data.reset_index(),

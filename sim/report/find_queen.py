@@ -20,9 +20,10 @@ from sim.report.sources import (
     rate,
     series_of,
 )
-from sim.report.wording import amount, beyond, counted, listed, number, share, widest
+from sim.report.wording import amount, beyond, listed, number, share, widest
 from sim.stats.estimates import rate_of
 from sim.studies.exact import exact
+from sim.text import counted
 
 _DEALS = 'sim.simulate("find-queen")'
 _EITHER = f'{_DEALS} or sim.summarize("find-queen")'
@@ -41,7 +42,7 @@ def _odds(rules: FindQueenRules) -> pd.DataFrame:
 def _named(data: pd.DataFrame) -> pd.DataFrame:
     """With the labels of each row's table and reading."""
     reading = (
-        "revival " + data["revival"] + ", " + data["jokers"].map(lambda n: counted(n, "joker"))
+        "revival " + data["revival"] + ", " + data["jokers"].map(lambda n: counted(n, "jokers"))
     )
     return data.assign(table=data["players"].astype(str) + " players", reading=reading)
 
@@ -240,7 +241,7 @@ def convergence(frames: Frames) -> Chart:
             )
         )
         findings.append(
-            f"After {counted(last.n, 'game')} of Find Queen ({table}, {reading}) the estimate for "
+            f"After {counted(last.n, 'games')} of Find Queen ({table}, {reading}) the estimate for "
             f"seat 0 is {share(last)}, {number(100 * abs(last.estimate - last.exact), 3)} "
             "percentage points from the exact odds."
         )

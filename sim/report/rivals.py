@@ -9,10 +9,11 @@ from sim.errors import SimError, shown
 from sim.report import forms
 from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.sources import Rows, Run, caption, each, series_of
-from sim.report.wording import MARKS, counted, listed, share, size, widest
+from sim.report.wording import MARKS, listed, share, size, widest
 from sim.stats.estimates import Estimate
 from sim.studies.luck import Luck
 from sim.studies.tournament import Tournament
+from sim.text import counted
 
 Study = TypeVar("Study")
 MOST_IN_MATRIX = 12
@@ -75,7 +76,7 @@ def _ranking_finding(run: Run, result: Tournament, matches: bool) -> str:
     if wins[champion] < others:
         return (
             f"In {run.game} there is no clear winner: {top} has the highest mean, but is shown to "
-            f"beat {wins[top]} of {counted(others, 'rival')}."
+            f"beat {wins[top]} of {counted(others, 'rivals')}."
         )
     own = [row for row in records(result.pairs) if champion in (row.a, row.b)]
     closest = min(own, key=lambda row: abs(row.advantage))
@@ -140,7 +141,7 @@ def matchups(results: Any) -> Chart:
         upsets = [f"{row.b} beats {row.a}" for row in pairs if row.verdict == "b"]
         decided = sum(row.verdict != "undecided" for row in pairs)
         findings.append(
-            f"In {run.game}, the results decide {decided} of {counted(len(pairs), 'matchup')}"
+            f"In {run.game}, the results decide {decided} of {counted(len(pairs), 'matchups')}"
             + (f"; against the ranking, {listed(upsets)}." if upsets else "")
             + ("" if upsets else ", and none goes against the ranking." if decided else ".")
         )
@@ -182,7 +183,7 @@ def _luck_finding(run: Run, result: Luck) -> str:
     ends = f"{result.needed_low:,} to {result.needed_high:,}"
     interval = "" if result.needed_low == result.needed_high else f" (95% interval {ends})"
     return (
-        f"{opening}, and two {better} players need about {counted(result.needed, 'deal')}"
+        f"{opening}, and two {better} players need about {counted(result.needed, 'deals')}"
         f"{interval} to be ahead of two {worse} 95% of the time."
     )
 

@@ -10,14 +10,14 @@ from sim.errors import SimError, shown
 from sim.games.describe import rules_text
 from sim.games.presets import read_rules
 from sim.games.rules import FindQueenRules
-from sim.report.wording import counted, listed
+from sim.report.wording import listed
 from sim.stats.estimates import Estimate, Sums, rate_of
 from sim.stats.paired import Sample, interval
 from sim.studies.measures import MEASURES
+from sim.text import counted
 
 Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 MOST_SERIES = 8  # The style sheet's colours.
-_ONE = {"deals": "deal", "games": "game", "matches": "match"}
 
 
 class Run:
@@ -218,7 +218,7 @@ def _players_words(runs: Sequence[Run]) -> str:
 def caption(runs: Sequence[Run], *more: str, unit: str = "deals", players: str = "") -> str:
     """The rules, players, sample size and seed of these runs, and then `more`."""
     sizes = sorted({run.size for run in runs})
-    size = counted(sizes[-1], _ONE.get(unit, unit), unit)
+    size = counted(sizes[-1], unit)
     size = size if len(sizes) == 1 else f"{sizes[0]:,} to {size}"
     given = [str(run.given) for run in runs if run.given]
     parts = [

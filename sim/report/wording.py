@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from sim.report.chart import records
-from sim.stats.estimates import Z95, Estimate
+from sim.stats.estimates import Z95, Estimate, reach
 
 MARKS = "± or a range marks a 95% interval."
 _EVEN = 0.75  # An interval is lopsided if its shorter arm is less than this part of its longer.
@@ -16,7 +16,7 @@ _EVEN = 0.75  # An interval is lopsided if its shorter arm is less than this par
 
 def margin(row: Any) -> float:
     """The longer arm of a row's interval."""
-    return float(max(row.high - row.estimate, row.estimate - row.low))
+    return float(reach(row.estimate, row.low, row.high))
 
 
 def decimals(error: float) -> int:
@@ -103,7 +103,3 @@ def listed(words: Iterable[object]) -> str:
     """The distinct words as "a, b and c"."""
     *most, last = dict.fromkeys(map(str, words))
     return f"{', '.join(most)} and {last}" if most else last
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

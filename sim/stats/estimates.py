@@ -69,3 +69,8 @@ def rate_of(events: int, n: int) -> Estimate:
     margin = Z95 * math.sqrt(se**2 + pull / (4 * n)) / (1 + pull)
     low, high = (centre - margin if events else 0.0), (centre + margin if events < n else 1.0)
     return Estimate(rate, se, low, high, n)
+
+
+def reach(estimate: float, low: float, high: float) -> float:
+    """An interval's longer arm, which is what a precision bounds."""
+    return max(high - estimate, estimate - low)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from sim.stats.estimates import reach
 from sim.stats.paired import Sample, judge, verdict_of
 
 FIRST_LOOK = 100
@@ -29,5 +30,5 @@ class Stopping(NamedTuple):
         finding = judge(sample, peeking=self.peeking)
         if self.peeking and verdict_of(finding, self.margin) != "undecided":
             return "decided"
-        reach = max(finding.high - finding.estimate, finding.estimate - finding.low)
-        return "precise" if self.precision is not None and reach <= self.precision else None
+        arm = reach(finding.estimate, finding.low, finding.high)
+        return "precise" if self.precision is not None and arm <= self.precision else None

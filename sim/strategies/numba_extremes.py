@@ -9,26 +9,18 @@ from numba.extending import overload
 from sim.engine.lanes.jit import inlined
 
 
-def _least_by(among: Any, key: Any) -> Any:
-    items = iter(among)
-    best = next(items)
-    mark = key(best)
-    for item in items:
-        value = key(item)
-        if value < mark:
-            best, mark = item, value
-    return best
+def _best_by(greatest: bool) -> Any:
+    def by_key(among: Any, key: Any) -> Any:
+        items = iter(among)
+        best = next(items)
+        mark = key(best)
+        for item in items:
+            value = key(item)
+            if value > mark if greatest else value < mark:
+                best, mark = item, value
+        return best
 
-
-def _most_by(among: Any, key: Any) -> Any:
-    items = iter(among)
-    best = next(items)
-    mark = key(best)
-    for item in items:
-        value = key(item)
-        if value > mark:
-            best, mark = item, value
-    return best
+    return by_key
 
 
 def _sorted_by(among: Any, key: Any, reverse: bool = False) -> Any:
@@ -69,5 +61,6 @@ def _stand_in(builtin: Callable[..., Any], by_key: Any) -> Any:
     return extreme
 
 
+_least_by, _most_by = _best_by(greatest=False), _best_by(greatest=True)
 least, most = _stand_in(min, inlined(_least_by)), _stand_in(max, inlined(_most_by))
 KEYED: dict[Any, Any] = {least: _least_by, most: _most_by, sorted: _sorted_by}

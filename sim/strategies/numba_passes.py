@@ -6,7 +6,6 @@ raises too, and the interpreter then says what happened.
 
 import math
 import operator
-from collections.abc import Iterator
 from typing import Any
 
 from numba import types
@@ -93,21 +92,22 @@ def _may_be_plain(code: Any, variable: ir.Var, seen: frozenset[str] = frozenset(
     return variable.name not in seen and any(map(plain, code._definitions[variable.name]))
 
 
-def _checks_after(code: Any, assignment: ir.Assign) -> Iterator[tuple[Any, ...]]:
-    """Each as a function and its arguments."""
+def _check_after(code: Any, assignment: ir.Assign) -> tuple[Any, ...] | None:
+    """The check that it needs, as a function and its arguments."""
     value, result = assignment.value, assignment.target
     operates = isinstance(value, ir.Expr) and value.op in ("unary", "binop", "inplace_binop")
     operation, callee = value.fn if operates else None, _callee(code, value)
     if operation in (operator.pow, operator.ipow):
-        yield _check_power, result, value.rhs
-    elif operation in (operator.lshift, operator.ilshift, operator.rshift, operator.irshift):
-        yield _check_shift, value.rhs
-    elif operation is operator.invert and _may_be_plain(code, value.value):
-        yield _check_inverted, value.value
-    elif callee is pow and len(value.args) == 2:
-        yield _check_power, result, value.args[1]
-    elif getattr(callee, "__module__", None) == "math":
-        yield _check_finite, result
+        return _check_power, result, value.rhs
+    if operation in (operator.lshift, operator.ilshift, operator.rshift, operator.irshift):
+        return _check_shift, value.rhs
+    if operation is operator.invert and _may_be_plain(code, value.value):
+        return _check_inverted, value.value
+    if callee is pow and len(value.args) == 2:
+        return _check_power, result, value.args[1]
+    if getattr(callee, "__module__", None) == "math":
+        return _check_finite, result
+    return None
 
 
 def _call(block: ir.Block, place: ir.Loc, function: Any, *arguments: ir.Var) -> list[ir.Assign]:
@@ -122,9 +122,9 @@ def _check_arithmetic(code: Any) -> None:
     for block in code.blocks.values():
         statements, block.body = block.body, []
         for statement in statements:
-            checks = _checks_after(code, statement) if isinstance(statement, ir.Assign) else ()
-            block.body += [statement]
-            block.body += [each for check in checks for each in _call(block, statement.loc, *check)]
+            block.body.append(statement)
+            if isinstance(statement, ir.Assign) and (check := _check_after(code, statement)):
+                block.body += _call(block, statement.loc, *check)
 
 
 def _read_before_set(blocks: dict[int, ir.Block]) -> set[str]:

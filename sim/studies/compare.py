@@ -13,14 +13,16 @@ from sim.inputs import real_number, whole_number
 from sim.runs.api import Count, Options
 from sim.runs.job import Job
 from sim.runs.runner import Runner, open_runner
+from sim.stats.estimates import reach
 from sim.stats.paired import Finding, Sample, judge, verdict_of
 from sim.stats.stopping import Stopping
 from sim.strategies.catalog import read_strategy
 from sim.strategies.strategy import Strategy
 from sim.studies import seatings
 from sim.studies.plan import Line, Plan, Samples, added, average, cycle_of, measured, stretches
-from sim.studies.results import Result, amounts, counted, p_text, recorded
+from sim.studies.results import Result, amounts, p_text, recorded
 from sim.studies.seatings import Aim, Field, Places, Player, mean_at, merit
+from sim.text import counted
 
 _BEHIND = {"deals": ("score", "queens", "moons", "tricks"), "matches": ("won", "total")}
 
@@ -78,8 +80,7 @@ def _width_text(found: Comparison, width: float | None) -> str:
 
 def _caveats(found: Comparison) -> str:
     text, precision = "", found.attrs["precision"]
-    reach = max(found.high - found.advantage, found.advantage - found.low)
-    if precision is not None and reach > precision:
+    if precision is not None and reach(found.advantage, found.low, found.high) > precision:
         text += f" The precision of {_width_text(found, precision)} was not reached."
     if unfinished := found.attrs.get("unfinished"):
         played = found.attrs["matches"] * found.replays

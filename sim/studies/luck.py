@@ -22,8 +22,9 @@ from sim.stats.paired import Finding, judge, verdict_of
 from sim.strategies.catalog import read_strategy
 from sim.studies import seatings
 from sim.studies.plan import Line, Plan, Samples, added, average, cycle_of, measured, stretches
-from sim.studies.results import Result, counted, recorded
+from sim.studies.results import Result, recorded
 from sim.studies.seatings import Places, Player, merit
+from sim.text import counted
 
 FEWEST_DEALS = 200
 _GROUPS = 40

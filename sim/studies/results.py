@@ -45,11 +45,6 @@ def recorded(frame: pd.DataFrame, attrs: Mapping[str, Any]) -> pd.DataFrame:
     return frame
 
 
-def counted(number: int, unit: str) -> str:
-    """As in "1 match" and "2,000 deals"."""
-    return f"{number:,} {unit if number != 1 else {'deals': 'deal', 'matches': 'match'}[unit]}"
-
-
 def amounts(unit: str, estimate: float, low: float, high: float) -> tuple[str, str]:
     """An advantage and its interval in words, to the digits that the interval supports."""
     times = 100 if unit == "matches" else 1

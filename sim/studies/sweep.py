@@ -19,8 +19,9 @@ from sim.studies import seatings, variants
 from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.grid import Grid, read_grid
 from sim.studies.plan import Line, Plan, cycle_of, play_plan, whole_cycles
-from sim.studies.results import Result, counted, recorded
+from sim.studies.results import Result, recorded
 from sim.studies.seatings import Field, against_field, mean_at, merit
+from sim.text import counted
 
 _LEVELS = ["measure", "estimate", "estimate_low", "estimate_high"]
 

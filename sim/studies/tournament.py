@@ -15,8 +15,9 @@ from sim.strategies.about import describe
 from sim.strategies.strategy import Strategy
 from sim.studies import seatings
 from sim.studies.plan import Line, Plan, Samples, average, play_plan
-from sim.studies.results import Result, amounts, counted, recorded
+from sim.studies.results import Result, amounts, recorded
 from sim.studies.seatings import Player, merit
+from sim.text import counted
 
 MOST_ENTRANTS = 100
 _COLUMNS = ["advantage", *Finding._fields[1:]]
