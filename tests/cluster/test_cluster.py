@@ -280,6 +280,14 @@ def test_a_worker_that_joins_late_is_checked_too():
     assert "this machine has queensim 99" in remote.play_chunk("queensim 99", b"", 0, 1)
 
 
+def _lose_the_scheduler(farm, runner):
+    results = runner.map(lambda *_: time.sleep(0.05), ANY_THREAD, chunks_of(10**6, 1))
+    next(results)
+    farm.scheduler.kill()
+    with pytest.raises(sim.SimError, match="scheduler was lost"):
+        list(results)
+
+
 def test_a_scheduler_without_workers_and_then_none_at_all(empty_farm, monkeypatch, caplog):
     monkeypatch.setattr("sim.runs.cluster._FIRST_WORKER_WAIT", 0.2)
     with pytest.raises(sim.SimError, match=f"dask worker {empty_farm.address}"):
@@ -287,12 +295,13 @@ def test_a_scheduler_without_workers_and_then_none_at_all(empty_farm, monkeypatc
     empty_farm.hire(1).client.close()
     monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
     with open_runner(scheduler=empty_farm.address) as runner:
-        results = runner.map(lambda *_: time.sleep(0.05), ANY_THREAD, chunks_of(10**6, 1))
-        next(results)
-        empty_farm.scheduler.kill()
-        with pytest.raises(sim.SimError, match="scheduler was lost"):
-            list(results)
+        _lose_the_scheduler(empty_farm, runner)
     assert "Traceback" not in caplog.text
+
+
+def test_a_users_own_client_loses_its_scheduler(empty_farm):
+    with open_runner(scheduler=empty_farm.hire(1).client) as runner:
+        _lose_the_scheduler(empty_farm, runner)
 
 
 def test_an_unreachable_scheduler(monkeypatch):

@@ -168,6 +168,7 @@ def test_bad_find_queen_rules(rules, message, no_work):
         (lambda: sim.matches("find-queen", 10), "needs a trick game"),
         (lambda: sim.plays("find-queen"), "needs a trick game"),
         (lambda: sim.matches("hearts", 10, rules={"target": None}), "no ending"),
+        (lambda: sim.matches("pikk-dama", 10, rules={"match_deals": 2000}), "Raise max_deals"),
         (lambda: sim.plays("hearts", first=-1), "first must be a whole number"),
         (lambda: sim.plays("hearts", 2, first=10**15 - 1), "last deal"),
         (lambda: sim.simulate("hearts", 10**13), "GB of memory.*summarize"),
@@ -179,8 +180,3 @@ def test_bad_find_queen_rules(rules, message, no_work):
 def test_work_that_cannot_be_done(call, message, no_work):
     with pytest.raises(sim.SimError, match=message):
         call()
-
-
-def test_a_match_longer_than_max_deals_is_refused():
-    with pytest.raises(sim.SimError, match="Raise max_deals"):
-        sim.matches("pikk-dama", 10, rules={"match_deals": 2000})
