@@ -1,6 +1,7 @@
 """Text for people: counts in words, and users' text kept as text wherever it is shown."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 
@@ -28,3 +29,10 @@ def spreadsheet_safe(frame: Any) -> Any:
             cells = [_as_text(cell) for cell in frame[name]]
             safe[name] = type(frame[name])(cells, index=frame.index, dtype=object)
     return safe.rename(columns=_as_text)
+
+
+def borrowed_passes(attrs: Mapping[Any, Any]) -> list[str]:
+    """A remark for each of a result's players that has no pass of its own."""
+    players = [*attrs.get("strategies", ()), *attrs.get("field", ())]
+    borrowing = {each["name"]: each["passes"] for each in players if "passes" in each}
+    return [f"{name} passes as {lender} does" for name, lender in borrowing.items()]

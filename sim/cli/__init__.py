@@ -74,12 +74,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            app(spread_values(sys.argv[1:] if arguments is None else arguments), "queensim")
+            try:
+                app(spread_values(sys.argv[1:] if arguments is None else arguments), "queensim")
+            finally:
+                print(end="", flush=True)  # A full disk may only show now.
     except SimError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)
-    except BrokenPipeError:  # As in `queensim ... | head`.
+    except MemoryError:
+        print("Error: There is not enough memory. Ask for fewer deals.", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        if error.filename is not None:  # Not one of the standard streams.
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # As in `queensim ... | head`.
+            print(f"Error: The output cannot be written: {error.strerror}.", file=sys.stderr)
         sys.exit(1)
     finally:
         compiling.removeHandler(notice)

@@ -16,7 +16,7 @@ from sim.errors import SimError
 from sim.text import printable
 
 if TYPE_CHECKING:
-    from sim.games.rules import Rules
+    from sim.games.rules import Rules, TrickRules
     from sim.strategies.strategy import Strategy
 
 Game = Annotated[str | None, typer.Argument(metavar="[GAME]", help="Default: all five.")]
@@ -95,10 +95,10 @@ def _players_named(name: str) -> list["Strategy"]:
     return sorted(found, key=lambda player: player._play.__code__.co_firstlineno)
 
 
-def _entry(player: "Strategy", rules: "Rules") -> dict[str, Any]:
+def _entry(player: "Strategy", rules: "TrickRules") -> dict[str, Any]:
     from sim.strategies.about import describe, explain
 
-    facts = describe(player, rules.game)
+    facts = describe(player, rules)
     entry = {
         "name": str(player),
         "version": facts["version"],

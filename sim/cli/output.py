@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sim.cli.options import Style
-from sim.text import printable, spreadsheet_safe
+from sim.text import borrowed_passes, printable, spreadsheet_safe
 
 _ROUNDED_BY_ERROR = ("estimate", "advantage", "difference", "se", "low", "high")
 
@@ -51,6 +51,7 @@ def caption(attrs: Mapping[str, Any]) -> str:
     seats = list(attrs.get("seats") or ())
     parts = [rules_text(read_rules(attrs["game"], attrs["rules"]))]
     parts += [f"seats {' '.join(seats if len(set(seats)) > 1 else seats[:1])}"] if seats else []
+    parts += borrowed_passes(attrs) if seats else []  # A study says it in its sentence.
     parts += [f"given {attrs['given']}"] if attrs.get("given") else []
     parts += [f"seed {attrs['seed']}"] if "seed" in attrs else []
     return "; ".join(parts)

@@ -18,6 +18,7 @@ from sim.engine.lanes.graph import (
 )
 from sim.engine.lanes.plain import plain
 from sim.engine.lanes.record import Field, Record
+from sim.errors import SimError
 from sim.games.cards import WHOLE_SUIT, cards_in, mask_of, names_in
 from sim.games.notation import read_cards
 
@@ -33,6 +34,8 @@ class Cards:
 
     def __init__(self, suits: Any, single: bool = False) -> None:
         self._suits: tuple[Value, ...] = tuple(suits)
+        if len(self._suits) != 4 or isinstance(self._suits[0], str | Cards):
+            raise SimError('Cards is the type of a set. To make one, write cards("QS AH").')
         self._single = single  # Known to hold one card at most, which makes some words cheaper.
 
     def _pairs(self, other: "Cards") -> Iterator[tuple[Value, Value]]:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from sim.errors import SimError
 from sim.runs.storage.manifest import check_outside_runs
+from sim.signals import tidy_on_signals
 
 MANIFEST, COPY = ".queensim-report.json", "experiment.toml"
 _FORMAT = 1
@@ -106,6 +107,7 @@ class Folder:
         head = f'"format": {_FORMAT}' + (f', "homes": {json.dumps(ways)}' if ways else "")
         self._put(MANIFEST, f'{{{head}, "files": {{\n{rows}\n}}}}\n'.encode())
 
+    @tidy_on_signals()
     def write(self, files: Mapping[str, bytes], keep: Iterable[str] = ()) -> None:
         """Write the files, and remove those of the last report that this one lacks, but `keep`."""
         self.check(files)

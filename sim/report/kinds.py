@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,7 +20,7 @@ from sim.runs.frames import check_fits
 from sim.runs.job import make_job
 from sim.runs.plays import plays
 from sim.runs.runner import chunks_of
-from sim.strategies.about import describe
+from sim.strategies.about import identity_of
 from sim.strategies.strategy import Strategy
 from sim.studies.grid import read_grid
 from sim.studies.luck import FEWEST_DEALS, luck
@@ -103,9 +103,10 @@ def _rivals(request: Request) -> None:
     if len(request.strategies) < 2:
         raise SimError('This chart needs two strategies or more, as in ["expert", "careful"].')
     for rules in request.rule_sets:
-        seen: dict[str, Strategy] = {}
+        assert isinstance(rules, TrickRules)
+        seen: dict[Hashable, Strategy] = {}
         for player in request.strategies:
-            if (twin := seen.setdefault(repr(describe(player, rules.game)), player)) is not player:
+            if (twin := seen.setdefault(identity_of(player, rules), player)) is not player:
                 raise SimError(f"{twin} and {player} are one strategy. List it once.")
 
 

@@ -14,7 +14,7 @@ from sim.report.wording import listed
 from sim.stats.estimates import Estimate, Sums, rate_of
 from sim.stats.paired import Sample, interval
 from sim.studies.measures import MEASURES
-from sim.text import counted
+from sim.text import borrowed_passes, counted
 
 Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 MOST_SERIES = 8  # The style sheet's colours.
@@ -27,6 +27,7 @@ class Run:
         self.rules: Any = read_rules(attrs["game"], attrs["rules"])
         self.game = rules_text(self.rules)
         self.seats = list(attrs.get("seats") or ())
+        self.remarks = borrowed_passes(attrs)
         self.seed, self.given, self.size = attrs["seed"], attrs.get("given"), size
         self.variants = ("", "")  # In a paired experiment, seat 0 in each of the two runs.
         self.first: Any = 0  # The label of its frame's first row.
@@ -225,6 +226,7 @@ def caption(runs: Sequence[Run], *more: str, unit: str = "deals", players: str =
         _rules_words(runs),
         f"Given {listed(given)}." if given else "",
         f"Players: {players}." if players else _players_words(runs),
+        *dict.fromkeys(f"Note that {remark}." for run in runs for remark in run.remarks),
         f"Sample: {size}{' a run' if len(runs) > 1 else ''},",
         f"seed\u00a0{listed(run.seed for run in runs)}.",
     ]

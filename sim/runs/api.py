@@ -10,7 +10,7 @@ import pandas as pd
 from sim.errors import SimError
 from sim.games.rules import TrickRules
 from sim.runs.columns import Columns
-from sim.runs.frames import check_fits, to_frame
+from sim.runs.frames import check_fits, memory_advice, to_frame
 from sim.runs.job import Job, make_job
 from sim.runs.progress import progress
 from sim.runs.runner import Runner, chunks_of, open_runner
@@ -63,7 +63,7 @@ def _frame(job: Job, size: object, threads: object, scheduler: object) -> pd.Dat
     advice = "Use sim.summarize, which needs no frame, or sim.store, which writes it to disk."
     check_fits(count, 64 if job.unit == "matches" else 40, advice)
     attrs = job.describe()
-    with open_runner(threads, scheduler) as runner:
+    with memory_advice(advice), open_runner(threads, scheduler) as runner:
         return to_frame(play_all(runner, job, count).named(), 0, attrs)
 
 

@@ -21,8 +21,9 @@ from typing import Any, NoReturn
 
 from sim.errors import SimError, shown
 from sim.runs import remote
-from sim.runs.packing import pack
+from sim.runs.job import Job
 from sim.runs.runner import Chunk, Result, Runner, Threads
+from sim.strategies.packing import pack
 
 _CONNECT_WAIT = 4.0  # Seconds, as are the next three.
 _FIRST_WORKER_WAIT = 10.0
@@ -113,7 +114,7 @@ class Cluster:
         self, work: Callable[[Any, int, int], Result], task: Any, chunks: Iterable[Chunk]
     ) -> Generator[Result, None, None]:
         name, numbered = uuid.uuid4().hex, enumerate(chunks)
-        packed = pack((work, task))
+        packed = pack((work, task), Job)
         flying: collections.deque[tuple[Chunk, Any]] = collections.deque()
         with self.explaining():
             sent = self._send(packed, name)

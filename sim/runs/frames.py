@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,15 @@ def check_fits(rows: int, row_bytes: int, advice: str) -> None:
             f"A frame of {rows:,} rows needs {needed / 1e9:,.1f} GB of memory, and "
             f"{memory / 1e9:,.1f} GB is free. {advice}"
         )
+
+
+@contextlib.contextmanager
+def memory_advice(advice: str) -> Iterator[None]:
+    """For a limit that `check_fits` cannot see, such as one that `ulimit` sets."""
+    try:
+        yield
+    except MemoryError:
+        raise SimError(f"The frame does not fit in this process's memory. {advice}") from None
 
 
 def _trick_columns(columns: Mapping[str, Array]) -> dict[str, Any]:

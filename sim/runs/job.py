@@ -107,7 +107,9 @@ class Job:
 
     def describe(self) -> dict[str, Any]:
         """What `frame.attrs` records, as plain data."""
-        described = {seat: describe(seat, self.rules.game) for seat in set(self.seats)}
+        described = {}
+        if isinstance(self.rules, TrickRules):
+            described = {seat: describe(seat, self.rules) for seat in set(self.seats)}
         return {
             "game": self.rules.game,
             "rules": self.rules.options(),

@@ -11,7 +11,7 @@ from sim.games.cards import NAMES, SEATS
 from sim.inputs import MOST_DEALS, whole_number
 from sim.runs.api import Count, Options, Seats, play_all
 from sim.runs.columns import Columns
-from sim.runs.frames import check_fits
+from sim.runs.frames import check_fits, memory_advice
 from sim.runs.job import make_job
 from sim.runs.runner import open_runner
 
@@ -66,8 +66,9 @@ def plays(
         raise SimError(
             f"The last deal is number {size - 1:,}, so there is no {start + count - 1:,}."
         )
-    check_fits(count * PLIES, 24, "Ask for fewer deals at a time, with first=.")
-    with open_runner(threads) as runner:
+    advice = "Ask for fewer deals at a time, with first=."
+    check_fits(count * PLIES, 24, advice)
+    with memory_advice(advice), open_runner(threads) as runner:
         frame = plays_frame(play_all(runner, job, count, start), start)
     frame.attrs = job.describe()
     return frame

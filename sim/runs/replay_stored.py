@@ -5,7 +5,7 @@ import re
 from sim.errors import SimError
 from sim.runs.job import Job, make_job
 from sim.runs.storage.disk import read_path, reason_of
-from sim.runs.storage.label import Label, differences, label_of
+from sim.runs.storage.label import Label, differences
 from sim.runs.storage.manifest import read_run
 from sim.runs.storage.parquet import opened
 from sim.strategies.strategy import BUILT_IN_NAMES
@@ -56,7 +56,7 @@ def stored_job(place: str, unit: str, number: int, seats: object, given: object)
     job = make_job(
         run["game"], seats=seats, rules=run["rules"], seed=run["seed"], given=given, unit=unit
     )
-    if found := differences(label, label_of(job, label.size)):
+    if found := differences(label, job):
         raise SimError(
             f"This would not be the {_ONE[unit]} stored in {place}: {'; '.join(found[:4])}. "
             f"To see it as it would be played now:\n  {job.replay_command(number)}"

@@ -3,8 +3,11 @@
 import collections
 import contextlib
 import itertools
+import queue
+import threading
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -14,6 +17,7 @@ from sim.inputs import read_threads
 
 Result = TypeVar("Result")
 Chunk = tuple[int, int]  # The first number, and how many.
+_PATIENCE = 2.0  # Seconds for work that is called off to end.
 
 
 class Runner(Protocol):
@@ -52,17 +56,37 @@ class Threads:
             return
         threads, stop = 1 if task.one_thread else self.threads, np.zeros(1, np.int8)
         flying: collections.deque[Future[Result]] = collections.deque()
-        pool = ThreadPoolExecutor(threads, "queensim", stop_flag.set, (stop,))
+        orders: queue.SimpleQueue[tuple[Future[Result], Chunk] | None] = queue.SimpleQueue()
+        workers: list[threading.Thread] = []
+
+        def serve() -> None:
+            stop_flag.set(stop)
+            while (order := orders.get()) and not stop[0]:
+                try:
+                    order[0].set_result(work(task, *order[1]))
+                except BaseException as error:
+                    order[0].set_exception(error)
+                del order
+
         try:
             for chunk in itertools.chain(first_two, chunks):
-                flying.append(pool.submit(work, task, *chunk))
+                flying.append(Future())
+                orders.put((flying[-1], chunk))
+                if len(workers) < threads:
+                    # Not an executor's threads, which Python waits for, even in an endless loop.
+                    worker = threading.Thread(target=serve, name="queensim", daemon=True)
+                    worker.start()
+                    workers.append(worker)
                 if len(flying) > 2 * threads:
                     yield flying.popleft().result()
             while flying:
                 yield flying.popleft().result()
         finally:
-            stop[0] = 1
-            pool.shutdown(cancel_futures=True)
+            stop[0], deadline = 1, time.monotonic() + _PATIENCE
+            for _ in range(threads):
+                orders.put(None)
+            for worker in workers:
+                worker.join(max(deadline - time.monotonic(), 0))
 
 
 @contextlib.contextmanager

@@ -9,13 +9,15 @@ import pandas as pd
 from sim.errors import SimError
 from sim.inputs import read_count, read_threads
 from sim.runs.api import Count, Options, Seats, read_size, unfinished_in, warn_unfinished
+from sim.runs.frames import memory_advice
 from sim.runs.job import make_job
 from sim.runs.runner import open_runner
 from sim.runs.storage.disk import read_path, reason_of
 from sim.runs.storage.folder import store_in_folder
-from sim.runs.storage.loading import batches, open_source, read_columns
+from sim.runs.storage.loading import LOAD_LESS, batches, open_source, read_columns
 from sim.runs.storage.manifest import check_outside_runs, read_run
 from sim.runs.storage.single import is_single, store_in_file, stored_label
+from sim.signals import tidy_on_signals
 
 Place: TypeAlias = str | os.PathLike[str]
 # Each thread holds a part in memory, and this many are about as fast as a good disk.
@@ -52,7 +54,7 @@ def store(
         if single := is_single(path, out):
             stored = stored_label(path)
         else:
-            stored = run.manifest if (run := read_run(path)) else None
+            stored = run.manifest if (run := read_run(path)) and not run.is_empty else None
         unit, size = read_size(deals, matches)
         if size is None and stored:
             unit, size = stored.unit, stored.size
@@ -60,7 +62,7 @@ def store(
             seed = stored.run["seed"]
         job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, unit=unit)
         count = job.count(size)
-        with open_runner(workers, scheduler) as runner:
+        with tidy_on_signals(), open_runner(workers, scheduler) as runner:
             if single:
                 label, tally = store_in_file(runner, job, count, path)
             else:
@@ -113,5 +115,6 @@ def load(
     frames = batches(source, read_columns(columns, source.columns), rows or source.size)
     if rows is not None:
         return frames
-    [frame] = frames
+    with memory_advice(LOAD_LESS):
+        [frame] = frames
     return frame

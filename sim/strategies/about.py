@@ -1,12 +1,13 @@
 """What there is to say about a strategy: its speed, and the record that results keep of it."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 from sim.engine.scoring import game_of
 from sim.games.presets import read_trick_rules
+from sim.games.rules import TrickRules
 from sim.strategies.catalog import read_strategy
-from sim.strategies.reading import version_of
+from sim.strategies.reading import reading_of, version_of
 from sim.strategies.speeds import speeds_of
 from sim.strategies.strategy import Strategy, values_of
 
@@ -29,6 +30,14 @@ def explain(
     )
 
 
-def describe(player: Strategy, game: str) -> dict[str, Any]:
-    """Plain data that is equal for two strategies only if they play alike."""
-    return {"name": player.name, "version": version_of(player), "params": values_of(player, game)}
+def describe(player: Strategy, rules: TrickRules) -> dict[str, Any]:
+    """The record that results keep of a strategy, as plain data."""
+    values = values_of(player, rules.game)
+    record = {"name": player.name, "version": version_of(player), "params": values}
+    return record | ({"passes": "careful"} if rules.has_pass and not player._passes else {})
+
+
+def identity_of(player: Strategy, rules: TrickRules) -> Hashable:
+    """Equal for two strategies only if they play alike."""
+    seen = player._version or reading_of(player).whole
+    return repr(describe(player, rules)), None if seen else (player._play, player._passes)

@@ -1,107 +1,24 @@
 """Strategies by their text: `NAME:key=value,key=value`, with `FILE.py:` in front for a file's."""
 
-import contextlib
-import dataclasses
 import importlib
-import linecache
-import os
 import re
-import sys
-import tokenize
-import traceback
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
-from types import ModuleType
 
 from sim.errors import SimError, match_name, shown
 from sim.games.cards import SEATS
 from sim.games.notation import by_seat
-from sim.strategies.interpreted import quote_line
-from sim.strategies.reading import is_users
-from sim.strategies.strategy import BUILT_IN_NAMES, Strategy, defined
+from sim.strategies import packing  # noqa: F401  It teaches pickle about strategies.
+from sim.strategies.files import strategies_in
+from sim.strategies.reading import version_of
+from sim.strategies.strategy import BUILT_IN_NAMES, Naming, Strategy, definitions
 
 DEFAULT = "expert"
-LARGEST_FILE = 1_000_000
-_RUNS_WORK = '\nNaming a file runs it: first put that line under `if __name__ == "__main__":`.'
 _HOMES = {"random": "baselines", "lowest": "baselines", "highest": "baselines"}
 
 
 def built_in_named(name: str) -> Strategy:
     return getattr(importlib.import_module(f"sim.strategies.{_HOMES.get(name, name)}"), name)
-
-
-def _source(path: Path) -> str:
-    try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise SimError(f"The strategy file {path} is over 1 MB.")
-        if path.read_bytes()[:2] in (b"\xff\xfe", b"\xfe\xff"):
-            return path.read_text("utf-16")
-        with tokenize.open(path) as file:
-            return file.read()
-    except OSError as error:
-        raise SimError(f"The strategy file {path} cannot be read: {error.strerror}.") from None
-    except (UnicodeError, SyntaxError):
-        raise SimError(f"The strategy file {path} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def _take_neighbours(folder: Path) -> dict[str, ModuleType]:
-    """Remove from `sys.modules`, and return, the user's modules and packages in this folder."""
-    start, found = f"{folder}{os.sep}", {}
-    for name, module in list(sys.modules.items()):
-        file, top = getattr(module, "__dict__", {}).get("__file__"), name.partition(".")[0]
-        places = f"{start}{top}.py", f"{start}{top}{os.sep}"
-        if isinstance(file, str) and file.startswith(places) and is_users(name):
-            found[name] = module
-    return {name: sys.modules.pop(name) for name in found}
-
-
-@contextlib.contextmanager
-def _imported_afresh(module: ModuleType, folder: Path) -> Iterator[None]:
-    """Its neighbours are read anew and then forgotten, so that no edit is missed."""
-    held, known, writes = _take_neighbours(folder), dict(defined), sys.dont_write_bytecode
-    sys.path.insert(0, str(folder))
-    sys.modules[module.__name__], sys.dont_write_bytecode = module, True
-    importlib.invalidate_caches()
-    try:
-        yield
-    finally:
-        sys.path.remove(str(folder))
-        sys.dont_write_bytecode = writes
-        defined.clear()
-        defined.update(known)
-        sys.modules.pop(module.__name__, None)
-        _take_neighbours(folder)
-        sys.modules.update(held)
-
-
-def _run_file(path: Path) -> dict[str, object]:
-    source, module = _source(path), ModuleType("__strategy__")
-    linecache.cache[str(path)] = (len(source), None, source.splitlines(True), str(path))
-    module.__file__ = str(path)
-    try:
-        with _imported_afresh(module, path.resolve().parent):
-            exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
-    except SyntaxError as error:
-        place = quote_line(error.filename or str(path), error.lineno or 1)
-        raise SimError(f"Syntax error at {place}: {error.msg}.") from None
-    except (Exception, SystemExit) as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
-        ]
-        place = quote_line(str(path), lines[-1] or 1) if lines else str(path)
-        advice = _RUNS_WORK if "queensim replay" in str(error) else ""
-        raise SimError(f"{place}: {type(error).__name__}: {error}{advice}") from error
-    return vars(module)
-
-
-def strategies_in(file: str) -> dict[str, Strategy]:
-    """The strategies that a Python file defines."""
-    values = _run_file(Path(file).expanduser()).values()
-    found = [each for each in values if isinstance(each, Strategy) and not each._version]
-    if not found:
-        raise SimError(f"{file} defines no strategy. Put @strategy above a function of a view.")
-    # The definition comes first; a later `with_params` copy of it has the same name.
-    return {each.name: dataclasses.replace(each, _file=file) for each in reversed(found)}
 
 
 def _settings(text: str, whole: str) -> dict[str, str]:
@@ -116,9 +33,34 @@ def _settings(text: str, whole: str) -> dict[str, str]:
     return settings
 
 
+def _note_rival(player: Strategy) -> None:
+    """An edit replaces a strategy. One from the same factory, or another module, stands by it."""
+    if not player._file and (known := definitions.get().get(player.name)):
+        ours, theirs = player._play, known.latest._play
+        beside = ours.__code__ is theirs.__code__ or ours.__module__ != theirs.__module__
+        if beside and (ours, player._passes) != (theirs, known.latest._passes):
+            known.contested |= version_of(player) != version_of(known.latest)
+
+
+def _by_name(typed: str) -> Strategy:
+    known = definitions.get()
+    name = typed if typed in known else match_name(typed, [*BUILT_IN_NAMES, *known], "strategy")
+    if name not in known:
+        return built_in_named(name)
+    if known[name].contested:
+        raise SimError(
+            f"The name {name} is ambiguous: several strategies in use have it. Give the strategy "
+            "itself instead of its name, or name each with @strategy(name=...)."
+        )
+    return known[name].latest
+
+
 def read_strategy(given: object) -> Strategy:
     """A strategy, or the one that a text or a file's path names."""
+    if isinstance(given, Naming):
+        return given.player
     if isinstance(given, Strategy):
+        _note_rival(given)
         return given
     if not isinstance(given, str | Path):
         hint = " Put @strategy above the function." if callable(given) else ""
@@ -135,10 +77,7 @@ def read_strategy(given: object) -> Strategy:
         found = known[match_name(name or min(known), known, f"strategy in {in_file[1]}")]
     else:
         name, _, settings = text.partition(":")
-        name = (
-            name if name in defined else match_name(name, [*BUILT_IN_NAMES, *defined], "strategy")
-        )
-        found = defined.get(name) or built_in_named(name)
+        found = _by_name(name)
     return found.with_params(**_settings(settings, text))
 
 
@@ -163,7 +102,7 @@ def read_seats(seats: object) -> tuple[Strategy, ...]:
     if len(given) not in (1, SEATS):
         raise SimError(f"Give one strategy for all seats, or four, not {len(given)}.")
     read: dict[object, Strategy] = {}
-    keys = [each if isinstance(each, str) else id(each) for each in given]
+    keys = [each if type(each) is str else id(each) for each in given]
     for key, each in zip(keys, given, strict=True):
         read[key] = read.get(key) or read_strategy(each)
     return tuple(read[key] for key in keys) * (SEATS // len(given))

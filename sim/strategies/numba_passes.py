@@ -9,7 +9,7 @@ import operator
 from typing import Any
 
 from numba import types
-from numba.core import analysis, compiler, errors, ir, ir_utils, untyped_passes
+from numba.core import analysis, compiler, errors, ir, ir_utils, typed_passes, untyped_passes
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.inline_closurecall import inline_closure_call
 from numba.core.postproc import PostProcessor
@@ -197,6 +197,28 @@ class _Checks(_Rewriting):
     _name, rewrites = "queensim_checks", (_check_arithmetic, _check_locals)
 
 
+@register_pass(mutates_CFG=False, analysis_only=True)
+class _FullPrecision(FunctionPass):
+    """NumPy rounds 0.7 to a float32 before it compares the two, and Numba does not."""
+
+    _name = "queensim_precision"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for step in block.find_insts(ir.Assign):
+                kind = state.typemap.get(step.target.name)
+                if getattr(kind, "dtype", kind) == types.float32:
+                    raise errors.TypingError(
+                        "queensim: compiled code rounds float32 in another way than NumPy. "
+                        "Convert the table once, outside the function, with .astype(float)",
+                        step.loc,
+                    )
+        return False
+
+
 class AsPython(compiler.CompilerBase):
     """Numba's usual pipeline, with those rewrites."""
 
@@ -204,5 +226,6 @@ class AsPython(compiler.CompilerBase):
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_Keys, untyped_passes.WithLifting)
         passes.add_pass_after(_Checks, untyped_passes.InlineClosureLikes)
+        passes.add_pass_after(_FullPrecision, typed_passes.NopythonTypeInference)
         passes.finalize()
         return [passes]

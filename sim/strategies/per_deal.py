@@ -9,6 +9,7 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import errors
@@ -26,7 +27,8 @@ from sim.engine.state import Deal
 from sim.strategies.numba_extremes import least, most
 from sim.strategies.numba_passes import AsPython
 from sim.strategies.numba_words import CARDS, ViewType, teach, teach_strategy
-from sim.strategies.reading import cell_value, is_users, names_used, version_of
+from sim.strategies.ownership import is_users
+from sim.strategies.reading import cell_value, names_used, version_of
 from sim.strategies.strategy import Choice, Strategy
 from sim.strategies.view import View
 
@@ -79,11 +81,11 @@ class _Translator:
     def translate(self, value: Any, names: list[str]) -> Any:
         if isinstance(value, Dispatcher):
             value = value.py_func
-        if isinstance(value, FunctionType) and is_users(value.__module__):
+        if isinstance(value, FunctionType) and is_users(value):
             return self._copies.get(value) or self._copy(value)
         if isinstance(value, Strategy):
             return teach_strategy(value, version_of(value))
-        if isinstance(value, ModuleType) and is_users(value.__name__):
+        if isinstance(value, ModuleType) and is_users(value):
             copy = ModuleType(value.__name__)
             for name in names:
                 if name in vars(value):
@@ -94,7 +96,10 @@ class _Translator:
             items = tuple(self.translate(item, names) for item in value)
             numeric = {type(item) for item in items} == {int, float}
             return tuple(map(float, items)) if numeric else items
-        return value
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return tuple.__new__(type(value), (self.translate(item, names) for item in value))
+        # Numba keeps a large or strided array by its address, where it could change under us.
+        return value.copy() if isinstance(value, np.ndarray) else value
 
     def _copy(self, function: FunctionType) -> Any:
         code, names = function.__code__, names_used(function)
@@ -106,6 +111,7 @@ class _Translator:
         given = [each.default for each in inspect.signature(function).parameters.values()]
         from_first = itertools.dropwhile(lambda default: default is inspect.Parameter.empty, given)
         defaults = tuple(None if each is inspect.Parameter.empty else each for each in from_first)
+        defaults = tuple(each.copy() if isinstance(each, np.ndarray) else each for each in defaults)
         copy = FunctionType(code, space, function.__name__, defaults, cells)
         # Cached code is linked by name, so no two versions of a function may share one.
         copy.__qualname__ = f"{function.__name__}_{self._tag}_{len(self._copies)}"

@@ -1,38 +1,48 @@
-"""Follows a user's function to all that it uses, so that an edit anywhere is noticed."""
+"""Follows a user's function to all that it uses, so that an edit anywhere is noticed.
+
+A reading has two rounds. The first takes in code and plain values. Stored runs record its digest,
+so what it notes is frozen. The second takes in what objects and classes hold, where there are any.
+"""
 
 import dis
 import enum
 import hashlib
 import numbers
-import sys
-import sysconfig
-from collections.abc import Iterator
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from collections.abc import Callable, Iterator
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 from sim.engine.cards import Cards
+from sim.strategies.ownership import PURE_MODULES, home_of, is_users, package_of, was_users
+from sim.strategies.state import Opaque, state_of
 from sim.strategies.strategy import Param, Strategy
 
-_INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
-# Their functions give the same answer each time, so compiling them changes nothing.
-_PURE_MODULES = {"sim", "math", "numpy", "operator", "_operator", "itertools", "_functools"}
-_PURE_MODULES |= {"functools", "builtins"}
+# Our names are noted with the modules that they were released in, wherever they are now.
+_RELEASED_IN = {
+    "sim": "SimError",
+    "sim.engine.lanes.graph": "larger smaller",
+    "sim.runs.api": "simulate summarize matches",
+    "sim.runs.plays": "plays",
+    "sim.runs.table": "Table",
+    "sim.strategies.about": "explain named",
+    "sim.strategies.baselines": "any_card lowest_card highest_card",
+    "sim.strategies.careful": "play_carefully pass_carefully",
+    "sim.strategies.expert": "play_expertly pass_expertly",
+    "sim.strategies.search": "search_for",
+    "sim.strategies.strategy": "Param Strategy strategy",
+    "sim.strategies.view": "View",
+    "sim.studies.advise": "advise",
+}
+_OUR_HOMES = {name: home for home, names in _RELEASED_IN.items() for name in names.split()}
+_PLAIN = {type(None), bool, int, float, complex, str, bytes, range, slice, Cards, Param, Strategy}
+_PLAIN |= {tuple, list, set, frozenset, dict}
 _IMPURE_NAMES = {"print", "input", "breakpoint", "open", "eval", "exec", "id", "hash", "next"}
 _IMPURE_NAMES |= {"globals", "__import__", "str", "repr", "format", "isinstance", "type"}
 _IMPURE_OPS = {"STORE_GLOBAL": "changes the global", "IMPORT_NAME": "imports"}
 _IMPURE_OPS |= {"STORE_ATTR": "changes the attribute"}
-
-
-def is_users(module: str | None) -> bool:
-    """Whether a module is the user's own code, and not ours, Python's or an installed library."""
-    package = (module or "__main__").partition(".")[0]
-    if package in _PURE_MODULES or package in sys.stdlib_module_names - {"__main__"}:
-        return False
-    file = getattr(sys.modules.get(module or ""), "__file__", None)
-    return package == "__main__" or not (file and file.startswith(_INSTALLED))
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -52,31 +62,72 @@ def _in_order(constant: object) -> object:
     return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
 
 
+def _holds_more(value: object) -> bool:
+    """Whether the first round may have seen only part of it."""
+    if type(value) is np.ndarray:
+        return value.dtype.kind in "OV"
+    if isinstance(value, FunctionType):
+        return value.__closure__ is not None and not is_users(value)
+    if isinstance(value, BuiltinFunctionType):
+        return not isinstance(value.__self__, ModuleType)
+    if isinstance(value, type):
+        return is_users(value)
+    known = ModuleType | Dispatcher | np.ufunc | np.number | np.bool_
+    return type(value) not in _PLAIN and not isinstance(value, known)
+
+
 class Reading:
     """`digest` changes with the code or any value that it reads; comments and layout aside."""
 
-    def __init__(self, *roots: object) -> None:
+    def __init__(self, *roots: object, own: Callable[[object], bool] = is_users) -> None:
+        self._own = own
         self._hash = hashlib.sha256()
         self._seen: dict[int, tuple[int, object]] = {}
         self._open: list[object] = []
+        self._holders: dict[int, object] = {}  # What the second round looks into.
+        self._own_modules: dict[int, tuple[ModuleType, str]] = {}
         self.names: set[str] = set()
         self.files: set[str] = set()
-        self.modules: set[str] = set()  # The user's own.
         self.obstacles: list[str] = []  # Why only the interpreter can run it.
         self.recursive = False
-        self._own_modules: dict[str, tuple[ModuleType, str]] = {}
+        self.whole = True  # False if it reads something that no digest can see.
         for root in roots:
             self._follow(root, "its function", [])
+        self._follow_modules()
+        self.code_digest = self.digest = self._hash.hexdigest()[:16]
+        if self._holders or (self._own_modules and self.names & {"getattr", "vars"}):
+            verdict = list(self.obstacles), self.recursive
+            self._follow_holders()
+            self.obstacles, self.recursive = verdict
+            self.digest = self._hash.hexdigest()[:16]
+        self.whole &= not self.names & {"globals", "open", "eval", "exec"}
+
+    def _follow_modules(self) -> None:
         known = None
         while known != (known := len(self.names)):  # A module may be handed to another function.
             for module, name in list(self._own_modules.values()):
                 self._follow(module, name, sorted(self.names))
-        self.digest = self._hash.hexdigest()[:16]
+
+    def _follow_holders(self) -> None:
+        done, size = 0, None
+        while size != (size := (done, len(self.names))):
+            waiting = list(self._holders.values())[done:]
+            done += len(waiting)
+            for value in waiting:
+                try:
+                    self._follow(state_of(value), "", [])
+                except Opaque:
+                    self.whole = False
+            for module, _ in self._own_modules.values() if self.names & {"getattr", "vars"} else ():
+                self.names |= {name for name in vars(module) if not name.startswith("__")}
+            self._follow_modules()
 
     def _note(self, *facts: object) -> None:
         self._hash.update(repr(facts).encode())
 
     def _follow(self, value: Any, name: str, attributes: list[str]) -> None:
+        if _holds_more(value):
+            self._holders.setdefault(id(value), value)
         if value is None or isinstance(value, numbers.Number | np.generic | str | bytes | range):
             self._note(value)
         elif isinstance(value, Cards | Param | enum.Enum | slice):
@@ -110,53 +161,42 @@ class Reading:
             self._follow(value.py_func, name, [])
         elif isinstance(value, ModuleType):
             self._follow_module(value, name, attributes)
-        elif isinstance(value, FunctionType) and is_users(value.__module__):
+        elif isinstance(value, FunctionType) and self._own(value):
             self._follow_function(value)
         else:
             self._follow_foreign(value, name, attributes)
 
     def _follow_module(self, module: ModuleType, name: str, attributes: list[str]) -> None:
         self._note(module.__name__)
-        if is_users(module.__name__):
-            self.modules.add(module.__name__)
-            self._own_modules.setdefault(module.__name__, (module, name))
-        elif module.__name__.partition(".")[0] not in _PURE_MODULES or "random" in module.__name__:
+        if own := self._own(module):
+            self._own_modules.setdefault(id(module), (module, name))
+        elif package_of(module.__name__) not in PURE_MODULES or "random" in module.__name__:
             self.obstacles.append(f"uses {name}")
             return
         elif module is np and "random" in attributes:
             self.obstacles.append(f"uses {name}.random")
-        for attribute in attributes:
-            if attribute in vars(module) and is_users(module.__name__):
+        for attribute in attributes if own else ():
+            if attribute in vars(module):
                 self._follow(vars(module)[attribute], f"{name}.{attribute}", attributes)
 
     def _follow_foreign(self, value: Any, name: str, attributes: list[str]) -> None:
         kind = value if isinstance(value, type) or hasattr(value, "__name__") else type(value)
-        home = getattr(kind, "__module__", None) or ("numpy" if isinstance(value, np.ufunc) else "")
-        self._note(home if not is_users(home) else "", kind.__name__)
-        bound = isinstance(value, BuiltinFunctionType) and not isinstance(
-            value.__self__, ModuleType
-        )
-        if (
-            kind is not value
-            or bound
-            or home.partition(".")[0] not in _PURE_MODULES
-            or "random" in home
-        ):
+        home = home_of(kind) or ("numpy" if isinstance(value, np.ufunc) else "")
+        if package_of(home) == "sim":
+            home = _OUR_HOMES.get(kind.__name__, "sim.engine.cards")
+        own = self._own(kind) and home != "numpy"
+        self._note("" if own else home, kind.__name__)
+        bound = isinstance(value, BuiltinFunctionType) and _holds_more(value)
+        if kind is not value or bound or package_of(home) not in PURE_MODULES or "random" in home:
             self.obstacles.append(f"uses {name}")
-        if home and is_users(home):  # The methods of a user's class count as source; its state not.
-            self.modules.add(home)
-            members = [
-                vars(base) for base in getattr(kind, "__mro__", ()) if is_users(base.__module__)
-            ]
-            for member in [
-                *(m for each in members for m in each.values()),
-                getattr(value, "__wrapped__", 0),
-            ]:
+        if home and own:
+            bases = filter(self._own, getattr(kind, "__mro__", ()))
+            members = [member for base in bases for member in vars(base).values()]
+            for member in [*members, getattr(value, "__wrapped__", 0)]:
                 if isinstance(function := getattr(member, "__func__", member), FunctionType):
                     self._follow(function, name, attributes)
 
     def _follow_function(self, function: FunctionType) -> None:
-        self.modules.add(function.__module__)
         self.files.add(function.__code__.co_filename)
         used = names_used(function)
         self.names.update(used)
@@ -176,6 +216,7 @@ class Reading:
                         else step.argval
                     )
                     self._note(None if isinstance(value, CodeType) else _in_order(value))
+                self.whole &= step.opname != "IMPORT_NAME"
                 if step.opname in _IMPURE_OPS:
                     self.obstacles.append(f"{_IMPURE_OPS[step.opname]} {step.argval}")
                 elif step.opname == "LOAD_GLOBAL":
@@ -193,7 +234,7 @@ class Reading:
         self._follow(tuple(vars(function).items()), f"an attribute of {function.__name__}", used)
 
 
-def cell_value(cell: Any) -> Any:
+def cell_value(cell: CellType) -> Any:
     """What a closure's variable holds; None if it has no value yet."""
     try:
         return cell.cell_contents
@@ -208,3 +249,10 @@ def reading_of(player: Strategy) -> Reading:
 def version_of(player: Strategy) -> str:
     """What results record: a built-in strategy's version, or a hash of a user's code."""
     return str(player._version) if player._version else f"source {reading_of(player).digest}"
+
+
+def had_version(player: Strategy, recorded: str) -> bool:
+    """Whether a stored run's version may be this strategy's. Release 0.1.0 read less of it."""
+    if recorded == version_of(player) or player._version:
+        return recorded == version_of(player)
+    return recorded == f"source {Reading(player._play, player._passes, own=was_users).code_digest}"

@@ -144,7 +144,7 @@ def _compiled(code: _Code, game: Game, passing: bool) -> Speed:
     try:
         found: Speed | Exception = _on_vectors(player, game, passing)
     except Exception as obstacle:
-        found = obstacle
+        found = NotBranchFree.latest.get() or obstacle  # NumPy puts an error of its own over it.
     if reading_of(player).digest != before.digest:
         raise SimError(
             f"Strategy {player.name} changes a variable outside itself, which compiled code "

@@ -1,27 +1,27 @@
 """A strategy: a name, a way to play and to pass, and declared parameters."""
 
-import copy
+import contextlib
+import contextvars
 import dataclasses
 import inspect
 import math
 import numbers
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, Self, overload
 
 from sim.engine.cards import Cards
 from sim.engine.lanes.plain import plain
 from sim.errors import SimError, fold, match_name, shown
 from sim.inputs import real_number, whole_number
+from sim.strategies.ownership import note_author
 from sim.strategies.view import View
 
 Choice = Callable[..., Cards]
 Values = Mapping[str, int | float]
 LARGEST_PARAM = 10**9
 BUILT_IN_NAMES = ("random", "lowest", "highest", "careful", "expert", "search")
-# The latest strategy of each name that a user has defined in this process.
-defined: dict[str, "Strategy"] = {}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,18 +95,61 @@ class Strategy:
     def __str__(self) -> str:
         """The text that names this strategy and its settings in any function or command."""
         settings = ",".join(f"{name}={value!r}" for name, value in self._settings.items())
-        return ":".join(part for part in (self._file, self.name, settings) if part)
+        text = ":".join(part for part in (self._file, self.name, settings) if part)
+        return text if self._version or self._file else Naming(text, self)
 
     def __repr__(self) -> str:
         return f"<Strategy {self}>"
 
-    def __deepcopy__(self, _: object) -> "Strategy":
-        return copy.copy(self)
+    def __deepcopy__(self, _: object = None) -> "Strategy":
+        return dataclasses.replace(self)
+
+    __copy__ = __deepcopy__
 
     def __call__(self, view: View) -> Cards:
         """Its choice, mistakes aside. This is how one strategy builds on another."""
         values = values_of(self, view._game.rules.game)
         return decide(self, view, {name: plain(value) for name, value in values.items()})
+
+
+class Naming(str):
+    """A strategy's text in a result. It means that strategy, whatever takes its name later."""
+
+    player: Strategy
+
+    def __new__(cls, text: str, player: Strategy) -> Self:
+        naming = super().__new__(cls, text)
+        naming.player = player
+        return naming
+
+    def __str__(self) -> str:
+        return self
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return str, ("".join(self),)
+
+
+@dataclasses.dataclass
+class Definition:
+    latest: Strategy
+    contested: bool = False  # Another of this name, which it did not replace, is in use too.
+
+
+# Users' strategies by name. Those of a strategy file are known only while it is run.
+defined: dict[str, Definition] = {}
+definitions = contextvars.ContextVar("definitions", default=defined)
+
+
+@contextlib.contextmanager
+def definitions_apart() -> Iterator[None]:
+    before = definitions.set(dict(definitions.get()))
+    try:
+        yield
+    finally:
+        definitions.reset(before)
 
 
 def command_text(player: Strategy) -> str:
@@ -206,8 +249,11 @@ def strategy(
             )
         if fold(title) in BUILT_IN_NAMES:
             raise SimError(f"{title!r} is a built-in strategy. Give yours another name.")
-        defined[title] = Strategy(title, function, passes, declared, bool(compile))
-        return defined[title]
+        for each in filter(None, (function, passes)):
+            note_author(each)
+        player = Strategy(title, function, passes, declared, bool(compile))
+        definitions.get()[title] = Definition(player)
+        return player
 
     return define if play is None else define(play)
 

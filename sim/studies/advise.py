@@ -235,7 +235,7 @@ def advise(
         "received": str(got),
         "seat": int(view.seat),
         "seats": list(map(str, from_me)),
-        "strategies": [describe(each, found.game) for each in from_me],
+        "strategies": [describe(each, this_deal.rules) for each in from_me],
         "worlds": totals.worlds,
         "seed": seed,
         "version": __version__,

@@ -50,7 +50,7 @@ class Comparison(Result):
     measures: pd.DataFrame  # Each side's means, and the plain difference a − b.
     attrs: dict[str, Any]
 
-    def __str__(self) -> str:
+    def _answer(self) -> str:
         a, b = (self.a, self.b) if self.a != self.b else (f"{self.a} (a)", f"{self.b} (b)")
         return sentence(self, a, b)
 

@@ -48,7 +48,7 @@ class Luck(Result):
     ahead: pd.DataFrame  # The `chance` that the better pair leads after so many `deals`.
     attrs: dict[str, Any]
 
-    def __str__(self) -> str:
+    def _answer(self) -> str:
         cards = self.shares.loc["cards"]
         share = (
             f"The cards explain {self.cards:.1%} of the variance of a score "

@@ -10,6 +10,7 @@ import pandas as pd
 
 from sim.games.describe import rules_text
 from sim.games.presets import read_rules
+from sim.text import borrowed_passes
 
 
 class Result:
@@ -21,6 +22,12 @@ class Result:
     def seed(self) -> int:
         """The seed that repeats this study."""
         return self.attrs["seed"]
+
+    def _answer(self) -> str:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return " Note that ".join([self._answer(), *(f"{b}." for b in borrowed_passes(self.attrs))])
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         return {name: v for name, v in vars(self).items() if isinstance(v, pd.DataFrame)}

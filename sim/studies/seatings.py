@@ -130,9 +130,10 @@ def warn_if_unfinished(samples: Mapping[Any, Sample], stacklevel: int = 3) -> No
 
 def record(table: Job, players: Sequence[Strategy], field: Sequence[Strategy]) -> dict[str, Any]:
     """A study's `attrs`: those of a frame, with its players and its field for the seats."""
-    attrs, game = table.describe(), table.rules.game
+    attrs, rules = table.describe(), table.rules
+    assert isinstance(rules, TrickRules)
     del attrs["seats"]
     return attrs | {
-        "strategies": [{"text": str(each), **describe(each, game)} for each in players],
-        "field": [{"text": str(each), **describe(each, game)} for each in field],
+        "strategies": [{"text": str(each), **describe(each, rules)} for each in players],
+        "field": [{"text": str(each), **describe(each, rules)} for each in field],
     }

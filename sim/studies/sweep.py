@@ -39,7 +39,7 @@ class Sweep(Result):
     matches: int | None
     attrs: dict[str, Any]
 
-    def __str__(self) -> str:
+    def _answer(self) -> str:
         size = counted(self.deals or self.matches or 0, "matches" if self.matches else "deals")
         if self.kind == "rules":
             return self._changes(size)

@@ -1,17 +1,19 @@
 """`tournament`: every strategy against every other, on the same deals."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from sim.errors import SimError
+from sim.games.rules import TrickRules
 from sim.runs.api import Count, Options
 from sim.runs.runner import open_runner
 from sim.stats.paired import ALPHA, Finding, Sample, holm, judge
-from sim.strategies.about import describe
+from sim.strategies.about import identity_of
+from sim.strategies.reading import version_of
 from sim.strategies.strategy import Strategy
 from sim.studies import seatings
 from sim.studies.plan import Line, Plan, Samples, average, play_plan
@@ -34,7 +36,7 @@ class Tournament(Result):
     matches: int | None
     attrs: dict[str, Any]
 
-    def __str__(self) -> str:
+    def _answer(self) -> str:
         unit = "deals" if self.matches is None else "matches"
         top, others = self.ranking.iloc[0], len(self.ranking) - 1
         amount, interval = amounts(unit, top["advantage"], top["low"], top["high"])
@@ -45,21 +47,21 @@ class Tournament(Result):
         return f"No clear winner: {lead}, and is shown to beat {wins} of {others}."
 
 
-def _entrants(players: Sequence[Strategy], game: str) -> dict[str, Strategy]:
+def _entrants(players: Sequence[Strategy], rules: TrickRules) -> dict[str, Strategy]:
     """By name, in an order of their own."""
     if len(players) < 2:
         raise SimError(f"A tournament needs two strategies or more, and has only {players[0]}.")
-    seen: dict[str, Strategy] = {}
-    named = {}
+    seen: dict[Hashable, Strategy] = {}
+    named: dict[str, Strategy] = {}
     texts = [str(player) for player in players]
     for text, player in zip(texts, players, strict=True):
-        about = describe(player, game)
-        if (key := repr(about)) in seen:
+        if (key := identity_of(player, rules)) in seen:
             twice = f"{text} is entered twice"
             same = twice if str(seen[key]) == text else f"{seen[key]} and {text} are one strategy"
             raise SimError(f"{same}, which would count double in the ranking. Enter it once.")
         seen[key] = player
-        named[text if texts.count(text) == 1 else f"{text} ({about['version']})"] = player
+        name = text if texts.count(text) == 1 else f"{text} ({version_of(player)})"
+        named[f"{name} ({len(seen)})" if name in named else name] = player
     return dict(sorted(named.items()))
 
 
@@ -111,7 +113,8 @@ def tournament(
     unit = seatings.unit_of(deals, matches, given)
     table = seatings.open_table(game, rules, seed, given, unit, "A tournament")
     players = seatings.read_players(strategies, "A tournament", MOST_ENTRANTS)
-    entrants = _entrants(players, table.rules.game)
+    assert isinstance(table.rules, TrickRules)
+    entrants = _entrants(players, table.rules)
     lines: dict[Any, Line] = {}
     for a, b in itertools.combinations(entrants, 2):
         of_a, of_b = seatings.two_against_two(table, entrants[a], entrants[b])

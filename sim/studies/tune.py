@@ -41,7 +41,7 @@ class Tuning(Result):
     history: pd.DataFrame  # Each generation's centre against the start, on that generation's deals.
     attrs: dict[str, Any]
 
-    def __str__(self) -> str:
+    def _answer(self) -> str:
         found = sentence(self.confirmation, "the tuned strategy", "the start")
         advice = " Keep the start." if self.confirmation.verdict == "b" else ""
         by = " and by its lead over the other seats" if self.attrs["relative"] else ""

@@ -18,9 +18,9 @@ import sim
 from sim.kit import lowest, strategy
 from sim.runs import remote
 from sim.runs.job import make_job
-from sim.runs.packing import pack
 from sim.runs.runner import chunks_of, open_runner
 from sim.runs.storage import folder
+from sim.strategies.packing import pack
 from tests.store.support import RUN, assert_same, parts_in, wait_until
 
 FILES = {

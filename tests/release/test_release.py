@@ -84,3 +84,13 @@ def test_a_stored_run_replays(stored):
         assert shown["deals"][-1]["totals"] == list(row.filter(like="total_"))
     else:
         assert shown["deals"][0]["scores"] == list(row.filter(like="score_"))
+
+
+def test_an_option_that_is_newer_than_a_run_was_at_its_default(tmp_path):
+    folder = shutil.copytree(RELEASE / "matches", tmp_path / "run")
+    manifest = json.loads((folder / "_manifest.json").read_text())
+    del manifest["run"]["rules"]["ties"]
+    (folder / "_manifest.json").write_text(json.dumps(manifest))
+    assert as_json(shlex.join(["replay", "--from", str(folder), "--match", "0"]))["deals"]
+    with pytest.raises(sim.SimError, match="ties is 'share' there and 'play-on' here"):
+        sim.store(out=folder, **RUNS["matches"], rules={"ties": "play-on"})

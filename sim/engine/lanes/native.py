@@ -9,6 +9,7 @@ import functools
 from typing import Any
 
 import llvmlite.binding as llvm
+import numba
 from llvmlite import ir
 from numba.core.compiler_lock import global_compiler_lock
 
@@ -17,6 +18,7 @@ from sim.engine.lanes.emit import I16, I64, POINTER, Emitter
 from sim.engine.lanes.graph import lift
 from sim.engine.lanes.program import Program, flatten
 from sim.engine.lanes.record import LANES, Record, Step
+from sim.errors import SimError
 
 KERNEL = ir.FunctionType(I64, [POINTER, I64, POINTER, I64])
 _addresses: dict[str, int] = {}
@@ -79,6 +81,8 @@ def assembly(program: Program, rows: int) -> str:
 
 def address_of(program: Program, rows: int) -> int:
     """The address of the program's kernel, for records of this many rows."""
+    if numba.config.DISABLE_JIT:
+        raise SimError("NUMBA_DISABLE_JIT is set, but deals are played by compiled code. Unset it.")
     key = cache.key_of(rows, list(map(tuple, program.instructions)), program[1:])
     name = f"kernel_{key}"
     with global_compiler_lock:

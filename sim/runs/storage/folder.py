@@ -155,9 +155,8 @@ def _write(runner: Runner, job: Job, run: StoredRun, tally: Tally, damaged: list
         writer.note_progress()
     except BaseException as error:
         with contextlib.suppress(OSError):
-            if isinstance(error, SimError) and not writer.done:
-                # A strategy failed at once. An empty run must not bar the way to its mended self.
-                (run.folder / PART_LIST).unlink()
+            if run.is_empty:  # It must not bar the way to another.
+                (run.folder / PART_LIST).unlink(missing_ok=True)
                 (run.folder / MANIFEST).unlink()
             else:
                 writer.note_progress()
@@ -189,21 +188,25 @@ def store_in_folder(
         if held := (folder / disk.LOCK).exists():  # Otherwise making it would be a change.
             stack.enter_context(disk.locked(folder))
         found, asked = read_run(folder), label_of(job, size)
-        if found is None:
+        if found is None or found.is_empty:
             manifest = Manifest(**dict(asked), done=[], columns=_column_names(job))
             run = StoredRun(folder, manifest, [])
         else:
-            check_same_run(found.manifest, asked, folder)
+            check_same_run(found.manifest, job, folder)
             _check_size(found, size)
             run = StoredRun(folder, found.manifest.model_copy(update={"size": size}), found.parts)
         strays = _strays(folder, found)
         tally, damaged = survey(run, threads, mending=True)
-        if found and not damaged and found.manifest.size == found.manifest.sure == run.done == size:
+        whole = found and found.manifest.size == found.manifest.sure == run.done == size
+        whole = whole and not damaged
+        if whole and all(seat._version for seat in job.seats):
             return run.manifest, tally
 
         job.schedule  # noqa: B018  A strategy that cannot be compiled leaves no folder behind.
         broken = {part.first for part in damaged}
         _check_plays_alike(runner, job, run, [p for p in run.parts if p.first not in broken])
+        if whole:
+            return run.manifest, tally
         if not held:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(disk.locked(folder))

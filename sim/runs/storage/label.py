@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from sim.errors import SimError, shown
+from sim.games.presets import read_rules
 from sim.inputs import MOST_DEALS
 from sim.runs.job import Job
+from sim.strategies.reading import had_version
 from sim.version import __version__
 
 FORMAT_VERSION = 1
@@ -86,13 +88,13 @@ def _changes(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> list
     ]
 
 
-def _seat_changes(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> list[str]:
+def _seat_changes(old: list[dict[str, Any]], new: list[dict[str, Any]], job: Job) -> list[str]:
     if [player["name"] for player in old] != [player["name"] for player in new]:
         there, here = (" ".join(player["name"] for player in seats) for seats in (old, new))
         return [f"the seats are {there} there and {here} here"]
     found = []
-    for was, now in zip(old, new, strict=True):
-        if was["version"] != now["version"]:
+    for was, now, player in zip(old, new, job.seats, strict=True):
+        if was["version"] != now["version"] and not had_version(player, was["version"]):
             versions = f"{was['version']} there, {now['version']} here"
             found += [f"the strategy {was['name']} has changed (version: {versions})"]
         else:
@@ -104,20 +106,21 @@ def _cards_of(run: dict[str, Any]) -> dict[str, Any]:
     return {"seed": run["seed"], "given": run["given"]}
 
 
-def differences(stored: Label, asked: Label) -> list[str]:
+def differences(stored: Label, job: Job) -> list[str]:
     """In words, all that could make their rows differ. How a strategy was named does not."""
-    old, new = stored.run, asked.run
+    old, new = stored.run, label_of(job, 1).run
     if old["game"] != new["game"]:
         return [f"the game is {old['game']} there and {new['game']} here"]
-    found = [f"it has {stored.unit}, not {asked.unit}"] if stored.unit != asked.unit else []
-    found += _changes(old["rules"], new["rules"], "the rule ")
-    found += _seat_changes(old["strategies"], new["strategies"])
+    found = [f"it has {stored.unit}, not {job.unit}"] if stored.unit != job.unit else []
+    # An option that is newer than the run was at its default there.
+    found += _changes(read_rules(old["game"]).options() | old["rules"], new["rules"], "the rule ")
+    found += _seat_changes(old["strategies"], new["strategies"], job)
     found += _changes(_cards_of(old), _cards_of(new))
     return list(dict.fromkeys(found))
 
 
-def check_same_run(stored: Label, asked: Label, place: object) -> None:
-    if found := differences(stored, asked):
+def check_same_run(stored: Label, job: Job, place: object) -> None:
+    if found := differences(stored, job):
         raise SimError(
             f"{place} holds another run: {'; '.join(found[:4])}. Nothing was changed. "
             "Ask for that run to resume it, or store this one elsewhere."

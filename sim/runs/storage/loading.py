@@ -29,6 +29,8 @@ from sim.runs.storage.parquet import opened, to_arrays, to_columns
 from sim.runs.storage.schema import check_columns
 from sim.runs.tally import Tally, tally_columns
 
+LOAD_LESS = "Pass columns=, a smaller batch=, or summary=True to sim.load."
+
 
 class Source(NamedTuple):
     """Stored rows that passed the quick checks. Checksums are tested as they are read."""
@@ -163,7 +165,7 @@ def read_columns(given: object, known: list[str]) -> list[str]:
 
 def _room_for(arrays: dict[str, Any], rows: int) -> dict[str, Any]:
     row_bytes = sum(array.nbytes // len(array) for array in arrays.values())
-    check_fits(rows, row_bytes, "Pass columns=, a smaller batch=, or summary=True to sim.load.")
+    check_fits(rows, row_bytes, LOAD_LESS)
     return {
         name: np.empty(rows, array.dtype)
         if isinstance(array, np.ndarray)

@@ -75,6 +75,11 @@ class StoredRun:
     def done(self) -> int:
         return self.parts[-1].stop if self.parts else 0
 
+    @property
+    def is_empty(self) -> bool:
+        """It was stopped before its first row, so there is nothing to keep."""
+        return not (self.parts or self.manifest.sure or any(self.folder.glob("part-*")))
+
     def title(self, part: Part) -> str:
         rows = f"{self.manifest.unit} {part.first:,} to {part.stop - 1:,}"
         return f"The part {self.folder / part.name} ({rows})"

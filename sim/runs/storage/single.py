@@ -3,6 +3,8 @@
 import contextlib
 import os
 import secrets
+import shutil
+import tempfile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -93,7 +95,7 @@ def _is_start_of(old: Path, new: Path, *, csv: bool) -> bool:
 def _check_replaceable(runner: Runner, job: Job, asked: Label, path: Path) -> None:
     """Refuse at once what can be told without playing it all."""
     if (stored := stored_label(path)) is not None:
-        check_same_run(stored, asked, path)
+        check_same_run(stored, job, path)
         if stored.size > asked.size:
             raise SimError(
                 f"{path} already holds {stored.size:,} {stored.unit}, more than the "
@@ -139,9 +141,13 @@ def store_in_file(runner: Runner, job: Job, size: int, path: Path) -> tuple[Labe
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".queensim-draft-{secrets.token_hex(6)}")
     try:
-        with draft.open("xb") as file:
-            tally = _play_into(file, runner, job, label, csv=csv)
-            disk.sync(file)
+        # While it plays, the file has no name, so that even a kill leaves nothing behind.
+        with tempfile.TemporaryFile(dir=target.parent) as rows:
+            tally = _play_into(rows, runner, job, label, csv=csv)
+            rows.seek(0)
+            with draft.open("xb") as file:
+                shutil.copyfileobj(rows, file)
+                disk.sync(file)
         if target.exists() and not _is_start_of(target, draft, csv=csv):
             raise _taken(path)
         draft.replace(target)

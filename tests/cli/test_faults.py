@@ -1,0 +1,96 @@
+"""Faults of the machine, and signals, end in one clear line with nothing lost."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import sim
+from sim.runs.columns import Layout
+from tests.store.support import command, wait_until
+
+posix = pytest.mark.skipif(os.name != "posix", reason="It sends signals.")
+WAITING = """
+import pathlib, time
+from sim.kit import *
+@strategy(compile=False)
+def waiting(view):
+    pathlib.Path("started").touch()
+    while True:
+        time.sleep(0.01)
+"""
+STUCK = """
+from sim.kit import *
+@strategy
+def stuck(view):
+    n = count(view.hand & SPADES)
+    while n >= 9:
+        n = n | 1
+    return lowest(view.legal)
+"""
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="It needs a full disk.")
+def test_a_full_disk_behind_standard_output():
+    with open("/dev/full", "w") as full:
+        words = [sys.executable, "-m", "sim", "games"]
+        done = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True)
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 1
+    assert "No space left" in line
+
+
+@pytest.mark.parametrize("words", ["run hearts --given 0:QS", "run find-queen"])
+def test_numba_switched_off(words):
+    with command(*words.split(), env=os.environ | {"NUMBA_DISABLE_JIT": "1"}) as process:
+        [line] = process.communicate()[1].splitlines()
+    assert process.returncode == 2
+    assert "NUMBA_DISABLE_JIT" in line
+
+
+def test_memory_that_runs_out_unforeseen(monkeypatch):
+    def refuse(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(Layout, "empty", refuse)
+    with pytest.raises(sim.SimError, match=r"memory.*sim\.summarize.*sim\.store"):
+        sim.simulate("hearts", 10)
+
+
+@posix
+def test_the_first_ctrl_c_ends_compiled_code_that_loops_for_ever(tmp_path):
+    (tmp_path / "stuck.py").write_text(STUCK)
+    script = """
+import os, signal, threading, time
+from sim.cli import main
+def interrupt():
+    while not any(thread.name == "queensim" for thread in threading.enumerate()):
+        time.sleep(0.05)
+    time.sleep(0.5)
+    os.kill(os.getpid(), signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=interrupt, daemon=True).start()
+main("run pikk-dama --seed 1 --seats stuck.py".split())
+"""
+    assert (
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, timeout=100).returncode == 130
+    )
+
+
+@posix
+@pytest.mark.parametrize(
+    ("out", "name"), [("run.csv", "SIGKILL"), ("run", "SIGTERM"), ("run", "SIGKILL")]
+)
+def test_a_run_stopped_before_its_first_row_leaves_nothing_in_the_way(tmp_path, out, name):
+    (tmp_path / "waiting.py").write_text(WAITING)
+    words = f"run hearts --seats waiting.py --out stored/{out}".split()
+    with command(*words, cwd=tmp_path) as process:
+        wait_until((tmp_path / "started").exists, process)
+        process.send_signal(getattr(signal, name))
+        assert process.wait(60) == -getattr(signal, name)
+    left = {path.name for path in (tmp_path / "stored").rglob("*") if path.is_file()}
+    assert left <= {"_lock"} or (out, name) == ("run", "SIGKILL")
+    summary = sim.store("pikk-dama", tmp_path / "stored" / out, deals=5, seats="random")
+    assert summary["n"].max() == 5
