@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from sim.errors import SimError, fold, shown
+from sim.files import decoded
 
 LARGEST_FILE = 1_000_000
 _HEADER = re.compile(r"\s*\[\[?([^\]]*)\]\]?\s*(#.*)?$")
+_LINE_END = re.compile(r"(?<!\r)\r*\n|\r")  # Looking behind keeps a run of CRs linear.
 _NO_BREAK_SPACE = re.compile("[\u00a0\u2007\u202f]")
 
 
@@ -30,14 +32,14 @@ def _decoded(path: Path) -> str:
     if len(raw) > LARGEST_FILE:
         raise SimError(f"{path} is over 1 MB, the most for an experiment. Is it the right file?")
     try:
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = decoded(raw, "strict")
     except UnicodeDecodeError as error:
         # Hungarian and Western code pages disagree on ő and ű, so there is no safe guess.
-        line = raw[: error.start].count(b"\n") + 1
+        line = len(_LINE_END.split(error.object[: error.start].decode(error.encoding)))
         raise SimError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
     if "\0" in text:
         raise SimError(f"{path} is not UTF-8 text. Save it as UTF-8.")
-    return re.sub(r"\r+\n|\r", "\n", text).removesuffix("\x1a")
+    return _LINE_END.sub("\n", text).removesuffix("\x1a")
 
 
 def _parsed(text: str) -> dict[str, Any]:
