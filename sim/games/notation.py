@@ -13,6 +13,7 @@ LONGEST_TEXT = 2000
 _SYMBOLS = str.maketrans("♣♧♦♢♥♡♠♤", "CCDDHHSS", "\ufe0e\ufe0f\ufeff\u200b")
 _RANK, _SUIT = "[2-9TJQKA]", "[CDHS]"
 _NO_CARDS = "-–—"
+_MOST_OF_A_HAND = 10  # More ranks in a row than words and dates have.
 
 
 def _tidy(text: str) -> str:
@@ -81,6 +82,12 @@ def dashed_suits(text: str) -> list[int]:
         parts = zip(reversed(range(len(SUITS))), tidy.split("."), strict=False)
         return [suit for suit, ranks in parts if ranks and not ranks.strip(_NO_CARDS)]
     return [SUITS.index(suit) for suit in re.findall(f"({_SUIT}):?[{_NO_CARDS}]", tidy)]
+
+
+def holds_cards(text: str) -> bool:
+    """Whether most of a hand stands somewhere in the text, in any spelling and however damaged."""
+    ranks = re.sub(rf"""{_SUIT}:?|[{_NO_CARDS}\s.,;|/"']""", "", _tidy(text[:LONGEST_TEXT]))
+    return bool(re.search(f"{_RANK}{{{_MOST_OF_A_HAND}}}", ranks))
 
 
 def read_cards(cards: object) -> list[int]:

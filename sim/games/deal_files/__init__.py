@@ -1,0 +1,88 @@
+"""Deals from a file: PBN, LIN, a table with a heading, or one deal a line."""
+
+import re
+import warnings
+from pathlib import Path
+
+from sim.errors import SimError
+from sim.files import decoded
+from sim.games.cards import names_in
+from sim.games.deal_files import lin, listing, pbn, spreadsheet
+from sim.games.deal_files.deal import BadLine, Found, read_deal
+from sim.games.notation import LONGEST_TEXT
+
+LARGEST_FILE = 50_000_000
+_LINES_NAMED = 10
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise SimError(f"The deal file {path} cannot be read: {error.strerror}.") from None
+    if len(data) > LARGEST_FILE:
+        raise SimError(f"The deal file {path} is over {LARGEST_FILE // 10**6} MB. Split it.")
+    # Within a deal, a stray byte is a code page's no-break space. If it was a card, the hand is
+    # short and is refused. Files that were joined keep their byte-order marks.
+    text = decoded(data, "replace").replace("\ufffd", "\u00a0").replace("\ufeff", "")
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def _found(text: str) -> Found:
+    """A form may quote another in a column or a comment, so the surest sign is tried first."""
+    if pbn.has_deal_tag(text):
+        return pbn.deals(text)
+    lines = text.split("\n")
+    if heading := spreadsheet.find_heading(lines):
+        return spreadsheet.deals(lines, heading)
+    if lin.has_deal_record(text):
+        return lin.deals(text)
+    return pbn.deals(text) if pbn.has_tags(text) else listing.deals(lines)
+
+
+def _hands(line: int, deal: str) -> list[int]:
+    try:
+        return read_deal(deal)
+    except SimError as error:
+        problem = "This is not UTF-8 text. Save the file as UTF-8." if "\0" in deal else str(error)
+        raise BadLine(line, problem) from None
+
+
+def _named(lines: list[int]) -> str:
+    more = f" and {len(lines) - _LINES_NAMED:,} more" if len(lines) > _LINES_NAMED else ""
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:_LINES_NAMED]))}{more}"
+
+
+def read_deal_file(path: Path) -> list[list[int]]:
+    """Each deal's four hands as masks. North, east, south and west are seats 0 to 3."""
+    text = _text(path)
+    deals, empty = [], []
+    try:
+        for line, deal in _found(text):
+            if deal is None:
+                empty.append(line)
+            else:
+                deals.append(_hands(line, deal))
+    except BadLine as error:
+        raise SimError(f"{path}, {error}") from None
+    if not deals:
+        last = text.rstrip().count("\n") + 1
+        place = _named(empty) if empty else f"line {last}"
+        raise SimError(
+            f"{path}, {place}: The file has no deals{', only empty boards' * bool(empty)}. "
+            'Write PBN [Deal "N:..."] tags, or one deal a line.'
+        )
+    if empty:
+        warnings.warn(f"{path}, {_named(empty)}: A board without cards is skipped.", stacklevel=2)
+    return deals
+
+
+def pasted_deal(given: object) -> object:
+    """The four hands of a text such as "N:AQ2.KT9.8765.432 ...", or anything else as it is."""
+    if not isinstance(given, str):
+        return given
+    text = tag["value"] if (tag := pbn.TAG.fullmatch(given.strip())) else given
+    if not re.match(r"\s*[NESW]\s*:[^.]*(\.[^.]*){9}", text[:LONGEST_TEXT], re.IGNORECASE):
+        return given
+    return [names_in(hand) for hand in read_deal(text.strip())]

@@ -1,0 +1,102 @@
+"""The text of one deal, and what every form of file needs to find such texts."""
+
+import csv
+import functools
+import re
+from collections.abc import Iterator
+
+from sim.errors import SimError, shown
+from sim.games.cards import HAND_SIZE, PACK, RANKS, SEATS, names_in
+from sim.games.notation import LONGEST_TEXT, holds_cards, read_hands
+
+COMPASS = "NESW"  # Seats 0 to 3.
+SEPARATORS = "\t|;/,"
+_CLEAN = re.compile(r"(?:(?:[2-9TJQKA]*\.){3}[2-9TJQKA]*(?: |$)){4}")
+_DOTTED_HANDS = re.compile(r"(?:(?:\.\w{0,20}){3}[ ,;|\t]{1,9}\w{0,20}){3}")
+
+# What a form finds: each deal's line and its text, or None for a board without cards.
+Found = Iterator[tuple[int, str | None]]
+
+
+class BadLine(SimError):
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"line {line}: {problem}")
+
+
+class LineCounter:
+    """The line of each place in a text. Places are asked for in order, so it is read once."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._place, self._line = text, 0, 1
+
+    def at(self, place: int) -> int:
+        self._line += self._text.count("\n", self._place, place)
+        self._place = place
+        return self._line
+
+
+def stray_deal(text: str, start: int, end: int) -> int | None:
+    """The place of dotted hands in a stretch that a form would pass over."""
+    found = _DOTTED_HANDS.finditer(text, start, end)
+    return next((hands.start() for hands in found if holds_cards(hands[0])), None)
+
+
+@functools.lru_cache(maxsize=2**14)
+def _holding(ranks: str) -> int:
+    return sum({1 << RANKS.index(rank) for rank in ranks})
+
+
+def _clean_hands(text: str) -> list[int] | None:
+    """The usual spelling, read fifty times as fast as the general one."""
+    if len(text) != 4 * (HAND_SIZE + 3) + 3 or not _CLEAN.fullmatch(text):
+        return None
+    hands = []
+    for hand in text.split(" "):
+        spades, hearts, diamonds, clubs = map(_holding, hand.split("."))
+        hands.append(spades << 48 | hearts << 32 | diamonds << 16 | clubs)
+    whole = sum(hands) == PACK and all(hand.bit_count() == HAND_SIZE for hand in hands)
+    return hands if whole else None
+
+
+def split_row(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _cells(text: str) -> list[str]:
+    """A line's four hands, whichever way they are set apart."""
+    if len(text) > LONGEST_TEXT:
+        raise SimError("It is too long for a deal.")
+    for separator in SEPARATORS:
+        cells = split_row(text, separator)
+        if len(cells := [cell.strip() for cell in cells if cell.strip()]) == SEATS:
+            return cells
+    words = re.findall(r'[^\s,;|"]+', text)
+    if len(words) == SEATS * HAND_SIZE:
+        return [" ".join(words[at : at + HAND_SIZE]) for at in range(0, len(words), HAND_SIZE)]
+    if len(words) == SEATS:
+        return words
+    before, *diagrams = re.split("(?=[♠♤S])", "".join(text.split()))  # As redeal prints them.
+    if not before and len(diagrams) == SEATS:
+        return diagrams
+    raise SimError(
+        f"{shown(text)} is not four hands. Write four dotted hands, or set hands apart with |, "
+        "and start a comment with #."
+    )
+
+
+def read_deal(text: str) -> list[int]:
+    """Each seat's hand as a mask."""
+    first = 0
+    if start := re.match(r'\s*"?([NESW])\s*:(?!.*:)\s*', text, re.IGNORECASE):
+        first, text = COMPASS.index(start[1].upper()), text[start.end() :].rstrip('" ,;\t')
+    hands = _clean_hands(text.replace("|", " "))
+    if hands is not None:
+        return hands[-first:] + hands[:-first]
+    cells = _cells(text)
+    cells = cells[-first:] + cells[:-first]
+    if cells.count("-") > 1:
+        raise SimError("It leaves out more than one hand. Use conditions for a partly known deal.")
+    if "-" in cells:
+        others = read_hands([None if cell == "-" else cell for cell in cells], whole=False)
+        cells[cells.index("-")] = " ".join(names_in(PACK - sum(others)))
+    return list(read_hands(cells))

@@ -1,0 +1,46 @@
+"""The `md` records of LIN, the format of Bridge Base Online."""
+
+import re
+
+from sim.errors import shown
+from sim.games.cards import SEATS
+from sim.games.deal_files.deal import BadLine, Found, LineCounter, stray_deal
+
+_SIGN = re.compile(r"^[^\S\n]*+(?:[a-z]{2}\|.*\|)?md\|", re.IGNORECASE | re.MULTILINE)
+# Before another record's name, "md" is only a value, such as a player's name.
+_RECORD = re.compile(r"(?<![^|\s])md\|(?!\s*+[a-z]{2}\|)([^|]*)", re.IGNORECASE)
+_HANDS = re.compile(r"(?:S{0}H{0}D{0}C{0},){{2}}".format("[0-9TJQKA]{0,14}"), re.IGNORECASE)
+
+
+def has_deal_record(text: str) -> bool:
+    return bool(_SIGN.search(text))
+
+
+def _check_between(text: str, start: int, end: int, lines: LineCounter) -> None:
+    hands = _HANDS.search(text, start, end)
+    if (place := hands.start() if hands else stray_deal(text, start, end)) is not None:
+        raise BadLine(lines.at(place), "This deal is outside an md record. Write md|1S...,...|.")
+
+
+def _deal(line: int, record: str) -> str | None:
+    # The digit says who dealt. Whoever did, south's hand comes first.
+    given = re.sub("^[0-4]", "", "".join(record.split())).rstrip(",")
+    if not given.upper().strip("SHDC,"):
+        return None
+    hands = [hand if hand.upper().strip("SHDC") else "-" for hand in given.split(",")]
+    if not SEATS - 1 <= len(hands) <= SEATS:
+        raise BadLine(
+            line,
+            f"The md record {shown(record)} is not three or four hands. "
+            "Give south, west, north and perhaps east, set apart by commas.",
+        )
+    return "S:" + "|".join([*hands, "-"][:SEATS])
+
+
+def deals(text: str) -> Found:
+    lines, done = LineCounter(text), 0
+    for record in _RECORD.finditer(text):
+        _check_between(text, done, record.start(), lines)
+        done, line = record.end(), lines.at(record.start())
+        yield line, _deal(line, record[1])
+    _check_between(text, done, len(text), lines)

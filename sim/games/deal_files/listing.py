@@ -1,0 +1,74 @@
+"""One deal a line, as typed or as the generators dealer, redeal and endplay print it."""
+
+import re
+from collections.abc import Iterator
+
+from sim.games.deal_files.deal import COMPASS, BadLine, Found
+from sim.games.notation import LONGEST_TEXT, holds_cards
+
+_DOTTED = r"(?:[^\s.,;|/]*+\.){3}[^\s.,;|/]*+"
+_NUMBER = r"-?\d++(?:\.\d++)?(?:e[-+]\d++)?"
+_VALUE = rf"(?:\s++(?:{_NUMBER}|True|False))?"  # What a script asks to see beside each deal.
+_NUMBERED = re.compile(
+    rf"(?:\d++[.:)]?\s++)?((?:[NESW]:)?(?:{_DOTTED}\s++){{3}}(?:{_DOTTED}|-)){_VALUE}", re.I
+)
+_SEAT = re.compile(rf"([NESW])\s++({_DOTTED})", re.I)
+_SEATED = re.compile(rf"(?:{_SEAT.pattern}\s*+)++(?:{_NUMBER})?", re.I)
+# Only what a generator is known to say is passed over: any other line may be a damaged deal.
+_CHATTER = re.compile(
+    r"(?:Generated|Produced)\s++\d++\s++hands?"
+    r"|Initial\s++random\s++seed\s++\S++"
+    r"|Time\s++needed\s*+[\d.,]++\s*+s(?:ec)?"
+    r"|\(hand\s#\d++,\sfound\safter\s\d++\stries\)"
+    r"|Using\sdefault\sfor\s\w++\."
+    rf"|[^:]{{2,80}}+:\s++{_NUMBER}"  # "Tries: 12", and dealer's averages.
+    r"|Frequency\s[^:]*+:|(?:Low|High|-?\d++)\t\s++\d++",
+    re.I,
+)
+
+
+def is_blank(line: str) -> bool:
+    """Also an empty row of a spreadsheet."""
+    return not line.strip().strip(',;\t" \u00a0')
+
+
+def is_remark(line: str) -> bool:
+    return line.startswith(("#", "%", "sep=", "```"))
+
+
+def _content(lines: list[str]) -> Iterator[tuple[int, str]]:
+    for number, whole in enumerate(lines, 1):
+        line = whole.partition("#")[0].strip()
+        if not line or is_blank(line) or is_remark(line):
+            continue
+        chatter = _CHATTER.fullmatch(line) or _CHATTER.fullmatch(whole.strip())
+        if not chatter or holds_cards(line):
+            yield number, line
+
+
+def _broken_off(number: int, hands: dict[str, str]) -> BadLine:
+    missing = " or ".join(seat.lower() for seat in COMPASS if seat not in hands)
+    return BadLine(number, f"This deal has no hand for {missing}. Give n, e, s and w one each.")
+
+
+def deals(lines: list[str]) -> Found:
+    # dealer names each hand's seat, and puts the hands on one line or on a line each.
+    hands: dict[str, str] = {}
+    first = 0
+    for number, line in _content(lines):
+        seated = _SEAT.findall(line) if len(line) < LONGEST_TEXT and _SEATED.fullmatch(line) else []
+        if hands and len(seated) != 1:
+            raise _broken_off(first, hands)
+        if not seated:
+            numbered = _NUMBERED.fullmatch(line)
+            yield number, numbered[1] if numbered else line
+            continue
+        first = first if hands else number
+        for seat, hand in seated:
+            if seat.upper() in hands:
+                raise BadLine(first, f"This deal has two hands for {seat}. Give each seat one.")
+            hands[seat.upper()] = hand
+        if len(hands) == len(COMPASS):
+            yield first, " ".join(hands.pop(seat) for seat in COMPASS)
+    if hands:
+        raise _broken_off(first, hands)

@@ -1,0 +1,97 @@
+"""A table, such as a CSV file, whose heading names the seats' columns."""
+
+import itertools
+import re
+from typing import NamedTuple
+
+from sim.errors import fold, shown
+from sim.games.cards import SEATS
+from sim.games.deal_files.deal import SEPARATORS, BadLine, Found, split_row
+from sim.games.deal_files.listing import is_blank, is_remark
+from sim.games.notation import LONGEST_TEXT, holds_cards
+
+_LONGEST_ROW = 100_000  # The csv module refuses much longer cells.
+_NUMBERED_ROW = re.compile(rf'"?#?\d++"?[{SEPARATORS}]')
+_SEAT_NAMES = [
+    *(["north", "east", "south", "west"], list("nesw")),
+    *([f"{word}{seat}" for seat in range(SEATS)] for word in ("seat", "hand", "")),
+]
+
+
+class Heading(NamedTuple):
+    line: int
+    separator: str
+    seats: list[int]  # Each seat's column.
+    others: set[int]  # The other columns that have a name. In them, # is data.
+
+
+def _heading(number: int, line: str, separators: str) -> Heading | None:
+    for separator in separators:
+        if separator not in line:
+            continue
+        names = list(map(fold, split_row(line[:LONGEST_TEXT], separator)))
+        for wanted in _SEAT_NAMES:
+            if all(names.count(name) == 1 for name in wanted):
+                others = {at for at, name in enumerate(names) if name and name not in wanted}
+                return Heading(number, separator, [names.index(name) for name in wanted], others)
+    return None
+
+
+def find_heading(lines: list[str]) -> Heading | None:
+    """The heading above the first deal. Whatever stands above it is a title."""
+    content = ((number, line) for number, line in enumerate(lines, 1) if not is_blank(line))
+    spaced, first = None, True
+    for (number, line), (_, below) in itertools.pairwise(itertools.chain(content, [(0, "")])):
+        if is_remark(line.strip()):
+            # "#,north,east,south,west" is a heading if the rows have that column of numbers.
+            numbered = not spaced and line.startswith("#") and _NUMBERED_ROW.match(below)
+            if numbered and (heading := _heading(number, line, numbered[0][-1])):
+                return heading
+            continue
+        plain = line.partition("#")[0]
+        cards = holds_cards(plain)
+        heading = _heading(number, plain, SEPARATORS + " ") if first or not cards else None
+        if not heading and not cards and plain != line:
+            heading = _heading(number, line, SEPARATORS + " ")
+        if heading and heading.separator != " ":
+            return heading
+        if cards and not heading:
+            break
+        # Four seats among plain words may be only a title, so a later heading wins.
+        spaced, first = heading or spaced, False
+    return spaced
+
+
+def _hands(row: str, heading: Heading) -> list[str]:
+    cells = split_row(row[:_LONGEST_ROW], heading.separator)
+    if heading.separator == " ":  # A comment's words are not cells.
+        for at, cell in enumerate(cells):
+            if cell == "#" or ("#" in cell and at not in heading.others):
+                cells = [*cells[:at], *filter(None, [cell.partition("#")[0]])]
+                break
+    return [cells[at].partition("#")[0] for at in heading.seats if at < len(cells)]
+
+
+def _is_comment(row: str, heading: Heading) -> bool:
+    if not row.startswith("#") or 0 not in heading.others:
+        return is_remark(row)
+    if re.match(r"#\d", row):  # A board's number, even if the rest of the row is damaged.
+        return not holds_cards(row) and not any(map(holds_cards, _hands(row, heading)))
+    hands = _hands(row, heading)
+    return len(hands) < SEATS or not any(map(holds_cards, hands))
+
+
+def deals(lines: list[str], heading: Heading) -> Found:
+    again = lines[heading.line - 1]  # Files that were joined repeat their heading.
+    for number, line in enumerate(lines[heading.line :], heading.line + 1):
+        row = line.strip(None if heading.separator == " " else " ")
+        if is_blank(row) or line == again or _is_comment(row, heading):
+            continue
+        hands = _hands(row, heading)
+        if not holds_cards(row) and is_blank(row.partition("#")[0] + "".join(hands)):
+            continue  # An empty row with a comment.
+        if not any(hand.strip() for hand in hands):
+            raise BadLine(
+                number, f"{shown(row)} has no hands in the columns named on line {heading.line}."
+            )
+        yield number, "|".join(hands)
