@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sim.games.deal_files.deal import COMPASS, BadLine, Found
+from sim.games.deal_files.diagram import TALLEST, drawn_deal
 from sim.games.notation import LONGEST_TEXT, holds_cards
 
 _DOTTED = r"(?:[^\s.,;|/]*+\.){3}[^\s.,;|/]*+"
@@ -13,16 +14,16 @@ _NUMBERED = re.compile(
     rf"(?:\d++[.:)]?\s++)?((?:[NESW]:)?(?:{_DOTTED}\s++){{3}}(?:{_DOTTED}|-)){_VALUE}", re.I
 )
 _SEAT = re.compile(rf"([NESW])\s++({_DOTTED})", re.I)
-_SEATED = re.compile(rf"(?:{_SEAT.pattern}\s*+)++(?:{_NUMBER})?", re.I)
+_SEATED = re.compile(rf"(?:{_SEAT.pattern}\s*+)+(?:{_NUMBER})?", re.I)
 # Only what a generator is known to say is passed over: any other line may be a damaged deal.
 _CHATTER = re.compile(
-    r"(?:Generated|Produced)\s++\d++\s++hands?"
+    r"(?:Generated|Produced)\s++\w++\s++hands?"
     r"|Initial\s++random\s++seed\s++\S++"
     r"|Time\s++needed\s*+[\d.,]++\s*+s(?:ec)?"
-    r"|\(hand\s#\d++,\sfound\safter\s\d++\stries\)"
+    r"|\(hand"  # redeal's "(hand #1, found after 9 tries)", without the comment.
     r"|Using\sdefault\sfor\s\w++\."
-    rf"|[^:]{{2,80}}+:\s++{_NUMBER}"  # "Tries: 12", and dealer's averages.
-    r"|Frequency\s[^:]*+:|(?:Low|High|-?\d++)\t\s++\d++",
+    rf"|(?:[^:]{{2,80}}+:\s++)?{_NUMBER}[.)]?"  # "Tries: 12", an average, a board's number.
+    r"|Frequency\s[^:]*+:|(?:Low|High|-?\d++)\s++\d++",
     re.I,
 )
 
@@ -37,12 +38,16 @@ def is_remark(line: str) -> bool:
 
 
 def _content(lines: list[str]) -> Iterator[tuple[int, str]]:
-    for number, whole in enumerate(lines, 1):
-        line = whole.partition("#")[0].strip()
-        if not line or is_blank(line) or is_remark(line):
-            continue
-        chatter = _CHATTER.fullmatch(line) or _CHATTER.fullmatch(whole.strip())
-        if not chatter or holds_cards(line):
+    """The lines that should hold cards, with a diagram made into one."""
+    plain = enumerate((line.partition("#")[0].strip() for line in lines), 1)
+    kept = [(number, line) for number, line in plain if not (is_blank(line) or is_remark(line))]
+    texts, at = [line for _, line in kept], 0
+    while at < len(kept):
+        number, line = kept[at]
+        drawn = None if "." in line else drawn_deal(texts[at : at + TALLEST])
+        line, height = drawn or (line, 1)
+        at += height
+        if not _CHATTER.fullmatch(line) or holds_cards(line):
             yield number, line
 
 
