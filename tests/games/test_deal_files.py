@@ -119,6 +119,15 @@ def test_titles_and_the_hash_in_a_table(read, text, separator):
     assert read(text.replace(",", separator)) == cards(ONE, TWO)
 
 
+def test_diagrams_with_a_full_column_or_a_corner(read):
+    long = ["AKQJT98765.2.2.2", "432.AKQJ.AKQ.AKQ", ".T9876.JT98.JT98", ".543.76543.76543"]
+    assert read(columns(long)) == cards(long)
+    numbered = compass(ONE)
+    for corner in ("Board 1", "Vul -", "N deals"):
+        numbered = re.sub("(?m)^ {14}", corner.center(14), numbered, count=1)
+    assert read(numbered) == cards(ONE)
+
+
 def test_every_row_of_a_repeated_board_is_read(read):
     assert read(f'{TAG_A}\n{TAG_A}\n{TAG_B}\n[Deal "#"]') == cards(ONE, ONE, TWO, TWO)
 

@@ -9,12 +9,15 @@ _AROUND_A_TABLE = ["N"] * 4 + ["WE"] * 4 + ["S"] * 4
 TALLEST = len(_AROUND_A_TABLE)
 # Only dealer draws columns, and it spaces the ranks. Elsewhere such a line may be one hand.
 _SPACED = re.compile(r"[-2-9TJQKA](?:\s++[-2-9TJQKA])*")
+_COLUMN = re.compile(r"\S(?:[ \u00a0]\S){0,9}")  # Ten cards fill it up to the next.
+_CORNER = re.compile(r"^(?:Board \d++|Vul \S++|[NESW] deals)")  # Of endplay's numbered boards.
 _UNSPACED = re.compile(r"[-2-9TJQKA♠♥♦♣\s]++")
 
 
 def _holdings(line: str, layout: list[str]) -> list[str]:
     if layout is _COLUMNS:
-        return re.split(r"\s{2,}|\t", line) if _SPACED.fullmatch(line) else []
+        return _COLUMN.findall(line) if _SPACED.fullmatch(line) else []
+    line = _CORNER.sub("", line)
     return line.split() if _UNSPACED.fullmatch(line) else []
 
 

@@ -25,7 +25,7 @@ class Heading(NamedTuple):
     others: set[int]  # The other columns that have a name. In them, # is data.
 
 
-def _heading(number: int, line: str, separators: str) -> Heading | None:
+def _heading(number: int, line: str, separators: str = SEPARATORS + " ") -> Heading | None:
     for separator in separators:
         if separator not in line:
             continue
@@ -40,7 +40,7 @@ def _heading(number: int, line: str, separators: str) -> Heading | None:
 def find_heading(lines: list[str]) -> Heading | None:
     """The heading above the first deal. Whatever stands above it is a title."""
     content = ((number, line) for number, line in enumerate(lines, 1) if not is_blank(line))
-    spaced, first = None, True
+    spaced = None
     for (number, line), (_, below) in itertools.pairwise(itertools.chain(content, [(0, "")])):
         if is_remark(line.strip()):
             # "#,north,east,south,west" is a heading if the rows have that column of numbers.
@@ -49,16 +49,12 @@ def find_heading(lines: list[str]) -> Heading | None:
                 return heading
             continue
         plain = line.partition("#")[0]
-        cards = holds_cards(plain)
-        heading = _heading(number, plain, SEPARATORS + " ") if first or not cards else None
-        if not heading and not cards and plain != line:
-            heading = _heading(number, line, SEPARATORS + " ")
+        if holds_cards(plain):  # dealer's deals name the seats too, among spaces.
+            return spaced or _heading(number, plain, SEPARATORS)
+        heading = _heading(number, plain) or _heading(number, line)
         if heading and heading.separator != " ":
             return heading
-        if cards and not heading:
-            break
-        # Four seats among plain words may be only a title, so a later heading wins.
-        spaced, first = heading or spaced, False
+        spaced = heading or spaced  # Four seats among words may be a title, so a later one wins.
     return spaced
 
 
