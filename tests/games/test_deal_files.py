@@ -6,7 +6,7 @@ import pytest
 
 from sim.errors import SimError
 from sim.games.cards import names_in
-from sim.games.deal_files import read_deal_file
+from sim.games.deal_files import pasted_deal, read_deal_file
 
 ONE = ["Q32.A94.K752.J86", "AJ9.KT8.Q9.KQT95", "K876.Q75.AJ8.A72", "T54.J632.T643.43"]
 TWO = ["AKQJT2..987.6543", "9.AKQJT98.65.AK2", "876.765.AKQJT.QJ", "543.432.432.T987"]
@@ -180,6 +180,16 @@ def test_a_stray_byte_is_a_space_but_never_a_card(read):
     assert read("\xa0".join(ONE), "cp1252") == cards(ONE)
     with pytest.raises(SimError, match="line 1"):
         read(A.replace("A", "Á", 1), "cp1252")
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_a_name_in_another_alphabet_keeps_its_column(read, separator):
+    text = f"Сдача,{SEATS}\nпервая,{CSV_A}\n#2,{CSV_B}".replace(",", separator)
+    assert read(text, "cp1251") == cards(ONE, TWO)
+
+
+def test_a_pasted_deal_may_be_wrapped():
+    assert [list(map(set, pasted_deal("N:" + "\n".join(ONE))))] == cards(ONE)
 
 
 @pytest.mark.parametrize("form", ["pbn", "lines", "table", "lin"])

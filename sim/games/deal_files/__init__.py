@@ -85,4 +85,4 @@ def pasted_deal(given: object) -> object:
     text = tag["value"] if (tag := pbn.TAG.fullmatch(given.strip())) else given
     if not re.match(r"\s*[NESW]\s*:[^.]*(\.[^.]*){9}", text[:LONGEST_TEXT], re.IGNORECASE):
         return given
-    return [names_in(hand) for hand in read_deal(text.strip())]
+    return [names_in(hand) for hand in read_deal(" ".join(text.strip().splitlines()))]

@@ -29,11 +29,14 @@ def _heading(number: int, line: str, separators: str = SEPARATORS + " ") -> Head
     for separator in separators:
         if separator not in line:
             continue
-        names = list(map(fold, split_row(line[:LONGEST_TEXT], separator)))
+        cells = split_row(line[:LONGEST_TEXT], separator)
+        names = list(map(fold, cells))
         for wanted in _SEAT_NAMES:
             if all(names.count(name) == 1 for name in wanted):
-                others = {at for at, name in enumerate(names) if name and name not in wanted}
-                return Heading(number, separator, [names.index(name) for name in wanted], others)
+                seats = [names.index(name) for name in wanted]
+                # A name made of stray bytes folds to nothing, and is still a name.
+                named = {at for at, cell in enumerate(cells) if cell.strip(" ")}
+                return Heading(number, separator, seats, named - set(seats))
     return None
 
 
@@ -80,11 +83,11 @@ def _is_comment(row: str, heading: Heading) -> bool:
 def deals(lines: list[str], heading: Heading) -> Found:
     again = lines[heading.line - 1]  # Files that were joined repeat their heading.
     for number, line in enumerate(lines[heading.line :], heading.line + 1):
-        row = line.strip(None if heading.separator == " " else " ")
+        row = line.strip(" \t" if heading.separator == " " else " ")
         if is_blank(row) or line == again or _is_comment(row, heading):
             continue
         hands = _hands(row, heading)
-        if not holds_cards(row) and is_blank(row.partition("#")[0] + "".join(hands)):
+        if is_blank(row.partition("#")[0] + "".join(hands)) and not holds_cards(row):
             continue  # An empty row with a comment.
         if not any(hand.strip() for hand in hands):
             raise BadLine(
