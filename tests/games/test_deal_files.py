@@ -106,6 +106,8 @@ def test_a_damaged_deal_is_never_passed_over(read, form):
     [
         f"board,{SEATS}\n#1,{CSV_A}\n# a, remark, of, many, cells\n#2,{CSV_B}",
         f"Board #,event,{SEATS}\n1,Pairs #4,{CSV_A}\n# 2,Pairs #4,{CSV_B}",
+        f'event,{SEATS},note\n"Club\nnight",{CSV_A},\nx,{CSV_B},"a\n\nb"',
+        f'{SEATS},note\n{CSV_A},"stray\n{CSV_B},stray"',
         f"#,{SEATS}\n1,{CSV_A}\n2,{CSV_B}",
         f"{SEATS}\n{CSV_A} # a, remark\n#{CSV_A}\n{CSV_B},# unnamed",
         f",{SEATS}\n0,{CSV_A}\n#1,{CSV_A}\n2,{CSV_B}",

@@ -11,6 +11,7 @@ from sim.games.deal_files.listing import is_blank, is_remark
 from sim.games.notation import LONGEST_TEXT, holds_cards
 
 _LONGEST_ROW = 100_000  # The csv module refuses much longer cells.
+_TALLEST_ROW = 20
 _NUMBERED_ROW = re.compile(rf'"?#?\d++"?[{SEPARATORS}]')
 _SEAT_NAMES = [
     *(["north", "east", "south", "west"], list("nesw")),
@@ -80,12 +81,24 @@ def _is_comment(row: str, heading: Heading) -> bool:
     return len(hands) < SEATS or not any(map(holds_cards, hands))
 
 
+def _rest_of_row(row: str, below: list[str]) -> list[str]:
+    """The lines that a quoted cell runs on over. A stray quote must not swallow another deal."""
+    if row.count('"') % 2:
+        for count, line in enumerate(below, 1):
+            if line.count('"') % 2:
+                return below[:count] if sum(map(holds_cards, [row, *below[:count]])) == 1 else []
+    return []
+
+
 def deals(lines: list[str], heading: Heading) -> Found:
     again = lines[heading.line - 1]  # Files that were joined repeat their heading.
-    for number, line in enumerate(lines[heading.line :], heading.line + 1):
+    done = heading.line
+    for number, line in enumerate(lines, 1):
         row = line.strip(" \t" if heading.separator == " " else " ")
-        if is_blank(row) or line == again or _is_comment(row, heading):
+        if number <= done or is_blank(row) or line == again or _is_comment(row, heading):
             continue
+        rest = _rest_of_row(row, lines[number : number + _TALLEST_ROW])
+        row, done = " ".join([row, *rest]), number + len(rest)
         hands = _hands(row, heading)
         if is_blank(row.partition("#")[0] + "".join(hands)) and not holds_cards(row):
             continue  # An empty row with a comment.
