@@ -1,0 +1,109 @@
+"""A table, such as a CSV file, whose heading names the seats' columns."""
+
+import itertools
+import re
+from typing import NamedTuple
+
+from sim.errors import fold, shown
+from sim.games.cards import SEATS
+from sim.games.deal_files.deal import SEPARATORS, BadLine, Found, split_row
+from sim.games.deal_files.listing import is_blank, is_remark
+from sim.games.notation import LONGEST_TEXT, holds_cards
+
+_LONGEST_ROW = 100_000  # The csv module refuses much longer cells.
+_TALLEST_ROW = 20
+_NUMBERED_ROW = re.compile(rf'"?#?\d++"?[{SEPARATORS}]')
+_SEAT_NAMES = [
+    *(["north", "east", "south", "west"], list("nesw")),
+    *([f"{word}{seat}" for seat in range(SEATS)] for word in ("seat", "hand", "")),
+]
+
+
+class Heading(NamedTuple):
+    line: int
+    separator: str
+    seats: list[int]  # Each seat's column.
+    others: set[int]  # The other columns that have a name. In them, # is data.
+
+
+def _heading(number: int, line: str, separators: str = SEPARATORS + " ") -> Heading | None:
+    for separator in separators:
+        if separator not in line:
+            continue
+        cells = split_row(line[:LONGEST_TEXT], separator)
+        names = list(map(fold, cells))
+        for wanted in _SEAT_NAMES:
+            if all(names.count(name) == 1 for name in wanted):
+                seats = [names.index(name) for name in wanted]
+                # A name made of stray bytes folds to nothing, and is still a name.
+                named = {at for at, cell in enumerate(cells) if cell.strip(" ")}
+                return Heading(number, separator, seats, named - set(seats))
+    return None
+
+
+def find_heading(lines: list[str]) -> Heading | None:
+    """The heading above the first deal. Whatever stands above it is a title."""
+    content = ((number, line) for number, line in enumerate(lines, 1) if not is_blank(line))
+    spaced = None
+    for (number, line), (_, below) in itertools.pairwise(itertools.chain(content, [(0, "")])):
+        if is_remark(line.strip()):
+            # "#,north,east,south,west" is a heading if the rows have that column of numbers.
+            numbered = not spaced and line.startswith("#") and _NUMBERED_ROW.match(below)
+            if numbered and (heading := _heading(number, line, numbered[0][-1])):
+                return heading
+            continue
+        plain = line.partition("#")[0]
+        if holds_cards(plain):  # dealer's deals name the seats too, among spaces.
+            return spaced or _heading(number, plain, SEPARATORS)
+        heading = _heading(number, plain) or _heading(number, line)
+        if heading and heading.separator != " ":
+            return heading
+        spaced = heading or spaced  # Four seats among words may be a title, so a later one wins.
+    return spaced
+
+
+def _hands(row: str, heading: Heading) -> list[str]:
+    cells = split_row(row[:_LONGEST_ROW], heading.separator)
+    if heading.separator == " ":  # A comment's words are not cells.
+        for at, cell in enumerate(cells):
+            if cell == "#" or ("#" in cell and at not in heading.others):
+                cells = [*cells[:at], *filter(None, [cell.partition("#")[0]])]
+                break
+    return [cells[at].partition("#")[0] for at in heading.seats if at < len(cells)]
+
+
+def _is_comment(row: str, heading: Heading) -> bool:
+    if not row.startswith("#") or 0 not in heading.others:
+        return is_remark(row)
+    if re.match(r"#\d", row):  # A board's number, even if the rest of the row is damaged.
+        return not holds_cards(row) and not any(map(holds_cards, _hands(row, heading)))
+    hands = _hands(row, heading)
+    return len(hands) < SEATS or not any(map(holds_cards, hands))
+
+
+def _rest_of_row(row: str, below: list[str]) -> list[str]:
+    """The lines that a quoted cell runs on over. A stray quote must not swallow another deal."""
+    if row.count('"') % 2:
+        for count, line in enumerate(below, 1):
+            if line.count('"') % 2:
+                return below[:count] if sum(map(holds_cards, [row, *below[:count]])) == 1 else []
+    return []
+
+
+def deals(lines: list[str], heading: Heading) -> Found:
+    again = lines[heading.line - 1]  # Files that were joined repeat their heading.
+    done = heading.line
+    for number, line in enumerate(lines, 1):
+        row = line.strip(" \t" if heading.separator == " " else " ")
+        if number <= done or is_blank(row) or line == again or _is_comment(row, heading):
+            continue
+        rest = _rest_of_row(row, lines[number : number + _TALLEST_ROW])
+        row, done = " ".join([row, *rest]), number + len(rest)
+        hands = _hands(row, heading)
+        if is_blank(row.partition("#")[0] + "".join(hands)) and not holds_cards(row):
+            continue  # An empty row with a comment.
+        if not any(hand.strip() for hand in hands):
+            raise BadLine(
+                number, f"{shown(row)} has no hands in the columns named on line {heading.line}."
+            )
+        yield number, "|".join(hands)
