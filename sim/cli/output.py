@@ -52,6 +52,7 @@ def caption(attrs: Mapping[str, Any]) -> str:
     parts = [rules_text(read_rules(attrs["game"], attrs["rules"]))]
     parts += [f"seats {' '.join(seats if len(set(seats)) > 1 else seats[:1])}"] if seats else []
     parts += [f"given {attrs['given']}"] if attrs.get("given") else []
+    parts += [f"{attrs['repeats']['distinct']:,} distinct"] if "repeats" in attrs else []
     parts += [f"seed {attrs['seed']}"] if "seed" in attrs else []
     return "; ".join(parts)
 

@@ -12,19 +12,18 @@ from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.queen import DEALS
 from sim.report.scoring import SCORES
 from sim.report.sources import (
+    LEAD,
     Frames,
     Rows,
     Run,
     caption,
     check_apart,
     each,
-    estimate_from,
     run_of,
     scores_of,
 )
 from sim.report.wording import amount, apart, widest
-from sim.stats.estimates import Sums
-from sim.stats.paired import Sample
+from sim.stats.estimates import Sample, Sums, mean_of
 
 _CARDS = list(NAMES.values())
 _SUIT_LABELS = {s: f"{SUIT_SYMBOLS[at]} {SUIT_NAMES[at]}" for at, s in enumerate(SUITS)}
@@ -41,10 +40,7 @@ class _Worth:
         if not self.numbers.is_unique:
             raise SimError("The frame of deals holds a deal twice.")
         self.seen = np.zeros(len(deals), bool)
-        self.samples = [self._sample(Sums(), 0)] * len(_CARDS)
-
-    def _sample(self, sums: Sums, nonzero: int) -> Sample:
-        return Sample(sums, nonzero, SEATS - 1, *self.run.leads(1))
+        self.sums = [Sums()] * len(_CARDS)
 
     def add(self, plays: pd.DataFrame) -> None:
         rows = self.numbers.get_indexer(plays["deal"])
@@ -56,11 +52,11 @@ class _Worth:
         self.seen |= counts > 0
         leads = self.leads[plays["dealt_to"].to_numpy(), rows].astype(float)
         cards = pd.Categorical(plays["card"], categories=_CARDS).codes
-        parts = (np.bincount(cards, weights) for weights in (leads, leads**2, leads != 0))
+        parts = (np.bincount(cards, weights) for weights in (leads, leads**2))
         n = len(plays) // len(_CARDS)
-        self.samples = [
-            old + self._sample(Sums(n, int(total), int(square)), int(nonzero))
-            for old, total, square, nonzero in zip(self.samples, *parts, strict=True)
+        self.sums = [
+            old + Sums(n, int(total), int(square))
+            for old, total, square in zip(self.sums, *parts, strict=True)
         ]
 
 
@@ -100,8 +96,9 @@ def card_values(plays: Frames, deals: Frames) -> Chart:
         run.size = int(worth.seen.sum())
         if not run.size:
             raise SimError(f"There are no plays for the deals of {run.game} ({run.players}).")
-        for card, sample in zip(_CARDS, worth.samples, strict=True):
-            found.add(estimate_from(sample), card=card)
+        bounds = run.bounds("score", LEAD) * (run.rules.sign / (SEATS - 1))
+        for card, sums in zip(_CARDS, worth.sums, strict=True):
+            found.add(mean_of(Sample(sums, bounds, SEATS - 1, run.copies)), card=card)
     data = found.frame()
     rows = data.assign(rank=data["card"].str[0], suit=data["card"].str[1].map(_SUIT_LABELS))
     rows["rank"] = rows["rank"].replace("T", "10")

@@ -12,7 +12,7 @@ from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.rivals import advantage_label, estimate_of, gap, studies
 from sim.report.sources import MOST_SERIES, Run, caption, run_of
 from sim.report.wording import MARKS, amount, listed, widest
-from sim.stats.paired import ALPHA
+from sim.stats.estimates import ALPHA
 from sim.studies.sweep import Sweep
 from sim.text import counted
 

@@ -13,11 +13,8 @@ from sim.report.sources import (
     Frames,
     Rows,
     caption,
-    frequencies,
     is_summary,
-    mean,
     measure,
-    rate,
     series_of,
 )
 from sim.report.wording import amount, beyond, listed, number, share, widest
@@ -71,7 +68,7 @@ def elimination(frames: Frames) -> Chart:
     for run, frame in found.read(frames, _EITHER, "eliminated_0", summary="eliminated_0"):
         for seat, odds in _odds(run.rules)["eliminated"].items():
             name = f"eliminated_{seat}"
-            chance = measure(frame, name) if is_summary(frame) else rate(frame[name])
+            chance = measure(frame, name) if is_summary(frame) else run.rate(frame[name])
             found.add(chance, seat=seat, exact=odds)
     data = found.frame()
     rows = _named(data).assign(mark="seat " + data["seat"].astype(str))
@@ -127,7 +124,9 @@ def revival(frames: Frames) -> Chart:
     found = Rows()
     for run, frame in found.read(frames, _EITHER, "survivors", summary="sole_winner"):
         alone = (
-            measure(frame, "sole_winner") if is_summary(frame) else rate(frame["survivors"] == 1)
+            measure(frame, "sole_winner")
+            if is_summary(frame)
+            else run.rate(frame["survivors"] == 1)
         )
         shared = rate_of(alone.n - round(alone.estimate * alone.n), alone.n)
         found.add(shared, exact=abs(round(1 - _odds(run.rules)["wins_alone"].sum(), 12)))
@@ -172,9 +171,9 @@ def revival(frames: Frames) -> Chart:
 def game_length(frames: Frames) -> Chart:
     found, means = Rows(), []
     for run, frame in found.read(frames, _DEALS, "turns"):
-        for turns, chance in frequencies(frame["turns"]):
+        for turns, chance in run.frequencies(frame["turns"]):
             found.add(chance, turns=turns)
-        means.append((run.rules, mean(frame["turns"], run.bounds("turns"))))
+        means.append((run.rules, run.mean(frame["turns"], run.bounds("turns"))))
     data = found.frame()
     rows = _named(data)
     panels = [

@@ -23,8 +23,9 @@ from sim.report.queen import (
     spades_label,
     spades_words,
 )
-from sim.report.sources import Frames, Rows, Run, caption, each, mean, rate, run_of, series_of
+from sim.report.sources import Frames, Rows, Run, caption, each, run_of, series_of
 from sim.report.wording import amount, beyond, listed, share, size, widest
+from sim.stats.estimates import Bounds
 
 _COLUMNS = ("deal", "passing", "score_0", "queen_dealt", "queen_holder", "queen_taker")
 _PASSED, _KEPT, _GAIN = "passes her", "keeps her", "gain from passing her"
@@ -47,6 +48,10 @@ def _pairs(found: Rows, ones: Frames, others: Frames) -> Iterator[tuple[Run, Any
         gain = run.rules.sign * (one["score_0"].to_numpy(np.int64) - other["score_0"].to_numpy())
         run.variants = one.attrs["seats"][0], other.attrs["seats"][0]
         yield found.start(run), one, other, gain
+
+
+def _gains(run: Run) -> Bounds:
+    return run.bounds("score") - run.bounds("score")
 
 
 def _who(runs: list[Run]) -> str:
@@ -91,8 +96,8 @@ def queen_passing(passed: Frames, kept: Frames) -> Chart:
         for spades, among in (cases | {_ANY: tried}).items():
             for name, frame in ((_PASSED, one), (_KEPT, other)):
                 taken = frame["queen_taker"].to_numpy()[among] == 0
-                found.add(rate(taken), spades=spades, measure=name)
-            found.add(mean(gain[among], run.leads(1)), spades=spades, measure=_GAIN)
+                found.add(run.rate(taken), spades=spades, measure=name)
+            found.add(run.mean(gain[among], _gains(run)), spades=spades, measure=_GAIN)
     data = found.frame()
     shown = data[data["spades"] != _ANY]
     gains, several = shown["measure"] == _GAIN, data["players"].nunique() > 1
@@ -155,8 +160,8 @@ def passing_value(chosen: Frames, other: Frames) -> Chart:
             raise SimError(f"None of these deals of {run.game} has a pass. Play more deals.")
         for way, among in cases.items():
             if among.any():
-                found.add(mean(gain[among], run.leads(1)), passing=way)
-        worth = mean(gain[cases[_ANY]], run.leads(1))
+                found.add(run.mean(gain[among], _gains(run)), passing=way)
+        worth = run.mean(gain[cases[_ANY]], _gains(run))
         verdict = "better" if worth.estimate > 0 else "worse"
         findings.append(
             f"In {run.game}, in a deal with a pass, {run.variants[0]} does "

@@ -14,11 +14,8 @@ from sim.report.sources import (
     Rows,
     Run,
     caption,
-    frequencies,
     is_summary,
-    mean,
     measure,
-    rate,
     series_of,
 )
 from sim.report.wording import amount, apart, extremes, listed, share, widest
@@ -61,7 +58,7 @@ def random_only(runs: Sequence[Run]) -> str:
     return " This is random play alone: skilled players' rates are far from it." if alone else ""
 
 
-def _captures(frame: pd.DataFrame, split: str) -> Iterator[tuple[str, Estimate]]:
+def _captures(run: Run, frame: pd.DataFrame, split: str) -> Iterator[tuple[str, Estimate]]:
     column, word, values, _ = SPLITS[split]
     counts: dict[str, tuple[int, int]] = {}
     caught = None if is_summary(frame) else frame["queen_taker"] == frame["queen_holder"]
@@ -77,7 +74,7 @@ def _captures(frame: pd.DataFrame, split: str) -> Iterator[tuple[str, Estimate]]
         label = spades_label(value) if split == "spades" else str(value)
         before = counts.get(label, (0, 0))
         counts[label] = before[0] + events, before[1] + n
-    return ((label, rate_of(*pair)) for label, pair in counts.items() if pair[1])
+    return ((label, rate_of(*pair, run.copies)) for label, pair in counts.items() if pair[1])
 
 
 def _capture_finding(game: str, players: str, split: str, rows: pd.DataFrame) -> str:
@@ -104,9 +101,9 @@ def _capture_finding(game: str, players: str, split: str, rows: pd.DataFrame) ->
 def queen_capture(frames: Frames, by: object = ("spades", "passing")) -> Chart:
     found, splits = Rows(), read_splits(by)
     columns = ["queen_taker", "queen_holder", *(SPLITS[split][0] for split in splits)]
-    for _, frame in found.read(frames, EITHER, *columns, summary="holder_takes_queen"):
+    for run, frame in found.read(frames, EITHER, *columns, summary="holder_takes_queen"):
         for split in splits:
-            for value, chance in _captures(frame, split):
+            for value, chance in _captures(run, frame, split):
                 found.add(chance, by=split, value=value)
     data = found.frame()
     ticks = {"spades": SPADE_LABELS, "passing": PASSES, "seat": list(map(str, range(SEATS)))}
@@ -152,14 +149,14 @@ def queen_timing(frames: Frames) -> Chart:
     found = Rows()
     findings: dict[str, str] = {}
     for run, frame in found.read(frames, DEALS, "queen_trick"):
-        for trick, chance in frequencies(frame["queen_trick"]):
+        for trick, chance in run.frequencies(frame["queen_trick"]):
             found.add(chance, trick=trick)
-        when = mean(frame["queen_trick"], run.bounds("queen_trick"))
+        when = run.mean(frame["queen_trick"], run.bounds("queen_trick"))
         findings.setdefault(
             run.game,
             f"In {run.game} among {run.players} players, Q♠ falls on trick "
             f"{amount(when)} on average, and within the first "
-            f"four tricks in {share(rate(frame['queen_trick'] <= 4))} of deals.",
+            f"four tricks in {share(run.rate(frame['queen_trick'] <= 4))} of deals.",
         )
     data = found.frame()
     panels = [

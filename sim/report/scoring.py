@@ -12,19 +12,18 @@ from sim.report import forms
 from sim.report.chart import Chart, Panel, groups, records, span
 from sim.report.queen import DEALS, EITHER
 from sim.report.sources import (
+    LEAD,
     Frames,
     Rows,
     caption,
     is_summary,
-    mean,
     measure,
-    rate,
     scores_of,
     series_of,
 )
 from sim.report.wording import amount, apart, extremes, listed, number, share, size, widest
-from sim.stats.estimates import Estimate, Sums, mean_of, rate_of
-from sim.stats.paired import ENOUGH
+from sim.runs.bounds import RATE
+from sim.stats.estimates import Estimate, Sample, Sums, mean_of, rate_of
 
 SCORES = [f"score_{seat}" for seat in range(SEATS)]
 _MOST_BARS = 40
@@ -35,7 +34,7 @@ def _bar_width(values: Any) -> int:
     return next(s * 10**p for p in range(10) for s in (1, 2, 5) if s * 10**p >= needed)
 
 
-def _shares(values: Any) -> Iterator[tuple[int, int, Estimate]]:
+def _shares(values: Any, copies: float = 1) -> Iterator[tuple[int, int, Estimate]]:
     """Each bar's start, width and share. A column of `values` is one observation.
 
     A deal's four scores are not independent, so the error comes from the count in each deal.
@@ -50,10 +49,8 @@ def _shares(values: Any) -> Iterator[tuple[int, int, Estimate]]:
         for other in range(one):
             squares += 2 * np.bincount(bars[one][bars[one] == bars[other]], minlength=count)
     for at, (total, square) in enumerate(zip(totals.tolist(), squares.tolist(), strict=True)):
-        sums = Sums(n, total, square)
-        thin = min(total, lines * n - total) < lines * ENOUGH or sums.variance == 0
-        # Where Student's interval is not to be trusted, Wilson's by deal is safe.
-        found = rate_of(total / lines, n) if lines == 1 or thin else mean_of(sums, 1 / lines)
+        sample = Sample(Sums(n, total, square), RATE, lines, copies)
+        found = rate_of(total, n, copies) if lines == 1 else mean_of(sample)
         yield (least + at) * width, width, found
 
 
@@ -83,7 +80,7 @@ def scores(frames: Frames) -> Chart:
     found, findings, labels = Rows(), [], {}
     for run, frame in found.read(frames, DEALS, *SCORES):
         points = scores_of(frame)
-        for start, width, chance in _shares(points):
+        for start, width, chance in _shares(points, run.copies):
             found.add(chance, score=start, width=width)
         labels[run.game] = f"Score ({run.better})"
         low, high = (number(q, 0) for q in np.quantile(points, [0.05, 0.95], method="inverted_cdf"))
@@ -106,7 +103,7 @@ def scores(frames: Frames) -> Chart:
 def moons(frames: Frames) -> Chart:
     found = Rows()
     for run, frame in found.read(frames, EITHER, "shooter", summary="moon"):
-        chance = measure(frame, "moon") if is_summary(frame) else rate(frame["shooter"].notna())
+        chance = measure(frame, "moon") if is_summary(frame) else run.rate(frame["shooter"].notna())
         found.add(chance, rewarded=run.rules.moon != "none")
     data = found.frame()
     rows = data.assign(name=data["game"] + np.where(data["rewarded"], "", " (no reward)"))
@@ -142,8 +139,9 @@ def seat_advantage(frames: Frames) -> Chart:
     found = Rows()
     for run, frame in found.read(frames, DEALS, *SCORES):
         points = scores_of(frame)
+        bounds = run.bounds("score", LEAD) * run.rules.sign
         for seat, lead in enumerate(SEATS * points - points.sum(axis=0)):
-            found.add(mean(run.rules.sign * lead, run.leads(SEATS - 1), SEATS), seat=seat)
+            found.add(run.mean(run.rules.sign * lead, bounds, SEATS), seat=seat)
     data = found.frame()
     rows = data.assign(name="seat " + data["seat"].astype(str))
     panels = [
@@ -193,7 +191,7 @@ def match_length(frames: Frames) -> Chart:
         goal = "" if run.rules.target is None else f" to {run.rules.target}"
         findings.append(
             f"A match of {run.game}{goal} among {run.players} players lasts "
-            f"{amount(mean(frame['deals'], run.bounds('deals')))} deals on average."
+            f"{amount(run.mean(frame['deals'], run.bounds('deals')))} deals on average."
             + (f" That includes {cut:,} cut off unfinished at max_deals." if cut else "")
         )
     data = found.frame()

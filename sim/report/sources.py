@@ -11,12 +11,13 @@ from sim.games.describe import rules_text
 from sim.games.presets import read_rules
 from sim.games.rules import FindQueenRules
 from sim.report.wording import listed
-from sim.stats.estimates import Estimate, Sums, rate_of
-from sim.stats.paired import Sample, interval
-from sim.studies.measures import MEASURES
+from sim.runs.bounds import Weights, bounds_of
+from sim.runs.job import copies_in
+from sim.stats.estimates import Bounds, Estimate, Sample, Sums, mean_of, rate_of
 from sim.text import counted
 
 Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
+LEAD = (3, -1, -1, -1)  # The weights of a score's leads over the other three, added up.
 MOST_SERIES = 8  # The style sheet's colours.
 
 
@@ -28,6 +29,7 @@ class Run:
         self.game = rules_text(self.rules)
         self.seats = list(attrs.get("seats") or ())
         self.seed, self.given, self.size = attrs["seed"], attrs.get("given"), size
+        self.copies = copies_in(attrs)
         self.variants = ("", "")  # In a paired experiment, seat 0 in each of the two runs.
         self.first: Any = 0  # The label of its frame's first row.
         self.loading = ""  # The arguments of `sim.load` that give all that the chart needs.
@@ -47,14 +49,23 @@ class Run:
     def better(self) -> str:
         return "higher is better" if self.rules.sign > 0 else "lower is better"
 
-    def bounds(self, name: str) -> tuple[int, int]:
-        """The least and the most that the rules allow of a study's measure."""
-        return MEASURES[name].bounds(self.rules)
+    def bounds(self, name: str, weights: Weights = (1,)) -> Bounds:
+        return bounds_of(self.rules, name, weights)
 
-    def leads(self, others: int) -> tuple[int, int]:
-        """The same for the sum of a score's leads over so many other scores."""
-        least, most = self.bounds("score")
-        return others * (least - most), others * (most - least)
+    def rate(self, flags: Any) -> Estimate:
+        return rate_of(int(np.count_nonzero(flags)), len(flags), self.copies)
+
+    def mean(self, values: Any, bounds: Bounds, divisor: int = 1) -> Estimate:
+        """The mean of whole numbers that the rules keep within `bounds`, over `divisor`."""
+        whole = np.asarray(values, np.int64)
+        sums = Sums(len(whole), int(whole.sum()), int(whole @ whole))
+        return mean_of(Sample(sums, bounds * (1 / divisor), divisor, self.copies))
+
+    def frequencies(self, values: Any) -> Iterator[tuple[int, Estimate]]:
+        """The share of each whole number from the least to the greatest."""
+        least = int(np.min(values))
+        for at, count in enumerate(np.bincount(np.asarray(values, np.int64) - least).tolist()):
+            yield least + at, rate_of(count, len(values), self.copies)
 
 
 def _is_as_played(frame: pd.DataFrame, columns: Sequence[str]) -> bool:
@@ -169,32 +180,6 @@ def measure(summary: pd.DataFrame, name: str) -> Estimate:
     return Estimate(float(estimate), float(se), float(low), float(high), int(n))
 
 
-def rate(flags: Any) -> Estimate:
-    return rate_of(int(np.count_nonzero(flags)), len(flags))
-
-
-def estimate_from(sample: Sample) -> Estimate:
-    """With the studies' interval, which allows for what a thin sample has not met."""
-    return Estimate(sample.mean, sample.se, *interval(sample), sample.sums.n)
-
-
-def mean(values: Any, bounds: tuple[int, int], divisor: int = 1) -> Estimate:
-    """The mean of whole numbers that the rules keep within `bounds`, over `divisor`."""
-    whole = np.asarray(values, np.int64)
-    sums = Sums(len(whole), int(whole.sum()), int(whole @ whole))
-    # The length of a game has only a usual bound.
-    least, most = min(bounds[0], int(whole.min())), max(bounds[1], int(whole.max()))
-    nonzero = int(np.count_nonzero(whole))
-    return estimate_from(Sample(sums, nonzero, divisor, least / divisor, most / divisor))
-
-
-def frequencies(values: Any) -> Iterator[tuple[int, Estimate]]:
-    """The share of each whole number from the least to the greatest."""
-    least = int(np.min(values))
-    for at, count in enumerate(np.bincount(np.asarray(values, np.int64) - least).tolist()):
-        yield least + at, rate_of(count, len(values))
-
-
 def scores_of(frame: pd.DataFrame) -> Any:
     """A line of scores for each seat."""
     return np.stack([frame[f"score_{seat}"].to_numpy(np.int64) for seat in range(4)])
@@ -224,6 +209,7 @@ def caption(runs: Sequence[Run], *more: str, unit: str = "deals", players: str =
     parts = [
         _rules_words(runs),
         f"Given {listed(given)}." if given else "",
+        "Intervals rest on the distinct deals." if any(run.copies > 1 for run in runs) else "",
         f"Players: {players}." if players else _players_words(runs),
         f"Sample: {size}{' a run' if len(runs) > 1 else ''},",
         f"seed\u00a0{listed(run.seed for run in runs)}.",

@@ -62,7 +62,7 @@ def _frame(job: Job, size: object, threads: object, scheduler: object) -> pd.Dat
     count = job.count(size)
     advice = "Use sim.summarize, which needs no frame, or sim.store, which writes it to disk."
     check_fits(count, 64 if job.unit == "matches" else 40, advice)
-    attrs = job.describe()
+    attrs = job.describe() | job.repeats(count)
     with open_runner(threads, scheduler) as runner:
         return to_frame(play_all(runner, job, count).named(), 0, attrs)
 
@@ -73,7 +73,7 @@ def summary_of(job: Job, size: object, threads: object, scheduler: object) -> pd
     with open_runner(threads, scheduler) as runner:
         tally = sum(each_chunk(runner, tally_chunk, job, count), Tally())
     warn_unfinished(job, unfinished_in(tally), count)
-    return tally.frame(attrs)
+    return tally.frame(attrs | job.repeats(count))
 
 
 def unfinished_in(tally: Tally) -> int:

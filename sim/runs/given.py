@@ -15,6 +15,7 @@ from sim.engine.sampling import Group, Sampler
 from sim.games.cards import HAND_SIZE, SEATS, SUITS, WHOLE_SUIT
 from sim.games.conditions import Conditions, read_conditions
 from sim.games.deal_files import pasted_deal, read_deal_file
+from sim.runs.job import Repeats
 
 
 @functools.lru_cache(maxsize=4)
@@ -40,6 +41,9 @@ class Constrained:
     def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
         return sampler_of(self.conditions).hands(keys, first, count)
 
+    def repeats(self, first: int, count: int) -> None:
+        return None
+
     def describe(self) -> str:
         return "; ".join(self.conditions.texts())
 
@@ -56,6 +60,19 @@ class FromFile:
     def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
         assert first + count <= len(self._hands)
         return self._hands[first : first + count].astype(np.int64)
+
+    @functools.cached_property
+    def _boards(self) -> Array:
+        """For each row, a number that it shares with the rows of the same deal."""
+        whole_rows = self._hands.view(f"V{self._hands[0].nbytes}").ravel()
+        return np.unique(whole_rows, return_inverse=True)[1]
+
+    def repeats(self, first: int, count: int) -> Repeats | None:
+        times = np.bincount(self._boards[first : first + count])
+        if times.max(initial=0) < 2:
+            return None
+        copies = int(times @ times) / int(times.sum())
+        return {"distinct": int(np.count_nonzero(times)), "copies": copies}
 
     def describe(self) -> str:
         """By its deals, so that a file may be renamed but not changed."""

@@ -6,8 +6,9 @@ Any range of its deals can be played anywhere, in any order, with the same resul
 import dataclasses
 import functools
 import shlex
-from collections.abc import Sequence
-from typing import Any, NoReturn, Protocol
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn, Protocol, TypedDict
 
 import numpy as np
 
@@ -29,10 +30,23 @@ from sim.strategies.catalog import read_seats
 from sim.strategies.interpreted import Fault, raise_waiting
 from sim.strategies.speeds import PER_DEAL, prepare, speeds_of
 from sim.strategies.strategy import Strategy, command_text
+from sim.text import counted
 from sim.version import __version__
 
 DEFAULT_DEALS = 1_000_000
 _SHUFFLED = np.empty((0, 4), np.int64)
+
+
+class Repeats(TypedDict):
+    """`attrs["repeats"]`, which a result has if some of its rows were the same deal."""
+
+    distinct: int
+    copies: float  # How often a row's deal was played, averaged over the rows.
+
+
+def copies_in(attrs: Mapping[Any, Any]) -> float:
+    """How many of a result's rows count as one observation."""
+    return attrs["repeats"]["copies"] if "repeats" in attrs else 1
 
 
 class Dealer(Protocol):
@@ -44,6 +58,9 @@ class Dealer(Protocol):
 
     def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
         """The masks of four hands for each of these deal numbers."""
+
+    def repeats(self, first: int, count: int) -> Repeats | None:
+        """How these deal numbers repeat each other, unless they are independent."""
 
     def describe(self) -> Any:
         """Plain data that identifies it."""
@@ -105,6 +122,11 @@ class Job:
         looping = any(speed.name == PER_DEAL for each in speeds for speed in each.values())
         return (2**14 if looping else 2**18) // (8 if self.unit == "matches" else 1)
 
+    def repeats(self, count: int, first: int = 0) -> dict[str, Repeats]:
+        """What `attrs` say of these deals besides `describe`: nothing, unless some are the same."""
+        found = None if self.dealer is None else self.dealer.repeats(first, count)
+        return {"repeats": found} if found else {}
+
     def describe(self) -> dict[str, Any]:
         """What `frame.attrs` records, as plain data."""
         described = {seat: describe(seat, self.rules.game) for seat in set(self.seats)}
@@ -124,6 +146,13 @@ class Job:
         count = (most or DEFAULT_DEALS) if size is None else read_count(size, self._noun)
         if most is not None and count > most:
             raise SimError(f"The file has {most:,} deals, so {count:,} cannot be played from it.")
+        if repeats := self.repeats(count).get("repeats"):
+            warnings.warn(
+                f"The file repeats deals: its {'' if count == most else 'first '}{count:,} rows "
+                f"hold only {counted(repeats['distinct'], 'distinct deals')}. Every row is played, "
+                "but intervals rest on the distinct deals.",
+                stacklevel=4,
+            )
         return count
 
     @property

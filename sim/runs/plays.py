@@ -69,5 +69,5 @@ def plays(
     check_fits(count * PLIES, 24, "Ask for fewer deals at a time, with first=.")
     with open_runner(threads) as runner:
         frame = plays_frame(play_all(runner, job, count, start), start)
-    frame.attrs = job.describe()
+    frame.attrs = job.describe() | job.repeats(count, start)
     return frame

@@ -68,7 +68,7 @@ def store(
     except OSError as error:
         raise SimError(f"The run cannot be stored in {path}: {reason_of(error)}.") from None
     warn_unfinished(job, unfinished_in(tally), count)
-    return tally.frame(label.run)
+    return tally.frame(label.attrs)
 
 
 @overload
@@ -109,7 +109,7 @@ def load(
     except OSError as error:
         raise SimError(f"{place} cannot be read: {reason_of(error)}.") from None
     if summary:
-        return source.tally(_threads(None)).frame(source.label.run)
+        return source.tally(_threads(None)).frame(source.label.attrs)
     frames = batches(source, read_columns(columns, source.columns), rows or source.size)
     if rows is not None:
         return frames

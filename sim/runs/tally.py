@@ -10,9 +10,11 @@ from sim.engine.lanes.jit import compiled
 from sim.engine.lockstep import Array
 from sim.games.cards import HAND_SIZE, SEATS
 from sim.games.options import PASSES
+from sim.games.presets import read_rules
+from sim.runs.bounds import bounds_of
 from sim.runs.columns import Columns
-from sim.runs.job import Job
-from sim.stats.estimates import Estimate, Sums, mean_of, rate_of
+from sim.runs.job import Job, copies_in
+from sim.stats.estimates import Estimate, Sample, Sums, mean_of, rate_of
 
 _BATCH = 2**15  # Deals played between tallies; their columns stay in the processor's cache.
 _WIN = 12  # A win shared by one to four seats is a whole number of twelfths.
@@ -35,24 +37,18 @@ class Tally:
 
     def frame(self, attrs: Mapping[str, Any]) -> pd.DataFrame:
         """The summary. A measure that no deal could show has no row."""
-        rows = {
-            name: rate_of(sums.total, sums.n) if kind == "rate" else _mean(sums, kind)
-            for (name, kind), sums in self.measures.items()
-            if sums.n
-        }
+        rules, copies = read_rules(attrs["game"], attrs["rules"]), copies_in(attrs)
+
+        def estimate(name: str, kind: str, sums: Sums) -> Estimate:
+            if kind == "rate":
+                return rate_of(sums.total, sums.n, copies)
+            bounds = bounds_of(rules, name.rstrip("_0123"))  # Without its seat.
+            return mean_of(Sample(sums, bounds, _WIN if kind == "share" else 1, copies))
+
+        rows = {key[0]: estimate(*key, sums) for key, sums in self.measures.items() if sums.n}
         frame = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="measure"))
         frame.attrs.update(attrs)
         return frame
-
-
-def _mean(sums: Sums, kind: str) -> Estimate:
-    if kind == "mean":
-        return mean_of(sums)
-    # A share of a win varies no more than a whole win, so Wilson's interval is safe at the ends.
-    if sums.total in (0, _WIN * sums.n) or sums.n < 2:
-        return rate_of(sums.total / _WIN, sums.n)  # type: ignore[arg-type]
-    found = mean_of(sums, 1 / _WIN)
-    return found._replace(low=max(found.low, 0.0), high=min(found.high, 1.0))
 
 
 @compiled

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from sim.stats.estimates import Estimate, t_quantile
+from sim.stats.estimates import Bounds, Estimate, interval
 
 AHEAD = 0.95
 _MOST_STEPS, _MOST_CELLS = 60, 2**18  # Past either, the normal curve stands in for convolution.
@@ -48,10 +48,15 @@ class Walk:
         return max(short, default=0) + 1
 
 
-def jackknife(whole: float, without: Sequence[float], n: int) -> Estimate:
-    """A statistic's interval, from its values without each of some equal groups in turn."""
-    groups = len(without)
+def jackknife(
+    whole: float, without: Sequence[float], n: int, bounds: Bounds, copies: float = 1
+) -> Estimate:
+    """A statistic's interval, from its values without each of some equal groups in turn.
+
+    The `copies` of a deal may lie in different groups, which then agree more than they should.
+    """
+    groups, size = len(without), n / copies
     centre = math.fsum(without) / groups
-    se = math.sqrt((groups - 1) / groups * math.fsum((each - centre) ** 2 for each in without))
-    margin = t_quantile(0.975, groups - 1) * se
-    return Estimate(whole, se, whole - margin, whole + margin, n)
+    squares = math.fsum((each - centre) ** 2 for each in without)
+    se = math.sqrt(copies * (groups - 1) / groups * squares)
+    return Estimate(whole, se, *interval(whole, se, min(groups, size) - 1, size, bounds), n)

@@ -1,10 +1,17 @@
-"""Means and rates with their 95% intervals."""
+"""Means and rates with their 95% intervals. `docs/statistics.md` gives the formulas."""
 
+import functools
 import math
-from dataclasses import dataclass
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import NamedTuple
 
+ALPHA = 0.05
 Z95 = 1.959963984540054
+_FEWEST_IN_STRATUM = 5
+_FEW_EVENTS = 10  # With fewer, Wilson's interval stops too far from zero.
 
 
 class Estimate(NamedTuple):
@@ -38,37 +45,159 @@ class Sums:
         return (self.n * self.squares - self.total**2) / (self.n * (self.n - 1))
 
 
-def t_quantile(probability: float, freedom: int) -> float:
-    """Student's t. Past 10,000 degrees of freedom a series is exact to rounding at 97.5%."""
-    if probability == 0.975 and freedom > 10_000:  # Spares most runs the import of SciPy.
+@dataclass(frozen=True)
+class Bounds:
+    """What is known of a quantity before any of it is seen. Those of a sum add up."""
+
+    least: float
+    most: float
+    # Where the bounds lie far beyond all play: how far from the mean a surprise is taken to fall.
+    swing: float = math.inf
+
+    def __add__(self, other: "Bounds") -> "Bounds":
+        return Bounds(self.least + other.least, self.most + other.most, self.swing + other.swing)
+
+    def __mul__(self, times: float) -> "Bounds":
+        if not times:
+            return Bounds(0, 0, 0)
+        least, most = sorted((self.least * times, self.most * times))
+        return Bounds(least, most, self.swing * abs(times))
+
+    def __neg__(self) -> "Bounds":
+        return self * -1
+
+    def __sub__(self, other: "Bounds") -> "Bounds":
+        return self + -other
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Whole numbers that, over `divisor`, observe a quantity within `bounds`.
+
+    They may have been drawn from several strata in turn. Then `counts` and `totals` have an entry
+    for each, and the differences between strata are no part of the error of the mean.
+    """
+
+    sums: Sums
+    bounds: Bounds
+    divisor: int = 1
+    copies: float = 1  # So many observations count as one, because they repeat a deal.
+    counts: tuple[int, ...] = ()
+    totals: tuple[int, ...] = ()
+
+    def _merged(self, other: "Sample", merge: Callable[[int, int], int]) -> "Sample":
+        mine, its = self.sums, other.sums
+        return Sample(
+            Sums(
+                merge(mine.n, its.n), merge(mine.total, its.total), merge(mine.squares, its.squares)
+            ),
+            self.bounds,
+            self.divisor,
+            self.copies,
+            tuple(map(merge, self.counts, other.counts)),
+            tuple(map(merge, self.totals, other.totals)),
+        )
+
+    def __add__(self, other: "Sample") -> "Sample":
+        return self._merged(other, operator.add)
+
+    def __sub__(self, part: "Sample") -> "Sample":
+        """What is left without some of the observations."""
+        return self._merged(part, operator.sub)
+
+    def __neg__(self) -> "Sample":
+        sums = Sums(self.sums.n, -self.sums.total, self.sums.squares)
+        totals = tuple(-total for total in self.totals)
+        return replace(self, sums=sums, bounds=-self.bounds, totals=totals)
+
+    @property
+    def mean(self) -> float:
+        return self.sums.total / (self.sums.n * self.divisor)
+
+    @property
+    def size(self) -> float:
+        """How many independent observations it is worth."""
+        return _effective(self.sums.n, self.copies)
+
+    @property
+    def _strata(self) -> list[tuple[int, int]]:
+        # A repeated deal may always fall in one stratum, whose mean is then no better known.
+        if self.copies > 1 or min(self.counts, default=0) < _FEWEST_IN_STRATUM:
+            return [(self.sums.n, self.sums.total)]
+        return list(zip(self.counts, self.totals, strict=True))
+
+    @functools.cached_property
+    def freedom(self) -> float:
+        return self.size - len(self._strata)
+
+    @functools.cached_property
+    def variance(self) -> float:
+        """Of one observation within its stratum. Short of two, the most that the bounds allow."""
+        if self.freedom < 1:
+            return (self.bounds.most - self.bounds.least) ** 2 / 4
+        between = sum(Fraction(total**2, count) for count, total in self._strata)
+        return (self.sums.squares - between) / (self.freedom * self.copies * self.divisor**2)
+
+    @property
+    def se(self) -> float:
+        return math.sqrt(self.variance / self.size)
+
+    def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
+        return interval(self.mean, self.se, self.freedom, self.size, self.bounds, alpha)
+
+
+def _effective(n: int, copies: float) -> float:
+    return max(n / copies, 1)
+
+
+def t_margin(alpha: float, freedom: float) -> float:
+    """Student's t, two-sided. Past 10,000 degrees of freedom a series is exact at 5%."""
+    if alpha == ALPHA and freedom > 10_000:  # Spares most runs the import of SciPy.
         z = Z95
         return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
     from scipy.special import stdtrit
 
-    return float(stdtrit(max(freedom, 1), probability))
+    return abs(float(stdtrit(freedom, alpha / 2)))
 
 
-def mean_of(sums: Sums, scale: float = 1.0) -> Estimate:
-    """The mean of whole numbers, each times `scale`, with Student's interval.
+def interval(
+    mean: float, se: float, freedom: float, size: float, bounds: Bounds, alpha: float = ALPHA
+) -> tuple[float, float]:
+    """Student's interval, with room on each side for outcomes that the sample has not met.
 
-    Equal observations do not prove that the spread is zero, so they get the interval that they
-    would have if one of them differed by one.
+    The two add as independent errors do, so the room counts for less and less as `size` grows.
     """
-    se = math.sqrt(sums.variance / sums.n) * abs(scale)
-    margin = t_quantile(0.975, sums.n - 1) * (se or abs(scale) / sums.n)
-    mean = sums.mean * scale
-    return Estimate(mean, se, mean - margin, mean + margin, sums.n)
+    least, most = float(bounds.least), float(bounds.most)
+    if freedom < 1:
+        return least, most
+    margin = t_margin(alpha, freedom) * se if se else 0.0
+    # The largest share of outcomes that so many observations could all have missed.
+    unmet = -math.expm1(math.log(alpha / 2) / size)
+    below, above = (
+        math.hypot(margin, unmet * min(way, bounds.swing)) for way in (mean - least, most - mean)
+    )
+    # The mean itself may lie a rounding error outside the bounds.
+    return min(max(mean - below, least), mean), max(min(mean + above, most), mean)
 
 
-def rate_of(events: int, n: int) -> Estimate:
+def mean_of(sample: Sample) -> Estimate:
+    return Estimate(sample.mean, sample.se, *sample.interval(), sample.sums.n)
+
+
+def _wilsons_low(events: float, size: float) -> float:
+    if events < _FEW_EVENTS:
+        events = max(events - 0.5, 0)
+    if not events:
+        return 0.0
+    margin = Z95 * math.sqrt(events * (1 - events / size) + Z95**2 / 4)
+    return (events + Z95**2 / 2 - margin) / (size + Z95**2)
+
+
+def rate_of(events: int, n: int, copies: float = 1) -> Estimate:
     """A proportion with Wilson's interval, which has width even when nothing happened."""
-    rate = events / n
-    se = math.sqrt(rate * (1 - rate) / n)
-    pull = Z95**2 / n
-    centre = (rate + pull / 2) / (1 + pull)
-    margin = Z95 * math.sqrt(se**2 + pull / (4 * n)) / (1 + pull)
-    low, high = (centre - margin if events else 0.0), (centre + margin if events < n else 1.0)
-    return Estimate(rate, se, low, high, n)
+    rate, size = events / n, _effective(n, copies)
+    low, short = (_wilsons_low(each * size / n, size) for each in (events, n - events))
+    return Estimate(rate, math.sqrt(rate * (1 - rate) / size), low, 1 - short, n)
 
 
 def reach(estimate: float, low: float, high: float) -> float:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from sim.stats.estimates import reach
-from sim.stats.paired import Sample, judge, verdict_of
+from sim.stats.estimates import Sample, reach
+from sim.stats.paired import ends, side_of
 
 FIRST_LOOK = 100
 
@@ -27,8 +27,8 @@ class Stopping(NamedTuple):
 
     def reason(self, sample: Sample) -> str | None:
         """Why this sample is enough, if it is."""
-        finding = judge(sample, peeking=self.peeking)
-        if self.peeking and verdict_of(finding, self.margin) != "undecided":
+        low, high = ends(sample, peeking=self.peeking)
+        if self.peeking and side_of(low, high, self.margin) != "undecided":
             return "decided"
-        arm = reach(finding.estimate, finding.low, finding.high)
+        arm = reach(sample.mean, low, high)
         return "precise" if self.precision is not None and arm <= self.precision else None

@@ -18,11 +18,13 @@ from sim.errors import SimError, match_name
 from sim.games.cards import SEATS, names_in
 from sim.games.options import PASSES, is_off
 from sim.games.presets import read_trick_rules
+from sim.games.rules import TrickRules
 from sim.inputs import read_seed, real_number, whole_number
 from sim.runs.api import Count, Options, Seats
+from sim.runs.bounds import bounds_of
 from sim.runs.progress import progress
 from sim.runs.runner import chunks_of, open_runner
-from sim.stats.estimates import Z95, Sums, mean_of
+from sim.stats.estimates import Z95, Estimate, Sample, Sums, mean_of, reach
 from sim.strategies.about import describe
 from sim.strategies.catalog import DEFAULT, in_order, read_strategy
 from sim.strategies.interpreted import Fault
@@ -113,8 +115,13 @@ class _Question:
         return _Totals(count, scores.sum(axis=1, dtype=np.int64), _products(scores), *mine)
 
 
+def _shortfalls(totals: _Totals, rules: TrickRules) -> list[Estimate]:
+    score = bounds_of(rules, "score")
+    return [mean_of(Sample(sums, score - score)) for sums in totals.behind(rules.sign)]
+
+
 def _sample(question: _Question, most: int, precision: float | None, threads: object) -> _Totals:
-    sign = question.position.view._game.rules.sign
+    rules = question.position.view._game.rules
     slow = any(Needs.RECORD in player.needs for player in question.players)
     size = 16 if slow else 1024 if len(question.choices) > 13 else 8192
     totals = None
@@ -125,8 +132,13 @@ def _sample(question: _Question, most: int, precision: float | None, threads: ob
                 totals = more if totals is None else totals + more
                 needed: float = most
                 if precision is not None and totals.worlds >= _FEWEST_WORLDS:
-                    widest = max(sums.variance for sums in totals.behind(sign))
+                    widest = max(sums.variance for sums in totals.behind(rules.sign))
                     needed = min(most, widest * (1.001 * Z95 / precision) ** 2)
+                    if totals.worlds >= needed:  # By the spread. Rare outcomes may ask for more.
+                        arm = max(
+                            reach(e.estimate, e.low, e.high) for e in _shortfalls(totals, rules)
+                        )
+                        needed = min(most, totals.worlds * (arm / precision))
                 if totals.worlds >= needed:
                     break
                 advance((done := int(1000 * totals.worlds / needed)) - shown)
@@ -135,20 +147,21 @@ def _sample(question: _Question, most: int, precision: float | None, threads: ob
     return totals
 
 
-def _ranking(choices: list[int], totals: _Totals, sign: int) -> pd.DataFrame:
+def _ranking(choices: list[int], totals: _Totals, rules: TrickRules) -> pd.DataFrame:
     # The leader is the luckiest of many, so a choice is ruled out only at a Bonferroni level.
     strict = NormalDist().inv_cdf(1 - 0.05 / max(len(choices) - 1, 2)) / Z95
-    n, best, rows = totals.worlds, np.argmax(sign * totals.scores), []
-    for at, shortfall in enumerate(totals.behind(sign)):
-        score = mean_of(Sums(n, int(totals.scores[at]), int(totals.products[at, at])))
-        behind, se, low, high, _ = (0.0, 0.0, 0.0, 0.0, n) if at == best else mean_of(shortfall)
+    n, best, rows = totals.worlds, np.argmax(rules.sign * totals.scores), []
+    for at, shortfall in enumerate(_shortfalls(totals, rules)):
+        sums = Sums(n, int(totals.scores[at]), int(totals.products[at, at]))
+        score = Sample(sums, bounds_of(rules, "score"))
+        behind, se, low, high, _ = (0.0, 0.0, 0.0, 0.0, n) if at == best else shortfall
         rows.append(
             {
                 "choice": " ".join(names_in(choices[at])),
-                "score": score.estimate,
+                "score": score.mean,
                 "score_se": score.se,
                 **{"behind": behind, "se": se, "low": low, "high": high},
-                "could_be_best": bool(behind <= strict * (high - behind)),
+                "could_be_best": bool(behind <= strict * (behind - low)),
                 "takes_queen": totals.queens[at] / n,
                 "moon": totals.moons[at] / n,
             }
@@ -223,7 +236,7 @@ def advise(
     except Fault as fault:
         where = f"That was in hidden deal {fault.number} of this advice, with seed {seed}."
         raise SimError(f"{fault} {where}") from fault.__cause__
-    frame = _ranking(question.choices, totals, found.sign)
+    frame = _ranking(question.choices, totals, found)
     from_me = seats[view.seat :] + seats[: view.seat]
     frame.attrs = {
         "game": found.game,

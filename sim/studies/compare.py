@@ -13,18 +13,29 @@ from sim.inputs import real_number, whole_number
 from sim.runs.api import Count, Options
 from sim.runs.job import Job
 from sim.runs.runner import Runner, open_runner
-from sim.stats.estimates import reach
-from sim.stats.paired import Finding, Sample, judge, verdict_of
+from sim.stats.estimates import Sample, reach
+from sim.stats.paired import Finding, judge, verdict_of
 from sim.stats.stopping import Stopping
 from sim.strategies.catalog import read_strategy
 from sim.strategies.strategy import Strategy
 from sim.studies import seatings
-from sim.studies.plan import Line, Plan, Samples, added, average, cycle_of, measured, stretches
+from sim.studies.plan import (
+    Line,
+    Plan,
+    Samples,
+    added,
+    allowing_for_repeats,
+    average,
+    cycle_of,
+    measured,
+    stretches,
+)
 from sim.studies.results import Result, amounts, p_text, recorded
 from sim.studies.seatings import Aim, Field, Places, Player, mean_at, merit
 from sim.text import counted
 
 _BEHIND = {"deals": ("score", "queens", "moons", "tricks"), "matches": ("won", "total")}
+_ENOUGH = 30  # Deals, before a ratio of their variances means anything.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,12 +50,12 @@ class Comparison(Result):
     high: float
     p_value: float
     verdict: str  # "a", "b", "undecided" or "equal".
-    deals: int | None  # Distinct deals; None in a comparison by matches.
+    deals: int | None  # Not counting replays; None in a comparison by matches.
     matches: int | None
     design: str  # "two-against-two" or "field".
     field: tuple[str, ...]
     replays: int  # The tables that played each deal.
-    worth: float | None  # Tables with fresh cards for the same precision; None without spread.
+    worth: float | None  # Tables with fresh cards for the same precision; None if too few tell.
     stopped: str  # "size", "decided" or "precise".
     margin: float | None
     measures: pd.DataFrame  # Each side's means, and the plain difference a − b.
@@ -82,6 +93,8 @@ def _caveats(found: Comparison) -> str:
     text, precision = "", found.attrs["precision"]
     if precision is not None and reach(found.advantage, found.low, found.high) > precision:
         text += f" The precision of {_width_text(found, precision)} was not reached."
+    if repeats := found.attrs.get("repeats"):
+        text += f" The interval rests on {counted(repeats['distinct'], 'distinct deals')}."
     if unfinished := found.attrs.get("unfinished"):
         played = found.attrs["matches"] * found.replays
         text += f" Unfinished, and won by nobody: {unfinished:,} of the {played:,} played."
@@ -133,7 +146,7 @@ class Duel:
         if table.unit == "matches":  # Each table with its weight in the advantage.
             lines["finished"] = average(measured(job, "finished") for job, _ in of_a + of_b)
         for at, (key, weights) in enumerate(advantage.terms.items()):  # One for each table.
-            lines["table", at] = Line({key: weights}, advantage.divisor, 0, 0)
+            lines["table", at] = Line({key: weights}, advantage.divisor)
         self.plan = Plan(lines)
 
     def _behind(self, of_a: Places, of_b: Places) -> dict[Any, Line]:
@@ -150,8 +163,10 @@ class Duel:
         with contextlib.closing(stretches(runner, self.plan, marks)) as parts:
             for part in parts:
                 samples = added(samples, part)
+                count = samples["advantage"].sums.n
+                samples = allowing_for_repeats(samples, self.table, count, first)
                 sample = samples["advantage"]
-                if sample.sums.n < stopping.most:
+                if count < stopping.most:
                     _check_some_finished(samples)
                 if stopped := _allowing_for_unfinished(stopping, samples).reason(sample):
                     break
@@ -166,6 +181,7 @@ class Duel:
         design = "field" if self.field else "two-against-two"
         attrs = seatings.record(self.table, [self.a, self.b], self.field)
         attrs |= {"design": design, "seat": self.seat, unit: count, "first": first}
+        attrs |= self.table.repeats(count, first)
         attrs |= {"until": "decided" if stopping.peeking else None}
         attrs |= {"precision": stopping.precision, "margin": stopping.margin}
         if finished := samples.get("all finished"):
@@ -189,7 +205,7 @@ class Duel:
             design=design,
             field=tuple(map(str, self.field)),
             replays=replays,
-            worth=None if sample.thin else count * replays * apart / sample.variance,
+            worth=replays * apart / sample.se**2 if sample.se and sample.size >= _ENOUGH else None,
             stopped=stopped,
             margin=stopping.margin,
             measures=recorded(measures, attrs),

@@ -14,14 +14,25 @@ from sim.engine.lockstep import Array
 from sim.errors import SimError
 from sim.games.cards import SEATS
 from sim.runs.api import Count, Options
-from sim.runs.job import Job
+from sim.runs.bounds import RATE
+from sim.runs.job import Job, Repeats
 from sim.runs.runner import open_runner
 from sim.stats.chance import Walk, jackknife
-from sim.stats.estimates import Sums
+from sim.stats.estimates import Bounds, Sums
 from sim.stats.paired import Finding, judge, verdict_of
 from sim.strategies.catalog import read_strategy
 from sim.studies import seatings
-from sim.studies.plan import Line, Plan, Samples, added, average, cycle_of, measured, stretches
+from sim.studies.plan import (
+    Line,
+    Plan,
+    Samples,
+    added,
+    allowing_for_repeats,
+    average,
+    cycle_of,
+    measured,
+    stretches,
+)
 from sim.studies.results import Result, recorded
 from sim.studies.seatings import Places, Player, merit
 from sim.text import counted
@@ -74,6 +85,9 @@ class _SameCards:
         dealt = self.job.play(first, count).named()
         suits = [dealt[f"dealt_{at}"].astype(np.uint16) for at in range(4 * SEATS)]
         return np.stack(suits, axis=1).astype("<u2").view("<i8")
+
+    def repeats(self, first: int, count: int) -> Repeats | None:
+        return self.job.repeats(count, first).get("repeats")
 
     def describe(self) -> Any:
         return f"the cards of seed {self.job.seed}"
@@ -148,9 +162,10 @@ def _shares_frame(groups: list[Samples], whole: Samples) -> pd.DataFrame:
         raise SimError("Every score was the same, so there is no variance for luck to explain.")
     rests = ({name: whole[name] - each[name] for name in each} for each in groups)
     without = zip(*map(_shares, rests), strict=True)
-    n = whole["advantage"].sums.n
-    rows = [list(jackknife(*each, n)[:4]) for each in zip(found, without, strict=True)]
-    # A square is far from normal near zero, so its interval comes from the advantage's.
+    n, copies = whole["advantage"].sums.n, whole["advantage"].copies
+    # A square is far from normal near zero, so skill's room comes from the advantage's interval.
+    parts = zip(np.clip(found, 0, 1).tolist(), without, (RATE, Bounds(0, 1, 0), RATE), strict=True)
+    rows = [list(jackknife(part, rest, n, bounds, copies)[:4]) for part, rest, bounds in parts]
     _, _, low, high, _ = judge(whole["advantage"])
     least, most = max(low, -high, 0) ** 2 / (4 * total), max(high, -low) ** 2 / (4 * total)
     rows[1][2:] = min(least, max(rows[1][2], 0)) if least else 0, max(most, rows[1][3])
@@ -203,10 +218,10 @@ def luck(
     with open_runner(threads, scheduler) as runner:
         groups = list(stretches(runner, plan, marks))
 
-    whole = functools.reduce(added, groups)
+    whole = allowing_for_repeats(functools.reduce(added, groups), table, count)
     shares, finding = _shares_frame(groups, whole), judge(whole["advantage"])
     (needed, fewest, most), ahead = _race(whole["leads"], finding)
-    attrs = seatings.record(table, players, []) | {"deals": count}
+    attrs = seatings.record(table, players, []) | {"deals": count} | table.repeats(count)
     return Luck(
         a=str(players[0]),
         b=str(players[1]),

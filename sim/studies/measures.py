@@ -8,19 +8,16 @@ import numpy as np
 
 from sim.engine.lanes.jit import compiled
 from sim.engine.lockstep import Array
-from sim.games.cards import HAND_SIZE, SEATS
-from sim.games.rules import TrickRules
+from sim.games.cards import SEATS
+from sim.runs.bounds import Weights
 from sim.runs.columns import Columns
 
-Weights = tuple[int, ...]  # One for each seat, or just one for a measure of the whole table.
 Adder = Callable[[Columns, int, Weights, Array], None]
 _TWELFTHS = 12  # A win shared by one to four seats is a whole number of them.
-_LONG_GAME = 120  # Draws of Find Queen, twice the pile. Only thin samples' intervals use it.
 
 
 class Measure(NamedTuple):
     add: Adder  # Adds the weighted measure of so many deals to a line of numbers.
-    bounds: Callable[[Any], tuple[int, int]]  # Its least and most under these rules.
     divisor: int = 1
 
 
@@ -87,59 +84,31 @@ def _spread(name: str) -> Adder:
     return _worked_out(formula)
 
 
-def _score_bounds(rules: TrickRules) -> tuple[int, int]:
-    parts = [*rules.card_points.values(), HAND_SIZE * rules.trick_points, rules.no_trick_bonus]
-    if rules.moon == "flip":
-        parts.append(-sum(rules.card_points[card] for card in rules.penalty_cards))
-    return sum(part for part in parts if part < 0), sum(part for part in parts if part > 0)
-
-
-def _longest(rules: TrickRules) -> int:
-    fixed = rules.match_deals if rules.ties == "share" else None
-    return min(fixed or rules.max_deals, rules.max_deals)
-
-
-def _total_bounds(rules: TrickRules) -> tuple[int, int]:
-    least, most = _score_bounds(rules)
-    return least * _longest(rules), most * _longest(rules)
-
-
-def _width(bounds: tuple[int, int]) -> tuple[int, int]:
-    return 0, bounds[1] - bounds[0]
-
-
-def _rate(_: object) -> tuple[int, int]:
-    return 0, 1
-
-
 def _share(winners: int, seat: int) -> int:
     return _TWELFTHS * (winners >> seat & 1) // max(winners.bit_count(), 1)
 
 
 MEASURES = {
     # A seat's, in a deal.
-    "score": Measure(_rows("score_0"), _score_bounds),
-    "tricks": Measure(_rows("tricks_0"), lambda _: (0, HAND_SIZE)),
-    "queens": Measure(_looked_up("queen_taker", int.__eq__), _rate),
-    "moons": Measure(_looked_up("shooter", int.__eq__), _rate),
+    "score": Measure(_rows("score_0")),
+    "tricks": Measure(_rows("tricks_0")),
+    "queens": Measure(_looked_up("queen_taker", int.__eq__)),
+    "moons": Measure(_looked_up("shooter", int.__eq__)),
     # The table's, in a deal.
-    "spread": Measure(_spread("score"), lambda rules: _width(_score_bounds(rules))),
-    "moon": Measure(_looked_up("shooter", lambda seat, _: seat < SEATS), _rate),
+    "spread": Measure(_spread("score")),
+    "moon": Measure(_looked_up("shooter", lambda seat, _: seat < SEATS)),
     "holder_takes_queen": Measure(
-        _worked_out(lambda deal: deal["queen_holder"] == deal["queen_taker"]), _rate
+        _worked_out(lambda deal: deal["queen_holder"] == deal["queen_taker"])
     ),
-    "queen_trick": Measure(_rows("queen_trick"), lambda _: (1, HAND_SIZE)),
+    "queen_trick": Measure(_rows("queen_trick")),
     # A match.
-    "won": Measure(_looked_up("winners", _share), _rate, _TWELFTHS),
-    "total": Measure(_rows("total_0"), _total_bounds),
-    "deals": Measure(_rows("deals"), lambda rules: (1, _longest(rules))),
-    "finished": Measure(_rows("finished"), _rate),
+    "won": Measure(_looked_up("winners", _share), _TWELFTHS),
+    "total": Measure(_rows("total_0")),
+    "deals": Measure(_rows("deals")),
+    "finished": Measure(_rows("finished")),
     # Find Queen.
-    "eliminated": Measure(_rows("eliminated_0"), _rate),
-    "sole_winner": Measure(_looked_up("survivors", lambda left, _: left == 1), _rate),
-    "survivors": Measure(_rows("survivors"), lambda rules: (1, rules.players)),
-    **{
-        name: Measure(_rows(name), lambda _: (0, _LONG_GAME))
-        for name in ("turns", "draws", "revivals")
-    },
+    "eliminated": Measure(_rows("eliminated_0")),
+    "sole_winner": Measure(_looked_up("survivors", lambda left, _: left == 1)),
+    "survivors": Measure(_rows("survivors")),
+    **{name: Measure(_rows(name)) for name in ("turns", "draws", "revivals")},
 }

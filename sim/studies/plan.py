@@ -8,7 +8,7 @@ import itertools
 import math
 import threading
 from collections.abc import Generator, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,12 @@ import numpy as np
 from sim.engine.lanes.jit import compiled
 from sim.engine.lockstep import Array
 from sim.games.rules import TrickRules
-from sim.runs.job import Job
+from sim.runs.bounds import Weights, bounds_of
+from sim.runs.job import Job, copies_in
 from sim.runs.progress import progress
 from sim.runs.runner import Runner, chunks_of
-from sim.stats.estimates import Sums
-from sim.stats.paired import Sample
-from sim.studies.measures import MEASURES, Weights
+from sim.stats.estimates import Bounds, Sample, Sums
+from sim.studies.measures import MEASURES
 
 Samples = dict[Any, Any]  # A `Sample` for each line, by its name.
 _BATCH, _SMALLEST_BATCH = 2**13, 2**9  # Deals between tallies, so that the lines stay in cache.
@@ -37,17 +37,23 @@ class Line:
 
     terms: Mapping[tuple[Job, str], Weights]
     divisor: int
-    least: float
-    most: float
+
+    @property
+    def bounds(self) -> Bounds:
+        parts = (
+            bounds_of(job.rules, measure, weights) * MEASURES[measure].divisor
+            for (job, measure), weights in self.terms.items()
+        )
+        return sum(parts, Bounds(0, 0, 0)) * (1 / self.divisor)
 
     def __neg__(self) -> "Line":
         terms = {key: tuple(-w for w in weights) for key, weights in self.terms.items()}
-        return Line(terms, self.divisor, -self.most, -self.least)
+        return Line(terms, self.divisor)
 
     def __add__(self, other: "Line") -> "Line":
         divisor = math.lcm(self.divisor, other.divisor)
         terms = _merged((line, divisor // line.divisor) for line in (self, other))
-        return Line(terms, divisor, self.least + other.least, self.most + other.most)
+        return Line(terms, divisor)
 
     def __sub__(self, other: "Line") -> "Line":
         return self + -other
@@ -66,36 +72,33 @@ def average(lines: Iterable[Line]) -> Line:
     """Their mean. They share one divisor."""
     parts = list(lines)
     (divisor,) = {line.divisor for line in parts}
-    least, most = min(line.least for line in parts), max(line.most for line in parts)
-    return Line(_merged((line, 1) for line in parts), divisor * len(parts), least, most)
+    return Line(_merged((line, 1) for line in parts), divisor * len(parts))
 
 
 def measured(job: Job, measure: str, seat: int = 0) -> Line:
     """A measure of one seat, or of the whole table."""
-    _, bounds, divisor = MEASURES[measure]
-    return Line({(job, measure): (0,) * seat + (1,)}, divisor, *bounds(job.rules))
+    return Line({(job, measure): (0,) * seat + (1,)}, MEASURES[measure].divisor)
 
 
 @compiled
 def _add_up(lines: Array, first: int, size: int, sums: Array, totals: Array) -> None:
-    """Count each line's nonzeros, add up the three parts of its squares, and clear it.
+    """Add up the three parts of each line's squares, and clear it.
 
     Its `totals` are kept by place in the pass cycle.
     """
     cycle = totals.shape[1]
     for at in range(len(lines)):
-        line, nonzero, uppers, mixed, lowers = lines[at], 0, 0, 0, 0
+        line, uppers, mixed, lowers = lines[at], 0, 0, 0
         for place in range(cycle):
             totals[at, (first + place) % cycle] += line[place:size:cycle].sum()
         for deal in range(size):
             value = line[deal]
             upper, lower = abs(value) >> _HALF & 2**_HALF - 1, abs(value) & 2**_HALF - 1
-            nonzero += value != 0
             uppers += upper * upper
             mixed += upper * lower
             lowers += lower * lower
             line[deal] = 0
-        for part, found in enumerate((nonzero, uppers, mixed, lowers)):
+        for part, found in enumerate((uppers, mixed, lowers)):
             sums[at, part] += found
 
 
@@ -104,7 +107,7 @@ class Plan:
 
     def __init__(self, lines: Mapping[Any, Line]) -> None:
         self._names: list[Hashable] = list(lines)
-        self._scales = [(line.divisor, line.least, line.most) for line in lines.values()]
+        self._scales = [(line.bounds, line.divisor) for line in lines.values()]
         terms: dict[Job, list[tuple[int, str, Weights]]] = {}
         for at, line in enumerate(lines.values()):
             for (job, measure), weights in line.terms.items():
@@ -140,7 +143,7 @@ class Plan:
         columns = self.jobs[0].layout.empty(batch)
         samples: Samples = {}
         lines = np.zeros((len(self._names), batch), np.int64)
-        sums, totals = (np.zeros((len(lines), n), np.int64) for n in (4, self._cycle))
+        sums, totals = (np.zeros((len(lines), n), np.int64) for n in (3, self._cycle))
         for start, size in chunks_of(count, batch, first):
             for job, terms in zip(self.jobs, self._terms, strict=True):
                 if columns.layout is not job.layout:
@@ -153,15 +156,24 @@ class Plan:
         cycle = self._cycle
         counts = tuple(len(range((at - first) % cycle, count, cycle)) for at in range(cycle))
         for at, name in enumerate(self._names):
-            (nonzero, uppers, mixed, lowers), parts = sums[at].tolist(), tuple(totals[at].tolist())
+            (uppers, mixed, lowers), parts = sums[at].tolist(), tuple(totals[at].tolist())
             squares = (uppers << 2 * _HALF) + (mixed << _HALF + 1) + lowers
             exact = Sums(count, sum(parts), squares)
-            samples[name] = Sample(exact, nonzero, *self._scales[at], counts, parts)
+            samples[name] = Sample(exact, *self._scales[at], counts=counts, totals=parts)
         return samples
 
 
 def added(first: Samples, second: Samples) -> Samples:
     return {name: first[name] + second[name] for name in first} if first else second
+
+
+def allowing_for_repeats(samples: Samples, job: Job, count: int, first: int = 0) -> Samples:
+    """The samples of these deals, with the repeats among them counted as one."""
+    copies = copies_in(job.repeats(count, first))
+    return {
+        name: replace(each, copies=copies) if copies > 1 and isinstance(each, Sample) else each
+        for name, each in samples.items()
+    }
 
 
 def cycle_of(job: Job) -> int:
@@ -194,4 +206,4 @@ def stretches(runner: Runner, plan: Plan, marks: list[int]) -> Generator[Samples
 def play_plan(runner: Runner, plan: Plan, count: int, first: int = 0) -> Samples:
     """The samples of a fixed number of deals or matches."""
     (samples,) = stretches(runner, plan, [first, first + count])
-    return samples
+    return allowing_for_repeats(samples, plan.jobs[0], count, first)

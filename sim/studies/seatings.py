@@ -12,7 +12,7 @@ from sim.games.cards import SEATS
 from sim.games.presets import read_trick_rules
 from sim.games.rules import TrickRules
 from sim.runs.job import Job, make_job
-from sim.stats.paired import Sample
+from sim.stats.estimates import Sample
 from sim.strategies.about import describe
 from sim.strategies.catalog import read_strategy
 from sim.strategies.strategy import Strategy

@@ -1,5 +1,6 @@
 """`sweep`: a grid of parameters or of rule options, each point paired with a baseline."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +10,11 @@ import pandas as pd
 from sim.errors import SimError
 from sim.games.presets import FIND_QUEEN, game_name
 from sim.runs.api import Count, Options, Seats
+from sim.runs.bounds import RATE
 from sim.runs.job import Job, make_job
 from sim.runs.runner import open_runner
-from sim.stats.estimates import rate_of
-from sim.stats.paired import ALPHA, Finding, Sample, holm, interval, judge
+from sim.stats.estimates import ALPHA, Sample, rate_of
+from sim.stats.paired import Finding, holm, judge
 from sim.stats.stopping import Stopping
 from sim.strategies.strategy import Strategy, values_of
 from sim.studies import seatings, variants
@@ -64,9 +66,9 @@ class Sweep(Result):
 
 
 def _level(sample: Sample) -> tuple[float, float, float]:
-    if (sample.least, sample.most, sample.divisor) == (0, 1, 1):
-        return sample.mean, *rate_of(sample.sums.total, sample.sums.n)[2:4]
-    return sample.mean, *interval(sample)
+    if (sample.bounds, sample.divisor) == (RATE, 1):
+        return sample.mean, *rate_of(sample.sums.total, sample.sums.n, sample.copies)[2:4]
+    return sample.mean, *sample.interval()
 
 
 class _Points:
@@ -146,6 +148,17 @@ def _size(plan: Plan, asked: object, confirming: bool) -> int:
     return half if asked is None else count
 
 
+def _warn_unless_fresh(table: Job, count: int, fresh: int) -> None:
+    if table.dealer and table.repeats(fresh + count):
+        chosen_on = set(map(bytes, table.dealer.hands((), 0, count)))
+        if not chosen_on.isdisjoint(map(bytes, table.dealer.hands((), fresh, count))):
+            warnings.warn(
+                "The deals that confirm the best point repeat some that chose it, so the "
+                "confirmation may flatter it. List each deal once.",
+                stacklevel=3,
+            )
+
+
 def sweep(
     game: str,
     grid: Mapping[str, Any],
@@ -197,10 +210,12 @@ def sweep(
             best = players[top] if frame["advantage"][top] > 0 else start
             if best is not start:
                 fresh = whole_cycles(count, cycle_of(table))
+                _warn_unless_fresh(table, count, fresh)
                 duel = Duel(table, best, start, opponents)
                 confirmation = duel.play(runner, Stopping(count), fresh)
 
     attrs = seatings.record(table, table.seats[: 1 if players else None], opponents) | {unit: count}
+    attrs |= table.repeats(count)
     return Sweep(
         kind=axes.kind,
         names=tuple(points.names),

@@ -10,7 +10,8 @@ import pandas as pd
 from sim.errors import SimError
 from sim.runs.api import Count, Options
 from sim.runs.runner import open_runner
-from sim.stats.paired import ALPHA, Finding, Sample, holm, judge
+from sim.stats.estimates import ALPHA, Sample
+from sim.stats.paired import Finding, holm, judge
 from sim.strategies.about import describe
 from sim.strategies.strategy import Strategy
 from sim.studies import seatings
@@ -129,6 +130,7 @@ def tournament(
     cells = [[0.0 if a == b else _matchup(samples, a, b).mean for b in order] for a in order]
     matrix = pd.DataFrame(cells, pd.Index(order, name="advantage of"), order)
     attrs = seatings.record(table, list(entrants.values()), []) | {unit: count}
+    attrs |= table.repeats(count)
     return Tournament(
         ranking=recorded(_ranking(samples, order, pairs), attrs),
         matrix=recorded(matrix, attrs),

@@ -195,7 +195,8 @@ def store_in_folder(
         else:
             check_same_run(found.manifest, asked, folder)
             _check_size(found, size)
-            run = StoredRun(folder, found.manifest.model_copy(update={"size": size}), found.parts)
+            grown = found.manifest.model_copy(update={"size": size, "repeats": asked.repeats})
+            run = StoredRun(folder, grown, found.parts)
         strays = _strays(folder, found)
         tally, damaged = survey(run, threads, mending=True)
         if found and not damaged and found.manifest.size == found.manifest.sure == run.done == size:

@@ -38,11 +38,21 @@ class _Run(Stored):
     version: str
 
 
+class _Repeats(Stored):
+    distinct: Size
+    copies: float = Field(ge=1, le=MOST_DEALS)
+
+
 class Label(Stored):
     format_version: int = Field(ge=1)
     unit: Literal["deals", "matches"]
     size: Size
     run: dict[str, Any]  # The frame's `attrs`.
+    repeats: _Repeats | None = None  # The rest of them. It changes as a run grows; `run` may not.
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        return self.run | self.model_dump(include={"repeats"}, exclude_defaults=True)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -53,7 +63,7 @@ class Label(Stored):
 def label_of(job: Job, size: int) -> Label:
     run = json.loads(json.dumps(job.describe()))
     facts = {"format_version": FORMAT_VERSION, "unit": job.unit, "size": size, "run": run}
-    return Label.model_validate(facts)
+    return Label.model_validate(facts | job.repeats(size))
 
 
 def read_label(kind: type[Kind], text: bytes, source: object) -> Kind:

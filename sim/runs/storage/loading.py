@@ -187,7 +187,7 @@ def batches(source: Source, columns: list[str], batch: int) -> Iterator[pd.DataF
             used, filled = used + step, filled + step
             if filled == rows:
                 frame = pd.DataFrame(room, index=pd.RangeIndex(start, start + rows), copy=False)
-                frame.attrs.update(copy.deepcopy(source.label.run))
+                frame.attrs.update(copy.deepcopy(source.label.attrs))
                 yield frame
                 start, filled = start + rows, 0
     if start != source.size:

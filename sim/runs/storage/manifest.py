@@ -40,7 +40,7 @@ class Manifest(Label):
         return self.done[0][1] if self.done else 0
 
     def text(self) -> bytes:
-        return json.dumps(self.model_dump(), indent=1).encode() + b"\n"
+        return json.dumps(self.model_dump(exclude_defaults=True), indent=1).encode() + b"\n"
 
 
 class Part(Stored):

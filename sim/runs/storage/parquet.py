@@ -40,7 +40,9 @@ def to_table(columns: Columns, first: int) -> pa.Table:
 
 def open_writer(sink: Any, schema: pa.Schema, label: Label) -> pq.ParquetWriter:
     """Delta encoding alone packs these small numbers tighter, and sooner, than the defaults."""
-    text = json.dumps(label.model_dump(include=set(Label.model_fields))).encode()
+    text = json.dumps(
+        label.model_dump(include=set(Label.model_fields), exclude_defaults=True)
+    ).encode()
     notes = {_LABEL: text, _CHECKSUM: _checksum(text), b"PANDAS_ATTRS": json.dumps(label.run)}
     whole = [field.name for field in schema if pa.types.is_integer(field.type)]
     return pq.ParquetWriter(
