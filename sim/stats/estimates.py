@@ -11,7 +11,7 @@ from typing import NamedTuple
 ALPHA = 0.05
 Z95 = 1.959963984540054
 _FEWEST_IN_STRATUM = 5
-_FEW_EVENTS = 10  # With fewer, Wilson's interval stops too far from zero.
+_FEW_EVENTS = 20  # With fewer, Wilson's interval stops too far from zero.
 
 
 class Estimate(NamedTuple):

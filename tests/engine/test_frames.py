@@ -109,7 +109,12 @@ def check_summary(summary, measures):
         else:
             se = values.astype(float).sem()
             low, high = stats.t.interval(0.95, n - 1, mean, se)
-        assert summary.loc[name].tolist() == pytest.approx([mean, se, low, high, n], 1e-9), name
+        row = summary.loc[name]
+        assert [row["estimate"], row["se"], row["n"]] == pytest.approx([mean, se, n], 1e-9), name
+        # The room for unmet outcomes only ever widens, and has all but gone from a large sample.
+        assert max(row["low"] - low, high - row["high"]) < 1e-9, name
+        room = 1 / n if values.dtype == bool else 50 / n * (high - low)
+        assert [row["low"], row["high"]] == pytest.approx([low, high], abs=room), name
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def around(value, margin):
         (around(2.27, 0.118), {"places": 0}, "2.27 ± 0.12"),
         (around(0.44, 0.41), {}, "0.4 (0.0 to 0.9)"),
         (around(0.9656, 0.0331), {"percent": True}, "97% (93 to 100%)"),
-        (rate_of(39, 40), {"percent": True}, "97.5% (87.1 to 99.6%)"),
+        (rate_of(39, 40), {"percent": True}, "97.5% (87.1 to 99.9%)"),
         (rate_of(0, 400), {"percent": True}, "0.0% (0.0 to 1.0%)"),
         (around(-1.234, 0.04), {}, "−1.23 ± 0.04"),
         (around(-0.001, 0.4), {"signed": True}, "0.0 ± 0.4"),
@@ -67,7 +67,7 @@ def test_every_mean_allows_for_what_few_deals_have_not_met():
     cards = card_values(plays, frame)
     assert (cards.data["high"] > 0).all() and (cards.data["low"] < 0).all()
     level = scoring.scores(deals()[:100].assign(score_0=26, score_1=0, score_2=0, score_3=0))
-    assert level.data["low"][0] == pytest.approx(rate_of(75, 100).low)
+    assert level.data["low"][0] == pytest.approx(0.75 * 0.025 ** (1 / 100))
 
 
 def test_one_game_is_singular():

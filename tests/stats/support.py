@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import stats
 
-from sim.stats.estimates import Sums
-from sim.stats.paired import Sample
+from sim.stats.estimates import Bounds, Sample, Sums
+
+SCORES = Bounds(-26, 26)
 
 
 def sums_of(values) -> Sums:
@@ -12,8 +13,8 @@ def sums_of(values) -> Sums:
     return Sums(len(values), int(values.sum()), int((values**2).sum()))
 
 
-def sample_of(values, reach=26, divisor=1) -> Sample:
-    return Sample(sums_of(values), int(np.count_nonzero(values)), divisor, -reach, reach)
+def sample_of(values, bounds=SCORES, divisor=1) -> Sample:
+    return Sample(sums_of(values), bounds, divisor)
 
 
 def is_about(events, rate) -> bool:

@@ -1,6 +1,7 @@
 """The estimators against SciPy, statsmodels and brute force."""
 
 import collections
+import dataclasses
 import itertools
 import math
 
@@ -15,12 +16,13 @@ from statsmodels.stats.weightstats import DescrStatsW
 
 from sim.stats import paired
 from sim.stats.chance import Walk, jackknife
-from sim.stats.estimates import mean_of, rate_of, t_quantile
-from sim.stats.paired import Finding, holm, interval, judge, peeking_alpha, verdict_of
+from sim.stats.estimates import Bounds, Sample, Sums, mean_of, rate_of, t_margin
+from sim.stats.paired import Finding, holm, judge, peeking_alpha, verdict_of
 from sim.stats.stopping import Stopping
-from tests.stats.support import sample_of, sums_of
+from tests.stats.support import SCORES, sample_of
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
+NO_SURPRISES = Bounds(-math.inf, math.inf, swing=0)
 
 
 def _with_normal_quantile(sample):
@@ -37,31 +39,46 @@ def _with_one_sided_p(sample):
     [(judge, True), (_with_normal_quantile, False), (_with_one_sided_p, False)],
 )
 @pytest.mark.parametrize("n", [40, 500])
-def test_a_paired_difference_is_scipys(estimator, right, n):
+def test_a_paired_difference_without_surprises_is_scipys(estimator, right, n):
     a, b = np.random.default_rng(n).integers(0, 27, (2, n))
     test = stats.ttest_rel(a / 4, b / 4)
     mean = np.mean(a - b) / 4
     expected = (mean, mean / test.statistic, *test.confidence_interval(), test.pvalue)
-    assert (estimator(sample_of(a - b, divisor=4)) == pytest.approx(expected, rel=1e-9)) == right
+    assert (
+        estimator(sample_of(a - b, NO_SURPRISES, 4)) == pytest.approx(expected, rel=1e-9)
+    ) == right
 
 
-@pytest.mark.parametrize("n", [2, 30, 20_000])
-def test_a_mean_is_statsmodels(n):
+@pytest.mark.parametrize(
+    ("n", "bounds", "close"),
+    [(2, NO_SURPRISES, 1e-9), (30, NO_SURPRISES, 1e-9), (20_000, Bounds(-260, 260), 1e-3)],
+)
+def test_a_mean_is_statsmodels_once_surprises_cannot_matter(n, bounds, close):
     values = np.random.default_rng(n).integers(-260, 260, n)
-    other = DescrStatsW(values)
-    expected = (other.mean, other.std_mean, *other.tconfint_mean(), n)
-    assert mean_of(sums_of(values)) == pytest.approx(expected, rel=1e-9)
+    other, found = DescrStatsW(values), mean_of(sample_of(values, bounds))
+    assert (found.estimate, found.se, found.n) == pytest.approx((other.mean, other.std_mean, n))
+    assert found[2:4] == pytest.approx(other.tconfint_mean(), abs=close * found.se)
+
+
+def test_copies_of_some_values_tell_no_more_than_the_values():
+    values = np.random.default_rng(0).integers(0, 27, 30)
+    copied = dataclasses.replace(sample_of(values.repeat(16)), copies=16)
+    for peeking in (False, True):
+        assert judge(copied, peeking=peeking) == pytest.approx(
+            judge(sample_of(values), peeking=peeking)
+        )
+    assert rate_of(7 * 16, 30 * 16, copies=16)[:4] == pytest.approx(rate_of(7, 30)[:4])
 
 
 @pytest.mark.parametrize("freedom", [1, 9_999, 10_001, 10**9])
 def test_students_quantile_is_scipys(freedom):
-    assert t_quantile(0.975, freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-11)
+    assert t_margin(0.05, freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-11)
 
 
-@pytest.mark.parametrize(("events", "n"), [(0, 1), (0, 1000), (3, 10), (10, 10), (7, 10**9)])
+@pytest.mark.parametrize(("events", "n"), [(0, 1000), (20, 45), (10, 10), (70, 10**9)])
 def test_a_rate_has_wilsons_interval(events, n):
     expected = proportion_confint(events, n, method="wilson")
-    assert rate_of(events, n)[2:4] == pytest.approx(expected, rel=1e-9, abs=1e-15)
+    assert rate_of(events, n)[2:4] == pytest.approx(expected, rel=1e-7, abs=1e-15)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +90,7 @@ def test_holm_is_statsmodels(p_values):
 
 @pytest.mark.parametrize("n", [2, 100, 10**9])
 def test_all_zeros_get_the_clopper_pearson_bound(n):
-    sample = paired.Sample(paired.Sums(n, 0, 0), 0, 1, -26, 26)
+    sample = Sample(Sums(n, 0, 0), SCORES)
     reach = 26 * proportion_confint(0, n, method="beta")[1]
     assert judge(sample) == pytest.approx((0, 0, -reach, reach, 1), rel=1e-6)
 
@@ -114,9 +131,9 @@ def test_only_a_margin_makes_two_things_equal():
 def test_samples_merge_exactly():
     values = np.random.default_rng(0).integers(-26, 27, 1000)
     assert sample_of(values[:333]) + sample_of(values[333:]) == sample_of(values)
-    far = paired.Sample(paired.Sums(10**15, 10**24 + 1, 10**33 + 2 * 10**9 + 1), 10**15, 1, 0, 2e9)
+    far = Sample(Sums(10**15, 10**24 + 1, 10**33 + 2 * 10**9 + 1), Bounds(0, 2e9))
     assert far.variance == pytest.approx(1e-15)  # Floats would lose the one that differs.
-    assert interval(far) == pytest.approx((1e9, 1e9))
+    assert far.interval() == pytest.approx((1e9, 1e9))
 
 
 def test_looks_fall_on_whole_cycles_and_end_at_the_most():
@@ -128,10 +145,12 @@ def test_looks_fall_on_whole_cycles_and_end_at_the_most():
     assert Stopping(7, peeking=True).looks(4) == [7]
 
 
-def test_the_jackknife_of_a_mean_is_students_interval():
+def test_the_jackknife_of_a_mean_is_the_means_interval():
     values = np.random.default_rng(0).integers(0, 27, 40)
     without = [np.delete(values, at).mean() for at in range(40)]
-    assert jackknife(values.mean(), without, 40) == pytest.approx(mean_of(sums_of(values)))
+    assert jackknife(values.mean(), without, 40, SCORES) == pytest.approx(
+        mean_of(sample_of(values))
+    )
 
 
 def test_a_walk_is_exact_for_few_steps_and_a_tie_is_not_ahead():

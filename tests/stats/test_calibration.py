@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.stats.proportion import proportion_confint
 
-from sim.stats.estimates import Sums, rate_of
-from sim.stats.paired import ALPHA, Sample, holm, judge, verdict_of
+from sim.stats.estimates import ALPHA, Bounds, Sample, Sums, rate_of
+from sim.stats.paired import holm, judge, side_of
 from sim.stats.stopping import Stopping
-from tests.stats.support import is_about, is_at_most, sample_of
+from tests.stats.support import SCORES, is_about, is_at_most, sample_of
 
 # Like a difference of scores: mostly nothing, and now and then a queen or a moon. Its mean is 0.
 STEPS = np.array([0, 1, -1, 4, -4, 13, -13, 26])
@@ -16,15 +17,15 @@ ODDS = np.array([0.55, 0.1, 0.1, 0.05, 0.05, 0.06, 0.08, 0.01])
 
 def _sample(counts):
     sums = Sums(int(counts.sum()), int(counts @ STEPS), int(counts @ STEPS**2))
-    return Sample(sums, int(counts[1:].sum()), 1, -26, 26)
+    return Sample(sums, SCORES)
 
 
 def _ours(sample):
-    return judge(sample)[2:4]
+    return sample.interval()
 
 
 def _every_observation_counted_twice(sample):
-    return judge(sample + sample)[2:4]
+    return (sample + sample).interval()
 
 
 def _twice_as_wide(sample):
@@ -40,7 +41,7 @@ def _misses(estimator, samples, truth=0.0):
     return [not low <= truth <= high for low, high in map(estimator, samples)]
 
 
-@pytest.mark.parametrize("n", [150, 5000])
+@pytest.mark.parametrize("n", [1000, 5000])
 @pytest.mark.parametrize(
     ("estimator", "right"),
     [(_ours, True), (_every_observation_counted_twice, False), (_twice_as_wide, False)],
@@ -54,8 +55,32 @@ def test_intervals_cover_at_95(estimator, right, n):
 @pytest.mark.parametrize(("estimator", "right"), [(_ours, True), (_students_alone, False)])
 def test_intervals_cover_when_little_has_happened(estimator, right, n, rate):
     events = np.random.default_rng(2).binomial(n, rate, 1500).tolist()
-    known = {k: estimator(Sample(Sums(n, 26 * k, 676 * k), k, 1, -26, 26)) for k in set(events)}
+    known = {k: estimator(Sample(Sums(n, 26 * k, 676 * k), SCORES)) for k in set(events)}
     assert is_at_most(_misses(known.get, events, 26 * rate), ALPHA) == right
+
+
+def _least_coverage(ends, n, worth=1):
+    """The exact coverage of a rare outcome's mean, at the worst of many rates."""
+    counts, rates = np.arange(min(n, 200) + 1), np.geomspace(0.01 / n, min(0.5, 100 / n), 400)
+    low, high = np.array([ends(k) for k in counts.tolist()]).T[:, :, None]
+    inside = (low <= worth * rates) & (worth * rates <= high)
+    return (stats.binom.pmf(counts[:, None], n, rates) * inside).sum(axis=0).min()
+
+
+@pytest.mark.parametrize("n", [5, 40, 300, 10**6])
+@pytest.mark.parametrize(("estimator", "right"), [(_ours, True), (_students_alone, False)])
+def test_a_rare_26_is_covered_however_rare(estimator, right, n):
+    def ends(k):  # Among scores of 1, so that no count of zeros gives the rarity away.
+        sample = Sample(Sums(n, n + 25 * k, n + 675 * k), Bounds(0, 26))
+        return [end - 1 for end in estimator(sample)]
+
+    assert (_least_coverage(ends, n, 25) >= 0.93) == right
+
+
+@pytest.mark.parametrize("n", [40, 300, 10**6])
+def test_a_rate_is_covered_where_plain_wilsons_dips(n):
+    assert _least_coverage(lambda k: rate_of(k, n)[2:4], n) >= 0.93
+    assert _least_coverage(lambda k: proportion_confint(k, n, method="wilson"), n) < 0.87
 
 
 def _wald(events, n):
@@ -71,7 +96,7 @@ def test_a_rare_rate_is_covered(estimator, right):
     rates = rng.uniform(0.002, 0.02, 3000)
     found = [estimator(events, 300) for events in rng.binomial(300, rates).tolist()]
     misses = [not low <= rate <= high for rate, (low, high) in zip(rates, found, strict=True)]
-    assert is_about(misses, ALPHA) == right
+    assert is_at_most(misses, ALPHA) == right
 
 
 def _walks(stopping, runs, seed):
@@ -85,7 +110,7 @@ def _walks(stopping, runs, seed):
     ("stops", "right"),
     [
         (Stopping(10**6, peeking=True).reason, True),
-        (lambda sample: verdict_of(judge(sample)) != "undecided", False),
+        (lambda sample: side_of(*sample.interval()) != "undecided", False),
     ],
 )
 def test_stopping_when_decided_keeps_its_error_rate(stops, right):
@@ -111,8 +136,8 @@ def _benjamini_hochberg(p_values):
 def test_holm_holds_the_family_wise_rate(correct, right):
     """Ten true nulls that share a baseline, beside ten plain effects."""
     rng, errors = np.random.default_rng(6), []
-    for _ in range(500):
-        baseline, *others = rng.choice(STEPS, (11, 300), p=ODDS)
-        nulls = [judge(sample_of(each - baseline, 52)).p_value for each in others]
+    for _ in range(400):
+        baseline, *others = rng.choice(STEPS, (11, 3000), p=ODDS)
+        nulls = [judge(sample_of(each - baseline, SCORES * 2)).p_value for each in others]
         errors.append(min(correct([*nulls, *[1e-9] * 10])[:10]) < ALPHA)
     assert is_at_most(errors, ALPHA) == right

@@ -136,8 +136,9 @@ def test_numbers_past_32_bits():
 
 
 def test_sums_cannot_overflow():
-    tally = tally_columns(make_job("hearts", **RUN).play(0, 1000))
-    small = tally.frame({})
+    job = make_job("hearts", **RUN)
+    tally = tally_columns(job.play(0, 1000))
+    small = tally.frame(job.describe())
     for _ in range(60):
         tally += tally
     assert tally.measures["score_0", "mean"].squares > 2**64

@@ -46,11 +46,10 @@ def gaps(seatings, values=scores):
 
 
 def by_least_squares(values, cycle=4):
-    """The mean with its error, interval and p-value, by regression on the place in the cycle."""
+    """The mean and its error, by regression on the place in the cycle."""
     places = np.eye(cycle)[np.arange(len(values)) % cycle]
     test = OLS(np.asarray(values, float), places).fit().t_test(places.mean(axis=0))
-    found = test.effect.item(), test.sd.item(), *test.conf_int()[0], test.pvalue.item()
-    return pytest.approx(found, rel=1e-7)
+    return pytest.approx((test.effect.item(), test.sd.item()), rel=1e-7)
 
 
 def in_field(game, player, field, deals, seats=range(4), **options):
@@ -62,9 +61,9 @@ def in_field(game, player, field, deals, seats=range(4), **options):
     return np.mean(found, axis=0)
 
 
-def write_deals(path, deals, times=1):
+def write_deals(path, deals, times=1, seed=0):
     """A file of shuffled deals, each so many times in a row."""
-    rng, lines = np.random.default_rng(0), []
+    rng, lines = np.random.default_rng(seed), []
     for _ in range(deals):
         hands = [
             ".".join(

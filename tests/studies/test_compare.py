@@ -21,7 +21,7 @@ from tests.studies.players import (
 
 
 def numbers(found):
-    return found.advantage, found.se, found.low, found.high, found.p_value
+    return found.advantage, found.se
 
 
 def seat_is(column):
@@ -44,7 +44,7 @@ def test_two_against_two_is_a_t_test_on_the_deals_of_simulate(game, sign, cycle)
     behind |= {"queens": seat_is("queen_taker"), "moons": seat_is("shooter")}
     for name, values in behind.items():
         a, b, *difference = found.measures.loc[name]
-        assert difference == by_least_squares(gaps(seatings, values).mean(axis=0), cycle)
+        assert difference[:2] == by_least_squares(gaps(seatings, values).mean(axis=0), cycle)
         assert a == pytest.approx(np.mean([values(frame)[:, mask] for frame, mask in seatings]))
         assert a - b == pytest.approx(difference[0])
 
@@ -67,7 +67,7 @@ def test_by_matches():
         gaps(seatings, lambda f: scores(f, "won")).mean(axis=0), 1
     )
     totals = gaps(seatings, lambda frame: scores(frame, "total")).mean(axis=0)
-    assert list(found.measures.loc["total"])[2:] == by_least_squares(totals, 1)
+    assert list(found.measures.loc["total"])[2:4] == by_least_squares(totals, 1)
     assert (found.matches, found.deals) == (300, None)
     assert "percentage points" in str(found)
 
@@ -82,7 +82,7 @@ def test_the_largest_scores_and_totals_do_not_overflow():
     seatings = six_seatings("pikk-dama", "highest", "random", 32, sim.matches, rules=rules, seed=8)
     totals = gaps(seatings, lambda frame: scores(frame, "total")).mean(axis=0)
     assert abs(totals).min() > 2**20
-    assert list(found.measures.loc["total"])[2:] == by_least_squares(totals, 1)
+    assert list(found.measures.loc["total"])[2:4] == by_least_squares(totals, 1)
 
 
 def test_unfinished_matches_warn_at_the_callers_line():
@@ -156,7 +156,7 @@ def test_a_precision_is_reached_and_not_much_overshot():
 def test_a_few_deals_decide_nothing(deals, options):
     found = sim.compare("hearts", "lowest", "highest", deals=deals, seed=1, **options)
     assert (found.verdict, found.deals, found.worth) == ("undecided", deals, None)
-    assert all(map(math.isfinite, numbers(found)))
+    assert all(map(math.isfinite, [*numbers(found), found.low, found.high, found.p_value]))
     assert np.isfinite(found.measures.to_numpy()).all()
     assert str(found).startswith("Undecided")
 

@@ -71,7 +71,7 @@ def test_a_rule_changes_what_the_frames_say_it_does():
     assert changed["measure"].tolist() == list(measures)
     for row in changed.itertuples():
         after, before = measures[row.measure](new), measures[row.measure](old)
-        assert row[6:11] == by_least_squares(after - before)
+        assert row[6:8] == by_least_squares(after - before)
         assert row.estimate == pytest.approx(after.mean())
         assert row.estimate_low < row.estimate < row.estimate_high
     assert not found.frame.query("passing == 'left,right,across,none'")["high"].any()

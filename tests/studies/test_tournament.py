@@ -38,7 +38,7 @@ def test_a_rating_allows_for_the_deals_that_its_matchups_share(found):
     tables = [gaps(six_seatings("hearts", "lowest", other, 2000, seed=1)) for other in others]
     deals = -np.mean(tables, axis=(0, 1))
     row = found.ranking.loc["lowest"]
-    assert (*row["advantage":"high"], 0) == by_least_squares(deals)
+    assert (row["advantage"], row["se"]) == by_least_squares(deals)
     assert (row["rank"], row["wins"], row["losses"]) == (1, 3, 0)
     assert str(found).startswith("lowest leads")
     assert found.ranking["advantage"].is_monotonic_decreasing
