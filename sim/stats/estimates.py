@@ -11,6 +11,7 @@ from typing import NamedTuple
 ALPHA = 0.05
 Z95 = 1.959963984540054
 _FEWEST_IN_STRATUM = 5
+_KEPT = 0.9  # Of the margin, beside the room. With less, rare outcomes fall under 93%.
 _FEW_EVENTS = 20  # With fewer, Wilson's interval stops too far from zero.
 
 
@@ -165,7 +166,8 @@ def interval(
 ) -> tuple[float, float]:
     """Student's interval, with room on each side for outcomes that the sample has not met.
 
-    The two add as independent errors do, so the room counts for less and less as `size` grows.
+    The two add as independent errors do, so the room counts for less and less as `size` grows,
+    and for nothing once it is small beside Student's margin.
     """
     least, most = float(bounds.least), float(bounds.most)
     if freedom < 1:
@@ -174,7 +176,8 @@ def interval(
     # The largest share of outcomes that so many observations could all have missed.
     unmet = -math.expm1(math.log(alpha / 2) / size)
     below, above = (
-        math.hypot(margin, unmet * min(way, bounds.swing)) for way in (mean - least, most - mean)
+        max(margin, math.hypot(_KEPT * margin, unmet * min(way, bounds.swing)))
+        for way in (mean - least, most - mean)
     )
     # The mean itself may lie a rounding error outside the bounds.
     return min(max(mean - below, least), mean), max(min(mean + above, most), mean)

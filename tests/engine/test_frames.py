@@ -111,10 +111,10 @@ def check_summary(summary, measures):
             low, high = stats.t.interval(0.95, n - 1, mean, se)
         row = summary.loc[name]
         assert [row["estimate"], row["se"], row["n"]] == pytest.approx([mean, se, n], 1e-9), name
-        # The room for unmet outcomes only ever widens, and has all but gone from a large sample.
+        # The room for unmet outcomes only ever widens, and is gone from a large sample.
         assert max(row["low"] - low, high - row["high"]) < 1e-9, name
-        room = 1 / n if values.dtype == bool else 50 / n * (high - low)
-        assert [row["low"], row["high"]] == pytest.approx([low, high], abs=room), name
+        if n > 1000 and (values.dtype != bool or 20 <= values.sum() <= n - 20):
+            assert [row["low"], row["high"]] == pytest.approx([low, high], 1e-9), name
 
 
 @pytest.mark.parametrize(

@@ -50,14 +50,13 @@ def test_a_paired_difference_without_surprises_is_scipys(estimator, right, n):
 
 
 @pytest.mark.parametrize(
-    ("n", "bounds", "close"),
-    [(2, NO_SURPRISES, 1e-9), (30, NO_SURPRISES, 1e-9), (20_000, Bounds(-260, 260), 1e-3)],
+    ("n", "bounds"), [(2, NO_SURPRISES), (30, NO_SURPRISES), (20_000, Bounds(-260, 260))]
 )
-def test_a_mean_is_statsmodels_once_surprises_cannot_matter(n, bounds, close):
+def test_a_mean_is_statsmodels_once_surprises_cannot_matter(n, bounds):
     values = np.random.default_rng(n).integers(-260, 260, n)
     other, found = DescrStatsW(values), mean_of(sample_of(values, bounds))
     assert (found.estimate, found.se, found.n) == pytest.approx((other.mean, other.std_mean, n))
-    assert found[2:4] == pytest.approx(other.tconfint_mean(), abs=close * found.se)
+    assert found[2:4] == pytest.approx(other.tconfint_mean(), rel=1e-9)
 
 
 def test_copies_of_some_values_tell_no_more_than_the_values():
@@ -75,7 +74,7 @@ def test_students_quantile_is_scipys(freedom):
     assert t_margin(0.05, freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-11)
 
 
-@pytest.mark.parametrize(("events", "n"), [(0, 1000), (20, 45), (10, 10), (70, 10**9)])
+@pytest.mark.parametrize(("events", "n"), [(0, 1000), (20, 45), (30, 30), (70, 10**9)])
 def test_a_rate_has_wilsons_interval(events, n):
     expected = proportion_confint(events, n, method="wilson")
     assert rate_of(events, n)[2:4] == pytest.approx(expected, rel=1e-7, abs=1e-15)

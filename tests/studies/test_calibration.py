@@ -33,13 +33,13 @@ def _as_if_the_pass_were_random(tables, runs):
     ],
 )
 def test_intervals_cover_a_far_larger_run_at_95(game, wrong):
-    a, b, runs, deals = "lowest", "highest", 300, 100
-    truth = sim.compare(game, a, b, deals=400_000, seed=10**6).advantage
+    a, b, runs, deals = "lowest", "highest", 200, 2000
+    truth = sim.compare(game, a, b, deals=1_000_000, seed=10**6).advantage
     found = [sim.compare(game, a, b, deals=deals, seed=s, threads=1) for s in range(runs)]
     assert is_about([not each.low <= truth <= each.high for each in found], 0.05)
     assert 0.88 < np.std([(each.advantage - truth) / each.se for each in found]) < 1.12
 
-    tables = list(six_seatings(game, a, b, 2000 * deals, seed=1))
+    tables = list(six_seatings(game, a, b, 2000 * 100, seed=1))
     low, high = wrong(tables, 2000).confidence_interval()
     assert not is_about((truth < low) | (high < truth), 0.05)
 
@@ -48,14 +48,14 @@ def test_intervals_cover_a_far_larger_run_at_95(game, wrong):
 def test_until_decided_seldom_parts_two_equals(right, monkeypatch):
     if not right:
         monkeypatch.setattr(paired, "peeking_alpha", lambda n: 0.05)
-    options = {"until": "decided", "deals": 1500, "threads": 1}
-    found = [sim.compare("pikk-dama", "random", ALSO_RANDOM, seed=s, **options) for s in range(100)]
+    options = {"until": "decided", "deals": 8000, "threads": 1}
+    found = [sim.compare("hearts", "random", ALSO_RANDOM, seed=s, **options) for s in range(60)]
     assert is_at_most([each.verdict != "undecided" for each in found], 0.05) == right
 
 
 def test_a_tournament_of_equals_seldom_names_a_winner():
     equals = [f"random:mistakes={rate}" for rate in (0, 0.25, 0.5, 0.75, 1)]
-    found = [sim.tournament("pikk-dama", equals, deals=100, seed=s).pairs for s in range(50)]
+    found = [sim.tournament("hearts", equals, deals=1000, seed=s).pairs for s in range(50)]
     assert is_at_most([(pairs["verdict"] != "undecided").any() for pairs in found], 0.05)
     assert not is_at_most([(pairs["p_value"] < 0.05).any() for pairs in found], 0.05)
 

@@ -102,7 +102,7 @@ def test_unfinished_matches_make_nobody_equal():
 
     asked = {"matches": 500, "rules": {"max_deals": 13}, "seed": 1}
     share = 1 - sim.matches("hearts", 500, seats="lowest", rules=asked["rules"], seed=1)["finished"]
-    room = 2 * share.mean() + 1 - 0.025 ** (1 / 500)
+    room = 2 * share.mean() + (1 - 0.025 ** (1 / 500)) / 2
     assert 0 < share.mean() < 0.4
     for margin, verdict in (room - 1e-6, "undecided"), (room + 1e-6, "equal"):
         assert sim.compare("hearts", "lowest", "lowest", margin=margin, **asked).verdict == verdict
@@ -111,7 +111,8 @@ def test_unfinished_matches_make_nobody_equal():
 def test_swapping_the_sides_mirrors_the_result():
     one = sim.compare("hearts", "lowest", "random", deals=500, seed=1)
     other = sim.compare("hearts", "random", "lowest", deals=500, seed=1)
-    assert numbers(other) == (-one.advantage, one.se, -one.high, -one.low, one.p_value)
+    assert numbers(other) == (-one.advantage, one.se)
+    assert (other.low, other.high, other.p_value) == (-one.high, -one.low, one.p_value)
     assert (one.verdict, other.verdict, str(one)) == ("a", "b", str(other))
 
 

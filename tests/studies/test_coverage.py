@@ -76,12 +76,12 @@ def test_advice_without_spread_has_width_and_still_reaches_its_precision():
 @pytest.mark.parametrize("game", ["hearts", "pikk-dama"])
 def test_large_samples_have_students_interval(game, tmp_path):
     found = sim.compare(game, "careful", "random", deals=100_000, seed=1)
-    assert found.high - found.low == pytest.approx(2 * 1.96 * found.se, rel=0.01)
+    assert found.high - found.low == pytest.approx(2 * 1.96 * found.se, rel=1e-4)
     matches = sim.store(game, tmp_path / "run", matches=20_000, seats="random", seed=1)
     pile = sim.summarize("find-queen", 100_000, seed=1)
     for summary in (matches.query("se > 0"), pile):
         widths = (summary["high"] - summary["low"]) / (2 * 1.96 * summary["se"])
-        assert widths.tolist() == pytest.approx([1] * len(widths), rel=0.01)
+        assert widths.tolist() == pytest.approx([1] * len(widths), rel=1e-3)
 
 
 @pytest.mark.parametrize(

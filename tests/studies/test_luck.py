@@ -17,6 +17,7 @@ def test_without_chance_the_shares_are_those_of_the_frames():
     assert found.advantage == pytest.approx(-gaps(seatings).mean())
 
 
+@pytest.mark.filterwarnings("ignore:The file repeats deals")
 def test_random_choices_are_not_put_down_to_the_cards(tmp_path):
     """Against an analysis of variance of 300 deals, each played 50 times."""
     given = write_deals(tmp_path / "deals.pbn", 300, times=50)
