@@ -12,7 +12,7 @@ from sim.runs.bounds import bounds_of
 from tests.studies.players import scores
 
 # It takes nothing, unless another seat shoots the moon.
-LOW_HAND = "2C 3C 4C 2D 3D 4D 2S 3S 4S 2H 3H 4H 5H"
+LOW_HAND = "2C 3C 4C 5C 6C 2D 3D 4D 5D 2S 3S 4S 5S"
 NO_PASS = {"passing": "none"}
 
 
@@ -26,7 +26,7 @@ def students(estimate, se, n):
 
 
 def test_a_summary_of_40_deals_covers_a_rare_26():
-    how = {"seats": "careful", "rules": NO_PASS, "given": f"0: {LOW_HAND}", "threads": 1}
+    how = {"seats": "lowest", "rules": NO_PASS, "given": f"0: {LOW_HAND}", "threads": 1}
     truth = sim.summarize("hearts", 100_000, seed=10**6, **how)["estimate"]["score_0"]
     rows = [sim.summarize("hearts", 40, seed=s, **how).loc["score_0"] for s in range(200)]
     assert covered(truth, [(row["low"], row["high"]) for row in rows]) >= 0.93
