@@ -70,5 +70,5 @@ def plays(
     check_fits(count * PLIES, 24, advice)
     with memory_advice(advice), open_runner(threads) as runner:
         frame = plays_frame(play_all(runner, job, count, start), start)
-    frame.attrs = job.describe()
+    frame.attrs = job.describe() | job.repeats(count, start)
     return frame

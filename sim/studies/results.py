@@ -27,7 +27,10 @@ class Result:
         raise NotImplementedError
 
     def __str__(self) -> str:
-        return " Note that ".join([self._answer(), *(f"{b}." for b in borrowed_passes(self.attrs))])
+        return self._answer() + self._remarks()
+
+    def _remarks(self) -> str:
+        return "".join(f" Note that {remark}." for remark in borrowed_passes(self.attrs))
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         return {name: v for name, v in vars(self).items() if isinstance(v, pd.DataFrame)}

@@ -12,7 +12,7 @@ from sim.games.cards import SEATS
 from sim.games.presets import read_trick_rules
 from sim.games.rules import TrickRules
 from sim.runs.job import Job, make_job
-from sim.stats.paired import Sample
+from sim.stats.estimates import Sample
 from sim.strategies.about import describe
 from sim.strategies.catalog import read_strategy
 from sim.strategies.strategy import Strategy
@@ -130,10 +130,9 @@ def warn_if_unfinished(samples: Mapping[Any, Sample], stacklevel: int = 3) -> No
 
 def record(table: Job, players: Sequence[Strategy], field: Sequence[Strategy]) -> dict[str, Any]:
     """A study's `attrs`: those of a frame, with its players and its field for the seats."""
-    attrs, rules = table.describe(), table.rules
-    assert isinstance(rules, TrickRules)
+    attrs = table.describe()
     del attrs["seats"]
     return attrs | {
-        "strategies": [{"text": str(each), **describe(each, rules)} for each in players],
-        "field": [{"text": str(each), **describe(each, rules)} for each in field],
+        name: [{"text": str(each), **describe(each, trick_rules(table))} for each in listed]
+        for name, listed in (("strategies", players), ("field", field))
     }

@@ -41,11 +41,12 @@ class Tuning(Result):
     history: pd.DataFrame  # Each generation's centre against the start, on that generation's deals.
     attrs: dict[str, Any]
 
-    def _answer(self) -> str:
+    def __str__(self) -> str:
         found = sentence(self.confirmation, "the tuned strategy", "the start")
         advice = " Keep the start." if self.confirmation.verdict == "b" else ""
         by = " and by its lead over the other seats" if self.attrs["relative"] else ""
-        return f"On fresh deals{by}, {found[0].lower() + found[1:]}{advice} Tuned: {self.best}"
+        answer = f"On fresh deals{by}, {found[0].lower() + found[1:]}{advice}"
+        return f"{answer}{self._remarks()} Tuned: {self.best}"
 
 
 @dataclass(frozen=True)

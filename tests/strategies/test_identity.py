@@ -207,7 +207,8 @@ def test_strategies_and_helpers_in_installed_packages(tmp_path, monkeypatch):
     (package.parent / "tools.py").write_text("from sim.kit import *\ndef top(a): return highest(a)")
     (package / "settings.py").write_text("BOLD = 0")
     (package / "__init__.py").write_text(
-        "import tools\nfrom bots import settings\nfrom sim.kit import *\n@strategy\ndef bot(view):\n"
+        "import tools\nfrom bots import settings\nfrom sim.kit import *\n"
+        "@strategy\ndef bot(view):\n"
         " return tools.top(view.legal) if view.legal and settings.BOLD else lowest(view.legal)"
     )
     script = f"""

@@ -194,7 +194,8 @@ def store_in_folder(
         else:
             check_same_run(found.manifest, job, folder)
             _check_size(found, size)
-            run = StoredRun(folder, found.manifest.model_copy(update={"size": size}), found.parts)
+            grown = found.manifest.model_copy(update={"size": size, "repeats": asked.repeats})
+            run = StoredRun(folder, grown, found.parts)
         strays = _strays(folder, found)
         tally, damaged = survey(run, threads, mending=True)
         whole = found and found.manifest.size == found.manifest.sure == run.done == size
