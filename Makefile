@@ -19,13 +19,13 @@ bench: $(VENV)/.dev
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 fit: $(VENV)/.dev
-	$(BIN)/python -m tests.benchmarks.fit_expert
+	$(BIN)/python -m tests.tools.fit_expert
 
 # Writes the committed charts and the notebooks' outputs anew.
 publish: $(VENV)/.dev
 	rm -f reports/index.html reports/*.svg
 	$(BIN)/queensim report --out reports
-	$(BIN)/python -m tests.report.notebooks
+	$(BIN)/python -m tests.tools.publish_notebooks
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -7,17 +7,17 @@ private. Names load on first use, so that the command starts quickly.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from sim.errors import SimError as SimError
+from sim.common.errors import SimError as SimError
 from sim.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from sim.runs.api import matches as matches
-    from sim.runs.api import simulate as simulate
-    from sim.runs.api import summarize as summarize
     from sim.runs.plays import plays as plays
-    from sim.runs.store import load as load
-    from sim.runs.store import store as store
-    from sim.runs.table import Table as Table
+    from sim.runs.simulate import matches as matches
+    from sim.runs.simulate import simulate as simulate
+    from sim.runs.simulate import summarize as summarize
+    from sim.stepwise.table import Table as Table
+    from sim.storage.store import load as load
+    from sim.storage.store import store as store
     from sim.studies.advise import advise as advise
     from sim.studies.compare import compare as compare
     from sim.studies.exact import exact as exact
@@ -27,17 +27,17 @@ if TYPE_CHECKING:
     from sim.studies.tune import tune as tune
 
 _HOMES = {
-    "Table": "sim.runs.table",
+    "Table": "sim.stepwise.table",
     "advise": "sim.studies.advise",
     "compare": "sim.studies.compare",
     "exact": "sim.studies.exact",
-    "load": "sim.runs.store",
+    "load": "sim.storage.store",
     "luck": "sim.studies.luck",
-    "matches": "sim.runs.api",
+    "matches": "sim.runs.simulate",
     "plays": "sim.runs.plays",
-    "simulate": "sim.runs.api",
-    "store": "sim.runs.store",
-    "summarize": "sim.runs.api",
+    "simulate": "sim.runs.simulate",
+    "store": "sim.storage.store",
+    "summarize": "sim.runs.simulate",
     "sweep": "sim.studies.sweep",
     "tournament": "sim.studies.tournament",
     "tune": "sim.studies.tune",

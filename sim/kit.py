@@ -1,5 +1,6 @@
 """The authors' kit: all that a strategy needs. `docs/strategies.md` is its manual."""
 
+from sim.compiler.graph import larger, smaller
 from sim.engine.cards import (
     ALL_CARDS,
     CLUBS,
@@ -25,9 +26,9 @@ from sim.engine.cards import (
     suit_of,
     where,
 )
-from sim.engine.lanes.graph import larger, smaller
-from sim.strategies.about import explain, named
-from sim.strategies.strategy import Param, Strategy, strategy
+from sim.players.about import explain, named
+from sim.players.defining import strategy
+from sim.strategies.strategy import Param, Strategy
 from sim.strategies.view import View
 
 __all__ = [

@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from sim.strategies.strategy import defined
+from sim.players.defining import definitions_apart
 from tests.cli.command import queensim
 
 ROOT = Path(__file__).parent.parent
@@ -70,10 +70,8 @@ def new_session(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "Agg")
-    before = dict(defined)
-    yield tmp_path
-    defined.clear()
-    defined.update(before)
+    with definitions_apart():
+        yield tmp_path
     for file in tmp_path.glob("*.py"):
         sys.modules.pop(file.stem, None)
 

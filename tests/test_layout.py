@@ -1,26 +1,23 @@
 """Imports point one way, and the command starts without the heavy libraries."""
 
 import ast
+import collections
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import sim
+
 ROOT = Path(__file__).parent.parent
-# Each may import only itself and those after it. Files directly in `sim` come last.
+# Each may import only itself and those after it.
 LAYERS = [
-    "cli",
-    "plots",
-    "report",
-    "studies",
-    "runs",
-    "stats",
-    "kit",
-    "strategies",
-    "engine",
-    "games",
+    *("cli", "plots", "report", "charts", "studies", "storage", "stepwise", "runs", "kit"),
+    *("players", "strategies", "engine", "compiler", "games", "stats", "common", "version"),
 ]
+FILES = sorted((ROOT / "sim").rglob("*.py"))
 FRONT_DOORS = ["__init__", "__main__"]
 
 
@@ -33,24 +30,40 @@ def imports_of(file):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def depth(name):
-    return LAYERS.index(name) if name in LAYERS else len(LAYERS)
+def module_of(file):
+    return ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
 
 
 def test_imports_point_down_the_layers():
-    files = sorted((ROOT / "sim").rglob("*.py"))
-    assert {file.relative_to(ROOT).parts[1] for file in files if file.parent.name != "sim"} <= {
-        *LAYERS
-    }
     upward = []
-    for file in files:
+    for file in FILES:
         layer = file.relative_to(ROOT).parts[1].removesuffix(".py")
-        floor = len(LAYERS) if layer == "stats" else depth(layer)  # Statistics know no cards.
-        for module in imports_of(file) if layer not in FRONT_DOORS else ():
-            package, inner, *_ = [*module.split("."), ""]
-            if package == "sim" and inner != layer and depth(inner) < floor:
-                upward.append(f"{file.relative_to(ROOT)} imports {module}")
+        below = LAYERS if layer in FRONT_DOORS else LAYERS[LAYERS.index(layer) :]
+        inner = (name.split(".")[1] for name in imports_of(file) if name.startswith("sim."))
+        upward += [f"{module_of(file)} imports {name}" for name in inner if name not in below]
     assert upward == []
+
+
+def test_no_import_goes_round_in_a_circle():
+    """Those inside functions count too, and so do those that only a type checker follows."""
+    modules = {module_of(file): file for file in FILES}
+    needs = {
+        name: {each if each in modules else each.rpartition(".")[0] for each in imports_of(file)}
+        for name, file in modules.items()
+        if name != "sim"
+    }
+    assert len(list(graphlib.TopologicalSorter(needs).static_order())) >= len(needs)
+
+
+def test_no_folder_is_crowded():
+    for top in ("sim", "tests"):
+        files = [file for file in (ROOT / top).rglob("*.*") if "__pycache__" not in file.parts]
+        sizes = collections.Counter(file.parent for file in files)
+        assert [folder for folder, size in sizes.items() if size > 15] == []
+
+
+def test_no_folder_hides_a_public_name():
+    assert not {path.stem for path in (ROOT / "sim").iterdir()} & set(sim.__all__)
 
 
 def test_the_slow_games_share_no_code_with_the_product():

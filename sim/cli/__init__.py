@@ -15,8 +15,8 @@ import typer
 
 from sim.cli import advise, catalog, replay, report, run, studies
 from sim.cli.options import spread_values
-from sim.errors import SimError
-from sim.text import printable
+from sim.common.errors import SimError
+from sim.common.text import printable
 from sim.version import __version__
 
 app = typer.Typer(

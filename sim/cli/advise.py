@@ -1,6 +1,6 @@
 """`queensim advise`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -8,8 +8,11 @@ from sim.cli import options
 from sim.cli.options import Style, option, read_pairs
 from sim.cli.output import caption, show
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-def _verdict(ranking: Any) -> str:
+
+def _verdict(ranking: "DataFrame") -> str:
     best, close = ranking.iloc[0], list(ranking["choice"][ranking["could_be_best"]][1:])
     verb = ranking.attrs["question"].capitalize()
     said = f"{verb} {best['choice']}: expected score {best['score']:.2f}"
@@ -53,7 +56,7 @@ def advise(
     style: options.Format = Style.TABLE,
 ) -> None:
     """Rank your possible passes, or your legal cards, by expected score."""
-    from sim.inputs import read_count
+    from sim.common.inputs import read_count
     from sim.studies.advise import advise as rank_choices
 
     rows = read_count(top, "--top")

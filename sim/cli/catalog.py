@@ -12,8 +12,9 @@ import typer
 from sim.cli import options
 from sim.cli.options import Style, option, read_pairs
 from sim.cli.output import print_table, show
-from sim.errors import SimError
-from sim.text import printable
+from sim.common.errors import SimError
+from sim.common.text import printable
+from sim.strategies.strategy import code_of
 
 if TYPE_CHECKING:
     from sim.games.rules import Rules, TrickRules
@@ -43,7 +44,7 @@ def _show_rows(rows: list[dict[str, Any]], style: Style, facts: Mapping[str, Any
 
 
 def _topics(rules: "Rules") -> list[dict[str, str]]:
-    from sim.games.describe import in_words, option_text
+    from sim.games.in_words import in_words, option_text
 
     values = {name: option_text(value) for name, value in rules.options().items()}
     return [
@@ -61,7 +62,7 @@ def games(
     game: Game = None, rule: options.Rule = None, style: options.Format = Style.TABLE
 ) -> None:
     """Show the rules in force, in words. With a GAME, also the options that --rule sets."""
-    from sim.games.describe import rules_text
+    from sim.games.in_words import rules_text
     from sim.games.presets import ALIASES, GAMES, read_rules
 
     if game is None and rule:
@@ -87,28 +88,29 @@ def games(
 
 
 def _players_named(name: str) -> list["Strategy"]:
-    from sim.strategies.catalog import read_strategy, strategies_in
+    from sim.players.files import strategies_in
+    from sim.players.loading import read_strategy
 
     if not name.strip().lower().endswith(".py"):
         return [read_strategy(name)]
     found = strategies_in(name.strip()).values()
-    return sorted(found, key=lambda player: player._play.__code__.co_firstlineno)
+    return sorted(found, key=lambda player: code_of(player).play.__code__.co_firstlineno)
 
 
 def _entry(player: "Strategy", rules: "TrickRules") -> dict[str, Any]:
-    from sim.strategies.about import describe, explain
+    from sim.players.about import attrs_of, explain
 
-    facts = describe(player, rules)
+    facts = attrs_of(player, rules)
     entry = {
         "name": str(player),
         "version": facts["version"],
-        "about": " ".join((inspect.getdoc(player._play) or "").split()),
+        "about": " ".join((inspect.getdoc(code_of(player).play) or "").split()),
         "params": {
             name: {"default": facts["params"][name], "low": p.low, "high": p.high, "help": p.help}
             for name, p in player.params.items()
         },
     }
-    if not player._version:
+    if not code_of(player).built_in:
         try:
             entry["speed"] = explain(player, rules.game, rules=rules.options())
         except SimError as error:
@@ -147,9 +149,10 @@ def strategies(
     style: options.Format = Style.TABLE,
 ) -> None:
     """List players with their parameters. For a file's, also say which speed each gets and why."""
-    from sim.games.describe import rules_text
+    from sim.games.in_words import rules_text
     from sim.games.presets import read_trick_rules
-    from sim.strategies.strategy import BUILT_IN_NAMES, MISTAKES
+    from sim.players.built_ins import BUILT_IN_NAMES
+    from sim.strategies.strategy import MISTAKES
 
     rules = read_trick_rules(game, read_pairs(rule), purpose="A strategy")
     players = [player for name in names or BUILT_IN_NAMES for player in _players_named(name)]

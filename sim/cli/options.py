@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sim.errors import SimError, fold, shown
+from sim.common.errors import SimError, fold, shown
 
 
 class Style(StrEnum):

@@ -4,10 +4,14 @@ import json
 import math
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sim.cli.options import Style
-from sim.text import borrowed_passes, printable, spreadsheet_safe
+from sim.common.inputs import Attrs
+from sim.common.text import borrowed_passes, decimals, printable, spreadsheet_safe
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _ROUNDED_BY_ERROR = ("estimate", "advantage", "difference", "se", "low", "high")
 
@@ -18,7 +22,7 @@ def _cell(name: str, value: Any, error: Any) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     if name in _ROUNDED_BY_ERROR and isinstance(error, float) and 0 < error < math.inf:
-        return f"{value:.{min(max(1 - math.floor(math.log10(error)), 0), 10)}f}"
+        return f"{value:.{decimals(error)}f}"
     return f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}"
 
 
@@ -43,9 +47,9 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-def caption(attrs: Mapping[str, Any]) -> str:
+def caption(attrs: Attrs) -> str:
     """One line that says what was played: the game, changed rules, seats and seed."""
-    from sim.games.describe import rules_text
+    from sim.games.in_words import rules_text
     from sim.games.presets import read_rules
 
     seats = list(attrs.get("seats") or ())
@@ -67,7 +71,9 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def show(frame: Any, style: Style, *lines: str, facts: Mapping[str, Any] | None = None) -> None:
+def show(
+    frame: "DataFrame", style: Style, *lines: str, facts: Mapping[str, Any] | None = None
+) -> None:
     """Print a frame, with its index if that has a name.
 
     A table comes under `lines`; beside CSV they go to standard error, so that the seed is not

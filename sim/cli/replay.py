@@ -9,13 +9,13 @@ import typer
 from sim.cli import options
 from sim.cli.options import Style, option, read_given, read_pairs
 from sim.cli.output import caption, print_table, show
-from sim.errors import SimError
+from sim.common.errors import SimError
+from sim.common.text import printable
 from sim.games.cards import SEATS, SUITS
-from sim.text import printable
 
 if TYPE_CHECKING:
     from sim.runs.job import Job
-    from sim.runs.replay import Transcript
+    from sim.stepwise.replay import Transcript
 
 Game = Annotated[str | None, typer.Argument(metavar="[GAME]", help="A name from `queensim games`.")]
 Seed = Annotated[str | None, option("--seed", "N", "The run's seed.")]
@@ -98,17 +98,17 @@ def _plays(record: "Transcript") -> Iterator[tuple[Any, ...]]:
 def _show_rows(job: "Job", rows: Any, columns: Any, style: Style, facts: dict[str, Any]) -> None:
     import pandas as pd
 
-    frame: Any = pd.DataFrame(rows, columns=list(columns), dtype=object)
-    frame.attrs = job.describe()
+    frame = pd.DataFrame(rows, columns=list(columns), dtype=object)
+    frame.attrs = job.attrs()
     show(frame, style, caption(frame.attrs), facts=facts)
 
 
 def _show_deals(job: "Job", number: int, style: Style) -> None:
-    from sim.runs.replay import replay_deals
+    from sim.stepwise.replay import replay_deals
 
     records = []
     if style == Style.TABLE:
-        print(printable(caption(job.describe())))
+        print(printable(caption(job.attrs())))
     for record in replay_deals(job, number):
         records.append(record)
         if style == Style.TABLE:
@@ -124,7 +124,7 @@ def _show_deals(job: "Job", number: int, style: Style) -> None:
 
 
 def _show_draws(job: "Job", number: int, style: Style) -> None:
-    from sim.runs.replay import Draw, replay_draws
+    from sim.stepwise.replay import Draw, replay_draws
 
     draws = replay_draws(job, number)
     out = [draw.seat for draw in draws if draw.out]
@@ -132,7 +132,7 @@ def _show_draws(job: "Job", number: int, style: Style) -> None:
     if style != Style.TABLE:
         _show_rows(job, draws, Draw._fields, style, {"deal": number, "winners": winners})
         return
-    print(f"{caption(job.describe())}\n\nDeal {number}\n")
+    print(f"{caption(job.attrs())}\n\nDeal {number}\n")
     print_table([draw._asdict() | {"out": "out" if draw.out else ""} for draw in draws])
     print(f"\n{_winners(winners)}")
 
@@ -153,7 +153,7 @@ def replay(
 
     Give the run's game, seed, seats and rules, or the stored run with --from.
     """
-    from sim.inputs import MOST_DEALS, whole_number
+    from sim.common.inputs import MOST_DEALS, whole_number
     from sim.runs.job import make_job
 
     if deal is not None and match is not None:
@@ -164,7 +164,7 @@ def replay(
     number = whole_number(0 if typed is None else typed, flag, 0, MOST_DEALS - 1)
     cards = read_given(given, deal_file)
     if stored is not None:
-        from sim.runs.replay_stored import stored_job
+        from sim.storage.stored_job import stored_job
 
         if game is not None or seed is not None or rule:
             raise SimError("--from supplies the game, the rules and the seed: leave them out.")

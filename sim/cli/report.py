@@ -7,8 +7,8 @@ import typer
 
 from sim.cli import options
 from sim.cli.options import option
-from sim.errors import SimError
-from sim.text import printable
+from sim.common.errors import SimError
+from sim.common.text import printable
 
 DEFAULT_FOLDER = Path("queensim-report")
 _EXPERIMENT = typer.Argument(
@@ -29,9 +29,9 @@ def report(
     threads: options.Threads = None,
 ) -> None:
     """Write a page of findings and charts, with their data."""
+    from sim.common.files import read_path
     from sim.report.build import PAGE, build, write_starter
-    from sim.report.experiment import read_experiment
-    from sim.runs.storage.disk import read_path
+    from sim.report.experiments.reading import read_experiment
 
     if starter is not None:
         if any(each is not None for each in (experiment, out, deals, seed, threads)):

@@ -1,14 +1,17 @@
 """`queensim run` and `queensim summary`."""
 
 import sys
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from sim.cli import options
 from sim.cli.options import Style, option, read_given, read_pairs
 from sim.cli.output import caption, show
-from sim.text import counted, printable
+from sim.common.text import counted, printable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Matches = Annotated[str | None, option("--matches", "N", "Play whole matches instead of deals.")]
 Out = Annotated[
@@ -19,7 +22,7 @@ Stored = Annotated[str, typer.Argument(metavar="DIR", help="What `queensim run -
 Partial = Annotated[bool, typer.Option("--partial", help="Accept an unfinished run.")]
 
 
-def _show_stored(frame: Any, style: Style, place: str) -> None:
+def _show_stored(frame: "DataFrame", style: Style, place: str) -> None:
     unit = "matches" if "finished" in frame.index else "deals"
     show(frame, style, caption(frame.attrs), f"{counted(frame['n'].max(), unit)} in {place}")
 
@@ -46,16 +49,16 @@ def run(
     cards = read_given(given, deal_file)
     table: dict[str, Any] = {"seats": seats or None, "rules": read_pairs(rule), "seed": seed}
     if out is None:
-        from sim.runs.api import read_size, summary_of
         from sim.runs.job import make_job
+        from sim.runs.simulate import read_size, summary_of
 
         unit, size = read_size(deals, matches)
-        frame: Any = summary_of(
+        frame = summary_of(
             make_job(game, given=cards, unit=unit, **table), size, threads, scheduler
         )
         show(frame, style, caption(frame.attrs))
         return
-    from sim.runs.store import store
+    from sim.storage.store import store
 
     where: dict[str, Any] = {"threads": threads, "scheduler": scheduler}
     try:
@@ -68,7 +71,7 @@ def run(
 
 def summary(stored: Stored, partial: Partial = False, style: options.Format = Style.TABLE) -> None:
     """Check a stored run and print its summary, without playing."""
-    from sim.runs.store import load
+    from sim.storage.store import load
 
     _show_stored(load(stored, summary=True, partial=partial), style, stored)
 

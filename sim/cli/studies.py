@@ -1,13 +1,16 @@
 """`queensim compare`, `tournament`, `sweep`, `tune` and `luck`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from sim.cli import options
 from sim.cli.options import Style, option, read_given, read_pairs
 from sim.cli.output import caption, print_table, show
-from sim.text import counted
+from sim.common.text import counted
+
+if TYPE_CHECKING:
+    from sim.studies.paired.results import Result
 
 _STRATEGY = "NAME, NAME:key=value or FILE.py:NAME."
 A = Annotated[str, typer.Argument(metavar="A", help=f"A strategy: {_STRATEGY}")]
@@ -34,7 +37,9 @@ def _facts(value: Any) -> Any:
     return str(value) if callable(value) else value
 
 
-def _show(result: Any, name: str, style: Style, *lines: str, more: tuple[str, ...] = ()) -> None:
+def _show(
+    result: "Result", name: str, style: Style, *lines: str, more: tuple[str, ...] = ()
+) -> None:
     """The frame of this name gives the rows. A table is followed by those of `more`."""
     facts = {key: each for key, each in _facts(result).items() if key not in (name, "field")}
     frame = getattr(result, name)

@@ -4,21 +4,13 @@ A set is four numbers, one a suit, with a bit for each rank from the two up. One
 of one. Every word works alike on one deal and on lanes.
 """
 
-from collections.abc import Iterator
-from typing import Any, NoReturn
+from collections.abc import Iterable, Iterator
+from typing import NoReturn
 
-from sim.engine.lanes.graph import (
-    Lanes,
-    NotBranchFree,
-    Value,
-    count_bits,
-    fill_down,
-    larger,
-    select,
-)
-from sim.engine.lanes.plain import plain
-from sim.engine.lanes.record import Field, Record
-from sim.errors import SimError
+from sim.common.errors import SimError
+from sim.compiler.graph import Lanes, NotBranchFree, Value, count_bits, fill_down, larger, select
+from sim.compiler.plain import plain
+from sim.compiler.record import Field, Lasts, Record, Seen
 from sim.games.cards import WHOLE_SUIT, cards_in, mask_of, names_in
 from sim.games.notation import read_cards
 
@@ -32,7 +24,7 @@ class Cards:
 
     __slots__ = ("_single", "_suits")
 
-    def __init__(self, suits: Any, single: bool = False) -> None:
+    def __init__(self, suits: Iterable[Value], single: bool = False) -> None:
         self._suits: tuple[Value, ...] = tuple(suits)
         if len(self._suits) != 4 or isinstance(self._suits[0], str | Cards):
             raise SimError('Cards is the type of a set. To make one, write cards("QS AH").')
@@ -41,10 +33,10 @@ class Cards:
     def _pairs(self, other: "Cards") -> Iterator[tuple[Value, Value]]:
         if not isinstance(other, Cards):
             raise TypeError(f"a set of cards cannot be combined with {_kind_of(other)}")
-        return zip(self._suits, other._suits, strict=True)
+        return zip(self._suits, by_suit(other), strict=True)
 
     def __and__(self, other: "Cards") -> "Cards":
-        return Cards([a & b for a, b in self._pairs(other)], self._single or other._single)
+        return Cards([a & b for a, b in self._pairs(other)], self._single or is_single(other))
 
     def __or__(self, other: "Cards") -> "Cards":
         return Cards([a | b for a, b in self._pairs(other)])
@@ -106,6 +98,11 @@ def by_suit(cards: Cards) -> tuple[Value, ...]:
     return cards._suits
 
 
+def is_single(cards: Cards) -> bool:
+    """Whether the set is known, in every deal, to hold one card at most."""
+    return cards._single
+
+
 def from_mask(mask: int) -> Cards:
     """The set that `sim.games.cards` writes as this mask."""
     return Cards([mask >> 16 * suit & WHOLE_SUIT for suit in range(4)], mask.bit_count() <= 1)
@@ -146,7 +143,7 @@ def none(cards: Cards) -> Value:
 def count(cards: Cards) -> Value:
     """How many cards the set has."""
     suits = by_suit(cards)
-    return plain(some(cards) + 0 if cards._single else sum(map(count_bits, suits)))
+    return plain(some(cards) + 0 if is_single(cards) else sum(map(count_bits, suits)))
 
 
 def is_one(cards: Cards) -> Value:
@@ -155,14 +152,14 @@ def is_one(cards: Cards) -> Value:
     return plain(merged > 0) & (merged & merged - 1 == 0) & (sum(by_suit(cards)) == merged)
 
 
-def where(condition: Value, yes: Any, no: Any) -> Any:
+def where(condition: Value, yes: Value, no: Value) -> Value:
     """`yes` if the condition holds, else `no`: both sets of cards, or both numbers."""
     if isinstance(condition, Cards):
         condition = some(condition)
     if not isinstance(yes, Cards) and not isinstance(no, Cards):
         return plain(select(condition, yes, no))
     suits = zip(by_suit(yes), by_suit(no), strict=True)
-    return Cards([select(condition, a, b) for a, b in suits], yes._single and no._single)
+    return Cards([select(condition, a, b) for a, b in suits], is_single(yes) and is_single(no))
 
 
 def prefer(cards: Cards, wanted: Cards) -> Cards:
@@ -182,19 +179,19 @@ def _one_of_rank(suits: tuple[Value, ...], bit: Value) -> list[Value]:
 def lowest(cards: Cards) -> Cards:
     """The card of lowest rank; between equals, clubs before diamonds, hearts and spades."""
     merged = ranks(cards)
-    return Cards(_one_of_rank(cards._suits, merged & -merged), single=True)
+    return Cards(_one_of_rank(by_suit(cards), merged & -merged), single=True)
 
 
 def highest(cards: Cards) -> Cards:
     """The card of highest rank; between equals, spades before hearts, diamonds and clubs."""
     filled = fill_down(ranks(cards))
-    return Cards(_one_of_rank(cards._suits[::-1], filled ^ filled >> 1)[::-1], single=True)
+    return Cards(_one_of_rank(by_suit(cards)[::-1], filled ^ filled >> 1)[::-1], single=True)
 
 
 def rank(card: Cards) -> Value:
     """The rank of a card, 2 to 14 (ace). Of a larger set, the highest; of an empty one, 0."""
     merged = ranks(card)
-    up_to = larger(2 * merged - 1, 0) if card._single else fill_down(merged)
+    up_to = larger(2 * merged - 1, 0) if is_single(card) else fill_down(merged)
     return plain(count_bits(up_to) + (merged > 0))
 
 
@@ -206,7 +203,9 @@ def above(cards: Cards) -> Cards:
 def below(cards: Cards) -> Cards:
     """All cards that one of these outranks in its own suit."""
     suits = by_suit(cards)
-    return Cards([larger(suit - 1, 0) if cards._single else fill_down(suit) >> 1 for suit in suits])
+    return Cards(
+        [larger(suit - 1, 0) if is_single(cards) else fill_down(suit) >> 1 for suit in suits]
+    )
 
 
 def suit_of(cards: Cards) -> Cards:
@@ -232,17 +231,16 @@ def longest_suit(cards: Cards) -> Cards:
     return _suit_with_least(cards, [-count_bits(suit) for suit in by_suit(cards)])
 
 
-class CardsField(Field):
+class CardsField(Field[Cards]):
     """A set of cards in each deal of a record."""
 
     width = 4
 
-    def __init__(self, count: int | None = None, single: bool = False) -> None:
-        super().__init__(0, WHOLE_SUIT, count)
-        self.single = single
+    def __init__(self, seen: Seen = Seen.NOBODY, lasts: Lasts = Lasts.DEAL) -> None:
+        super().__init__(0, WHOLE_SUIT, seen, lasts)
 
     def read(self, record: Record, row: int) -> Cards:
-        return Cards([record.read(row + suit, 0, WHOLE_SUIT) for suit in range(4)], self.single)
+        return Cards([record.read(row + suit, 0, WHOLE_SUIT) for suit in range(4)])
 
     def write(self, record: Record, row: int, value: Cards) -> None:
         for suit, held in enumerate(by_suit(value)):

@@ -2,39 +2,39 @@
 
 import itertools
 
+from sim.compiler.graph import Value, count_bits
+from sim.compiler.record import Flag, Several, Whole
 from sim.engine.cards import where
-from sim.engine.lanes.graph import Value, count_bits
-from sim.engine.lanes.record import Field, Flag
+from sim.engine.schedule import REPEAT, Step, Steps
 from sim.engine.streams import CARDS_KEY, DITHER, DRAWS, Stream, scale
 from sim.games.rules import MORE_DRAWS, FindQueenRules
 
 KINDS = ("queen", "8S", "9H", "king", "jack", "joker", "blank")
-DRAWS_A_BLOCK = 8
 
 
 class Pile(Stream):
     """One game. `alive` and `turn` have a bit for each seat."""
 
     # Picture the pile sorted by kind: ends[k] counts the cards of kinds 0 to k.
-    ends = Field(0, 56, count=len(KINDS))
-    spare_queens = Field(0, 3)
+    ends = Several(len(KINDS), Whole(0, 56))
+    spare_queens = Whole(0, 3)
     joker_seen = Flag()
-    alive = Field(0, 31)
-    turn = Field(0, 16)
-    owed = Field(0, 63)
+    alive = Whole(0, 31)
+    turn = Whole(0, 16)
+    owed = Whole(0, 63)
     doomed = Flag()
     playing = Flag()
-    blocks = Field(0, 0x7FFF)
+    blocks = Whole(0, 0x7FFF)
 
-    turns = Field(0, 0x7FFF)
-    draws = Field(0, 0x7FFF)
-    revivals = Field(0, 0x7FFF)
-    survivors = Field(0, 5)
-    eliminated = Field(0, 1, count=5)
+    turns = Whole(0, 0x7FFF)
+    draws = Whole(0, 0x7FFF)
+    revivals = Whole(0, 0x7FFF)
+    survivors = Whole(0, 5)
+    eliminated = Several(5, Whole(0, 1))
 
 
 def open_game(pile: Pile, rules: FindQueenRules) -> None:
-    pile.ends = itertools.accumulate(rules.pile[kind] for kind in KINDS)
+    pile.ends = list(itertools.accumulate(rules.pile[kind] for kind in KINDS))
     pile.spare_queens, pile.joker_seen = rules.spare_queens, False
     pile.alive, pile.turn, pile.owed = (1 << rules.players) - 1, 1, 1
     pile.doomed, pile.playing = False, True
@@ -96,3 +96,9 @@ def draw_cards(pile: Pile, rules: FindQueenRules) -> Value:
 def close_game(pile: Pile) -> None:
     pile.survivors = count_bits(pile.alive)
     pile.eliminated = [~pile.alive >> seat & 1 for seat in range(5)]
+
+
+def whole_game(rules: FindQueenRules) -> Steps:
+    yield Step(open_game, (rules,))
+    yield Step(draw_cards, (rules,), mode=REPEAT)
+    yield Step(close_game)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.engine.lanes.jit import compiled, inlined
-from sim.engine.lockstep import Array
+from sim.compiler.jit import compiled, inlined
+from sim.compiler.record import Array
 from sim.engine.streams import HALF, SAMPLING, WORD, philox
 from sim.games.cards import HAND_SIZE, SEATS
 

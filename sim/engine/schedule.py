@@ -1,83 +1,60 @@
-"""The order of a deal's steps, as the list of kernel calls that a driver follows."""
+"""A game is a list of steps. A schedule has them as kernels; `follow` interprets them."""
 
-import enum
 import functools
-import operator
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from sim.engine import dealing, find_queen, luck, notes, passing, scoring, tricks
-from sim.engine.cards import Cards, where
-from sim.engine.lanes import native
-from sim.engine.lanes.graph import REAL, Value
-from sim.engine.lockstep import ONCE, REPEAT, REPORT, Array
-from sim.engine.scoring import Game
-from sim.engine.state import PLIES, STEPS, Deal, pass_step
-from sim.engine.streams import KEY_WORDS
-from sim.games.cards import SEATS
-from sim.games.rules import FindQueenRules
+from sim.compiler import native
+from sim.compiler.graph import Value
+from sim.compiler.record import Array, Record
 
-# A player's constants: the keys, a bit for each of its seats, its mistakes, its parameters.
-SEATS_AT, MISTAKES_AT, PARAMS_AT = range(KEY_WORDS, KEY_WORDS + 3)
-PASSING = SEATS  # The phase after the four positions in a trick.
-LAST_TRICK = PLIES - SEATS
+# What to do when a step flags a lane: that is a fault; take the step again; or go on.
+ONCE, REPEAT, REPORT = 0, 1, 2
 
 
-class Needs(enum.Flag):
-    """Work that the engine skips unless some player at the table needs it."""
+class Step(NamedTuple):
+    """Call `function(record, *fixed)`, with `record.step` set to `at`."""
 
-    NOTHING = 0
-    LUCK = enum.auto()  # Random numbers.
-    VOIDS = enum.auto()
-    COUNTING = enum.auto()  # Its answer might be more than one card.
-    RECORD = enum.auto()  # Every card played, in order: only the interpreter can read that.
-
-
-@dataclass(frozen=True)
-class Player:
-    """A strategy, ready to be called: a kernel for each phase, and its parameters' values."""
-
-    kernels: tuple[int, ...]
-    values: tuple[int | float, ...]
-    mistakes: float
-    needs: Needs = Needs.NOTHING
-    owner: object = field(default=None, compare=False)  # Keeps the kernels in memory.
+    function: Callable[..., Value]
+    fixed: tuple[Hashable, ...] = ()
+    at: int = 0
+    mode: int = ONCE
 
 
-def is_my_turn(deal: Deal) -> Value:
-    """Whether the seat that must choose is one of the calling player's."""
-    return deal.turn & deal.constant(SEATS_AT, 0, 15) != 0
+class Ask(NamedTuple):
+    """Whichever of `seats`, a bit for each, has the turn must choose."""
+
+    phase: int
+    at: int
+    seats: int = 15
 
 
-def choose(deal: Deal, choice: Cards) -> None:
-    """Make this the choice, in the lanes where it is the calling player's turn."""
-    deal.card = where(is_my_turn(deal), choice, deal.card)
+Steps = Iterator[Step | Ask]
 
 
-def _play_card(deal: Deal, game: Game, position: int, first_trick: bool, needs: Needs) -> None:
-    tricks.play_card(deal, game, position, first_trick, single=Needs.COUNTING not in needs)
-    if Needs.VOIDS not in needs:
-        deal.discard(Deal.voids, Deal.led_flag)
-
-
-def _choose_only_card(deal: Deal) -> None:
-    deal.card = deal.legal
-
-
-def _blunder(deal: Deal) -> None:
-    luck.blunder(deal, deal.constant(MISTAKES_AT, 0.0, 1.0, REAL), is_my_turn(deal))
+def follow(record: Record, steps: Iterable[Step | Ask]) -> Iterator[Ask]:
+    """Take the steps in one deal, and pause wherever somebody may have to choose."""
+    for step in steps:
+        record.step = step.at
+        if isinstance(step, Ask):
+            yield step
+            continue
+        while step.function(record, *step.fixed) and step.mode == REPEAT:
+            pass
 
 
 @functools.lru_cache(maxsize=8192)
-def _kernel(record: Any, step: Callable[..., Value], *fixed: Any) -> int:
-    program = native.trace(lambda state: step(state, *fixed), record.traced(STEPS - 1))
-    return native.address_of(program, record.size)
+def kernel_of(
+    traced: Callable[[], Record], function: Callable[..., Value], *fixed: Hashable
+) -> int:
+    """The address of a step's machine code."""
+    record = traced()
+    return native.address_of(native.trace(lambda s: function(s, *fixed), record), record.size)
 
 
-def _as_constants(numbers: Sequence[int | float]) -> Array:
+def as_constants(numbers: Sequence[int | float]) -> Array:
     bits = [np.float64(n).view(np.int64) if isinstance(n, float) else n for n in numbers]
     return np.array(bits, np.int64)
 
@@ -85,128 +62,25 @@ def _as_constants(numbers: Sequence[int | float]) -> Array:
 class Schedule:
     """Kernel calls in order, and the memory that they point to."""
 
-    record: Any  # The kind of `Record` that its kernels work on.
-
-    def __init__(self, keys: Sequence[int]) -> None:
-        self._keys = _as_constants(keys)
-        self._at_keys = self._keys.ctypes.data
-        self._lines: list[tuple[int, int, int, int]] = []
-        self.names: list[str] = []  # Of the lines, for a profile.
-
-    def add(self, step: Callable[..., Value], *fixed: Any, at: int = 0, mode: int = ONCE) -> Self:
-        """Call `step(state, *fixed)`, compiled for these fixed arguments."""
-        self._lines.append((_kernel(self.record, step, *fixed), self._at_keys, at, mode))
-        self.names.append(step.__name__.lstrip("_"))
-        return self
-
-    @functools.cached_property
-    def lines(self) -> Array:
-        """For a driver. Valid as long as this schedule lives."""
-        return np.array(self._lines, np.int64).reshape(-1, 4)
-
-
-class FindQueenSchedule(Schedule):
-    record = find_queen.Pile
-
-    def __init__(self, keys: Sequence[int], rules: FindQueenRules) -> None:
-        super().__init__(keys)
-        self.add(find_queen.open_game, rules)
-        self.add(find_queen.draw_cards, rules, mode=REPEAT)
-        self.add(find_queen.close_game)
-
-
-class TrickSchedule(Schedule):
-    """Call the parts of a deal in order. Each distinct player is asked once for a whole block."""
-
-    record = Deal
-
     def __init__(
-        self, keys: Sequence[int], game: Game, players: Sequence[Player], *, noting: bool = False
+        self, record: type[Record], keys: Sequence[int], steps: Iterable[Step | Ask]
     ) -> None:
-        super().__init__(keys)
-        self._game = game
-        self._needs = functools.reduce(operator.or_, (player.needs for player in players))
-        self._noting = noting or Needs.RECORD in self._needs
-        self._callers: list[tuple[Player, int, int, Array]] = []
-        # Mistakes come from a caller of their own, so seats that differ only in them share a call.
-        self._add_callers(keys, [replace(player, mistakes=0.0) for player in players])
-        if any(player.mistakes for player in players):
-            kernels = (_kernel(Deal, _blunder),) * (PASSING + 1)
-            self._add_callers(keys, [Player(kernels, (), each.mistakes) for each in players], True)
+        self.record, self._keys = record, as_constants(keys)
+        calls: list[tuple[str, int, Array, int, int]] = []
+        for step in steps:
+            if isinstance(step, Ask):
+                calls += [("a choice", *each, step.at, ONCE) for each in self._answering(step)]
+            else:
+                name, kernel = (
+                    step.function.__name__,
+                    kernel_of(record.traced, step.function, *step.fixed),
+                )
+                calls.append((name.lstrip("_"), kernel, self._keys, step.at, step.mode))
+        self.names = [name for name, *_ in calls]  # For a profile.
+        # For a driver. Valid as long as this schedule lives.
+        lines = [(kernel, given.ctypes.data, at, mode) for _, kernel, given, at, mode in calls]
+        self.lines: Array = np.array(lines, np.int64).reshape(-1, 4)
 
-    def _add_callers(
-        self, keys: Sequence[int], players: list[Player], erring: bool = False
-    ) -> None:
-        for player in dict.fromkeys(each for each in players if each.mistakes or not erring):
-            seats = sum(1 << seat for seat in range(SEATS) if players[seat] == player)
-            constants = _as_constants([*keys, seats, player.mistakes, *player.values])
-            self._callers.append((player, seats, constants.ctypes.data, constants))
-
-    def _ask(self, phase: int, step: int, seats: int = 15) -> None:
-        for player, own_seats, constants, _ in self._callers:
-            if own_seats & seats:
-                self._lines.append((player.kernels[phase], constants, step, ONCE))
-                self.names.append("player's pass" if phase == PASSING else "player's card")
-
-    def _play_card(self, ply: int) -> None:
-        needs = self._needs & (Needs.VOIDS | Needs.COUNTING)
-        self.add(_play_card, self._game, ply % SEATS, ply < SEATS - 1, needs)
-
-    def shuffle(self) -> Self:
-        return self.add(dealing.ask_for_cards).add(dealing.shuffle, mode=REPEAT)
-
-    def make_luck(self, first_step: int = 0, *, for_pass: bool = False) -> Self:
-        """The random numbers of the steps from `first_step` on, if any player wants them."""
-        if Needs.LUCK in self._needs:
-            self.add(luck.fill_dither)
-            steps = [*range(first_step, LAST_TRICK), *range(PLIES, STEPS if for_pass else PLIES)]
-            for first in sorted({luck.block_of(step) for step in steps}):
-                self.add(luck.fill_luck, at=first)
-        return self
-
-    def open_deal(self) -> Self:
-        """From the hands dealt to the moment when all have chosen their pass."""
-        rules = self._game.rules
-        self.add(passing.open_deal, self._game).make_luck(for_pass=rules.has_pass)
-        if self._noting:
-            self.add(notes.note_deal)
-        for seat in range(SEATS if rules.has_pass else 0):
-            self.add(passing.open_pass, self._game, seat)
-            for choice in range(rules.pass_cards):
-                self._ask(PASSING, pass_step(seat, choice), 1 << seat)
-                self.add(passing.choose_for_pass, seat, choice == rules.pass_cards - 1)
-        return self
-
-    def open_play(self) -> Self:
-        if self._game.rules.has_pass:
-            self.add(passing.exchange)
-        return self.add(tricks.open_play, self._game)
-
-    def play(self, first_ply: int = 0, *, chosen: bool = False) -> Self:
-        """From `first_ply` to the scores. If its card is already `chosen`, nobody is asked."""
-        if first_ply > LAST_TRICK:
-            for ply in range(first_ply, PLIES):
-                self.add(_choose_only_card).add(tricks.play_card, self._game, ply % SEATS, False)
-            return self.add(scoring.score_deal, self._game)
-        for ply in range(first_ply, LAST_TRICK):
-            position = ply % SEATS
-            if ply > first_ply or not chosen:
-                self._ask(position, ply)
-            if self._noting:
-                self.add(notes.note_play, position, at=ply)
-            self._play_card(ply)
-        if self._noting:
-            self.add(notes.note_last_trick)
-        return self.add(tricks.play_last_trick, self._game)
-
-    def follow_record(self, plies: int) -> Self:
-        """From the hands after the pass, ask for each card but play the one in the record."""
-        self.add(passing.open_deal, self._game).add(tricks.open_play, self._game)
-        for ply in range(plies):
-            self._ask(ply % SEATS, ply)
-            self.add(notes.follow_record, at=ply)
-            self._play_card(ply)
-        return self
-
-    def score_match(self) -> Self:
-        return self.add(scoring.score_match, self._game, mode=REPORT)
+    def _answering(self, ask: Ask) -> Iterable[tuple[int, Array]]:
+        """The kernels that answer, each with its constants."""
+        return ()

@@ -5,9 +5,11 @@ as 1, 2, 3" (SC11). `docs/randomness.md` gives the counter's layout and the bias
 """
 
 import hashlib
+from collections.abc import Iterable
+from typing import Self
 
-from sim.engine.lanes.graph import Value, assume
-from sim.engine.lanes.record import FULL_ROW, Field, Record
+from sim.compiler.graph import Value, assume
+from sim.compiler.record import FULL_ROW, Lasts, Record, Seen, Several, Whole
 
 WORD = 0xFFFF_FFFF
 HALF = 0xFFFF
@@ -38,11 +40,19 @@ def philox(c0: Value, c1: Value, c2: Value, c3: Value, k0: Value, k1: Value) -> 
 class Stream(Record):
     """What tells one lane's deal from every other. Its first constants are the keys."""
 
-    number = Field(*FULL_ROW, count=4)  # The deal's or the match's, low 16 bits first.
-    round = Field(0, 0x7FFF)  # The deal within a match.
-    cycle = Field(0, 255)  # The deal's place in the pass cycle.
-    live = Field(0, 15)  # A bit for each seat; none in a lane that has no deal to play.
-    dither = Field(*FULL_ROW)
+    # The deal's or the match's, low 16 bits first.
+    number = Several(4, Whole(*FULL_ROW), Seen.ALL, Lasts.SETTLED)
+    round = Whole(0, 0x7FFF, Seen.ALL, Lasts.SETTLED)  # The deal within a match.
+    cycle = Whole(0, 255, Seen.ALL, Lasts.SETTLED)  # The deal's place in the pass cycle.
+    live = Whole(0, 15, Seen.ALL, Lasts.SETTLED)  # A bit for each seat; none in an idle lane.
+    dither = Whole(*FULL_ROW, Seen.ALL, Lasts.SETTLED)
+
+    @classmethod
+    def numbered(cls, number: int, keys: Iterable[int] = ()) -> Self:
+        """One deal, for the interpreter."""
+        record = cls(constants=keys)
+        record.number, record.live = [number >> 16 * half & HALF for half in range(4)], 15
+        return record
 
     def halves(self, key: int, purpose: int, index: Value) -> list[Value]:
         """Eight random 16-bit numbers."""

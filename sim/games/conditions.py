@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from sim.errors import SimError, match_name, shown
+from sim.common.errors import SimError, match_name, shown
+from sim.common.inputs import whole_number
 from sim.games.cards import HAND_SIZE, SEATS, SUIT_NAMES, SUIT_SYMBOLS, SUITS, WHOLE_SUIT, names_in
 from sim.games.notation import LONGEST_TEXT, dashed_suits, read_hands
-from sim.inputs import whole_number
 
 _BOUND = re.compile(
     rf"([^\W\d]+|[{SUIT_SYMBOLS}])\ufe0f?\s*(<=|>=|==|=|<|>|≤|≥)\s*(-?\d{{1,9}})"

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
-from sim.errors import SimError, shown
+from sim.common.errors import SimError, shown
 from sim.games.cards import HAND_SIZE, NAMES, NUMBERS, SEATS, SUITS, mask_of
 
 LONGEST_TEXT = 2000

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import BeforeValidator, ValidationInfo
 
-from sim.errors import SimError, fold, match_name, shown
+from sim.common.errors import SimError, fold, match_name, shown
+from sim.common.inputs import whole_number
 from sim.games.cards import NAMES
 from sim.games.notation import read_card
-from sim.inputs import whole_number
 
 # Scores are worked out in 16-bit lanes.
 MOST_POINTS = 30_000

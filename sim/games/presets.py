@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sim.errors import SimError, match_name, shown
+from sim.common.errors import SimError, match_name, shown
 from sim.games.cards import NUMBERS, RANKS
 from sim.games.options import card_point_pairs, is_off, read_card_points
 from sim.games.rules import FindQueenRules, Rules, TrickRules

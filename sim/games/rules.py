@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from sim.errors import SimError
+from sim.common.errors import SimError
 from sim.games.cards import HAND_SIZE, SEATS, SUIT_NAMES
 from sim.games.options import MOST_POINTS, between, one_of, read_cycle, read_switch
 

@@ -1,1 +1,1 @@
-"""Charts and the HTML report, from frames."""
+"""Runs an experiment file, and writes its charts and page into a folder."""

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from sim.errors import SimError
+from sim.charts.chart import Chart
+from sim.charts.draw.figure import NARROW, new_figure, png
+from sim.common.errors import SimError
+from sim.common.progress import progress
+from sim.common.text import spreadsheet_safe
 from sim.report import page
-from sim.report.chart import Chart
-from sim.report.experiment import STARTER_FILE, Experiment
-from sim.report.figure import NARROW, new_figure, png
+from sim.report.experiments.reading import STARTER_FILE, Experiment
 from sim.report.folder import COPY, Folder
-from sim.runs.progress import progress
-from sim.runs.storage.manifest import check_outside_runs
-from sim.text import spreadsheet_safe
+from sim.storage.manifest import check_outside_runs
 
 PAGE, FINDINGS = "index.html", "findings.md"
 _FORMATS = ("png", "svg", "csv")

@@ -11,9 +11,10 @@ import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from sim.errors import SimError
-from sim.runs.storage.manifest import check_outside_runs
-from sim.signals import tidy_on_signals
+from sim.common.errors import SimError
+from sim.common.files import replacing
+from sim.common.signals import tidy_on_signals
+from sim.storage.manifest import check_outside_runs
 
 MANIFEST, COPY = ".queensim-report.json", "experiment.toml"
 _FORMAT = 1
@@ -94,12 +95,8 @@ class Folder:
             )
 
     def _put(self, name: str, content: bytes) -> None:
-        unfinished = self.path / f".{name}.{os.getpid()}.part"
-        try:
-            unfinished.write_bytes(content)
-            unfinished.replace(self.path / name)
-        finally:
-            unfinished.unlink(missing_ok=True)
+        with replacing(self.path / name) as file:
+            file.write(content)
 
     def _record(self, files: Mapping[str, list[str]]) -> None:
         rows = ",\n".join(f"  {json.dumps(n)}: {json.dumps(d)}" for n, d in sorted(files.items()))

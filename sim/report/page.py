@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import jinja2
 
-from sim.report.chart import Chart
-from sim.report.experiment import Experiment
-from sim.text import printable
+from sim.charts.chart import Chart
+from sim.common.text import printable
+from sim.report.experiments.reading import Experiment
 from sim.version import __version__
 
 

@@ -1,1 +1,1 @@
-"""A run as chunks: what to play, who plays the chunks, and what becomes of them."""
+"""A run: its job, its chunks, who plays them, and the frame or summary that they give."""

@@ -17,13 +17,17 @@ import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
-from typing import Any, NoReturn
+from types import ModuleType
+from typing import TYPE_CHECKING, NoReturn
 
-from sim.errors import SimError, shown
+from sim.common.errors import SimError, shown
 from sim.runs import remote
 from sim.runs.job import Job
-from sim.runs.runner import Chunk, Result, Runner, Threads
+from sim.runs.runners import Chunk, Result, Runner, Shared, Threads
 from sim.strategies.packing import pack
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
 
 _CONNECT_WAIT = 4.0  # Seconds, as are the next three.
 _FIRST_WORKER_WAIT = 10.0
@@ -36,7 +40,7 @@ _NOT_INSTALLED = (ImportError, AttributeError)
 _LOST = "The connection to the Dask scheduler was lost, or the work was cancelled there."
 
 
-def _distributed() -> Any:
+def _distributed() -> ModuleType:
     try:
         import distributed
     except ImportError:
@@ -49,7 +53,7 @@ def _distributed() -> Any:
 class Cluster:
     local = False
 
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: "Client") -> None:
         self._client, self._build = client, remote.build()
         self._threads, self._counted = 0, 0.0
 
@@ -91,7 +95,7 @@ class Cluster:
             self._await_workers(_NEW_WORKER_WAIT)
         return 2 * self._threads + 2
 
-    def _send(self, packed: bytes, name: str) -> Any:
+    def _send(self, packed: bytes, name: str) -> "bytes | Future":
         if len(packed) <= _LARGEST_INLINE:
             return packed
         # As a task and not scattered data, it outlives the workers that hold it.
@@ -99,7 +103,7 @@ class Cluster:
             warnings.filterwarnings("ignore", "Sending large graph")
             return self._client.submit(bytes, packed, key=f"queensim-work-{name}")
 
-    def _fetch(self, flying: collections.deque[tuple[Chunk, Any]]) -> list[bytes | str]:
+    def _fetch(self, flying: collections.deque[tuple[Chunk, "Future"]]) -> list[bytes | str]:
         """The oldest chunk's answer, and those after it that are ready."""
         oldest = flying[0][1]
         while not oldest.done():
@@ -111,11 +115,11 @@ class Cluster:
         return self._client.gather([oldest, *ready], direct=False)
 
     def map(
-        self, work: Callable[[Any, int, int], Result], task: Any, chunks: Iterable[Chunk]
+        self, work: Callable[[Shared, int, int], Result], task: Shared, chunks: Iterable[Chunk]
     ) -> Generator[Result, None, None]:
         name, numbered = uuid.uuid4().hex, enumerate(chunks)
         packed = pack((work, task), Job)
-        flying: collections.deque[tuple[Chunk, Any]] = collections.deque()
+        flying: collections.deque[tuple[Chunk, Future]] = collections.deque()
         with self.explaining():
             sent = self._send(packed, name)
         try:
@@ -159,7 +163,7 @@ class Cluster:
 
 
 def _raise_here(
-    message: str, work: Callable[[Any, int, int], Any], task: Any, chunk: Chunk
+    message: str, work: Callable[[Shared, int, int], Result], task: Shared, chunk: Chunk
 ) -> NoReturn:
     """A worker cannot quote the user's source or keep a traceback, so fail again where we can."""
     list(Threads(1).map(work, task, [chunk]))
@@ -177,7 +181,7 @@ def _read_address(scheduler: object) -> str:
     return found[0]
 
 
-def _close(client: Any) -> None:
+def _close(client: "Client") -> None:
     """Closing cancels any attempt to reconnect, which Dask logs with a traceback."""
 
     def matters(record: logging.LogRecord) -> bool:
@@ -193,7 +197,7 @@ def _close(client: Any) -> None:
 
 
 @contextlib.contextmanager
-def _connected(scheduler: Any) -> Iterator[Any]:
+def _connected(scheduler: "str | Client") -> Iterator["Client"]:
     distributed = _distributed()
     if isinstance(scheduler, distributed.Client):
         if scheduler.status != "running" or scheduler.asynchronous:

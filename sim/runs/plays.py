@@ -1,24 +1,23 @@
 """A frame of every card played."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from sim.engine.state import PLIES
-from sim.errors import SimError
+from sim.common.errors import SimError
+from sim.common.inputs import MOST_DEALS, Count, Options, whole_number
+from sim.engine.tricks.state import PLIES
 from sim.games.cards import NAMES, SEATS
-from sim.inputs import MOST_DEALS, whole_number
-from sim.runs.api import Count, Options, Seats, play_all
-from sim.runs.columns import Columns
-from sim.runs.frames import check_fits, memory_advice
+from sim.runs.dealers import Given
 from sim.runs.job import make_job
-from sim.runs.runner import open_runner
+from sim.runs.memory import check_fits, memory_advice
+from sim.runs.outputs import Outputs
+from sim.runs.playing import open_runner, play_all
+from sim.runs.simulate import Seats
 
 CARD = pd.CategoricalDtype(list(NAMES.values()))
 
 
-def plays_frame(columns: Columns, first: int) -> pd.DataFrame:
+def plays_frame(columns: Outputs, first: int) -> pd.DataFrame:
     named, size = columns.named(), columns.size
     noted = np.stack([named[f"play_{ply}"] for ply in range(PLIES)], axis=1).view(np.uint8)
     seat, suit, rank = (noted >> 6).view(np.int8), noted >> 4 & 3, noted & 15
@@ -51,7 +50,7 @@ def plays(
     seats: Seats = None,
     rules: Options = None,
     seed: int | None = None,
-    given: Any = None,
+    given: Given = None,
     threads: int | None = None,
 ) -> pd.DataFrame:
     """A row for each card played in `deals` deals of `simulate`, from deal number `first` on.
@@ -70,5 +69,5 @@ def plays(
     check_fits(count * PLIES, 24, advice)
     with memory_advice(advice), open_runner(threads) as runner:
         frame = plays_frame(play_all(runner, job, count, start), start)
-    frame.attrs = job.describe() | job.repeats(count, start)
+    frame.attrs = job.attrs() | job.repeats(count, start)
     return frame

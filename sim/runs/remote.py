@@ -2,29 +2,26 @@
 
 import contextlib
 import functools
-import hashlib
 import io
 import pickle
 import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import sim
-from sim.errors import SimError
+from sim.common.errors import SimError
+from sim.common.files import source_hash
 
-_PLAYING = ("games", "engine", "strategies", "stats", "runs", "studies")
+if TYPE_CHECKING:
+    from sim.runs.runners import Task
+
+_PLAYING = (
+    *("games", "stats", "compiler", "engine", "strategies", "players"),
+    *("runs", "storage", "studies"),
+)
 _unpacking = threading.Lock()
 _plain_python = threading.Lock()
-
-
-@functools.cache
-def _source_hash() -> str:
-    root = Path(sim.__file__).parent
-    files = sorted(file.as_posix() for name in _PLAYING for file in (root / name).rglob("*.py"))
-    text = b"".join(Path(file).read_bytes().replace(b"\r\n", b"\n") for file in files)
-    return hashlib.sha256(text).hexdigest()[:8]
 
 
 def build() -> str:
@@ -33,7 +30,7 @@ def build() -> str:
     Two checkouts can differ under one version number, and users' code travels as bytecode.
     """
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    return f"queensim {sim.__version__} (source {_source_hash()}) on Python {python}"
+    return f"queensim {sim.__version__} (source {source_hash(*_PLAYING)[:8]}) on Python {python}"
 
 
 def mismatch(who: str, theirs: str, ours: str) -> str:
@@ -44,7 +41,7 @@ def mismatch(who: str, theirs: str, ours: str) -> str:
 
 
 @functools.lru_cache(maxsize=4)
-def _unpack(packed: bytes) -> tuple[Callable[[Any, int, int], Any], Any]:
+def _unpack(packed: bytes) -> tuple[Callable[..., object], "Task"]:
     reader = pickle.Unpickler(io.BytesIO(packed))
     try:
         (work, task), jobs = reader.load(), reader.load()
@@ -53,7 +50,7 @@ def _unpack(packed: bytes) -> tuple[Callable[[Any, int, int], Any], Any]:
             f"A worker lacks a library that a strategy uses: {error}. Install it on every worker."
         ) from None
     for job in jobs:
-        job.schedule  # noqa: B018  Once, before several threads share the job.
+        job.compile()  # Once, before several threads share the job.
     return work, task
 
 

@@ -1,66 +1,85 @@
-"""A run's summary. Compiled code adds up each chunk, and chunks merge as exact integers."""
+"""Exact sums. Compiled code adds up each chunk, and chunks merge as Python's integers."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+import functools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from sim.engine.lanes.jit import compiled
-from sim.engine.lockstep import Array
-from sim.games.cards import HAND_SIZE, SEATS
-from sim.games.options import PASSES
-from sim.games.presets import read_rules
-from sim.runs.bounds import bounds_of
-from sim.runs.columns import Columns
-from sim.runs.job import Job, copies_in
-from sim.stats.estimates import Estimate, Sample, Sums, mean_of, rate_of
+from sim.common.inputs import Attrs
+from sim.compiler.jit import compiled
+from sim.compiler.record import Array
+from sim.runs.dealers import copies_in
+from sim.runs.job import Job
+from sim.runs.kinds.kind import Kind
+from sim.runs.measures import Listed
+from sim.runs.outputs import Lines, Outputs
+from sim.runs.runners import chunks_of
+from sim.stats.estimates import Sample, Sums, mean_of
 
 _BATCH = 2**15  # Deals played between tallies; their columns stay in the processor's cache.
-_WIN = 12  # A win shared by one to four seats is a whole number of twelfths.
-_QUEEN_AXES = (len(PASSES), SEATS, SEATS, SEATS, 16)  # Pass, dealt, holder, taker, spades.
-
-
-class Tally:
-    """Exact sums for each measure, in the order of the summary. Tallies add."""
-
-    def __init__(self, measures: Mapping[tuple[str, str], Sums] | None = None) -> None:
-        self.measures = dict(measures or {})  # By name and kind: "mean", "rate" or "share".
-
-    def __add__(self, other: "Tally") -> "Tally":
-        names = {**self.measures, **other.measures}
-        zero = Sums()
-        return Tally({n: self.measures.get(n, zero) + other.measures.get(n, zero) for n in names})
-
-    def rate(self, name: str, events: Any, n: Any) -> None:
-        self.measures[name, "rate"] = Sums(int(n), int(events), int(events))
-
-    def frame(self, attrs: Mapping[str, Any]) -> pd.DataFrame:
-        """The summary. A measure that no deal could show has no row."""
-        rules, copies = read_rules(attrs["game"], attrs["rules"]), copies_in(attrs)
-
-        def estimate(name: str, kind: str, sums: Sums) -> Estimate:
-            if kind == "rate":
-                return rate_of(sums.total, sums.n, copies)
-            bounds = bounds_of(rules, name.rstrip("_0123"))  # Without its seat.
-            return mean_of(Sample(sums, bounds, _WIN if kind == "share" else 1, copies))
-
-        rows = {key[0]: estimate(*key, sums) for key, sums in self.measures.items() if sums.n}
-        frame = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="measure"))
-        frame.attrs.update(attrs)
-        return frame
+_HALF = 20  # Bits. Numbers of up to 40 are squared in two halves, and nothing overflows.
+MOST_AT_ONCE = 2 ** (62 - 2 * _HALF)
 
 
 @compiled
-def _add_up(lines: Array, size: int, sums: Array) -> None:
-    """Add each line's sum and sum of squares. Its numbers fit in 16 bits."""
+def _add_up_large(lines: Array, first: int, size: int, parts: Array, totals: Array) -> None:
+    cycle = totals.shape[1]
     for at in range(len(lines)):
-        line, total, squares = lines[at], np.int64(0), np.int64(0)
+        line, uppers, mixed, lowers = lines[at], 0, 0, 0
+        for place in range(cycle):
+            totals[at, (first + place) % cycle] += line[place:size:cycle].sum()
         for deal in range(size):
-            total += line[deal]
-            squares += np.int32(np.int32(line[deal]) * np.int32(line[deal]))
-        sums[at, 0] += total
-        sums[at, 1] += squares
+            value = line[deal]
+            upper, lower = abs(value) >> _HALF & 2**_HALF - 1, abs(value) & 2**_HALF - 1
+            uppers += upper * upper
+            mixed += upper * lower
+            lowers += lower * lower
+            line[deal] = 0
+        for part, found in enumerate((uppers, mixed, lowers)):
+            parts[at, part] += found
+
+
+class Adder:
+    """The sums of lines of large numbers, `MOST_AT_ONCE` of each, by place in a cycle."""
+
+    def __init__(self, lines: int, cycle: int = 1) -> None:
+        self._parts, self.totals = (np.zeros((lines, n), np.int64) for n in (3, cycle))
+        self._n = 0
+
+    def take(self, lines: Array, size: int, first: int = 0) -> None:
+        """Add the first `size` numbers of each line, and clear them."""
+        self._n += size
+        assert self._n <= MOST_AT_ONCE
+        _add_up_large(lines, first, size, self._parts, self.totals)
+
+    def sums(self, at: int) -> Sums:
+        uppers, mixed, lowers = self._parts[at].tolist()
+        squares = (uppers << 2 * _HALF) + (mixed << _HALF + 1) + lowers
+        return Sums(self._n, sum(self.totals[at].tolist()), squares)
+
+
+@compiled
+def _add_up_small(line: Array, size: int) -> tuple[np.int64, np.int64]:
+    """Several times as fast, for numbers of 16 bits."""
+    total, squares = np.int64(0), np.int64(0)
+    for deal in range(size):
+        total += line[deal]
+        squares += np.int32(np.int32(line[deal]) * np.int32(line[deal]))
+    return total, squares
+
+
+def sums_of(line: Array, *, small: bool = False) -> Sums:
+    """Of whole numbers, which are `small` if 16 bits hold them."""
+    if small:
+        return Sums(len(line), *map(int, _add_up_small(line, len(line))))
+    total = Sums()
+    for start in range(0, len(line), MOST_AT_ONCE):
+        adder, part = Adder(1), line[None, start : start + MOST_AT_ONCE].astype(np.int64)
+        adder.take(part, part.shape[1])
+        total += adder.sums(0)
+    return total
 
 
 @compiled
@@ -77,118 +96,92 @@ def _count(
         cells[cell[deal]] += 1
 
 
-class _Counter:
-    """The running sums of up to 2³¹ deals with one layout."""
+@dataclass(frozen=True)
+class Tally:
+    """The sums of some lines, and the joint counts of others. Tallies add."""
 
-    def __init__(self, columns: Columns) -> None:
-        self.layout, self.n = columns.layout, 0
-        small = self.layout.small
-        self.trick_game = "passing" in small
-        if self.trick_game:
-            axes = [
-                "shooter",
-                "passing",
-                "queen_dealt",
-                "queen_holder",
-                "queen_taker",
-                "holder_spades",
-            ]
-            self.cells = np.zeros((SEATS + 1, *_QUEEN_AXES), np.int64)
-            self.summed = [*(f"tricks_{seat}" for seat in range(SEATS)), "queen_trick"]
-        else:
-            axes = [name for name in small if name.startswith("eliminated")]
-            self.cells = np.zeros((2,) * len(axes), np.int64)
-            self.summed = ["survivors"]
-        self.axes = np.array([small.index(name) for name in axes])
-        self.weights = np.array(self.cells.strides) // self.cells.itemsize
-        self.offset = int(self.weights[0]) if self.trick_game else 0  # No shooter is −1.
-        self.sums = np.zeros((len(self.layout.wide) + len(self.summed), 2), np.int64)
+    sums: Mapping[str, Sums] = field(default_factory=dict)
+    cells: Array = field(default_factory=lambda: np.zeros((), np.int64))
 
-    def add(self, columns: Columns, size: int) -> None:
-        self.n += size
-        _add_up(columns.wide, size, self.sums)
-        for at, name in enumerate(self.summed, len(columns.wide)):
-            _add_up(columns.small[self.layout.small.index(name)][None], size, self.sums[at:])
-        _count(columns.small, size, self.axes, self.weights, self.offset, self.cells.reshape(-1))
+    def __add__(self, other: "Tally") -> "Tally":
+        sums = {name: self.sums.get(name, Sums()) + each for name, each in other.sums.items()}
+        return Tally({**self.sums, **sums}, self.cells + other.cells)
 
-    def tally(self) -> Tally:
-        names = self.layout.wide + self.summed
-        means = {
-            (n, "mean"): Sums(self.n, *s) for n, s in zip(names, self.sums.tolist(), strict=True)
+    @property
+    def unfinished(self) -> int:
+        """How many of its matches were cut off; none, in a tally of deals."""
+        finished = self.sums.get("finished", Sums())
+        return finished.n - finished.total
+
+
+class Tallier:
+    """Makes and reads the tallies of one kind of run."""
+
+    def __init__(self, kind: Kind) -> None:
+        self._kind, layout = kind, kind.layout
+        grouped = dict.fromkeys(name for listed in kind.summary for name in listed.grouping)
+        fields = [layout.fields[name] for name in grouped]
+        self._axes = {
+            f: range(each.low, each.high + 1) for f, each in zip(grouped, fields, strict=True)
         }
-        if self.trick_game:
-            return Tally(means) + _queen_rates(self.cells, self.n)
-        return _elimination_rates(self.cells, self.n) + Tally(means)
+        self._shape = tuple(map(len, self._axes.values()))
+        self._lines = np.array([layout.small.index(name) for name in grouped])
+        self._weights = np.array(np.empty(self._shape, np.int8).strides)
+        self._offset = -int(self._weights @ [each.low for each in fields])
+        assert np.prod(self._shape) <= 2**16
+        own = (each.measure for each in kind.summary if not each.grouping)
+        lines = (each.line(seat) for each in own for seat in range(kind.seats))
+        self._summed = {name: layout.fields[name].high < 2**15 for name in lines}
+
+    def tally(self, outputs: Outputs, size: int | None = None) -> Tally:
+        lines, cells = outputs.named(size), np.zeros(self._shape, np.int64)
+        count = outputs.size if size is None else size
+        _count(outputs.small, count, self._lines, self._weights, self._offset, cells.reshape(-1))
+        return Tally({n: sums_of(lines[n], small=is_) for n, is_ in self._summed.items()}, cells)
+
+    def _rows(
+        self, listed: Listed, tally: Tally, cells: Lines, times: Array
+    ) -> Iterator[tuple[str, Sums]]:
+        measure = listed.measure
+        if listed.among:
+            times = times * (listed.among.values(cells, 0) != 0)
+        groups = {"": times}
+        if listed.by:
+            axis = self._axes[listed.by]
+            labels = zip(listed.labels or axis, axis, strict=True)
+            groups = {f"_{label}": times * (cells[listed.by] == at) for label, at in labels}
+        for seat in range(self._kind.seats if measure.by_seat else 1):
+            name = f"{listed.name}_{seat}" if measure.by_seat else listed.name
+            if not listed.grouping:
+                yield name, tally.sums[measure.line(seat)]
+                continue
+            values = measure.values(cells, seat)
+            for label, n in groups.items():
+                yield name + label, Sums(int(n.sum()), int(n @ values), int(n @ values**2))
+
+    def summary(self, tally: Tally, attrs: Attrs) -> pd.DataFrame:
+        """A row for each measure, but those that no deal could show."""
+        places = np.nonzero(tally.cells)
+        axes = zip(self._axes.items(), places, strict=True)
+        cells = {name: place + axis.start for (name, axis), place in axes}
+        rows = {
+            name: mean_of(
+                Sample(sums, each.measure.bounds(), each.measure.divisor, copies_in(attrs))
+            )
+            for each in self._kind.summary
+            for name, sums in self._rows(each, tally, cells, tally.cells[places])
+            if sums.n
+        }
+        frame = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="measure"))
+        frame.attrs.update(attrs)
+        return frame
 
 
-def _queen_rates(cells: Array, n: int) -> Tally:
-    tally = Tally()
-    moons = cells.reshape(SEATS + 1, -1).sum(axis=1)[1:]
-    tally.rate("moon", moons.sum(), n)
-    for seat in range(SEATS):
-        tally.rate(f"moon_{seat}", moons[seat], n)
-    cells = cells.sum(axis=0)
-    for seat, taken in enumerate(np.einsum("pdhts->t", cells)):
-        tally.rate(f"takes_queen_{seat}", taken, n)
-
-    held, caught = np.einsum("pdhts->phs", cells), np.einsum("pdhhs->phs", cells)
-    tally.rate("holder_takes_queen", caught.sum(), n)
-    for seat in range(SEATS):
-        tally.rate(f"holder_takes_queen_seat_{seat}", caught[:, seat].sum(), held[:, seat].sum())
-    for at, passing in enumerate(PASSES):
-        tally.rate(f"holder_takes_queen_pass_{passing}", caught[at].sum(), held[at].sum())
-    for spades in range(1, HAND_SIZE + 1):
-        name = f"holder_takes_queen_spades_{spades}"
-        tally.rate(name, caught[..., spades].sum(), held[..., spades].sum())
-    with_pass = cells[1:]
-    tally.rate("queen_passed", with_pass.sum() - np.einsum("phhts->", with_pass), with_pass.sum())
-    return tally
-
-
-def _elimination_rates(cells: Array, n: int) -> Tally:
-    tally = Tally()
-    out = np.indices(cells.shape)
-    for seat in range(cells.ndim):
-        tally.rate(f"eliminated_{seat}", cells[out[seat] == 1].sum(), n)
-    tally.rate("sole_winner", cells[out.sum(axis=0) == cells.ndim - 1].sum(), n)
-    return tally
-
-
-def _exact_sums(values: Array) -> Sums:
-    """A match's totals are too large to square in 64 bits, but take few values."""
-    pairs: Iterable[tuple[int, int]] = zip(
-        *(a.tolist() for a in np.unique(values, return_counts=True)), strict=True
-    )
-    return sum((Sums(times, times * v, times * v * v) for v, times in pairs), Sums())
-
-
-def _tally_matches(columns: Mapping[str, Array]) -> Tally:
-    tally = Tally()
-    for seat in range(SEATS):
-        twelfths = np.array([_WIN * (b >> seat & 1) // max(b.bit_count(), 1) for b in range(16)])
-        tally.measures[f"won_{seat}", "share"] = _exact_sums(twelfths[columns["winners"]])
-    for name in (*(f"total_{seat}" for seat in range(SEATS)), "deals"):
-        tally.measures[name, "mean"] = _exact_sums(columns[name])
-    tally.rate("finished", columns["finished"].sum(), len(columns["finished"]))
-    return tally
-
-
-def tally_columns(columns: Columns) -> Tally:
-    """The tally of deals or matches already played."""
-    if "winners" in columns.layout.small:
-        return _tally_matches(columns.named())
-    counter = _Counter(columns)
-    counter.add(columns, columns.size)
-    return counter.tally()
+tallier_of = functools.lru_cache(maxsize=64)(Tallier)
 
 
 def tally_chunk(job: Job, first: int, count: int) -> Tally:
     """Play these deals or matches, and keep only their tally."""
-    if job.unit == "matches":
-        return tally_columns(job.play(first, count))
-    columns = job.layout.empty(min(count, _BATCH))
-    counter = _Counter(columns)
-    for done in range(0, count, _BATCH):
-        size = min(count - done, _BATCH)
-        counter.add(job.play(first + done, size, columns), size)
-    return counter.tally()
+    outputs, tallier = job.kind.layout.empty(min(count, _BATCH)), tallier_of(job.kind)
+    batches = chunks_of(count, _BATCH, first)
+    return sum((tallier.tally(job.play(at, size, outputs), size) for at, size in batches), Tally())

@@ -71,6 +71,9 @@ class Bounds:
         return self + -other
 
 
+RATE = Bounds(0, 1)
+
+
 @dataclass(frozen=True)
 class Sample:
     """Whole numbers that, over `divisor`, observe a quantity within `bounds`.
@@ -184,6 +187,8 @@ def interval(
 
 
 def mean_of(sample: Sample) -> Estimate:
+    if (sample.bounds, sample.divisor) == (RATE, 1):
+        return rate_of(sample.sums.total, sample.sums.n, sample.copies)
     return Estimate(sample.mean, sample.se, *sample.interval(), sample.sums.n)
 
 

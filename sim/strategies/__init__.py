@@ -1,1 +1,1 @@
-"""The authors' kit, the three ways to run a strategy, and the built-in players."""
+"""The author's model: a strategy, the view that it gets, and the ways to run it."""

@@ -11,10 +11,10 @@ from typing import Any
 
 import cloudpickle
 
-from sim.errors import SimError
+from sim.common.errors import SimError
+from sim.strategies.backends.fingerprint import reading_of
 from sim.strategies.ownership import home_of, is_users, modules_lock
-from sim.strategies.reading import reading_of
-from sim.strategies.strategy import Strategy
+from sim.strategies.strategy import Strategy, code_of
 
 _CACHED = type(functools.cache(len))
 
@@ -87,7 +87,7 @@ def pack(value: object, noting: type = Strategy) -> bytes:
         return file.getvalue()
     # A module may hold what cannot travel, such as an open file, and no strategy needs.
     seated = [seat for each in whole.noted for seat in getattr(each, "seats", ())]
-    players = {player for player in whole.players + seated if not player._version}
+    players = {player for player in whole.players + seated if not code_of(player).built_in}
     names = {name for player in players for name in reading_of(player).names}
     try:
         _Packer(file := io.BytesIO(), noting, names).pack(value)

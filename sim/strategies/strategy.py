@@ -1,36 +1,32 @@
 """A strategy: a name, a way to play and to pass, and declared parameters."""
 
-import contextlib
-import contextvars
 import dataclasses
 import inspect
 import math
 import numbers
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Self, overload
+from typing import Self
 
+from sim.common.errors import SimError, fold, match_name, shown
+from sim.common.inputs import real_number, whole_number
+from sim.compiler.graph import Value
+from sim.compiler.plain import plain
 from sim.engine.cards import Cards
-from sim.engine.lanes.plain import plain
-from sim.errors import SimError, fold, match_name, shown
-from sim.inputs import real_number, whole_number
-from sim.strategies.ownership import note_author
-from sim.strategies.view import View
+from sim.strategies.view import View, moment_of
 
 Choice = Callable[..., Cards]
 Values = Mapping[str, int | float]
 LARGEST_PARAM = 10**9
-BUILT_IN_NAMES = ("random", "lowest", "highest", "careful", "expert", "search")
 
 
 @dataclasses.dataclass(frozen=True)
 class Param:
     """A parameter that users and the tuner may set. It is whole unless a number here is a float."""
 
-    default: Any
-    low: Any
-    high: Any
+    default: Value
+    low: Value
+    high: Value
     help: str = ""
 
     def __post_init__(self) -> None:
@@ -61,24 +57,59 @@ def _arguments(function: Choice) -> list[inspect.Parameter]:
     return list(inspect.signature(function).parameters.values())[1:]
 
 
+@dataclasses.dataclass(frozen=True, eq=False)
+class Code:
+    """What a strategy is apart from its name and settings, for our own use."""
+
+    play: Choice
+    passes: Choice
+    declared: Mapping[str, Param]
+    compiled: bool = True
+    version: int | None = None  # Built-in strategies have one; others have a source hash.
+    by_game: Mapping[str, Values] = dataclasses.field(default_factory=dict)  # Other defaults.
+    lender: str | None = None  # The player whose pass this is, if it has none of its own.
+    file: str | None = None  # As typed, for a strategy that was named by its file.
+
+    @property
+    def built_in(self) -> bool:
+        return self.version is not None
+
+    @property
+    def own_functions(self) -> tuple[Choice, Choice | None]:
+        return self.play, None if self.lender else self.passes
+
+    def function(self, passing: bool) -> Choice:
+        return self.passes if passing else self.play
+
+    def arguments(self, function: Choice, values: Mapping[str, Value]) -> dict[str, Value]:
+        """The arguments after the view that one of its functions takes."""
+        arguments = _arguments(function)
+        if any(argument.kind == argument.VAR_KEYWORD for argument in arguments):
+            return {name: values[name] for name in self.declared}
+        own = self.declared if function in self.own_functions else {}
+        unset = {
+            a.name: a.default.default if isinstance(a.default, Param) else a.default
+            for a in arguments
+        }
+        return {name: values[name] if name in own else plain(unset[name]) for name in unset}
+
+    def decide(self, view: View, values: Mapping[str, Value]) -> Cards:
+        function = self.function(bool(view.passing))
+        return function(view, **self.arguments(function, values))
+
+
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Strategy:
     """What `@strategy` returns. Seat it, vary it with `with_params`, or call it on a view."""
 
     name: str
-    _play: Choice
-    _passes: Choice | None
-    _declared: Mapping[str, Param]
-    _compile: bool = True
+    _code: Code
     _settings: Values = dataclasses.field(default_factory=dict)
-    _file: str | None = None  # As typed, for a strategy that was named by its file.
-    _version: int | None = None  # Built-in strategies have one; others have a source hash.
-    _by_game: Mapping[str, Values] = dataclasses.field(default_factory=dict)
 
     @property
     def params(self) -> dict[str, Param]:
         """The declared parameters, and `mistakes`, which every strategy has."""
-        return {**self._declared, "mistakes": MISTAKES}
+        return {**self._code.declared, "mistakes": MISTAKES}
 
     def with_params(self, /, **settings: object) -> "Strategy":
         """The same strategy with these parameters set."""
@@ -86,7 +117,7 @@ class Strategy:
         for typed, value in settings.items():
             name = match_name(typed, self.params, f"parameter of {self.name}")
             param, label = self.params[name], f"{self.name}'s {name}"
-            read: Any = whole_number if param.whole else real_number
+            read = whole_number if param.whole else real_number
             chosen[name] = read(value, label, param.low, param.high)
         return dataclasses.replace(
             self, _settings={n: chosen[n] for n in self.params if n in chosen}
@@ -95,8 +126,8 @@ class Strategy:
     def __str__(self) -> str:
         """The text that names this strategy and its settings in any function or command."""
         settings = ",".join(f"{name}={value!r}" for name, value in self._settings.items())
-        text = ":".join(part for part in (self._file, self.name, settings) if part)
-        return text if self._version or self._file else Naming(text, self)
+        text = ":".join(part for part in (self._code.file, self.name, settings) if part)
+        return text if self._code.built_in or self._code.file else Naming(text, self)
 
     def __repr__(self) -> str:
         return f"<Strategy {self}>"
@@ -108,8 +139,8 @@ class Strategy:
 
     def __call__(self, view: View) -> Cards:
         """Its choice, mistakes aside. This is how one strategy builds on another."""
-        values = values_of(self, view._game.rules.game)
-        return decide(self, view, {name: plain(value) for name, value in values.items()})
+        values = values_of(self, moment_of(view).game.rules.game)
+        return self._code.decide(view, {name: plain(value) for name, value in values.items()})
 
 
 class Naming(str):
@@ -132,67 +163,33 @@ class Naming(str):
         return str, ("".join(self),)
 
 
-@dataclasses.dataclass
-class Definition:
-    latest: Strategy
-    contested: bool = False  # Another of this name, which it did not replace, is in use too.
+def code_of(player: Strategy) -> Code:
+    return player._code
 
 
-# Users' strategies by name. Those of a strategy file are known only while it is run.
-defined: dict[str, Definition] = {}
-definitions = contextvars.ContextVar("definitions", default=defined)
+def settings_of(player: Strategy) -> Values:
+    """The parameters that have been set."""
+    return player._settings
 
 
-@contextlib.contextmanager
-def definitions_apart() -> Iterator[None]:
-    before = definitions.set(dict(definitions.get()))
-    try:
-        yield
-    finally:
-        definitions.reset(before)
+def from_file(player: Strategy, file: str) -> Strategy:
+    """The same strategy, named by its file."""
+    return dataclasses.replace(player, _code=dataclasses.replace(code_of(player), file=file))
 
 
 def command_text(player: Strategy) -> str:
     """Its text for a new process, which knows a user's strategy only by its file."""
-    if player._version or player._file:
+    code = code_of(player)
+    if code.built_in or code.file:
         return str(player)
-    file = player._play.__code__.co_filename
+    file = code.play.__code__.co_filename
     return f"{file if file.endswith('.py') and Path(file).is_file() else 'FILE.py'}:{player}"
 
 
 def values_of(player: Strategy, game: str) -> dict[str, int | float]:
     """The value of every parameter in this game."""
     defaults = {name: param.default for name, param in player.params.items()}
-    return defaults | dict(player._by_game.get(game, {})) | dict(player._settings)
-
-
-def function_of(player: Strategy, passing: bool) -> Choice:
-    """The function that makes this kind of choice. Without a pass of its own, it is `careful`'s."""
-    if not passing:
-        return player._play
-    if player._passes is not None:
-        return player._passes
-    from sim.strategies.careful import pass_carefully
-
-    return pass_carefully
-
-
-def arguments_for(player: Strategy, function: Choice, values: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments after the view that `function` takes."""
-    arguments = _arguments(function)
-    if any(argument.kind == argument.VAR_KEYWORD for argument in arguments):
-        return {name: values[name] for name in player._declared}
-    own = player._declared if function in (player._play, player._passes) else {}
-    unset = {
-        a.name: a.default.default if isinstance(a.default, Param) else a.default for a in arguments
-    }
-    return {name: values[name] if name in own else plain(unset[name]) for name in unset}
-
-
-def decide(player: Strategy, view: View, values: Mapping[str, Any]) -> Cards:
-    """Call the strategy's own code."""
-    function = function_of(player, bool(view.passing))
-    return function(view, **arguments_for(player, function, values))
+    return {**defaults, **code_of(player).by_game.get(game, {}), **settings_of(player)}
 
 
 def declared_by(name: str, *functions: Choice | None) -> dict[str, Param]:
@@ -218,50 +215,8 @@ def declared_by(name: str, *functions: Choice | None) -> dict[str, Param]:
     return declared
 
 
-@overload
-def strategy(play: Choice, /) -> Strategy: ...
-@overload
-def strategy(
-    *, name: str | None = None, passes: Choice | None = None, compile: bool = True
-) -> Callable[[Choice], Strategy]: ...
-def strategy(
-    play: Choice | None = None,
-    /,
-    *,
-    name: str | None = None,
-    passes: Choice | None = None,
-    compile: bool = True,
-) -> Strategy | Callable[[Choice], Strategy]:
-    """Turn a function from a `View` to one legal card into a strategy.
-
-    Arguments whose default is a `Param` become its parameters. `passes` is a function from a view
-    to one or more cards to pass, and is called until the pass is complete; without it, the
-    strategy passes as `careful` does. `compile=False` runs any Python, slowly.
-    """
-
-    def define(function: Choice) -> Strategy:
-        title = str(getattr(function, "__name__", "")) if name is None else name
-        declared = declared_by(title or "strategy", function, passes)
-        if not isinstance(title, str) or not re.fullmatch(r"\w[\w-]{0,59}", title):
-            raise SimError(
-                f"{shown(title)} cannot name a strategy. Give name= up to 60 letters, digits, "
-                "hyphens and underscores."
-            )
-        if fold(title) in BUILT_IN_NAMES:
-            raise SimError(f"{title!r} is a built-in strategy. Give yours another name.")
-        for each in filter(None, (function, passes)):
-            note_author(each)
-        player = Strategy(title, function, passes, declared, bool(compile))
-        definitions.get()[title] = Definition(player)
-        return player
-
-    return define if play is None else define(play)
-
-
-def built_in(name: str, version: int, play: Choice, passes: Choice, **fields: Any) -> Strategy:
-    """One of ours. Raise `version` whenever its choices change.
-
-    With many parameters, give them as `_declared`, and take them as `**params`.
-    """
-    declared = fields.pop("_declared", None) or declared_by(name, play, passes)
-    return Strategy(name, play, passes, declared, _version=version, **fields)
+def built_in(
+    name: str, version: int, play: Choice, passes: Choice, *, compiled: bool = True
+) -> Strategy:
+    """One of ours. Raise `version` whenever its choices change."""
+    return Strategy(name, Code(play, passes, declared_by(name, play, passes), compiled, version))

@@ -1,17 +1,19 @@
 """What a seat may know. This is all that a strategy is given."""
 
 import functools
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from sim.engine import luck
+from sim.compiler.graph import Lanes, NotBranchFree, Value, pick
+from sim.compiler.plain import Number, Truth, plain
+from sim.compiler.record import Lasts, Seen, Several
 from sim.engine.cards import NO_CARDS, SUITS, Cards, by_suit, from_mask, where
-from sim.engine.lanes.graph import Lanes, NotBranchFree, Value, pick
-from sim.engine.lanes.plain import Number, Truth, plain
-from sim.engine.schedule import PASSING
-from sim.engine.scoring import Game
-from sim.engine.state import PLIES, Deal
-from sim.engine.stepping import plays_of
 from sim.engine.streams import PLAYERS_KEY
-from sim.engine.tricks import TRUMP_POWER
+from sim.engine.tricks import choices
+from sim.engine.tricks.history import plays_of
+from sim.engine.tricks.play import TRUMP_POWER
+from sim.engine.tricks.scoring import Game
+from sim.engine.tricks.state import PASSING, PLIES, Deal
 from sim.games.cards import SEATS, WHOLE_SUIT
 
 
@@ -53,7 +55,7 @@ class View:
             return "<View of many deals>"
         return f"<View of seat {self.seat}: hand {self.hand}, trick {str(self.trick) or 'empty'}>"
 
-    def _from_me(self, by_seat: tuple[Value, ...]) -> tuple[Value, ...]:
+    def _from_me(self, by_seat: Sequence[Value]) -> tuple[Value, ...]:
         seat = self.seat
         odd, far = seat & 1 != 0, seat > 1
         near = [where(odd, by_seat[(at + 1) % SEATS], by_seat[at]) for at in range(SEATS)]
@@ -234,11 +236,11 @@ class View:
 
     def random_card(self, cards: Cards) -> Cards:
         """One of these cards, each as likely as another."""
-        return luck.card_at(luck.draw(self._deal), cards)
+        return choices.card_at(choices.draw(self._deal), cards)
 
     def chance(self, probability: Value) -> Value:
         """True with this probability."""
-        return luck.happens(luck.draw(self._deal), probability)
+        return choices.happens(choices.draw(self._deal), probability)
 
 
 def phase_at(step: Value) -> Value:
@@ -247,28 +249,38 @@ def phase_at(step: Value) -> Value:
     return phase if isinstance(phase, Lanes) else int(phase)
 
 
-_PUBLIC = [
-    row
-    for field in (
-        *(Deal.number, Deal.round, Deal.cycle, Deal.live, Deal.dither, Deal.luck, Deal.totals),
-        *(Deal.turn, Deal.legal, Deal.leader, Deal.passing, Deal.pass_offset, Deal.owed),
-        *(Deal.played, Deal.voids, Deal.taken, Deal.tricks, Deal.queen_trick),
-    )
-    for row in field.rows
-]
-_OF_THE_TRICK = [*range(Deal.trick.row, Deal.winner.row + 1)]
+class Moment(NamedTuple):
+    """What is behind a view, for our own code."""
+
+    deal: Deal
+    game: Game
+    phase: Value
+
+
+def moment_of(view: View) -> Moment:
+    return Moment(view._deal, view._game, view._phase)
+
+
+@functools.cache
+def _visible_rows(step: int, leader: int) -> list[int]:
+    passing, position = step >= PLIES, phase_at(step) & 3
+    seat = (leader + position) % SEATS
+    entries = {Seen.BY_POSITION: (position, position + 1)}
+    if not passing:
+        entries |= {Seen.BY_SEAT: (seat, seat + 1), Seen.UP_TO_NOW: (0, step)}
+    rows: list[int] = []
+    for field in Deal.fields:
+        if field.seen == Seen.ALL and (position or field.lasts != Lasts.TRICK):
+            rows += field.rows
+        elif field.seen in entries and isinstance(field, Several):
+            rows += field.rows_of(*entries[field.seen])
+    return rows
 
 
 def view_of(deal: Deal, game: Game) -> View:
     """One deal as the seat to choose sees it: a copy, in which no hidden card exists."""
-    phase = phase_at(deal.step)
-    position = phase & 3
-    rows = [*_PUBLIC, *Deal.hands.rows[4 * position :][:4], *(_OF_THE_TRICK if position else ())]
-    if phase != PASSING:
-        own = slice(4 * (seat := (deal.leader + position) % SEATS), 4 * seat + 4)
-        rows += [*Deal.passed.rows[own], *Deal.received.rows[own], *Deal.plays.rows[: deal.step]]
     seen = Deal(constants=[0] * PLAYERS_KEY + deal.constants[PLAYERS_KEY:])
     seen.step = deal.step
-    for row in rows:
+    for row in _visible_rows(int(deal.step), int(deal.leader)):
         seen.cells[row] = deal.cells[row]
-    return View(seen, game, phase)
+    return View(seen, game, phase_at(deal.step))

@@ -10,29 +10,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.engine.lanes.jit import compiled
-from sim.engine.schedule import Needs, Player
-from sim.engine.scoring import Game, game_of
+from sim.common.errors import SimError, match_name
+from sim.common.inputs import Count, Options, read_seed, real_number, whole_number
+from sim.common.progress import progress
+from sim.compiler.jit import compiled
 from sim.engine.streams import keys_of
-from sim.errors import SimError, match_name
+from sim.engine.tricks.scoring import Game, game_of
+from sim.engine.tricks.seating import LineUp
 from sim.games.cards import SEATS, names_in
 from sim.games.options import PASSES, is_off
 from sim.games.presets import read_trick_rules
 from sim.games.rules import TrickRules
-from sim.inputs import read_seed, real_number, whole_number
-from sim.runs.api import Count, Options, Seats
-from sim.runs.bounds import bounds_of
-from sim.runs.progress import progress
-from sim.runs.runner import chunks_of, open_runner
+from sim.players.about import attrs_of
+from sim.players.built_ins import DEFAULT
+from sim.players.loading import in_order, read_strategy
+from sim.players.search.rollouts import QUEEN_TAKER, SHOOTER, Position, UnexplainedFault
+from sim.runs.kinds.deals import score_bounds
+from sim.runs.playing import open_runner
+from sim.runs.runners import chunks_of
+from sim.runs.simulate import Seats
 from sim.stats.estimates import Z95, Estimate, Sample, Sums, mean_of, reach
-from sim.strategies.about import describe
-from sim.strategies.catalog import DEFAULT, in_order, read_strategy
-from sim.strategies.interpreted import Fault
-from sim.strategies.rollouts import QUEEN_TAKER, SHOOTER, Position, UnexplainedFault
-from sim.strategies.speeds import prepare
+from sim.stepwise.position import read_plays, read_set, view_for_pass, view_for_play
+from sim.strategies.backends.python import Fault
+from sim.strategies.backends.select import in_python, line_up, needs_one_thread
 from sim.strategies.strategy import Strategy
 from sim.strategies.view import View
-from sim.studies.advise_position import read_plays, read_set, view_for_pass, view_for_play
 from sim.version import __version__
 
 MOST_WORLDS = 10**9
@@ -87,20 +89,15 @@ class _Question:
 
     @property
     def one_thread(self) -> bool:
-        return any(not seat._compile and not seat._version for seat in self.seats)
+        return needs_one_thread(self.seats)
 
     @functools.cached_property
     def choices(self) -> list[int]:
         return self.position.choices()
 
-    def prepared(self, interpret: bool = False) -> tuple[Player, ...]:
-        game = self.position.view._game
-        ready = {s: prepare(s, game, interpret=interpret and not s._version) for s in self.seats}
-        return tuple(ready[seat] for seat in self.seats)
-
     @functools.cached_property
-    def players(self) -> tuple[Player, ...]:
-        return self.prepared()
+    def players(self) -> LineUp:
+        return line_up(self.seats, self.position.game)
 
     def play(self, first: int, count: int) -> _Totals:
         position = self.position
@@ -108,7 +105,9 @@ class _Question:
         try:
             results = position.play_out(self.choices, self.players, *worlds)
         except UnexplainedFault:
-            position.play_out(self.choices, self.prepared(interpret=True), *worlds)
+            position.play_out(
+                self.choices, line_up(self.seats, position.game, interpret=True), *worlds
+            )
             raise
         scores = np.ascontiguousarray(results[:, position.seat])
         mine = [(results[:, at] == position.seat).sum(axis=1) for at in (QUEEN_TAKER, SHOOTER)]
@@ -116,13 +115,14 @@ class _Question:
 
 
 def _shortfalls(totals: _Totals, rules: TrickRules) -> list[Estimate]:
-    score = bounds_of(rules, "score")
+    score = score_bounds(rules)
     return [mean_of(Sample(sums, score - score)) for sums in totals.behind(rules.sign)]
 
 
 def _sample(question: _Question, most: int, precision: float | None, threads: object) -> _Totals:
-    rules = question.position.view._game.rules
-    slow = any(Needs.RECORD in player.needs for player in question.players)
+    rules = question.position.game.rules
+    slow = in_python(question.seats)
+    question.players  # noqa: B018  Compile here, where Ctrl-C is heard.
     size = 16 if slow else 1024 if len(question.choices) > 13 else 8192
     totals = None
     with open_runner(threads) as runner, progress(1000, "advise") as advance:
@@ -153,7 +153,7 @@ def _ranking(choices: list[int], totals: _Totals, rules: TrickRules) -> pd.DataF
     n, best, rows = totals.worlds, np.argmax(rules.sign * totals.scores), []
     for at, shortfall in enumerate(_shortfalls(totals, rules)):
         sums = Sums(n, int(totals.scores[at]), int(totals.products[at, at]))
-        score = Sample(sums, bounds_of(rules, "score"))
+        score = Sample(sums, score_bounds(rules))
         behind, se, low, high, _ = (0.0, 0.0, 0.0, 0.0, n) if at == best else shortfall
         rows.append(
             {
@@ -248,7 +248,7 @@ def advise(
         "received": str(got),
         "seat": int(view.seat),
         "seats": list(map(str, from_me)),
-        "strategies": [describe(each, this_deal.rules) for each in from_me],
+        "strategies": [attrs_of(each, this_deal.rules) for each in from_me],
         "worlds": totals.worlds,
         "seed": seed,
         "version": __version__,

@@ -3,38 +3,35 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
-from sim.errors import SimError, match_name
+from sim.common.errors import SimError, match_name
+from sim.common.inputs import Attrs, Count, Options, real_number, whole_number
+from sim.common.text import counted
 from sim.games.cards import SEATS
-from sim.inputs import real_number, whole_number
-from sim.runs.api import Count, Options
+from sim.players.loading import read_strategy
+from sim.runs.dealers import Given
 from sim.runs.job import Job
-from sim.runs.runner import Runner, open_runner
+from sim.runs.playing import Scheduler, open_runner
+from sim.runs.runners import Runner
 from sim.stats.estimates import Sample, reach
 from sim.stats.paired import Finding, judge, verdict_of
-from sim.stats.stopping import Stopping
-from sim.strategies.catalog import read_strategy
+from sim.stats.sequential import Stopping
 from sim.strategies.strategy import Strategy
-from sim.studies import seatings
-from sim.studies.plan import (
+from sim.studies.paired import seatings
+from sim.studies.paired.plan import (
+    Key,
     Line,
     Plan,
     Samples,
-    added,
-    allowing_for_repeats,
     average,
-    cycle_of,
     measured,
     stretches,
 )
-from sim.studies.results import Result, amounts, p_text, recorded
-from sim.studies.seatings import Aim, Field, Places, Player, mean_at, merit
-from sim.text import counted
+from sim.studies.paired.results import Result, amounts, p_text, size_in, sizes, with_attrs
+from sim.studies.paired.seatings import Aim, Entrant, Opponents, Places, mean_at, merit
 
-_BEHIND = {"deals": ("score", "queens", "moons", "tricks"), "matches": ("won", "total")}
 _ENOUGH = 30  # Deals, before a ratio of their variances means anything.
 
 
@@ -59,7 +56,7 @@ class Comparison(Result):
     stopped: str  # "size", "decided" or "precise".
     margin: float | None
     measures: pd.DataFrame  # Each side's means, and the plain difference a − b.
-    attrs: dict[str, Any]
+    attrs: Attrs
 
     def _answer(self) -> str:
         a, b = (self.a, self.b) if self.a != self.b else (f"{self.a} (a)", f"{self.b} (b)")
@@ -68,12 +65,12 @@ class Comparison(Result):
 
 def sentence(found: Comparison, a: str, b: str) -> str:
     """The comparison in words, with these names for its sides."""
-    unit = "deals" if found.matches is None else "matches"
+    count, unit = size_in(found.attrs)
     numbers = found.advantage, found.low, found.high
     if found.advantage < 0:
         a, b, numbers = b, a, (-found.advantage, -found.high, -found.low)
     amount, interval = amounts(unit, *numbers)
-    size = counted(found.deals or found.matches or 0, unit)
+    size = counted(count, unit)
     field = f" against {', '.join(found.field)}" if found.field else ""
     seat = "" if found.attrs["seat"] is None else f" in seat {found.attrs['seat']}"
     detail = f"({interval}; {p_text(found.p_value)}; {size}{seat}{field}).{_caveats(found)}"
@@ -141,30 +138,30 @@ class Duel:
         else:
             of_a, of_b = seatings.two_against_two(table, a, b)
         advantage = aim(of_a) - aim(of_b)
-        lines: dict[Any, Line] = {"advantage": advantage}
+        lines: dict[Key, Line] = {"advantage": advantage}
         lines |= self._behind(of_a, of_b) | seatings.finishing(job for job, _ in of_a + of_b)
-        if table.unit == "matches":  # Each table with its weight in the advantage.
+        if "finished" in table.kind.measures:  # Each table with its weight in the advantage.
             lines["finished"] = average(measured(job, "finished") for job, _ in of_a + of_b)
         for at, (key, weights) in enumerate(advantage.terms.items()):  # One for each table.
             lines["table", at] = Line({key: weights}, advantage.divisor)
         self.plan = Plan(lines)
 
-    def _behind(self, of_a: Places, of_b: Places) -> dict[Any, Line]:
-        lines: dict[Any, Line] = {}
-        for name in _BEHIND[self.table.unit]:
+    def _behind(self, of_a: Places, of_b: Places) -> dict[Key, Line]:
+        lines: dict[Key, Line] = {}
+        for name in self.table.kind.compared:
             a, b = mean_at(of_a, name), mean_at(of_b, name)
             lines |= {(name, "a"): a, (name, "difference"): a - b}  # Every line costs time.
         return lines
 
     def play(self, runner: Runner, stopping: Stopping, first: int = 0) -> Comparison:
-        marks = [first + look for look in (0, *stopping.looks(cycle_of(self.table)))]
-        samples: Samples = {}
+        marks = [first + look for look in (0, *stopping.looks(self.table.kind.cycle))]
+        samples = Samples({})
         stopped = None
         with contextlib.closing(stretches(runner, self.plan, marks)) as parts:
             for part in parts:
-                samples = added(samples, part)
+                samples += part
                 count = samples["advantage"].sums.n
-                samples = allowing_for_repeats(samples, self.table, count, first)
+                samples = samples.allowing_for_repeats(self.table, count, first)
                 sample = samples["advantage"]
                 if count < stopping.most:
                     _check_some_finished(samples)
@@ -179,7 +176,7 @@ class Duel:
         replays = len(self.plan.jobs)
         apart = sum(samples["table", at].variance for at in range(replays))
         design = "field" if self.field else "two-against-two"
-        attrs = seatings.record(self.table, [self.a, self.b], self.field)
+        attrs = seatings.study_attrs(self.table, [self.a, self.b], self.field)
         attrs |= {"design": design, "seat": self.seat, unit: count, "first": first}
         attrs |= self.table.repeats(count, first)
         attrs |= {"until": "decided" if stopping.peeking else None}
@@ -191,7 +188,7 @@ class Duel:
                 *_sides(samples[name, "a"], samples[name, "difference"]),
                 *judge(samples[name, "difference"], peeking=stopping.peeking),
             )
-            for name in _BEHIND[unit]
+            for name in self.table.kind.compared
         }
         columns = ["a", "b", "difference", *Finding._fields[1:]]
         measures = pd.DataFrame(list(rows.values()), pd.Index(rows, name="measure"), columns)
@@ -200,15 +197,14 @@ class Duel:
             str(self.b),
             *finding,
             verdict=verdict_of(finding, _allowing_for_unfinished(stopping, samples).margin),
-            deals=count if unit == "deals" else None,
-            matches=count if unit == "matches" else None,
+            **sizes(unit, count),
             design=design,
             field=tuple(map(str, self.field)),
             replays=replays,
             worth=replays * apart / sample.se**2 if sample.se and sample.size >= _ENOUGH else None,
             stopped=stopped,
             margin=stopping.margin,
-            measures=recorded(measures, attrs),
+            measures=with_attrs(measures, attrs),
             attrs=attrs,
         )
 
@@ -220,9 +216,9 @@ def _width(value: object, name: str, unit: str) -> float | None:
 
 def compare(
     game: str,
-    a: Player,
-    b: Player,
-    field: Field = None,
+    a: Entrant,
+    b: Entrant,
+    field: Opponents = None,
     *,
     deals: Count | None = None,
     matches: Count | None = None,
@@ -232,9 +228,9 @@ def compare(
     seat: int | None = None,
     rules: Options = None,
     seed: int | None = None,
-    given: Any = None,
+    given: Given = None,
     threads: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
 ) -> Comparison:
     """Seat two `a` against two `b` in all six seatings of each deal, and say which is better.
 

@@ -7,15 +7,14 @@ draw, so positions can be valued from the empty pile up.
 """
 
 import itertools
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sim.engine.lanes.jit import compiled, inlined
-from sim.errors import SimError
+from sim.common.errors import SimError
+from sim.common.inputs import Options
+from sim.compiler.jit import compiled, inlined
 from sim.games.presets import FIND_QUEEN, read_rules
 from sim.games.rules import MORE_DRAWS, FindQueenRules
 from sim.version import __version__
@@ -122,7 +121,7 @@ def _odds(rules: FindQueenRules) -> Values:
     return values[index(blanks, mix), full["queen"], rules.players, 0, 1].copy()
 
 
-def exact(game: str, *, rules: Mapping[str, Any] | None = None) -> pd.DataFrame:
+def exact(game: str, *, rules: Options = None) -> pd.DataFrame:
     """The exact odds of Find Queen, with a row for each seat.
 
     `eliminated` is the seat's chance of going out, `wins_alone` its chance of being the only one

@@ -1,41 +1,36 @@
 """`luck`: how much of a score the cards decide, and how long skill takes to show."""
 
-import collections
 import dataclasses
-import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sim.engine.lockstep import Array
-from sim.errors import SimError
+from sim.common.errors import SimError
+from sim.common.inputs import Attrs, Count, Options
+from sim.common.text import counted
+from sim.compiler.record import Array
 from sim.games.cards import SEATS
-from sim.runs.api import Count, Options
-from sim.runs.bounds import RATE
-from sim.runs.job import Job, Repeats
-from sim.runs.runner import open_runner
+from sim.players.loading import read_strategy
+from sim.runs.dealers import Given, Repeats
+from sim.runs.job import Job
+from sim.runs.playing import Scheduler, open_runner
 from sim.stats.chance import Walk, jackknife
-from sim.stats.estimates import Bounds, Sums
+from sim.stats.estimates import RATE, Bounds, Sums
 from sim.stats.paired import Finding, judge, verdict_of
-from sim.strategies.catalog import read_strategy
-from sim.studies import seatings
-from sim.studies.plan import (
+from sim.studies.paired import seatings
+from sim.studies.paired.plan import (
+    Key,
     Line,
     Plan,
     Samples,
-    added,
-    allowing_for_repeats,
     average,
-    cycle_of,
     measured,
     stretches,
 )
-from sim.studies.results import Result, recorded
-from sim.studies.seatings import Places, Player, merit
-from sim.text import counted
+from sim.studies.paired.results import Result, with_attrs
+from sim.studies.paired.seatings import Entrant, Places, merit
 
 FEWEST_DEALS = 200
 _GROUPS = 40
@@ -57,7 +52,7 @@ class Luck(Result):
     deals: int
     shares: pd.DataFrame  # Of "cards", "skill" and "play", with intervals. They add up to one.
     ahead: pd.DataFrame  # The `chance` that the better pair leads after so many `deals`.
-    attrs: dict[str, Any]
+    attrs: Attrs
 
     def _answer(self) -> str:
         cards = self.shares.loc["cards"]
@@ -89,7 +84,7 @@ class _SameCards:
     def repeats(self, first: int, count: int) -> Repeats | None:
         return self.job.repeats(count, first).get("repeats")
 
-    def describe(self) -> Any:
+    def text(self) -> str:
         return f"the cards of seed {self.job.seed}"
 
     def arguments(self) -> list[str]:
@@ -103,23 +98,6 @@ class _Replay(Job):
         return "(no command can: this was a replay of other cards under that seed)"
 
 
-class _LuckPlan(Plan):
-    """Also counts the leads at single tables, and compiles the job that deals to the replays."""
-
-    def __init__(self, lines: dict[Any, Line], source: Job) -> None:
-        super().__init__(lines)
-        self._source = source
-        self._leads = [at for at, name in enumerate(lines) if name[0] == "lead"]
-
-    def _all_jobs(self) -> list[Job]:
-        return [*self.jobs, self._source]
-
-    def _note(self, lines: Array, samples: Samples) -> None:
-        leads, times = np.unique(lines[self._leads], return_counts=True)
-        counts = samples.setdefault("leads", collections.Counter())
-        counts.update(dict(zip(leads.tolist(), times.tolist(), strict=True)))
-
-
 def _seat_means(places: Places) -> list[Line]:
     """Each seat's mean score over the seatings."""
     return [
@@ -128,9 +106,9 @@ def _seat_means(places: Places) -> list[Line]:
     ]
 
 
-def _lines(first: tuple[Places, Places], again: tuple[Places, Places]) -> dict[Any, Line]:
+def _lines(first: tuple[Places, Places], again: tuple[Places, Places]) -> dict[Key, Line]:
     of_a, of_b = first
-    lines: dict[Any, Line] = {"advantage": merit(of_a) - merit(of_b)}
+    lines: dict[Key, Line] = {"advantage": merit(of_a) - merit(of_b)}
     for at, (job, seat) in enumerate(of_a + of_b):
         lines["score", at] = measured(job, "score", seat)
     for at, job in enumerate(dict.fromkeys(job for job, _ in of_a)):
@@ -160,7 +138,7 @@ def _shares_frame(groups: list[Samples], whole: Samples) -> pd.DataFrame:
     found, total = _shares(whole), _pooled(whole, "score")
     if not total:
         raise SimError("Every score was the same, so there is no variance for luck to explain.")
-    rests = ({name: whole[name] - each[name] for name in each} for each in groups)
+    rests = (Samples({name: whole[name] - each[name] for name in each}) for each in groups)
     without = zip(*map(_shares, rests), strict=True)
     n, copies = whole["advantage"].sums.n, whole["advantage"].copies
     # A square is far from normal near zero, so skill's room comes from the advantage's interval.
@@ -173,7 +151,7 @@ def _shares_frame(groups: list[Samples], whole: Samples) -> pd.DataFrame:
     return pd.DataFrame(rows, pd.Index(_PARTS, name="part"), columns).clip(0, 1)
 
 
-def _race(leads: Mapping[int, int], finding: Finding) -> tuple[list[Any], pd.DataFrame]:
+def _race(leads: Mapping[int, int], finding: Finding) -> tuple[Sequence[int | None], pd.DataFrame]:
     """The deals needed with their interval, and a curve of the chance that runs well past them."""
     columns = ["deals", "chance", "low", "high"]
     if verdict_of(finding) == "undecided":
@@ -189,15 +167,15 @@ def _race(leads: Mapping[int, int], finding: Finding) -> tuple[list[Any], pd.Dat
 
 def luck(
     game: str,
-    a: Player,
-    b: Player,
+    a: Entrant,
+    b: Entrant,
     *,
     deals: Count | None = None,
     rules: Options = None,
     seed: int | None = None,
-    given: Any = None,
+    given: Given = None,
     threads: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
 ) -> Luck:
     """Split the variance of a seat's score when two `a` meet two `b`, and say how many deals it
     takes until the better pair is ahead 95% of the time.
@@ -209,8 +187,9 @@ def luck(
     source = dataclasses.replace(table, unit="plays")
     replay = _Replay(table.rules, table.seats, table.seed ^ 2**63, dealer=_SameCards(source))
     first, again = (seatings.two_against_two(each, *players) for each in (table, replay))
-    plan = _LuckPlan(_lines(first, again), source)
-    count, cycle = seatings.size_of(plan.jobs, deals, 100_000, 400), cycle_of(table)
+    lines = _lines(first, again)
+    plan = Plan(lines, counted=[name for name in lines if name[0] == "lead"])
+    count, cycle = seatings.size_of(plan.jobs, deals, 100_000, 400), table.kind.cycle
     if count < FEWEST_DEALS:
         raise SimError(f"Splitting a variance takes at least {FEWEST_DEALS} deals, not {count}.")
     parts = min(_GROUPS, count // cycle)
@@ -218,10 +197,10 @@ def luck(
     with open_runner(threads, scheduler) as runner:
         groups = list(stretches(runner, plan, marks))
 
-    whole = allowing_for_repeats(functools.reduce(added, groups), table, count)
+    whole = sum(groups, Samples({})).allowing_for_repeats(table, count)
     shares, finding = _shares_frame(groups, whole), judge(whole["advantage"])
-    (needed, fewest, most), ahead = _race(whole["leads"], finding)
-    attrs = seatings.record(table, players, []) | {"deals": count} | table.repeats(count)
+    (needed, fewest, most), ahead = _race(whole.counted, finding)
+    attrs = seatings.study_attrs(table, players, []) | {"deals": count} | table.repeats(count)
     return Luck(
         a=str(players[0]),
         b=str(players[1]),
@@ -232,7 +211,7 @@ def luck(
         needed_low=fewest,
         needed_high=most,
         deals=count,
-        shares=recorded(shares, attrs),
-        ahead=recorded(ahead, attrs),
+        shares=with_attrs(shares, attrs),
+        ahead=with_attrs(ahead, attrs),
         attrs=attrs,
     )

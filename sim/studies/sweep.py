@@ -3,27 +3,29 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
 
-from sim.errors import SimError
+from sim.common.errors import SimError
+from sim.common.inputs import Attrs, Count, Options
+from sim.common.text import counted
 from sim.games.presets import FIND_QUEEN, game_name
-from sim.runs.api import Count, Options, Seats
-from sim.runs.bounds import RATE
+from sim.runs.dealers import Given
 from sim.runs.job import Job, make_job
-from sim.runs.runner import open_runner
-from sim.stats.estimates import ALPHA, Sample, rate_of
+from sim.runs.playing import Scheduler, open_runner
+from sim.runs.simulate import Seats
+from sim.stats.estimates import ALPHA, mean_of
 from sim.stats.paired import Finding, holm, judge
-from sim.stats.stopping import Stopping
+from sim.stats.sequential import Stopping
 from sim.strategies.strategy import Strategy, values_of
-from sim.studies import seatings, variants
 from sim.studies.compare import Comparison, Duel, sentence
-from sim.studies.grid import Grid, read_grid
-from sim.studies.plan import Line, Plan, cycle_of, play_plan, whole_cycles
-from sim.studies.results import Result, recorded
-from sim.studies.seatings import Field, against_field, mean_at, merit
-from sim.text import counted
+from sim.studies.paired import rule_variants, seatings
+from sim.studies.paired.grid import Grid, read_grid
+from sim.studies.paired.plan import Key, Line, Plan, Samples, play_plan, whole_cycles
+from sim.studies.paired.results import Result, size_in, sizes, with_attrs
+from sim.studies.paired.seatings import Opponents, against_field, mean_at, merit
 
 _LEVELS = ["measure", "estimate", "estimate_low", "estimate_high"]
 
@@ -39,16 +41,16 @@ class Sweep(Result):
     confirmation: Comparison | None  # That point against the baseline, on fresh deals.
     deals: int | None
     matches: int | None
-    attrs: dict[str, Any]
+    attrs: Attrs
 
     def _answer(self) -> str:
-        size = counted(self.deals or self.matches or 0, "matches" if self.matches else "deals")
+        size = counted(*size_in(self.attrs))
         if self.kind == "rules":
             return self._changes(size)
         if self.confirmation is None:
             return f"No point of the grid did better than {self.best}, the baseline, in {size}."
         found = sentence(self.confirmation, self.confirmation.a, self.confirmation.b)
-        fresh = "matches" if self.matches else "deals"
+        fresh = size_in(self.attrs)[1]
         return f"Best of {len(self.frame):,}: {self.best}. Checked on fresh {fresh}: {found}"
 
     def _changes(self, size: str) -> str:
@@ -65,12 +67,6 @@ class Sweep(Result):
         )
 
 
-def _level(sample: Sample) -> tuple[float, float, float]:
-    if (sample.bounds, sample.divisor) == (RATE, 1):
-        return sample.mean, *rate_of(sample.sums.total, sample.sums.n, sample.copies)[2:4]
-    return sample.mean, *sample.interval()
-
-
 class _Points:
     """The points of a grid: their values, and for each measure its level and its change."""
 
@@ -78,7 +74,7 @@ class _Points:
         self.columns = [*_LEVELS, change, *Finding._fields[1:]]
         taken = [*self.columns, "p_holm"]
         self.names = [f"{grid.kind}.{name}" if name in taken else name for name in grid.names]
-        self.lines: dict[Any, Line] = {}
+        self.lines: dict[Key, Line] = {}
         self.rows: dict[tuple[tuple[Any, ...], str], bool] = {}  # Whether it is the baseline's.
 
     def add(self, values: Sequence[Any], name: str, level: Line, change: Line, same: bool) -> None:
@@ -89,13 +85,13 @@ class _Points:
         self.rows[row] = same
         self.lines |= {("level", row): level, ("change", row): change}
 
-    def frame(self, samples: Mapping[Any, Sample]) -> pd.DataFrame:
+    def frame(self, samples: Samples) -> pd.DataFrame:
         """The baseline differs from itself by exactly nothing, and is no test."""
         rows = [
             (
                 *row[0],
                 row[1],
-                *_level(samples["level", row]),
+                *itemgetter(0, 2, 3)(mean_of(samples["level", row])),
                 *(Finding(0.0, 0.0, 0.0, 0.0, 1.0) if same else judge(samples["change", row])),
             )
             for row, same in self.rows.items()
@@ -107,12 +103,12 @@ class _Points:
 
 
 def _of_rules(table: Job, overrides: Options, grid: Grid) -> _Points:
-    jobs, points = variants.variants(table, overrides, grid), _Points(grid, "difference")
+    jobs, points = rule_variants.variants(table, overrides, grid), _Points(grid, "difference")
     everyone = [table, *jobs]
-    baseline = variants.lines_of(table, everyone)
+    baseline = rule_variants.lines_of(table, everyone)
     for job, point in zip(jobs, grid.points, strict=True):
-        values = variants.settings_of(job, grid.names, point)
-        for name, line in variants.lines_of(job, everyone).items():
+        values = rule_variants.values_at(job, grid.names, point)
+        for name, line in rule_variants.lines_of(job, everyone).items():
             points.add(values, name, line, line - baseline[name], job is table)
     return points
 
@@ -122,7 +118,7 @@ def _of_params(
 ) -> _Points:
     points, game = _Points(grid, "advantage"), table.rules.game
     baseline = against_field(table, table.seats[0], field)
-    name = "won" if table.unit == "matches" else "score"
+    name = table.kind.compared[0]
     for player in players:
         values = values_of(player, game)
         same = values == values_of(table.seats[0], game)
@@ -138,7 +134,7 @@ def _size(plan: Plan, asked: object, confirming: bool) -> int:
     count = seatings.size_of(plan.jobs, asked, 100_000, 400)
     if not confirming or dealer is None or dealer.size is None:
         return count
-    cycle = cycle_of(plan.jobs[0])
+    cycle = plan.jobs[0].kind.cycle
     half = dealer.size // (2 * cycle) * cycle
     if not half or (asked is not None and count > half):
         raise SimError(
@@ -163,15 +159,15 @@ def sweep(
     game: str,
     grid: Mapping[str, Any],
     strategy: Seats = None,
-    field: Field = None,
+    field: Opponents = None,
     *,
     deals: Count | None = None,
     matches: Count | None = None,
     rules: Options = None,
     seed: int | None = None,
-    given: Any = None,
+    given: Given = None,
     threads: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
 ) -> Sweep:
     """Play every combination of the values in `grid` on the same deals.
 
@@ -209,20 +205,21 @@ def sweep(
             top = int(frame["advantage"].argmax())
             best = players[top] if frame["advantage"][top] > 0 else start
             if best is not start:
-                fresh = whole_cycles(count, cycle_of(table))
+                fresh = whole_cycles(count, table.kind.cycle)
                 _warn_unless_fresh(table, count, fresh)
                 duel = Duel(table, best, start, opponents)
                 confirmation = duel.play(runner, Stopping(count), fresh)
 
-    attrs = seatings.record(table, table.seats[: 1 if players else None], opponents) | {unit: count}
+    attrs = seatings.study_attrs(table, table.seats[: 1 if players else None], opponents) | {
+        unit: count
+    }
     attrs |= table.repeats(count)
     return Sweep(
         kind=axes.kind,
         names=tuple(points.names),
-        frame=recorded(frame, attrs),
+        frame=with_attrs(frame, attrs),
         best=None if best is None else str(best),
         confirmation=confirmation,
-        deals=count if unit == "deals" else None,
-        matches=count if unit == "matches" else None,
+        **sizes(unit, count),
         attrs=attrs,
     )

@@ -3,24 +3,24 @@
 import itertools
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
-from sim.errors import SimError
+from sim.common.errors import SimError
+from sim.common.inputs import Attrs, Count, Options
+from sim.common.text import counted
 from sim.games.rules import TrickRules
-from sim.runs.api import Count, Options
-from sim.runs.runner import open_runner
+from sim.players.about import identity_of
+from sim.runs.dealers import Given
+from sim.runs.playing import Scheduler, open_runner
 from sim.stats.estimates import ALPHA, Sample
 from sim.stats.paired import Finding, holm, judge
-from sim.strategies.about import identity_of
-from sim.strategies.reading import version_of
+from sim.strategies.backends.fingerprint import version_of
 from sim.strategies.strategy import Strategy
-from sim.studies import seatings
-from sim.studies.plan import Line, Plan, Samples, average, play_plan
-from sim.studies.results import Result, amounts, recorded
-from sim.studies.seatings import Player, merit
-from sim.text import counted
+from sim.studies.paired import seatings
+from sim.studies.paired.plan import Key, Line, Plan, Samples, average, play_plan
+from sim.studies.paired.results import Result, amounts, size_in, sizes, with_attrs
+from sim.studies.paired.seatings import Entrant, merit
 
 MOST_ENTRANTS = 100
 _COLUMNS = ["advantage", *Finding._fields[1:]]
@@ -35,13 +35,13 @@ class Tournament(Result):
     pairs: pd.DataFrame  # Each matchup, with a verdict after Holm's correction.
     deals: int | None
     matches: int | None
-    attrs: dict[str, Any]
+    attrs: Attrs
 
     def _answer(self) -> str:
-        unit = "deals" if self.matches is None else "matches"
+        count, unit = size_in(self.attrs)
         top, others = self.ranking.iloc[0], len(self.ranking) - 1
         amount, interval = amounts(unit, top["advantage"], top["low"], top["high"])
-        size, wins = counted(self.deals or self.matches or 0, unit), int(top["wins"])
+        size, wins = counted(count, unit), int(top["wins"])
         lead = f"{top.name} leads the others by {amount} on average ({interval}; {size})"
         if wins == others:
             return f"{lead}, and beats each of them."
@@ -97,15 +97,15 @@ def _ranking(samples: Samples, order: Sequence[str], pairs: pd.DataFrame) -> pd.
 
 def tournament(
     game: str,
-    strategies: Iterable[Player],
+    strategies: Iterable[Entrant],
     *,
     deals: Count | None = None,
     matches: Count | None = None,
     rules: Options = None,
     seed: int | None = None,
-    given: Any = None,
+    given: Given = None,
     threads: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
 ) -> Tournament:
     """Compare every pair of `strategies`, two against two, on the same deals, and rank them.
 
@@ -114,9 +114,8 @@ def tournament(
     unit = seatings.unit_of(deals, matches, given)
     table = seatings.open_table(game, rules, seed, given, unit, "A tournament")
     players = seatings.read_players(strategies, "A tournament", MOST_ENTRANTS)
-    assert isinstance(table.rules, TrickRules)
-    entrants = _entrants(players, table.rules)
-    lines: dict[Any, Line] = {}
+    entrants = _entrants(players, table.game.rules)
+    lines: dict[Key, Line] = {}
     for a, b in itertools.combinations(entrants, 2):
         of_a, of_b = seatings.two_against_two(table, entrants[a], entrants[b])
         lines[a, b] = merit(of_a) - merit(of_b)
@@ -132,13 +131,12 @@ def tournament(
     pairs = _pairs(samples, order)
     cells = [[0.0 if a == b else _matchup(samples, a, b).mean for b in order] for a in order]
     matrix = pd.DataFrame(cells, pd.Index(order, name="advantage of"), order)
-    attrs = seatings.record(table, list(entrants.values()), []) | {unit: count}
+    attrs = seatings.study_attrs(table, list(entrants.values()), []) | {unit: count}
     attrs |= table.repeats(count)
     return Tournament(
-        ranking=recorded(_ranking(samples, order, pairs), attrs),
-        matrix=recorded(matrix, attrs),
-        pairs=recorded(pairs, attrs),
-        deals=count if unit == "deals" else None,
-        matches=count if unit == "matches" else None,
+        ranking=with_attrs(_ranking(samples, order, pairs), attrs),
+        matrix=with_attrs(matrix, attrs),
+        pairs=with_attrs(pairs, attrs),
+        **sizes(unit, count),
         attrs=attrs,
     )

@@ -1,31 +1,36 @@
 """`tune`: search a strategy's parameters with CMA-ES, and confirm the result on fresh deals."""
 
 import contextlib
-import dataclasses
 import re
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
-from sim.errors import SimError, match_name, shown
-from sim.inputs import MOST_DEALS, real_number, whole_number
-from sim.runs.api import Count, Options
+from sim.common.errors import SimError, match_name, shown
+from sim.common.inputs import MOST_DEALS, Attrs, Count, Options, real_number, whole_number
+from sim.common.progress import progress
+from sim.players.loading import read_strategy
 from sim.runs.job import Job
-from sim.runs.progress import progress
-from sim.runs.runner import Runner, chunks_of, open_runner
+from sim.runs.playing import Scheduler, open_runner
+from sim.runs.runners import Runner, chunks_of
 from sim.stats.evolution import Axis, Evolution, Point, usual_population
 from sim.stats.paired import judge
-from sim.stats.stopping import Stopping
-from sim.strategies.catalog import read_strategy
-from sim.strategies.strategy import Strategy, values_of
-from sim.studies import seatings
+from sim.stats.sequential import Stopping
+from sim.strategies.strategy import Strategy, code_of, settings_of, values_of
 from sim.studies.compare import Comparison, Duel, sentence
-from sim.studies.plan import Plan, Samples, added, cycle_of, whole_cycles
-from sim.studies.results import Result, recorded
-from sim.studies.seatings import Aim, Field, Player, against_field, lead_over_the_rest, merit
+from sim.studies.paired import seatings
+from sim.studies.paired.plan import Plan, Samples, whole_cycles
+from sim.studies.paired.results import Result, with_attrs
+from sim.studies.paired.seatings import (
+    Aim,
+    Entrant,
+    Opponents,
+    against_field,
+    lead_over_the_rest,
+    merit,
+)
 
 MOST_GENERATIONS, MOST_POPULATION, MOST_DEALS_EACH = 100_000, 1000, 10**9
 
@@ -39,7 +44,7 @@ class Tuning(Result):
     confirmation: Comparison
     params: pd.DataFrame  # Each tuned parameter's `start`, `tuned`, `low` and `high`.
     history: pd.DataFrame  # Each generation's centre against the start, on that generation's deals.
-    attrs: dict[str, Any]
+    attrs: Attrs
 
     def __str__(self) -> str:
         found = sentence(self.confirmation, "the tuned strategy", "the start")
@@ -69,17 +74,17 @@ class _Generation:
 
     def play(self, runner: Runner) -> list[Samples]:
         pieces = len(self.plans) * -(-self.count // self.pace)
-        found: list[Samples] = [{} for _ in self.plans]
+        found: list[Samples] = [Samples({}) for _ in self.plans]
         results = runner.map(_Generation.play_piece, self, chunks_of(pieces, 1))
         with contextlib.closing(results):
             for piece, samples in enumerate(results):
-                found[piece % len(found)] = added(found[piece % len(found)], samples)
+                found[piece % len(found)] += samples
         return found
 
 
 def _read_names(player: Strategy, params: object) -> list[str]:
     if params is None:
-        names = [name for name, param in player._declared.items() if param.low < param.high]
+        names = [name for name, param in code_of(player).declared.items() if param.low < param.high]
         if not names:
             raise SimError(
                 f"{player.name} has no parameters to tune. Declare some, as in "
@@ -109,12 +114,12 @@ class _Search:
 
     def player_at(self, point: Point) -> Strategy:
         """As `with_params`, without its checks: for 60 parameters they cost more than the play."""
-        settings = {**self.start._settings, **dict(zip(self.names, point, strict=True))}
-        return dataclasses.replace(self.start, _settings=settings)
+        settings = {**settings_of(self.start), **dict(zip(self.names, point, strict=True))}
+        return Strategy(self.start.name, code_of(self.start), settings)
 
     def _generation(
         self, runner: Runner, evolution: Evolution, first: int, count: int
-    ) -> list[Any]:
+    ) -> list[float]:
         """Play one generation, and return its line of the history."""
         centre, points = tuple(evolution.centre), [tuple(each) for each in evolution.ask()]
         lines = {
@@ -128,9 +133,12 @@ class _Search:
         evolution.tell([merits[point] for point in points])
         return [*judge(found[0]["gain"])[:4], evolution.step]
 
-    def run(self, runner: Runner, evolution: Evolution, rounds: int, count: int) -> list[Any]:
+    def run(
+        self, runner: Runner, evolution: Evolution, rounds: int, count: int
+    ) -> list[list[float]]:
         """It plays deals past any that a comparison can reach, so all of those stay fresh."""
-        first, history = whole_cycles(MOST_DEALS, cycle_of(self.table)), []
+        first = whole_cycles(MOST_DEALS, self.table.kind.cycle)
+        history: list[list[float]] = []
         self.plan.compile()
         try:
             with progress(rounds, f"tuning {self.start.name}") as advance:
@@ -146,8 +154,8 @@ class _Search:
 
 def tune(
     game: str,
-    strategy: Player,
-    field: Field = None,
+    strategy: Entrant,
+    field: Opponents = None,
     *,
     params: str | Sequence[str] | None = None,
     generations: Count = 40,
@@ -159,7 +167,7 @@ def tune(
     rules: Options = None,
     seed: int | None = None,
     threads: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
 ) -> Tuning:
     """Search for the parameters that score best against `field` (default: the strategy as given).
 
@@ -194,12 +202,12 @@ def tune(
         best = start.with_params(**tuned)
         confirmation = Duel(table, best, start, opponents, aim=aim).play(runner, Stopping(last))
 
-    attrs = seatings.record(table, [best, start], opponents)
+    attrs = seatings.study_attrs(table, [best, start], opponents)
     attrs |= {"generations": rounds, "population": size, "deals": count, "step": spread}
     attrs["relative"] = confirmation.attrs["relative"] = relative
     rows = [(a.start, tuned[n], a.low, a.high) for n, a in zip(names, axes, strict=True)]
     found = pd.DataFrame(rows, pd.Index(names, name="param"), ["start", "tuned", "low", "high"])
     index = pd.RangeIndex(rounds, name="generation")
     curve = pd.DataFrame(history, index, ["advantage", "se", "low", "high", "step"])
-    frames = recorded(found, attrs), recorded(curve, attrs)
+    frames = with_attrs(found, attrs), with_attrs(curve, attrs)
     return Tuning(str(best), best, confirmation, *frames, attrs)

@@ -6,8 +6,8 @@ import sys
 import numba
 
 from sim.cli.output import print_table
-from sim.engine.lanes.cache import processor
-from sim.inputs import read_threads
+from sim.common.inputs import read_threads
+from sim.compiler.cache import processor
 from tests.benchmarks import kernels, speed, storing, strength
 
 PARTS = {

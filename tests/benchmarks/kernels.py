@@ -5,9 +5,9 @@ import time
 
 import numba
 
-from sim.engine import lockstep
-from sim.engine.lanes.jit import call_kernel
-from sim.engine.lanes.record import LANES
+from sim.compiler.jit import call_kernel
+from sim.compiler.record import LANES
+from sim.engine import drivers
 from sim.runs.job import make_job
 
 _CALLS = 200
@@ -20,7 +20,7 @@ TABLES = {
 @numba.njit
 def _repeat(line, block):
     for _ in range(_CALLS):
-        call_kernel(line[0], block, lockstep.VECTORS, line[1], line[2])
+        call_kernel(line[0], block, drivers.VECTORS, line[1], line[2])
 
 
 def _nanoseconds(line, block):
@@ -30,13 +30,13 @@ def _nanoseconds(line, block):
         start = time.perf_counter()
         _repeat(line, block.ctypes.data)
         times.append(time.perf_counter() - start)
-    return 1e9 * min(times) / (_CALLS * lockstep.VECTORS * LANES)
+    return 1e9 * min(times) / (_CALLS * drivers.VECTORS * LANES)
 
 
 def profile():
     for table, options in TABLES.items():
-        schedule = make_job("hearts", seed=1, **options).schedule
-        block, spent = lockstep.new_block(schedule.record.size), collections.Counter()
+        schedule = make_job("hearts", seed=1, **options).compile()
+        block, spent = drivers.new_block(schedule.record.size), collections.Counter()
         for name, line in zip(schedule.names, schedule.lines, strict=True):
             spent[name] += _nanoseconds(line, block)
         for name, time_spent in spent.most_common():

@@ -7,7 +7,8 @@ import pytest
 
 from sim.games.presets import GAMES
 from sim.kit import named
-from sim.strategies.strategy import BUILT_IN_NAMES, values_of
+from sim.players.built_ins import BUILT_IN_NAMES
+from sim.strategies.strategy import code_of, values_of
 from tests.cli.command import as_json, output, queensim, refusal
 from tests.naive import tricks
 
@@ -90,7 +91,7 @@ def test_the_overview_names_every_built_in_player_and_parameter():
 def test_a_named_player_shows_that_games_defaults_with_ranges_and_help(game):
     expert, text = named("expert"), words(f"strategies expert --game {game}")
     values = values_of(expert, game)
-    for name, p in expert._declared.items():
+    for name, p in code_of(expert).declared.items():
         assert f" {name} {values[name]:,} {p.low:,} {p.high:,} {p.help} " in text
 
 

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 import sim
-from sim.runs.columns import Layout
-from tests.store.support import command, wait_until
+from sim.runs.outputs import Layout
+from tests.storage.support import command, wait_until
 
 posix = pytest.mark.skipif(os.name != "posix", reason="It sends signals.")
 WAITING = """

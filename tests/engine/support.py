@@ -3,7 +3,6 @@
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 
-from sim.runs.frames import to_frame
 from tests.naive.tricks import GAMES, PACK, RANKS, SUITS
 
 NO_HEARTS = {rank + "H": 0 for rank in RANKS}
@@ -54,7 +53,7 @@ def rows_of(frame):
 
 def frame_of(job, first, count):
     """The rows of a run from any number on."""
-    return to_frame(job.play(first, count).named(), first, {})
+    return job.play(first, count).frame(first)
 
 
 def hands_of(plays):

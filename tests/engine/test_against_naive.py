@@ -9,15 +9,7 @@ from hypothesis import strategies as st
 
 import sim
 from sim.runs.job import make_job
-from tests.engine.support import (
-    NO_HEARTS,
-    examples,
-    frame_of,
-    games,
-    house_rules,
-    rows_of,
-    seeds,
-)
+from tests.engine.support import NO_HEARTS, examples, frame_of, games, house_rules, rows_of, seeds
 from tests.naive import chance
 from tests.naive.tricks import GAMES, PACK, Deal, rules_of
 

@@ -12,9 +12,9 @@ import randomgen
 from scipy import stats
 
 import sim
-from sim.engine import lockstep, streams
-from sim.engine.lanes import native
-from sim.engine.lanes.record import FULL_ROW, LANES, Field, Record
+from sim.compiler import native
+from sim.compiler.record import FULL_ROW, LANES, Field, Record
+from sim.engine import drivers, streams
 from tests.engine.support import hands_of
 from tests.naive import chance
 from tests.naive.tricks import GAMES, PACK
@@ -44,7 +44,7 @@ def philox_step(record):
 
 def as_a_kernel(counter, key):
     address = native.address_of(native.trace(philox_step, Words.traced()), Words.size)
-    block = lockstep.new_block(Words.size)
+    block = drivers.new_block(Words.size)
     block[0, Words.given.rows] = np.array([*counter, *key], "<u4").view("<i2")[:, None]
     ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(address)(block.ctypes.data, 1, 0, 0)
     lanes = block[0, Words.found.rows].T.astype("<i2", order="C").view("<u4").tolist()

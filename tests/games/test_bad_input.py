@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 import sim
-from sim.games.describe import changed_options, in_words
+from sim.games.in_words import changed_options, in_words
 from sim.games.presets import GAMES, read_rules
 from sim.runs.job import Job
 from tests.engine.support import examples, games, house_rules
@@ -15,7 +15,7 @@ def no_work(monkeypatch):
     def fail(*_):
         pytest.fail("work started")
 
-    monkeypatch.setattr(Job, "schedule", property(fail))
+    monkeypatch.setattr(Job, "compile", fail)
     monkeypatch.setattr(Job, "play", fail)
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 import sim
-from sim.engine.scoring import game_of, score_match
-from sim.engine.state import Deal
+from sim.engine.tricks.scoring import game_of, score_match
+from sim.engine.tricks.state import Deal
 from sim.games.presets import read_rules
 from sim.kit import NO_CARDS, lowest, strategy, where
 from tests.engine.support import hands_of

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from sim.errors import SimError
+from sim.common.errors import SimError
 from sim.games.cards import names_in
 from sim.games.deal_files import pasted_deal, read_deal_file
 

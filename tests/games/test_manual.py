@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import sim
-from sim.games.describe import option_text
+from sim.games.in_words import option_text
 from sim.games.presets import GAMES, TRICK_GAMES, read_rules
 
 DOCS = Path(__file__).parents[2] / "docs"

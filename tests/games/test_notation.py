@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sim import SimError
+from sim.common.inputs import read_count, read_seed, real_number, whole_number
 from sim.games.cards import NAMES
 from sim.games.notation import read_card, read_cards, read_hands
-from sim.inputs import read_count, read_seed, real_number, whole_number
 from tests.engine.support import examples
 from tests.naive.tricks import PACK
 

@@ -14,6 +14,7 @@ HOUSE = {"card_points": {"JD": -10}, "moon": "flip", "pass_cards": 4, "queen_bre
 HAND = "Q32.A94.K752.J86"
 GIVEN = ["0: QS spades=3", "2: hearts>=5"]
 _INTERVALS = ["se", "low", "high", "p_value", "p_holm", "verdict", "wins", "losses"]
+_INTERVALS += ["estimate_low", "estimate_high", "could_be_best"]
 
 
 def _call(function, *arguments, **options):

@@ -8,7 +8,7 @@ from matplotlib.text import Text
 import sim
 from sim.games.presets import read_rules
 from sim.kit import named
-from sim.report.passers import queen_variants, random_passer
+from sim.players.pass_variants import queen_variants, random_passer
 
 DEALS = 4000
 

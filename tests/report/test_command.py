@@ -11,7 +11,7 @@ import pytest
 
 import sim
 from sim.games.presets import TITLES
-from sim.report.experiment import DEFAULT_FILE, read_experiment
+from sim.report.experiments.reading import DEFAULT_FILE, read_experiment
 from sim.report.folder import MANIFEST, Folder
 from tests.cli.command import output, refusal
 

@@ -3,8 +3,8 @@
 import pytest
 
 import sim
-from sim.report.experiment import STARTER_FILE, file_name, read_experiment
-from sim.report.kinds import KINDS
+from sim.report.experiments.kinds import KINDS
+from sim.report.experiments.reading import STARTER_FILE, file_name, read_experiment
 
 GOOD = """\
 version = 1

@@ -18,7 +18,7 @@ from sim.stats import paired
 from sim.stats.chance import Walk, jackknife
 from sim.stats.estimates import Bounds, Sample, Sums, mean_of, rate_of, t_margin
 from sim.stats.paired import Finding, holm, judge, peeking_alpha, verdict_of
-from sim.stats.stopping import Stopping
+from sim.stats.sequential import Stopping
 from tests.stats.support import SCORES, sample_of
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)

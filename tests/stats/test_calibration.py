@@ -7,7 +7,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from sim.stats.estimates import ALPHA, Bounds, Sample, Sums, rate_of
 from sim.stats.paired import holm, judge, side_of
-from sim.stats.stopping import Stopping
+from sim.stats.sequential import Stopping
 from tests.stats.support import SCORES, is_about, is_at_most, sample_of
 
 # Like a difference of scores: mostly nothing, and now and then a queen or a moon. Its mean is 0.

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.engine.lanes.cache import folder
+from sim.compiler.cache import folder
 from sim.kit import explain, named
 
 HELPER = "from sim.kit import *\n\ndef choose(cards):\n    return {}(cards)\n"
@@ -151,9 +151,9 @@ def test_the_cache_between_processes(tmp_path):
 def test_an_upgrade_under_a_running_process_does_not_poison_the_cache(tmp_path):
     shutil.copytree(Path(sim.__file__).parent, tmp_path / "sim")
     upgrade = """
-import sim.engine.lockstep as drivers
+import sim.engine.drivers as drivers
 if {}:
-    open(drivers.__file__.replace("lockstep", "state"), "a").write("# A new release.")
+    open(drivers.__file__.replace("drivers", "cancel"), "a").write("# A new release.")
 print(drivers.play_matches._cache._key("signature"))
 """
     before, during, after = (

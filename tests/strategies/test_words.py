@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import sim
 from sim import kit
 from sim.kit import ALL_CARDS, NO_CARDS, SUITS, Param, cards, explain, strategy
+from sim.strategies.view import moment_of
 from tests.strategies.tables import GAMES, PACK, shuffled, table_after
 
 RANK = {rank: value for value, rank in enumerate("23456789TJQKA", 2)}
@@ -98,7 +99,7 @@ def test_the_view_tells_the_truth(game, plies):
 
 def test_no_hidden_card_is_in_the_view_at_all():
     table, _ = table_after("hearts", shuffled(4), 6)
-    deal = view_at(table)._deal
+    deal = moment_of(view_at(table)).deal
     assert sum(map(bool, deal.hands)) == sum(map(bool, deal.passed)) == 1
     assert (deal.queen_holder, deal.queen_dealt, deal.constants[:2]) == (0, 0, [0, 0])
 

@@ -1,14 +1,11 @@
 """Error rates on real deals. Each check runs on our method, and fails on a wrong one."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from scipy import stats
 
 import sim
 from sim.stats import paired
-from sim.studies import seatings
 from tests.stats.support import is_about, is_at_most
 from tests.studies.players import ALSO_RANDOM, TRICKS_ONLY, gaps, scores, six_seatings
 
@@ -61,7 +58,7 @@ def test_a_tournament_of_equals_seldom_names_a_winner():
 
 
 @pytest.mark.parametrize("field", [None, "random"])
-def test_a_planted_effect_has_the_right_sign_whichever_way_the_game_counts(field, monkeypatch):
+def test_a_planted_effect_has_the_right_sign_whichever_way_the_game_counts(field):
     """Where only tricks count, whoever takes more is better or worse by exactly that many."""
 
     def as_planted(goal, sign):
@@ -74,8 +71,7 @@ def test_a_planted_effect_has_the_right_sign_whichever_way_the_game_counts(field
 
     assert as_planted("high", 1)
     assert as_planted("low", -1)
-    monkeypatch.setattr(seatings, "trick_rules", lambda job: SimpleNamespace(sign=1))
-    assert not as_planted("low", -1)
+    assert not as_planted("low", 1)
 
 
 @pytest.mark.parametrize("game", ["hearts", "fekete-dama", "pikk-dama", "pikk-dama-trump"])

@@ -8,7 +8,7 @@ from scipy import stats
 
 import sim
 from sim.games.presets import read_rules
-from sim.runs.bounds import bounds_of
+from sim.runs.kinds.deals import score_bounds
 from tests.studies.players import scores
 
 # It takes nothing, unless another seat shoots the moon.
@@ -98,10 +98,10 @@ def test_no_weighted_sum_of_scores_leaves_its_bounds(game, rules):
     seats = ["highest", "lowest", "lowest", "lowest"]  # Moons are common at this table.
     played = np.unique(scores(sim.simulate(game, 20_000, seats=seats, rules=rules, seed=1)), axis=0)
     for weights in itertools.product((-1, 0, 1, 3), repeat=4):
-        bounds, sums = bounds_of(read_rules(game, rules), "score", weights), played @ weights
+        bounds, sums = score_bounds(read_rules(game, rules), weights), played @ weights
         assert bounds.least <= sums.min() and sums.max() <= bounds.most, weights
 
 
 def test_two_seats_of_hearts_lead_the_other_two_by_26_at_most():
-    bounds = bounds_of(read_rules("hearts", {}), "score", (1, 1, -1, -1))
+    bounds = score_bounds(read_rules("hearts", {}), (1, 1, -1, -1))
     assert (bounds.least, bounds.most) == (-26, 26)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.report import queen, scoring
+from sim.charts import queen, scoring
 from tests.studies.players import dial, write_deals
 from tests.studies.test_coverage import NO_PASS, covered, students
 

@@ -6,7 +6,7 @@ from statsmodels.stats.multitest import multipletests
 import sim
 from sim.games.presets import read_rules
 from sim.kit import Param, lowest, strategy
-from sim.studies.grid import read_grid
+from sim.studies.paired.grid import read_grid
 from tests.stats.support import is_at_most
 from tests.studies.players import by_least_squares, dial, in_field, scores, write_deals
 

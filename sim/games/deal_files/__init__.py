@@ -4,8 +4,8 @@ import re
 import warnings
 from pathlib import Path
 
-from sim.errors import SimError
-from sim.files import decoded
+from sim.common.errors import SimError
+from sim.common.files import decoded
 from sim.games.cards import names_in
 from sim.games.deal_files import lin, listing, pbn, spreadsheet
 from sim.games.deal_files.deal import BadLine, Found, read_deal

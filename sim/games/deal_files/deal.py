@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Iterator
 
-from sim.errors import SimError, shown
+from sim.common.errors import SimError, shown
 from sim.games.cards import HAND_SIZE, PACK, RANKS, SEATS, names_in
 from sim.games.notation import LONGEST_TEXT, holds_cards, read_hands
 

@@ -2,7 +2,7 @@
 
 import re
 
-from sim.errors import shown
+from sim.common.errors import shown
 from sim.games.cards import SEATS
 from sim.games.deal_files.deal import BadLine, Found, LineCounter, stray_deal
 

@@ -4,7 +4,7 @@ import itertools
 import re
 from typing import NamedTuple
 
-from sim.errors import fold, shown
+from sim.common.errors import fold, shown
 from sim.games.cards import SEATS
 from sim.games.deal_files.deal import SEPARATORS, BadLine, Found, split_row
 from sim.games.deal_files.listing import is_blank, is_remark

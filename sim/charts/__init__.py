@@ -1,0 +1,1 @@
+"""A file for each topic. Each turns frames or results into a `Chart`."""

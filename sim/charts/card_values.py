@@ -1,0 +1,134 @@
+"""What each card is worth to be dealt."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from sim.charts.chart import Chart, Panel, groups, records, span
+from sim.charts.draw import forms
+from sim.charts.queen import DEALS
+from sim.charts.scoring import SCORES
+from sim.charts.sources import (
+    LEAD,
+    Frames,
+    Rows,
+    Run,
+    caption,
+    check_apart,
+    each,
+    run_of,
+    scores_of,
+)
+from sim.charts.wording import Estimated, amount, apart, widest
+from sim.common.errors import SimError
+from sim.games.cards import NAMES, RANKS, SEATS, SUIT_NAMES, SUIT_SYMBOLS, SUITS, pretty
+from sim.stats.estimates import Sample, Sums, mean_of
+
+_CARDS = list(NAMES.values())
+_SUIT_LABELS = {s: f"{SUIT_SYMBOLS[at]} {SUIT_NAMES[at]}" for at, s in enumerate(SUITS)}
+
+
+class _Worth:
+    """For each card, the sample of its holder's lead over the other three seats."""
+
+    def __init__(self, deals: pd.DataFrame) -> None:
+        self.run = run_of(deals, DEALS, "deal", *SCORES)
+        points = scores_of(deals)
+        self.numbers = pd.Index(deals["deal"])
+        self.leads = self.run.rules.sign * (SEATS * points - points.sum(axis=0))
+        if not self.numbers.is_unique:
+            raise SimError("The frame of deals holds a deal twice.")
+        self.seen = np.zeros(len(deals), bool)
+        self.sums = [Sums()] * len(_CARDS)
+
+    def add(self, plays: pd.DataFrame) -> None:
+        rows = self.numbers.get_indexer(plays["deal"])
+        if (rows < 0).any():
+            raise SimError("The plays include deals that the frame of deals does not have.")
+        counts = np.bincount(rows, minlength=len(self.seen))
+        if (counts != len(_CARDS) * ((counts > 0) & ~self.seen)).any():
+            raise SimError("The plays must hold each of their deals once, with all 52 cards.")
+        self.seen |= counts > 0
+        leads = self.leads[plays["dealt_to"].to_numpy(), rows].astype(float)
+        cards = pd.Categorical(plays["card"], categories=_CARDS).codes
+        parts = (np.bincount(cards, weights) for weights in (leads, leads**2))
+        n = len(plays) // len(_CARDS)
+        self.sums = [
+            old + Sums(n, int(total), int(square))
+            for old, total, square in zip(self.sums, *parts, strict=True)
+        ]
+
+
+def _identity(run: Run) -> Hashable:
+    return run.game, run.players, run.seed, str(run.given)
+
+
+def _finding(game: str, players: str, rows: pd.DataFrame) -> str:
+    ranked = records(rows.sort_values("estimate", kind="stable"))
+    opening = f"In {game} among {players} players,"
+    if not apart(ranked[0], ranked[-1], len(ranked)):
+        return f"{opening} no card is clearly better to be dealt than another."
+
+    def end(word: str, row: Estimated, rival: Estimated) -> str:
+        which = f"the {word} card" if apart(row, rival, len(ranked)) else f"among the {word} cards"
+        return f"{pretty(row.card)} is {which} to be dealt ({amount(row, signed=True)} points)"
+
+    return f"{opening} {end('best', *ranked[:-3:-1])}, and {end('worst', *ranked[:2])}."
+
+
+def card_values(plays: Frames, deals: Frames) -> Chart:
+    worths = [_Worth(frame) for frame in each(deals)]
+    for at, worth in enumerate(worths):
+        check_apart(worth.run, [other.run for other in worths[:at]])
+    for batch in each(plays):
+        run = run_of(batch, "sim.plays", "deal", "card", "dealt_to")
+        matching = [worth for worth in worths if _identity(worth.run) == _identity(run)]
+        if not matching:
+            raise SimError(
+                f"No frame of deals goes with the plays of {run.game} with seed {run.seed}. Give "
+                "sim.plays and sim.simulate the same game, rules, seats and seed."
+            )
+        matching[0].add(batch)
+    found = Rows()
+    for worth in worths:
+        run = found.start(worth.run)
+        run.size = int(worth.seen.sum())
+        if not run.size:
+            raise SimError(f"There are no plays for the deals of {run.game} ({run.players}).")
+        bounds = run.bounds("score", LEAD) * (run.rules.sign / (SEATS - 1))
+        for card, sums in zip(_CARDS, worth.sums, strict=True):
+            found.add(mean_of(Sample(sums, bounds, SEATS - 1, run.copies)), card=card)
+    data = found.frame()
+    rows = data.assign(rank=data["card"].str[0], suit=data["card"].str[1].map(_SUIT_LABELS))
+    rows["rank"] = rows["rank"].replace("T", "10")
+    several = data["players"].nunique() > 1
+    panels = [
+        Panel(
+            forms.lines,
+            f"{game}: {players}" if several else game,
+            part,
+            "rank",
+            "",
+            "Points gained",
+            series="suit",
+            height=2.6,
+            limits=span(part),
+            ticks=[rank.replace("T", "10") for rank in RANKS],
+            baseline=0,
+        )
+        for (game, players), part in groups(rows, "game", "players")
+    ]
+    return Chart(
+        "What each card is worth to be dealt",
+        "How much better a seat scores when dealt the card, before any pass, than when it is not. "
+        "Higher is better, whichever way the game counts. Each game has its own scale.",
+        [[panel] for panel in panels],
+        data,
+        caption(found.runs, widest(data)),
+        [
+            _finding(game, players, part)
+            for (game, players), part in groups(data, "game", "players")
+        ],
+        [_SUIT_LABELS[suit] for suit in "SHCD"],
+    )

@@ -1,0 +1,1 @@
+"""Draws a `Chart` with Matplotlib."""

@@ -1,0 +1,251 @@
+"""The charts of Find Queen."""
+
+import functools
+
+import numpy as np
+import pandas as pd
+
+from sim.charts.chart import Chart, Panel, groups, records, span
+from sim.charts.draw import forms
+from sim.charts.sources import Frames, Rows, caption, is_summary, measure, series_of
+from sim.charts.wording import amount, beyond, listed, number, share, widest
+from sim.common.text import counted
+from sim.games.rules import FindQueenRules
+from sim.stats.estimates import rate_of
+from sim.studies.exact import exact
+
+_DEALS = 'sim.simulate("find-queen")'
+_EITHER = f'{_DEALS} or sim.summarize("find-queen")'
+_READINGS = {
+    "last-returns": "the second queen goes back",
+    "both-return": "both queens go back",
+    "none": "nobody is saved",
+}
+
+
+@functools.lru_cache(maxsize=64)
+def _odds(rules: FindQueenRules) -> pd.DataFrame:
+    return exact(rules.game, rules=rules.options())
+
+
+def _named(data: pd.DataFrame) -> pd.DataFrame:
+    """With the labels of each row's table and reading."""
+    reading = (
+        "revival " + data["revival"] + ", " + data["jokers"].map(lambda n: counted(n, "jokers"))
+    )
+    return data.assign(table=data["players"].astype(str) + " players", reading=reading)
+
+
+def _agreement(data: pd.DataFrame) -> str:
+    inside = int(data["exact"].between(data["low"] - 1e-12, data["high"] + 1e-12).sum())
+    astray = sum(beyond(row, row.exact, 100 * len(data)) for row in records(data))
+    verb = "is" if astray == 1 else "are"
+    warning = f" {astray} {verb} further off than chance explains." if astray else ""
+    return f"The exact value lies inside {inside} of the {len(data)} simulated intervals.{warning}"
+
+
+def _seat_finding(rows: pd.DataFrame) -> str:
+    """From the exact odds, which have no error to allow for."""
+    ranked = records(rows.sort_values("exact"))
+    safest, worst = ranked[0], ranked[-1]
+    return (
+        f"In {worst.players}-player Find Queen ({worst.reading}), seat {worst.seat} goes out most "
+        f"often and seat {safest.seat} least: the exact odds are {worst.exact:.2%} and "
+        f"{safest.exact:.2%}."
+    )
+
+
+def elimination(frames: Frames) -> Chart:
+    found = Rows()
+    for run, frame in found.read(frames, _EITHER, "eliminated_0", summary="eliminated_0"):
+        for seat, odds in _odds(run.rules)["eliminated"].items():
+            name = f"eliminated_{seat}"
+            chance = measure(frame, name) if is_summary(frame) else run.rate(frame[name])
+            found.add(chance, seat=seat, exact=odds)
+    data = found.frame()
+    rows = _named(data).assign(mark="seat " + data["seat"].astype(str))
+    rows = rows.sort_values("players", kind="stable")
+    numbers = ["estimate", "low", "high", "exact"]
+    average = rows.groupby(["reading", "players"])["exact"].transform("mean")
+    gaps = rows.assign(**{name: 100 * (rows[name] - average) for name in numbers})
+    stacks = [
+        [
+            Panel(
+                forms.bars,
+                f"{_READINGS[part['revival'].iloc[0]].capitalize()}\n({reading})",
+                part,
+                "table",
+                "",
+                "Chance of going out",
+                series="table",
+                percent=True,
+                height=forms.rows_height(part, "table") - 0.1,
+                limits=span(rows, 0),
+            ),
+            Panel(
+                forms.lines,
+                "Close up: against the average seat",
+                gaps.loc[part.index],
+                "seat",
+                "Seat",
+                "Percentage points",
+                series="table",
+                height=2.0,
+                limits=span(gaps),
+                ticks=range(rows["players"].max()),
+                baseline=0,
+            ),
+        ]
+        for reading, part in groups(rows, "reading")
+    ]
+    first = groups(rows, "reading")[0][1]
+    return Chart(
+        "Find Queen: who goes out, by table size and seat",
+        "Seat 0 draws first, and lower is better. A second queen may revive a doomed player; that "
+        "rule has several readings.",
+        stacks,
+        data,
+        caption(found.runs, widest(data, percent=True), unit="games"),
+        [*(_seat_finding(part) for _, part in groups(first, "players")[::-1]), _agreement(data)],
+        series_of(rows, "table"),
+        stack_width=4.3,
+    )
+
+
+def revival(frames: Frames) -> Chart:
+    found = Rows()
+    for run, frame in found.read(frames, _EITHER, "survivors", summary="sole_winner"):
+        alone = (
+            measure(frame, "sole_winner")
+            if is_summary(frame)
+            else run.rate(frame["survivors"] == 1)
+        )
+        shared = rate_of(alone.n - round(alone.estimate * alone.n), alone.n)
+        found.add(shared, exact=abs(round(1 - _odds(run.rules)["wins_alone"].sum(), 12)))
+    data = found.frame()
+    rows = _named(data).sort_values("players", kind="stable")
+    panel = Panel(
+        forms.dots,
+        "",
+        rows,
+        "table",
+        "",
+        "Games with a shared win",
+        series="reading",
+        percent=True,
+        height=forms.rows_height(rows, "table"),
+        limits=span(rows),
+    )
+    findings = []
+    for reading, part in groups(rows, "reading"):
+        most = max(records(part), key=lambda row: row.exact)
+        findings.append(
+            f"In Find Queen ({reading}) the queens run out with several players left, who share "
+            f"the win, in {most.exact:.1%} of {most.players}-player games "
+            f"(simulated: {share(most)})."
+            if most.exact
+            else f"Find Queen ({reading}) always has one winner, "
+            f"with {listed(part['players'])} players."
+        )
+    return Chart(
+        "Find Queen: how often the revival rule leaves more than one winner",
+        "When a doomed player draws a second queen: "
+        + "; ".join(f"{name}, {_READINGS[name]}" for name in dict.fromkeys(rows["revival"]))
+        + ".",
+        [[panel]],
+        data,
+        caption(found.runs, widest(data, percent=True), unit="games"),
+        findings,
+        series_of(rows, "reading"),
+    )
+
+
+def game_length(frames: Frames) -> Chart:
+    found, means = Rows(), []
+    for run, frame in found.read(frames, _DEALS, "turns"):
+        for turns, chance in run.frequencies(frame["turns"]):
+            found.add(chance, turns=turns)
+        means.append((run.rules, run.mean(frame["turns"], run.bounds("turns"))))
+    data = found.frame()
+    rows = _named(data)
+    panels = [
+        Panel(
+            forms.lines,
+            reading.capitalize(),
+            part,
+            "turns",
+            "Turns in the game",
+            "Share of games",
+            series="table",
+            percent=True,
+            height=3.0,
+            limits=span(rows, 0),
+        )
+        for reading, part in groups(rows, "reading")
+    ]
+    findings = []
+    for reading, part in groups(rows, "reading"):
+        same = (part["revival"].iloc[0], part["jokers"].iloc[0])
+        lengths = [
+            f"{amount(turns)} turns for {rules.players} players"
+            for rules, turns in means
+            if (rules.revival, rules.jokers) == same
+        ]
+        findings.append(f"A game of Find Queen ({reading}) lasts on average {listed(lengths)}.")
+    return Chart(
+        "Find Queen: how long a game lasts",
+        "A turn is all the draws that one player owes. The game ends when no queen is left.",
+        [[panel] for panel in panels],
+        data,
+        caption(found.runs, widest(data, percent=True), unit="games"),
+        findings,
+        series_of(rows, "table"),
+    )
+
+
+def _steps(size: int) -> np.ndarray:
+    return np.unique(np.geomspace(min(100, max(size // 10, 1)), size, 120).round().astype(int))
+
+
+def convergence(frames: Frames) -> Chart:
+    found = Rows()
+    for run, frame in found.read(frames, _DEALS, "eliminated_0"):
+        out, odds = np.cumsum(frame["eliminated_0"].to_numpy()), _odds(run.rules)["eliminated"][0]
+        for size in _steps(len(out)).tolist():
+            found.add(rate_of(int(out[size - 1]), size), seat=0, exact=odds)
+    data = found.frame()
+    panels, findings = [], []
+    for (table, reading), part in groups(_named(data), "table", "reading"):
+        last = records(part)[-1]
+        panels.append(
+            Panel(
+                forms.funnel,
+                f"{table}, {reading}: exactly {last.exact:.3%}",
+                part.drop(columns="exact"),
+                "n",
+                "Games simulated (logarithmic)",
+                "Seat 0 goes out",
+                percent=True,
+                height=3.0,
+                limits=span(part, last.exact),
+                baseline=last.exact,
+            )
+        )
+        findings.append(
+            f"After {counted(last.n, 'games')} of Find Queen ({table}, {reading}) the estimate for "
+            f"seat 0 is {share(last)}, {number(100 * abs(last.estimate - last.exact), 3)} "
+            "percentage points from the exact odds."
+        )
+    return Chart(
+        "Find Queen: the simulation closes in on the exact odds",
+        "The running estimate in its band, against the exact value (grey line). A hundred times "
+        "the games buys one more digit.",
+        [[panel] for panel in panels],
+        data,
+        caption(
+            found.runs,
+            "The band is a 95% interval at each size alone, so the exact line may leave it.",
+            unit="games",
+        ),
+        findings,
+    )

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, typed input, text, files and progress."""

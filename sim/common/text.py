@@ -1,0 +1,48 @@
+"""Text for people: counts in words, and users' text kept as text wherever it is shown."""
+
+import math
+import re
+from typing import TYPE_CHECKING, Any
+
+from sim.common.inputs import Attrs
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def counted(number: int, plural: str) -> str:
+    """As in "1 match" and "2,000 deals"."""
+    one = "match" if plural == "matches" else plural.removesuffix("s")
+    return f"{number:,} {one if number == 1 else plural}"
+
+
+def decimals(error: float) -> int:
+    """How many decimals show the first digit of this error, and a second after a 1 or a 2."""
+    return min(max(-math.floor(math.log10(error / 3) + 1e-9), 0), 10) if 0 < error < math.inf else 1
+
+
+def printable(text: str) -> str:
+    """The text with control characters, which a terminal would obey, spelt out."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def _as_text(cell: Any) -> Any:
+    formula = isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell)
+    return f"'{cell}" if formula and not re.fullmatch(r"[+-]?\d+(\.\d+)?", cell) else cell
+
+
+def spreadsheet_safe(frame: "DataFrame") -> "DataFrame":
+    """A frame for CSV: text that a spreadsheet would run as a formula gets an apostrophe."""
+    safe = frame.copy(deep=False)
+    for name in frame.columns:
+        if frame[name].dtype.kind in "OUT":
+            cells = [_as_text(cell) for cell in frame[name]]
+            safe[name] = type(frame[name])(cells, index=frame.index, dtype=object)
+    return safe.rename(columns=_as_text)
+
+
+def borrowed_passes(attrs: Attrs) -> list[str]:
+    """A remark for each of a result's players that has no pass of its own."""
+    players = [*attrs.get("strategies", ()), *attrs.get("field", ())]
+    borrowing = {each["name"]: each["passes"] for each in players if "passes" in each}
+    return [f"{name} passes as {lender} does" for name, lender in borrowing.items()]

@@ -1,0 +1,67 @@
+"""Compiled code on disk, filed under a hash of everything that it was made from."""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import os
+import sys
+from pathlib import Path
+
+import numba
+import platformdirs
+from numba.core.registry import cpu_target
+
+from sim.common.files import replacing, source_hash
+
+log = logging.getLogger("sim.compiling")
+
+
+def folder() -> Path:
+    """Where compiled code is kept. It is safe to delete."""
+    if chosen := os.environ.get("QUEENSIM_CACHE"):
+        return Path(chosen)
+    if numba.config.CACHE_DIR:
+        return Path(numba.config.CACHE_DIR) / "queensim"
+    return platformdirs.user_cache_path("queensim")
+
+
+def processor() -> tuple[str, str, str]:
+    """The target triple, CPU name and CPU features that Numba compiles for."""
+    return cpu_target.target_context.codegen().magic_tuple()
+
+
+# Hashed now, not at first use: after an upgrade, a process that is still running the old code
+# must not file it under the new code's name.
+_COMPILER = source_hash("compiler")
+ENGINE = source_hash("games", "engine")
+KIT = source_hash("strategies", "players")
+
+
+@functools.cache
+def _toolchain() -> str:
+    flags = numba.config.BOUNDSCHECK, numba.config.OPT, numba.config.DEBUGINFO_DEFAULT
+    return repr((_COMPILER, sys.version, numba.__version__, processor(), flags))
+
+
+def key_of(*ingredients: object) -> str:
+    """The name of the code that this compiler, on this processor, makes from `ingredients`."""
+    return hashlib.sha256(repr((_toolchain(), ingredients)).encode()).hexdigest()[:32]
+
+
+def load(key: str) -> bytes | None:
+    """What was saved under this key, unless it is missing or damaged."""
+    with contextlib.suppress(OSError):
+        stored = (folder() / key).read_bytes()
+        if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+            return stored[32:]
+    log.info("Compiling for this machine; later runs start at once.")
+    return None
+
+
+def save(key: str, code: bytes) -> None:
+    """Keep the code if the folder allows. Without a cache everything works, but compiles anew."""
+    with contextlib.suppress(OSError):
+        folder().mkdir(parents=True, exist_ok=True)
+        with replacing(folder() / key) as file:
+            file.write(hashlib.sha256(code).digest() + code)

@@ -1,0 +1,258 @@
+"""A program as LLVM instructions, on a vector of deals or on one deal."""
+
+from llvmlite import ir
+
+from sim.compiler.graph import REAL, TRUTH
+from sim.compiler.program import Instruction, Program, Row
+from sim.compiler.record import LANES
+
+I16, I32, I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
+POINTER = ir.PointerType()
+DOUBLE = 0  # Stands in for a width in bits.
+
+# The low bits of these depend only on the low bits of their arguments, so they are computed at
+# the width that their user needs. That is how `a * b & 0xFFFF` stays in 16-bit lanes.
+_LOW_BITS = {"add", "sub", "mul", "and", "or", "xor", "not", "select", "same"}
+_SPELLINGS = {"and": "and_", "or": "or_", "not": "not_", "div": "fdiv"}
+
+
+def _fits_signed(low: int, high: int, bits: int) -> bool:
+    return -(1 << bits - 1) <= low and high < 1 << bits - 1
+
+
+def _width(*values: Instruction) -> int:
+    """The narrowest lanes that hold all these values."""
+    if any(value.kind == REAL for value in values):
+        return DOUBLE
+    low, high = min(value.low for value in values), max(value.high for value in values)
+    fitting = (n for n in (16, 32) if _fits_signed(low, high, n) or 0 <= low <= high < 1 << n)
+    return next(fitting, 64)
+
+
+class _Splat(ir.Value):
+    """A constant in every lane, in LLVM's short spelling, which llvmlite lacks."""
+
+    def __init__(self, vector: ir.VectorType, lane: ir.Constant) -> None:
+        self.type, self._lane = vector, lane
+
+    def get_reference(self) -> str:
+        return f"splat ({self._lane})"
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.get_reference()}"
+
+
+class Emitter:
+    """Writes one program. A condition is a 16-bit mask of all ones or all zeros.
+
+    `rows` points at the first lane of the first row. `inputs` are a caller's own LLVM values.
+    """
+
+    def __init__(
+        self, builder: ir.IRBuilder, program: Program, lanes: int, **inputs: ir.Value
+    ) -> None:
+        self.builder, self.program, self.lanes, self.inputs = builder, program, lanes, inputs
+        self.code = program.instructions
+        self.done: dict[tuple[int, int], ir.Value] = {}
+        self.widths: list[set[int]] = [set() for _ in self.code]
+        for _, at in program.stores:
+            self._want(at, 16)
+        for at in program.results:
+            self._want(at, _width(self.code[at]))
+        for at in reversed(range(len(self.code))):
+            self._drop_narrow_copies(at)
+            for bits in self.widths[at]:
+                for arg in self.code[at].args:
+                    self._want(arg, self._working_width(self.code[at], bits))
+
+    def _drop_narrow_copies(self, at: int) -> None:
+        """Narrow users cut the wide result, unless the arguments are that narrow anyway."""
+        widths, args = self.widths[at], [self.code[arg] for arg in self.code[at].args]
+        if len(widths) > 1:
+            widths -= {bits for bits in widths if bits < max(map(_width, args))} - {max(widths)}
+
+    def _computed_width(self, at: int, bits: int) -> int:
+        own = _width(self.code[at])
+        return min(own, bits) if self.code[at].op in _LOW_BITS and bits != DOUBLE else own
+
+    def _want(self, at: int, bits: int) -> None:
+        self.widths[at].add(self._computed_width(at, bits))
+
+    def _working_width(self, value: Instruction, bits: int) -> int:
+        if value.op in _LOW_BITS or value.kind == REAL:
+            return bits
+        return _width(*(self.code[arg] for arg in value.args))
+
+    def _type(self, bits: int) -> ir.Type:
+        lane = ir.DoubleType() if bits == DOUBLE else ir.IntType(bits)
+        return lane if self.lanes == 1 else ir.VectorType(lane, self.lanes)
+
+    def _fixed(self, number: float, bits: int) -> ir.Value:
+        if bits != DOUBLE:
+            number = (number + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
+        if self.lanes == 1:
+            return ir.Constant(self._type(bits), number)
+        return _Splat(self._type(bits), ir.Constant(self._type(bits).element, number))
+
+    def _spread(self, scalar: ir.Value, bits: int) -> ir.Value:
+        if bits == DOUBLE:
+            scalar = self.builder.bitcast(scalar, ir.DoubleType())
+        elif bits < 64:
+            scalar = self.builder.trunc(scalar, ir.IntType(bits))
+        if self.lanes == 1:
+            return scalar
+        blank = ir.Constant(self._type(bits), ir.Undefined)
+        first = self.builder.insert_element(blank, scalar, I32(0))
+        return self.builder.shuffle_vector(first, blank, ir.Constant(self._type(32), None))
+
+    def _call(self, name: str, bits: int, *args: ir.Value) -> ir.Value:
+        name = f"llvm.{name}.{'' if self.lanes == 1 else f'v{self.lanes}'}i{bits}"
+        module = self.builder.module
+        signature = ir.FunctionType(self._type(bits), [arg.type for arg in args])
+        function = module.globals.get(name) or ir.Function(module, signature, name)
+        return self.builder.call(function, args)
+
+    def _address(self, row: int, at_step: bool) -> ir.Value:
+        index = self.builder.add(self.inputs["step"], I64(row)) if at_step else I64(row)
+        offset = self.builder.mul(index, I64(LANES))
+        return self.builder.gep(self.inputs["rows"], [offset], inbounds=True, source_etype=I16)
+
+    def number(self, at: int, bits: int) -> ir.Value:
+        """An instruction's value as a number of this width."""
+        value, builder = self.code[at], self.builder
+        if value.op == "const":
+            return self._fixed(float(value.low) if bits == DOUBLE else value.low, bits)
+        wanted = self._computed_width(at, bits)
+        had = min(width for width in self.widths[at] if width >= wanted)
+        found = self.done[at, had]
+        if value.kind == TRUTH:
+            found = (
+                builder.neg(found) if self.lanes == 1 else builder.sub(self._fixed(0, 16), found)
+            )
+        if had == bits:
+            return found
+        if bits == DOUBLE:
+            return (builder.sitofp if value.low < 0 else builder.uitofp)(found, self._type(bits))
+        resize = builder.trunc if bits < had else builder.sext if value.low < 0 else builder.zext
+        return resize(found, self._type(bits))
+
+    def mask(self, at: int) -> ir.Value:
+        """A condition's value."""
+        value = self.code[at]
+        return self._fixed(-value.low, 16) if value.op == "const" else self.done[at, 16]
+
+    def holds(self, at: int) -> ir.Value:
+        """A condition's value as LLVM's one-bit type."""
+        return self.builder.icmp_signed("<", self.mask(at), self._fixed(0, 16))
+
+    def _leaf(self, value: Instruction, bits: int) -> ir.Value:
+        builder = self.builder
+        if value.op.startswith("row"):
+            address = self._address(value.data, value.op == "row at step")
+            return builder.load(address, typ=self._type(16), align=2)
+        if value.op == "constant":
+            address = builder.gep(self.inputs["constants"], [I64(value.data)], source_etype=I64)
+            return self._spread(builder.load(address, typ=I64), bits)
+        return self._spread(self.inputs[value.data or value.op], bits)
+
+    def _compare(
+        self, relation: str, value: Instruction, args: list[ir.Value], bits: int
+    ) -> ir.Value:
+        if bits == DOUBLE:
+            return self.builder.fcmp_ordered(relation, *args)
+        compare = (
+            self.builder.icmp_signed if self._signed(value, bits) else self.builder.icmp_unsigned
+        )
+        return compare(relation, *args)
+
+    def _signed(self, value: Instruction, bits: int) -> bool:
+        return all(_fits_signed(self.code[at].low, self.code[at].high, bits) for at in value.args)
+
+    def _select(self, value: Instruction, bits: int) -> ir.Value:
+        condition, *options = value.args
+        yes, no = (self.number(at, bits) for at in options)
+        zero = [self.code[at].low == self.code[at].high == 0 for at in options]
+        if bits == 16 and zero[1]:
+            return self.builder.and_(self.mask(condition), yes)
+        if bits == 16 and zero[0]:
+            return self.builder.and_(
+                self.builder.xor(self.mask(condition), self._fixed(-1, 16)), no
+            )
+        return self.builder.select(self.holds(condition), yes, no)
+
+    def _fill(self, value: Instruction, filled: ir.Value, bits: int) -> ir.Value:
+        builder = self.builder
+        if self.lanes == 1:
+            padded = builder.or_(builder.shl(builder.zext(filled, I64), I64(1)), I64(1))
+            zeros = self._call("ctlz", 64, padded, ir.IntType(1)(1))
+            return builder.trunc(builder.lshr(I64(2**63 - 1), zeros), self._type(bits))
+        reach = 1
+        while reach < value.high.bit_length():
+            filled = builder.or_(filled, builder.lshr(filled, self._fixed(reach, bits)))
+            reach *= 2
+        return filled
+
+    def _operate(self, value: Instruction, wanted: int) -> ir.Value:
+        builder, op = self.builder, value.op
+        bits = self._working_width(value, wanted)
+        if op == "select":
+            return self._select(value, bits)
+        logical = value.kind == TRUTH and op in _LOW_BITS
+        args = [self.mask(at) if logical else self.number(at, bits) for at in value.args]
+        match op:
+            case "less" | "equal":
+                holds = self._compare("<" if op == "less" else "==", value, args, bits)
+                return builder.sext(holds, self._type(16))
+            case "floor":
+                return builder.fptoui(args[0], self._type(wanted))
+            case "same":
+                result = args[0]
+            case "not":
+                result = builder.xor(args[0], self._fixed(-1, bits))
+            case "min" | "max" if bits == DOUBLE:
+                beaten = self._compare(">" if op == "min" else "<", value, args, bits)
+                result = builder.select(beaten, args[1], args[0])
+            case "min" | "max":
+                result = self._call(("s" if self._signed(value, bits) else "u") + op, bits, *args)
+            case "shr":
+                result = (builder.ashr if self.code[value.args[0]].low < 0 else builder.lshr)(*args)
+            case "quotient":  # Idle lanes hold anything, and must not divide by zero.
+                result = builder.udiv(
+                    args[0], self._call("umax", bits, args[1], self._fixed(1, bits))
+                )
+            case "count":
+                result = self._call("ctpop", bits, *args)
+            case "fill":
+                result = self._fill(value, args[0], bits)
+            case _:
+                name = _SPELLINGS.get(op, f"f{op}" if bits == DOUBLE else op)
+                result = getattr(builder, name)(*args)
+        return builder.trunc(result, self._type(wanted)) if wanted < bits else result
+
+    def _compute(self, at: int) -> None:
+        value = self.code[at]
+        for bits in sorted(self.widths[at]):
+            if value.op != "const" and (at, bits) not in self.done:
+                self.done[at, bits] = (self._operate if value.args else self._leaf)(value, bits)
+
+    def hoist(self) -> None:
+        """Write what is the same in every deal; a caller does so ahead of its loop."""
+        shared: set[int] = set()
+        for at, value in enumerate(self.code):
+            if not value.op.startswith("row") and shared.issuperset(value.args):
+                shared.add(at)
+                self._compute(at)
+
+    def run(self) -> None:
+        """Write the program. A row is stored as soon as it is ready and its old value loaded."""
+        loaded = {value.data: at for at, value in enumerate(self.code) if value.op == "row"}
+        due: dict[int, list[tuple[Row, int]]] = {}
+        for row, at in self.program.stores:
+            due.setdefault(max(at, loaded.get(row, 0)), []).append((row, at))
+        for now in range(len(self.code)):
+            self._compute(now)
+            for row, at in due.get(now, ()):
+                address = self._address(row[1], True) if isinstance(row, tuple) else None
+                self.builder.store(
+                    self.number(at, 16), address or self._address(row, False), align=2
+                )

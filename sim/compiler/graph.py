@@ -1,0 +1,355 @@
+"""`Lanes`: a number in each of many deals, which records the arithmetic done to it."""
+
+import itertools
+import math
+import numbers
+import operator
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from typing import Any, ClassVar, NoReturn, TypeAlias
+
+import numpy as np
+
+from sim.compiler.plain import Number, Truth, plain
+
+# A plain number in one deal, or `Lanes` for many.
+Value: TypeAlias = Any
+
+TRUTH, WHOLE, REAL = "truth", "whole", "real"
+INT64 = (-(2**63), 2**63 - 1)
+_serials = itertools.count()
+
+
+class NotBranchFree(TypeError):
+    """The code does something that lanes cannot; the message says what."""
+
+    latest: ClassVar[ContextVar[Exception | None]] = ContextVar("latest", default=None)
+
+    def __init__(self, what: str) -> None:
+        super().__init__(what)
+        self.latest.set(self)
+
+
+def _refuse(what: str) -> Callable[..., NoReturn]:
+    def refuse(*_: object, **__: object) -> NoReturn:
+        raise NotBranchFree(what)
+
+    return refuse
+
+
+class Lanes:
+    """The result of `op` on `args`, known to lie from `low` to `high`."""
+
+    __slots__ = ("args", "data", "high", "kind", "low", "op", "serial")
+    __array_ufunc__ = None  # A NumPy number on the left defers to the operators below.
+
+    def __init__(
+        self,
+        op: str,
+        args: tuple["Lanes", ...],
+        low: Value,
+        high: Value,
+        kind: str,
+        data: int | str | None = None,
+    ) -> None:
+        self.op, self.args, self.data = op, args, data
+        self.low, self.high, self.kind = low, high, kind
+        self.serial = next(_serials)
+
+    # Arithmetic and comparisons are attached further down; these two tell the type checker.
+    __lt__: Any
+    __and__: Any
+
+    __bool__ = _refuse("branches on a value that differs from deal to deal")
+    __index__ = __int__ = __round__ = __float__ = _refuse("needs one deal's number")
+    __format__ = __str__ = _refuse("writes out one deal's number")
+    __hash__ = _refuse("looks up a value that differs from deal to deal")  # type: ignore[assignment]
+
+    def __invert__(self) -> Value:
+        if self.op == "not":
+            return self.args[0]
+        if self.kind == TRUTH:
+            return _make("not", (self,), 0, 1, TRUTH)
+        return _make("not", (_whole(self),), -self.high - 1, -self.low - 1)
+
+    def __neg__(self) -> Value:
+        return _subtract(lift(0), self) if self.kind != REAL else _multiply(self, lift(-1))
+
+    def __pos__(self) -> Value:
+        return self
+
+    def __abs__(self) -> Value:
+        return self if self.low >= 0 else assume(larger(self, -self), 0, max(-self.low, self.high))
+
+
+def lift(value: Value) -> Lanes:
+    """Any number as `Lanes`."""
+    if isinstance(value, Lanes):
+        return value
+    if isinstance(value, bool | Truth | np.bool_):
+        return Lanes("const", (), int(value), int(value), TRUTH)
+    if isinstance(value, numbers.Integral):
+        return Lanes("const", (), int(value), int(value), WHOLE)
+    if isinstance(value, float):
+        return Lanes("const", (), float(value), float(value), REAL)
+    raise NotBranchFree(f"uses a {type(value).__name__} as a number")
+
+
+def _make(op: str, args: tuple[Lanes, ...], low: Value, high: Value, kind: str = WHOLE) -> Value:
+    if kind == WHOLE and any(arg.kind == REAL for arg in args):
+        kind, low, high = REAL, float(low), float(high)
+        if not -1e300 < low <= high < 1e300:
+            raise NotBranchFree("computes a number that could be infinite")
+    if kind != REAL and low == high:
+        return Truth(low) if kind == TRUTH else Number(low)
+    if kind == WHOLE and (low < INT64[0] or high > (INT64[1] if low < 0 else 2**64 - 1)):
+        raise NotBranchFree("computes a number that could pass 64 bits")
+    return Lanes(op, args, low, high, kind)
+
+
+def _is(value: Lanes, constant: int) -> bool:
+    return value.kind != REAL and value.low == value.high == constant
+
+
+def _whole(value: Lanes) -> Lanes:
+    if value.kind == REAL:
+        raise NotBranchFree("needs a whole number but has a fraction")
+    return value
+
+
+def _number(value: Lanes) -> Value:
+    """The value as a number, even if it was a condition or a constant."""
+    if value.op == "const":
+        return plain(value.low)
+    return Lanes("same", (value,), 0, 1, WHOLE) if value.kind == TRUTH else value
+
+
+def _add(a: Lanes, b: Lanes) -> Value:
+    if _is(a, 0) or _is(b, 0):
+        return _number(b if _is(a, 0) else a)
+    return _make("add", (a, b), a.low + b.low, a.high + b.high)
+
+
+def _subtract(a: Lanes, b: Lanes) -> Value:
+    return _number(a) if _is(b, 0) else _make("sub", (a, b), a.low - b.high, a.high - b.low)
+
+
+def _corners(combine: Callable[[Value, Value], Value], a: Lanes, b: Lanes) -> tuple[float, float]:
+    corners = [combine(x, y) for x in (a.low, a.high) for y in (b.low, b.high)]
+    return min(corners), max(corners)
+
+
+def _multiply(a: Lanes, b: Lanes) -> Value:
+    for one, other in ((a, b), (b, a)):
+        if _is(one, 1):
+            return _number(other)
+        if one.kind == TRUTH and other.kind != REAL:
+            return select(one, _number(other), 0)
+    return _make("mul", (a, b), *_corners(operator.mul, a, b))
+
+
+def _divide(a: Lanes, b: Lanes) -> Value:
+    if b.low <= 0 <= b.high:
+        raise NotBranchFree("divides by a number that could be zero")
+    return _make("div", (a, b), *_corners(operator.truediv, a, b), REAL)
+
+
+def _floor_divide(a: Lanes, b: Lanes) -> Value:
+    if _whole(b).low <= 0:
+        raise NotBranchFree("divides by a number that could be zero or negative")
+    if b.low == b.high and b.low.bit_count() == 1:
+        return _shift_right(a, lift(b.low.bit_length() - 1))
+    if _whole(a).low < 0:  # Python rounds down; the processor rounds toward zero.
+        return select(a < 0, ~(larger(~_number(a), 0) // b), larger(a, 0) // b)
+    return _make("quotient", (a, b), *_corners(operator.floordiv, a, b))
+
+
+def _remainder(a: Lanes, b: Lanes) -> Value:
+    if _whole(b).low == b.high > 0 and b.low.bit_count() == 1:
+        return _and(a, lift(b.low - 1))
+    return assume(a - _floor_divide(a, b) * b, 0, b.high - 1)
+
+
+def _steps(value: Lanes) -> int:
+    if not 0 <= _whole(value).low == value.high < 64:
+        raise NotBranchFree("shifts or raises to a power by an amount that is not fixed")
+    return value.low
+
+
+def _power(a: Lanes, b: Lanes) -> Value:
+    result: Value = Number(1)
+    for _ in range(_steps(b)):
+        result = result * _whole(a)
+    return result
+
+
+def _shift_left(a: Lanes, b: Lanes) -> Value:
+    return _multiply(_whole(a), lift(1 << _steps(b)))
+
+
+def _shift_right(a: Lanes, b: Lanes) -> Value:
+    # A shift by the lanes' whole width is undefined, and past the top bit nothing changes.
+    steps = min(_steps(b), _all_ones(_whole(a)).bit_length())
+    return _make("shr", (a, lift(steps)), a.low >> steps, a.high >> steps) if steps else _number(a)
+
+
+def _all_ones(value: Lanes) -> int:
+    return (1 << max(value.high, ~value.low, 0).bit_length()) - 1
+
+
+def _bitwise(op: str, a: Lanes, b: Lanes) -> Value:
+    if a.kind == b.kind == TRUTH:
+        return _make(op, (a, b), 0, 1, TRUTH)
+    ones = max(_all_ones(_whole(a)), _all_ones(_whole(b)))
+    unsigned = [each.high for each in (a, b) if each.low >= 0]
+    if op == "and" and unsigned:
+        return _make(op, (a, b), 0, min(unsigned))
+    return _make(op, (a, b), 0 if len(unsigned) == 2 else ~ones, ones)
+
+
+def _covers(mask: Lanes, value: Lanes) -> bool:
+    """Whether `mask` is a constant with every bit that `value` can have."""
+    fixed = mask.op == "const" and REAL not in (mask.kind, value.kind)
+    return fixed and value.low >= 0 and not _all_ones(value) & ~mask.low
+
+
+def _like(value: Lanes, other: Lanes) -> Value:
+    """`value`, of the kind that a bitwise operator gives it beside `other`."""
+    if value.kind == other.kind == TRUTH:
+        return Truth(value.low) if value.op == "const" else value
+    return _number(value)
+
+
+def _and(a: Lanes, b: Lanes) -> Value:
+    for one, other in ((a, b), (b, a)):
+        if _is(one, 0) or _covers(other, one) or one is other:
+            return _like(one, other)
+        if other.op == "xor" and one.kind == WHOLE and _covers(other.args[1], one):
+            return _bitwise("and", one, lift(~_number(other.args[0])))  # One instruction.
+    return _bitwise("and", a, b)
+
+
+def _or(a: Lanes, b: Lanes) -> Value:
+    for one, other in ((a, b), (b, a)):
+        if _is(other, 0) or _covers(one, other) or one is other:
+            return _like(one, other)
+    return _bitwise("or", a, b)
+
+
+def _xor(a: Lanes, b: Lanes) -> Value:
+    if _is(a, 0) or _is(b, 0):
+        return _like(b, a) if _is(a, 0) else _like(a, b)
+    return _bitwise("xor", a, b)
+
+
+def _less(a: Lanes, b: Lanes) -> Value:
+    return _make("less", (a, b), int(a.high < b.low), int(a.low < b.high), TRUTH)
+
+
+def _equal(a: Lanes, b: Lanes) -> Value:
+    if a.low == a.high == b.low == b.high:
+        return Truth(True)
+    return _make("equal", (a, b), 0, int(a.low <= b.high and b.low <= a.high), TRUTH)
+
+
+def _define(name: str, combine: Callable[[Lanes, Lanes], Value], reflected: bool = True) -> None:
+    setattr(Lanes, f"__{name}__", lambda self, other: combine(self, lift(other)))
+    if reflected:
+        setattr(Lanes, f"__r{name}__", lambda self, other: combine(lift(other), self))
+
+
+for _name, _combine in {
+    "add": _add,
+    "sub": _subtract,
+    "mul": _multiply,
+    "truediv": _divide,
+    "floordiv": _floor_divide,
+    "mod": _remainder,
+    "pow": _power,
+    "lshift": _shift_left,
+    "rshift": _shift_right,
+    "and": _and,
+    "or": _or,
+    "xor": _xor,
+}.items():
+    _define(_name, _combine)
+_define("lt", _less, False)
+_define("gt", lambda a, b: _less(b, a), False)
+_define("le", lambda a, b: ~_less(b, a), False)
+_define("ge", lambda a, b: ~_less(a, b), False)
+_define("eq", _equal, False)
+_define("ne", lambda a, b: ~_equal(a, b), False)
+
+
+def select(condition: Value, yes: Value, no: Value) -> Value:
+    """`yes` in the deals where the condition holds, `no` in the others."""
+    if isinstance(condition, Lanes) and condition.kind != TRUTH:
+        condition = condition != 0
+    if not isinstance(condition, Lanes):
+        return yes if condition else no
+    if yes is no:
+        return yes
+    if condition.op == "not":
+        return select(condition.args[0], no, yes)
+    a, b = lift(yes), lift(no)
+    if a.kind == b.kind == TRUTH:
+        return (condition & a) | (~condition & b)
+    return _make("select", (condition, a, b), min(a.low, b.low), max(a.high, b.high))
+
+
+def pick(index: Value, options: Sequence[Any], choose: Callable[..., Any] = select) -> Any:
+    """`options[index]`, where the index may differ from deal to deal."""
+    if not isinstance(index, Lanes):
+        return options[index]
+    picked = options[0]
+    for at, option in enumerate(options[1:], 1):
+        picked = choose(index == at, option, picked)
+    return picked
+
+
+def _extreme(op: str, best: Callable[[Value, Value], Value], first: Value, second: Value) -> Value:
+    if not isinstance(first, Lanes) and not isinstance(second, Lanes):
+        return plain(best(first, second))
+    a, b = lift(first), lift(second)
+    return _make(op, (a, b), best(a.low, b.low), best(a.high, b.high))
+
+
+def larger(a: Value, b: Value) -> Value:
+    """The larger of two numbers: `max` without a branch."""
+    return _extreme("max", max, a, b)
+
+
+def smaller(a: Value, b: Value) -> Value:
+    """The smaller of two numbers: `min` without a branch."""
+    return _extreme("min", min, a, b)
+
+
+def assume(value: Value, low: Value, high: Value) -> Value:
+    """The value, promised to lie from `low` to `high`, so that it takes narrower lanes."""
+    if not isinstance(value, Lanes) or value.kind == TRUTH:
+        return value
+    return _make("same", (value,), max(low, value.low), min(high, value.high))
+
+
+def round_up(value: Value) -> Value:
+    """The least whole number that is not below a value of zero or more."""
+    if not isinstance(value, Lanes):
+        return math.ceil(value)
+    if value.kind != REAL:
+        return value
+    floor = Lanes("floor", (value,), int(value.low), int(value.high), WHOLE)
+    return assume(floor + (floor < value), 0, math.ceil(value.high))
+
+
+def count_bits(bits: Value) -> Value:
+    """How many bits are set."""
+    if not isinstance(bits, Lanes):
+        return int.bit_count(bits)
+    return _make("count", (bits,), 0, bits.high.bit_length())
+
+
+def fill_down(bits: Value) -> Value:
+    """The highest set bit and every bit below it."""
+    if not isinstance(bits, Lanes):
+        return (1 << int.bit_length(bits)) - 1
+    return _make("fill", (bits,), 0, _all_ones(bits))

@@ -1,0 +1,102 @@
+"""Numba's compilers with a cache that cannot go stale, and the calls that Numba lacks."""
+
+import pickle
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import compiler, serialize
+from numba.core.base import BaseContext
+from numba.core.caching import NullCache
+from numba.core.ccallback import CFunc
+from numba.core.runtime import rtsys
+from numba.core.typing.templates import Signature
+from numba.extending import intrinsic
+
+from sim.compiler import cache
+from sim.compiler.emit import I64
+from sim.compiler.record import LANES
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Cache(NullCache):
+    """Numba's own cache watches one file. This one is keyed on all that the code depends on."""
+
+    def __init__(self, ingredients: object, *, ours: bool) -> None:
+        self._ingredients, self._ours = ingredients, ours
+
+    def _key(self, signature: Signature) -> str:
+        return cache.key_of(self._ingredients, str(signature))
+
+    def load_overload(self, sig: Signature, target_context: BaseContext) -> Any:
+        stored = cache.load(self._key(sig))
+        if stored is None:
+            return None
+        if self._ours:  # It needs Numba's allocator alone; loading all the rest takes 0.3 s.
+            rtsys.initialize(target_context)
+        else:
+            target_context.refresh()
+        return compiler.CompileResult._rebuild(target_context, *pickle.loads(stored))
+
+    def save_overload(self, sig: Signature, data: Any) -> None:
+        if not data.library.has_dynamic_globals:
+            cache.save(self._key(sig), serialize.dumps(data._reduce()))
+
+
+def compiled(function: Function) -> Function:
+    """Compile with Numba, without the GIL. It may call its own file, `games` and `engine`."""
+    source = Path(function.__code__.co_filename).read_bytes()
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher._cache = _Cache((function.__qualname__, source, cache.ENGINE), ours=True)
+    return cast(Function, dispatcher)
+
+
+def inlined(function: Function) -> Function:
+    """A helper of compiled functions, which becomes part of each."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+def compile_kernel(function: Callable[..., int], ingredients: object) -> Any:
+    """A function of four integers as a kernel with an `address`; see `native`."""
+    kernel: Any = CFunc(function, ((types.int64,) * 4, types.int64), locals={}, options={})
+    kernel._cache = _Cache(ingredients, ours=False)
+    kernel.compile()
+    return kernel
+
+
+@intrinsic
+def call_kernel(_: Any, kernel: Any, block: Any, vectors: Any, constants: Any, step: Any) -> Any:
+    """Call the kernel at an address."""
+
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> ir.Value:
+        function = builder.inttoptr(args[0], ir.FunctionType(I64, [I64] * 4).as_pointer())
+        return builder.call(function, args[1:])
+
+    return types.int64(*[types.int64] * 5), generate
+
+
+@intrinsic
+def copy_lanes(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
+    """Copy one vector between two contiguous arrays, from and to flat positions."""
+
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> None:
+        def address(array_type: types.Type, array: Any, position: Any) -> ir.Value:
+            data = context.make_array(array_type)(context, builder, array).data
+            vector = ir.VectorType(ir.IntType(array_type.dtype.bitwidth), LANES)
+            return builder.bitcast(builder.gep(data, [position]), vector.as_pointer())
+
+        lanes = builder.load(address(source, *args[:2]), align=1)
+        resize = builder.sext if target.dtype.bitwidth > source.dtype.bitwidth else builder.trunc
+        if target.dtype.bitwidth != source.dtype.bitwidth:
+            lanes = resize(lanes, ir.VectorType(ir.IntType(target.dtype.bitwidth), LANES))
+        builder.store(lanes, address(target, *args[2:]), align=1)
+
+    return types.void(source, types.int64, target, types.int64), generate

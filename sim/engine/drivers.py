@@ -1,0 +1,237 @@
+"""The drivers: Numba loops that take blocks of deals through a schedule of kernels.
+
+A block is `VECTORS` × rows × `LANES` numbers. A schedule has a line for each kernel call:
+its address, the address of its constants, the step, and its mode.
+"""
+
+import numpy as np
+
+from sim.compiler.jit import call_kernel, compiled, copy_lanes, inlined
+from sim.compiler.record import LANES, Array, Lasts
+from sim.engine.schedule import ONCE, REPORT
+from sim.engine.streams import Stream
+from sim.engine.tricks.state import Deal
+
+VECTORS = 128 // LANES
+DONE, STOPPED = -1, -2  # Any other outcome is the number of the deal or match at fault.
+
+_NUMBER, _ROUND, _CYCLE, _LIVE = (
+    field.row for field in (Stream.number, Stream.round, Stream.cycle, Stream.live)
+)
+_HANDS, _CARD, _FAULT = Deal.hands.row, Deal.card.row, Deal.fault.row
+_TOTALS, _DUE, _OVER = Deal.totals.row, Deal.due.row, Deal.over.row
+_FINISHED, _WINNERS = Deal.finished.row, Deal.winners.row
+_CHANGING = np.array([row for f in Deal.fields if f.lasts != Lasts.SETTLED for row in f.rows])
+
+
+@inlined
+def _wide(number: int) -> int:
+    """In Numba, `int` would leave a 16-bit number 16 bits wide."""
+    return np.int64(number)  # type: ignore[return-value]
+
+
+def new_block(rows: int) -> Array:
+    """A block of zeros that starts on a cache line."""
+    size = VECTORS * rows * LANES
+    memory = np.zeros(size + 32, np.int16)
+    skip = -memory.ctypes.data % 64 // 2
+    return memory[skip : skip + size].reshape(VECTORS, rows, LANES)
+
+
+@inlined
+def _follow(schedule: Array, block: Array, vectors: int) -> bool:
+    """False after a fault."""
+    address = np.int64(block.ctypes.data)
+    for line in range(len(schedule)):
+        kernel, constants, step = schedule[line, 0], schedule[line, 1], schedule[line, 2]
+        while call_kernel(kernel, address, vectors, constants, step):
+            if schedule[line, 3] == ONCE:
+                return False
+            if schedule[line, 3] == REPORT:
+                break
+    return True
+
+
+@inlined
+def _number_at_fault(block: Array) -> int:
+    for vector in range(VECTORS):
+        for lane in range(LANES):
+            if block[vector, _FAULT, lane] and block[vector, _LIVE, lane]:
+                number = 0
+                for half in range(4):
+                    number |= (_wide(block[vector, _NUMBER + half, lane]) & 0xFFFF) << 16 * half
+                return number
+    return 0
+
+
+@inlined
+def _put(block: Array, vector: int, row: int, lane: int, number: int) -> None:
+    """Spread 64 bits over four rows: a deal's number, or the four suits of a set of cards."""
+    for half in range(4):
+        block[vector, row + half, lane] = number >> 16 * half
+
+
+@inlined
+def _seat_deals(block: Array, first: int, size: int, hands: Array, done: int) -> int:
+    """Put `size` deals in the block, with their hands if given. Returns the vectors in use."""
+    vectors = (size + LANES - 1) // LANES
+    for vector in range(vectors):
+        start = first + vector * LANES
+        for half in range(4):
+            for lane in range(LANES):
+                block[vector, _NUMBER + half, lane] = start + lane >> 16 * half
+        for lane in range(LANES):
+            block[vector, _LIVE, lane] = 15 if vector * LANES + lane < size else 0
+    if len(hands):
+        for at in range(vectors * LANES):
+            for seat in range(4):
+                hand = hands[done + min(at, size - 1), seat]
+                _put(block, at // LANES, _HANDS + 4 * seat, at % LANES, hand)
+    return vectors
+
+
+@inlined
+def _collect(block: Array, size: int, rows: Array, columns: Array, first: int, done: int) -> None:
+    """Copy rows of the block into columns, from column `first` and place `done` on."""
+    whole = size // LANES
+    for at in range(len(rows)):
+        row, start = rows[at], (first + at) * columns.shape[1] + done
+        for vector in range(whole):
+            copy_lanes(
+                block, (vector * block.shape[1] + row) * LANES, columns, start + vector * LANES
+            )
+        for lane in range(size - whole * LANES):
+            columns[first + at, done + whole * LANES + lane] = block[whole, row, lane]
+
+
+@compiled
+def play_deals(
+    schedule: Array,
+    block: Array,
+    first: int,
+    count: int,
+    cycle: int,
+    hands: Array,
+    wide_rows: Array,
+    wide: Array,
+    small_rows: Array,
+    small: Array,
+    place: int,
+    stop: Array,
+) -> int:
+    """Play `count` deals from number `first` on, into the columns from `place` on."""
+    turns = np.arange(cycle + VECTORS * LANES).astype(np.int16) % np.int16(cycle)
+    for done in range(0, count, VECTORS * LANES):
+        if stop[0]:
+            return STOPPED
+        size = min(count - done, VECTORS * LANES)
+        vectors = _seat_deals(block, first + done, size, hands, done)
+        turn = (first + done) % cycle
+        for vector in range(vectors):
+            at = (vector * block.shape[1] + _CYCLE) * LANES
+            copy_lanes(turns, turn + vector * LANES, block, at)
+        if not _follow(schedule, block, vectors):
+            return _number_at_fault(block)
+        _collect(block, size, wide_rows, wide, 0, place + done)
+        _collect(block, size, small_rows, small, 0, place + done)
+    return DONE
+
+
+@inlined
+def _start_match(block: Array, vector: int, lane: int, number: int, live: bool) -> None:
+    _put(block, vector, _NUMBER, lane, number)
+    _put(block, vector, _TOTALS, lane, 0)
+    _put(block, vector, _TOTALS + 4, lane, 0)
+    block[vector, _ROUND, lane] = block[vector, _CYCLE, lane] = block[vector, _DUE, lane] = 0
+    block[vector, _LIVE, lane] = 15 if live else 0
+
+
+@compiled
+def play_matches(
+    schedule: Array,
+    block: Array,
+    first: int,
+    count: int,
+    wide: Array,
+    small: Array,
+    place: int,
+    stop: Array,
+) -> int:
+    """Play `count` matches. A lane whose match is over starts the next, so that none idles.
+
+    `wide` gets the deals and the four totals; `small` whether it finished, and the winners' bits.
+    """
+    lanes = min(VECTORS, (count + LANES - 1) // LANES) * LANES
+    playing = np.arange(lanes)
+    for at in range(lanes):
+        _start_match(block, at // LANES, at % LANES, first + at, at < count)
+    started, ended = lanes, 0
+    while ended < count:
+        if stop[0]:
+            return STOPPED
+        if not _follow(schedule, block, lanes // LANES):
+            return _number_at_fault(block)
+        for at in range(lanes):
+            vector, lane = at // LANES, at % LANES
+            if block[vector, _OVER, lane]:
+                row = place + playing[at]
+                for seat in range(4):
+                    lower = _wide(block[vector, _TOTALS + 2 * seat, lane]) & 0xFFFF
+                    wide[1 + seat, row] = (
+                        lower | _wide(block[vector, _TOTALS + 2 * seat + 1, lane]) << 16
+                    )
+                wide[0, row] = block[vector, _ROUND, lane]
+                small[0, row] = -block[vector, _FINISHED, lane]
+                small[1, row] = block[vector, _WINNERS, lane]
+                _start_match(block, vector, lane, first + started, started < count)
+                playing[at] = started
+                started += 1
+                ended += 1
+    return DONE
+
+
+@compiled
+def play_options(
+    opening: Array,
+    schedule: Array,
+    block: Array,
+    position: Array,
+    first: int,
+    hands: Array,
+    options: Array,
+    rows: Array,
+    results: Array,
+    stop: Array,
+) -> int:
+    """Play out each option in each world.
+
+    Every lane starts from `position` with a world's `hands` and goes through `opening`. Then, for
+    each option in turn, it makes that choice and goes through `schedule`. `results` gets a column
+    for each option and each of `rows`.
+    """
+    saved = np.empty_like(block)
+    flat, flat_saved = block.reshape(-1), saved.reshape(-1)
+    for done in range(0, len(hands), VECTORS * LANES):
+        size = min(len(hands) - done, VECTORS * LANES)
+        for vector in range(VECTORS):
+            for row in range(len(position)):
+                for lane in range(LANES):
+                    block[vector, row, lane] = position[row]
+        vectors = _seat_deals(block, first + done, size, hands, done)
+        if not _follow(opening, block, vectors):
+            return _number_at_fault(block)
+        for at in range(0, len(flat), LANES):
+            copy_lanes(flat, at, flat_saved, at)
+        for option in range(len(options)):
+            if stop[0]:
+                return STOPPED
+            for vector in range(vectors):
+                for row in _CHANGING:
+                    at = (vector * block.shape[1] + row) * LANES
+                    copy_lanes(flat_saved, at, flat, at)
+                for lane in range(LANES):
+                    _put(block, vector, _CARD, lane, options[option])
+            if not _follow(schedule, block, vectors):
+                return _number_at_fault(block)
+            _collect(block, size, rows, results, option * len(rows), done)
+    return DONE

@@ -1,0 +1,111 @@
+"""The order of play, as the steps that both the kernels and the interpreter follow."""
+
+import enum
+from collections.abc import Iterable
+
+from sim.engine.schedule import REPEAT, REPORT, Ask, Step, Steps
+from sim.engine.tricks import choices, dealing, history, passing, play, scoring
+from sim.engine.tricks.scoring import Game
+from sim.engine.tricks.state import LAST_TRICK, PASSING, PLIES, STEPS, Deal, pass_step
+from sim.games.cards import SEATS
+
+
+class Needs(enum.Flag):
+    """Work that the engine skips unless some player at the table needs it."""
+
+    NOTHING = 0
+    LUCK = enum.auto()  # Random numbers.
+    VOIDS = enum.auto()
+    COUNTING = enum.auto()  # Its answer might be more than one card.
+    HISTORY = enum.auto()  # Every card played, in order.
+
+
+def whole_deal(game: Game, needs: Needs, *, shuffled: bool = True) -> Steps:
+    if shuffled:
+        yield Step(dealing.ask_for_cards)
+        yield Step(dealing.shuffle, mode=REPEAT)
+    yield from open_deal(game, needs)
+    yield from open_play(game)
+    yield from play_on(game, needs)
+
+
+def deal_of_a_match(game: Game, needs: Needs) -> Steps:
+    yield from whole_deal(game, needs)
+    yield Step(scoring.score_match, (game,), mode=REPORT)
+
+
+def make_luck(steps: Iterable[int]) -> Steps:
+    """The random numbers of the choices at these steps."""
+    yield Step(choices.fill_dither)
+    for first in sorted({choices.block_of(step) for step in steps}):
+        yield Step(choices.fill_luck, at=first)
+
+
+def open_deal(game: Game, needs: Needs) -> Steps:
+    """From the hands dealt to the moment when all have chosen their pass."""
+    has_pass = game.rules.has_pass
+    yield Step(passing.open_deal, (game,))
+    if Needs.LUCK in needs:
+        yield from make_luck([*range(LAST_TRICK), *range(PLIES, STEPS if has_pass else PLIES)])
+    if Needs.HISTORY in needs:
+        yield Step(history.note_deal)
+    for seat in range(SEATS if has_pass else 0):
+        yield from choose_pass(game, seat)
+
+
+def choose_pass(game: Game, seat: int) -> Steps:
+    yield Step(passing.open_pass, (game, seat))
+    for choice in range(game.rules.pass_cards):
+        yield Ask(PASSING, pass_step(seat, choice), 1 << seat)
+        yield Step(passing.choose_for_pass, (seat, choice == game.rules.pass_cards - 1))
+
+
+def open_play(game: Game) -> Steps:
+    if game.rules.has_pass:
+        yield Step(passing.exchange)
+    yield Step(play.open_play, (game,))
+
+
+def _play_card(deal: Deal, game: Game, position: int, first_trick: bool, needs: Needs) -> None:
+    play.play_card(deal, game, position, first_trick, single=Needs.COUNTING not in needs)
+    if Needs.VOIDS not in needs:
+        deal.discard(Deal.voids, Deal.led_flag)
+
+
+def play_chosen(game: Game, needs: Needs, ply: int) -> Steps:
+    """Play the chosen card, and after the last one, score the deal."""
+    position, wanted = ply % SEATS, needs & (Needs.VOIDS | Needs.COUNTING)
+    if Needs.HISTORY in needs:
+        yield Step(history.note_play, (position,), ply)
+    yield Step(_play_card, (game, position, ply < SEATS - 1, wanted))
+    if ply == PLIES - 1:
+        yield Step(scoring.score_deal, (game,))
+
+
+def _choose_only_card(deal: Deal) -> None:
+    deal.card = deal.legal
+
+
+def play_on(game: Game, needs: Needs, first_ply: int = 0) -> Steps:
+    """From this card to the scores. Nobody is asked in the last trick."""
+    if first_ply > LAST_TRICK:
+        for ply in range(first_ply, PLIES):
+            yield Step(_choose_only_card)
+            yield from play_chosen(game, needs, ply)
+        return
+    for ply in range(first_ply, LAST_TRICK):
+        yield Ask(ply % SEATS, ply)
+        yield from play_chosen(game, needs, ply)
+    if Needs.HISTORY in needs:
+        yield Step(history.note_last_trick)
+    yield Step(play.play_last_trick, (game,))
+
+
+def follow_history(game: Game, needs: Needs, plies: int) -> Steps:
+    """From the hands after the pass, ask for each card but play the one in the history."""
+    yield Step(passing.open_deal, (game,))
+    yield Step(play.open_play, (game,))
+    for ply in range(plies):
+        yield Ask(ply % SEATS, ply)
+        yield Step(history.follow_history, at=ply)
+        yield from play_chosen(game, needs, ply)

@@ -1,0 +1,115 @@
+"""What cards and tricks are worth, moons, and the end of a match."""
+
+import functools
+from collections.abc import Iterable
+
+from sim.compiler.graph import Value, assume, larger, smaller
+from sim.compiler.plain import plain
+from sim.engine.cards import NO_CARDS, QS, SUITS, Cards, by_suit, count, from_mask, some, where
+from sim.engine.tricks.state import NOBODY, Deal
+from sim.games.cards import NUMBERS, SEATS, SUIT_NAMES, mask_of
+from sim.games.rules import TrickRules
+
+
+def _set_of(names: Iterable[str]) -> Cards:
+    return from_mask(mask_of(NUMBERS[name] for name in names))
+
+
+def _terms(values: dict[str, int]) -> list[tuple[int, Cards]]:
+    """Few (weight, set) pairs that add up to these values: by value, or by binary digit."""
+    by_value = [
+        (v, _set_of(c for c in values if values[c] == v)) for v in sorted({*values.values()})
+    ]
+    digits = [sign << digit for sign in (1, -1) for digit in range(15)]
+    by_digit = [
+        (digit, _set_of(c for c, v in values.items() if v * digit > 0 and abs(v) & abs(digit)))
+        for digit in digits
+    ]
+    return min(by_value, [term for term in by_digit if term[1]], key=len)
+
+
+class Game:
+    """A rule set, with its cards as sets. Kernels are compiled for one: its options are fixed."""
+
+    def __init__(self, rules: TrickRules) -> None:
+        values = {card: value for card, value in rules.card_points.items() if value}
+        self.rules = rules
+        self.trump = NO_CARDS if rules.trump == "none" else SUITS[SUIT_NAMES.index(rules.trump)]
+        self.penalties = _set_of(rules.penalty_cards)
+        self.bonuses = _set_of(values) - self.penalties
+        self.tracked = self.penalties | self.bonuses | QS
+        self._bounds = [sum(v for v in values.values() if v * sign > 0) for sign in (-1, 1)]
+        self._terms = [
+            term
+            for suit in "CDHS"
+            for term in _terms({card: v for card, v in values.items() if card[1] == suit})
+        ]
+
+    def points(self, cards: Cards) -> Value:
+        """What these cards add to the score of whoever takes them."""
+        by_suit(cards)
+        total = sum(weight * count(cards & among) for weight, among in self._terms)
+        return plain(assume(total, *self._bounds))
+
+
+@functools.lru_cache(maxsize=256)
+def game_of(rules: TrickRules) -> Game:
+    return Game(rules)
+
+
+def points_so_far(deal: Deal, game: Game) -> list[Value]:
+    """Each seat's cards and tricks, before any moon or bonus."""
+    won = zip(deal.taken, deal.tricks, strict=True)
+    return [game.points(cards) + game.rules.trick_points * tricks for cards, tricks in won]
+
+
+def _seat_where(conditions: list[Value], otherwise: int = 0) -> Value:
+    seat: Value = otherwise
+    for each, condition in enumerate(conditions):
+        seat = where(condition, each, seat)
+    return seat
+
+
+def seat_with(card: Cards, holdings: Iterable[Cards]) -> Value:
+    """Which of four holdings has the card."""
+    return _seat_where([some(holding & card) for holding in holdings])
+
+
+def score_deal(deal: Deal, game: Game) -> None:
+    rules, penalties = game.rules, game.penalties
+    shot = [some(penalties) & (taken & penalties == penalties) for taken in deal.taken]
+    deal.shooter = _seat_where(shot, NOBODY)
+    deal.queen_taker = seat_with(QS, deal.taken)
+
+    moon = (deal.shooter != NOBODY) & (rules.moon != "none")
+    at_stake = game.points(penalties)
+    scores = []
+    for seat, score in enumerate(points_so_far(deal, game)):
+        if rules.moon == "others":
+            score += where(shot[seat], -at_stake, where(moon, at_stake, 0))
+        elif rules.moon == "flip":
+            score += where(shot[seat], -2 * at_stake, 0)
+        scores.append(score + where((deal.tricks[seat] == 0) & ~moon, rules.no_trick_bonus, 0))
+    deal.scores = scores
+
+
+def score_match(deal: Deal, game: Game) -> Value:
+    """Add the deal to the totals and move on to the next. Flags the matches that are over."""
+    rules = game.rules
+    deal.totals = [total + score for total, score in zip(deal.totals, deal.scores, strict=True)]
+    deal.round += 1
+    deal.cycle = where(deal.cycle == len(rules.passing) - 1, 0, deal.cycle + 1)
+
+    most, least = functools.reduce(larger, deal.totals), functools.reduce(smaller, deal.totals)
+    if rules.target is not None:
+        deal.due |= most >= rules.target if rules.target > 0 else least <= rules.target
+    if rules.match_deals is not None:
+        deal.due |= deal.round >= rules.match_deals
+
+    best = most if rules.goal == "high" else least
+    leaders = sum(where(deal.totals[seat] == best, 1 << seat, 0) for seat in range(SEATS))
+    alone = leaders & leaders - 1 == 0
+    deal.finished = deal.due & (alone | (rules.ties == "share"))
+    deal.winners = where(deal.finished, leaders, 0)
+    deal.over = (deal.finished | (deal.round >= rules.max_deals)) & (deal.live != 0)
+    return deal.over

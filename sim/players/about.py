@@ -1,0 +1,43 @@
+"""What there is to say about a strategy: its speed, and the record that results keep of it."""
+
+from collections.abc import Hashable
+
+from sim.common.inputs import Attrs, Options
+from sim.engine.tricks.scoring import game_of
+from sim.games.presets import read_trick_rules
+from sim.games.rules import TrickRules
+from sim.players.loading import read_strategy
+from sim.strategies.backends.fingerprint import reading_of, version_of
+from sim.strategies.backends.select import speeds_of
+from sim.strategies.strategy import Strategy, code_of, values_of
+
+
+def named(text: str, /) -> Strategy:
+    """The strategy that a text names, such as `named("careful:risk=5")`."""
+    return read_strategy(text)
+
+
+def explain(strategy: Strategy | str, game: str = "hearts", *, rules: Options = None) -> str:
+    """Which of the three speeds a strategy gets in this game, and why. Compiles it if need be."""
+    player = read_strategy(strategy)
+    speeds = speeds_of(player, game_of(read_trick_rules(game, rules, purpose="A strategy")))
+    lender = code_of(player).lender
+    borrowed = f" It passes as {lender} does." if lender else ""
+    return "\n".join(
+        f"{part}: {speed.name}, because {speed.reason}." + (borrowed if part == "pass" else "")
+        for part, speed in speeds.items()
+    )
+
+
+def attrs_of(player: Strategy, rules: TrickRules) -> Attrs:
+    """What results keep of a strategy, as plain data."""
+    values = values_of(player, rules.game)
+    record = {"name": player.name, "version": version_of(player), "params": values}
+    lender = code_of(player).lender
+    return record | ({"passes": lender} if rules.has_pass and lender else {})
+
+
+def identity_of(player: Strategy, rules: TrickRules) -> Hashable:
+    """Equal for two strategies only if they play alike."""
+    seen = code_of(player).built_in or reading_of(player).whole
+    return repr(attrs_of(player, rules)), None if seen else code_of(player).own_functions

@@ -1,0 +1,20 @@
+"""The built-in players. Each is imported when it is first named."""
+
+import importlib
+
+from sim.strategies.strategy import Strategy
+
+DEFAULT = "expert"
+_HOMES = {
+    "random": "baselines",
+    "lowest": "baselines",
+    "highest": "baselines",
+    "careful": "careful",
+    "expert": "expert",
+    "search": "search.player",
+}
+BUILT_IN_NAMES = tuple(_HOMES)
+
+
+def built_in_named(name: str) -> Strategy:
+    return getattr(importlib.import_module(f"sim.players.{_HOMES[name]}"), name)

@@ -1,0 +1,86 @@
+"""`@strategy`, and the names by which users' strategies are known."""
+
+import contextlib
+import contextvars
+import dataclasses
+import re
+from collections.abc import Callable, Iterator
+from typing import overload
+
+from sim.common.errors import SimError, fold, shown
+from sim.players.built_ins import BUILT_IN_NAMES
+from sim.players.careful import pass_carefully
+from sim.strategies.backends.fingerprint import version_of
+from sim.strategies.ownership import note_author
+from sim.strategies.strategy import Choice, Code, Strategy, code_of, declared_by
+
+
+@dataclasses.dataclass
+class Definition:
+    latest: Strategy
+    contested: bool = False  # Another of this name, which it did not replace, is in use too.
+
+
+# Users' strategies by name. Those of a strategy file are known only while it is run.
+definitions = contextvars.ContextVar[dict[str, Definition]]("definitions", default={})  # noqa: B039
+
+
+@contextlib.contextmanager
+def definitions_apart() -> Iterator[None]:
+    before = definitions.set(dict(definitions.get()))
+    try:
+        yield
+    finally:
+        definitions.reset(before)
+
+
+def note_use(player: Strategy) -> None:
+    """An edit replaces a strategy. One from the same factory, or another module, stands by it."""
+    ours = code_of(player)
+    if not ours.file and (known := definitions.get().get(player.name)):
+        theirs = code_of(known.latest)
+        beside = ours.play.__code__ is theirs.play.__code__
+        beside |= ours.play.__module__ != theirs.play.__module__
+        if beside and ours.own_functions != theirs.own_functions:
+            known.contested |= version_of(player) != version_of(known.latest)
+
+
+@overload
+def strategy(play: Choice, /) -> Strategy: ...
+@overload
+def strategy(
+    *, name: str | None = None, passes: Choice | None = None, compile: bool = True
+) -> Callable[[Choice], Strategy]: ...
+def strategy(
+    play: Choice | None = None,
+    /,
+    *,
+    name: str | None = None,
+    passes: Choice | None = None,
+    compile: bool = True,
+) -> Strategy | Callable[[Choice], Strategy]:
+    """Turn a function from a `View` to one legal card into a strategy.
+
+    Arguments whose default is a `Param` become its parameters. `passes` is a function from a view
+    to one or more cards to pass, and is called until the pass is complete; without it, the
+    strategy passes as `careful` does. `compile=False` runs any Python, slowly.
+    """
+
+    def define(function: Choice) -> Strategy:
+        title = str(getattr(function, "__name__", "")) if name is None else name
+        declared = declared_by(title or "strategy", function, passes)
+        if not isinstance(title, str) or not re.fullmatch(r"\w[\w-]{0,59}", title):
+            raise SimError(
+                f"{shown(title)} cannot name a strategy. Give name= up to 60 letters, digits, "
+                "hyphens and underscores."
+            )
+        if fold(title) in BUILT_IN_NAMES:
+            raise SimError(f"{title!r} is a built-in strategy. Give yours another name.")
+        for each in filter(None, (function, passes)):
+            note_author(each)
+        lender = None if passes else "careful"
+        code = Code(function, passes or pass_carefully, declared, bool(compile), lender=lender)
+        definitions.get()[title] = Definition(player := Strategy(title, code))
+        return player
+
+    return define if play is None else define(play)

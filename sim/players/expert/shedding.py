@@ -1,0 +1,61 @@
+"""Getting rid of a card: a discard, or one card of the pass."""
+
+from sim.compiler.graph import Value, smaller
+from sim.engine.cards import QS, Cards, above, highest, lowest, none, prefer, some, where
+from sim.players.expert.counting import Counted, Suit, best
+
+
+def _least_wanted(seen: Counted, suit: Suit) -> Cards:
+    """The suit's highest card, or its lowest where high cards are assets; the queen first."""
+    top, bottom = suit.top, suit.bottom
+    if bonuses := seen.view.rules.bonuses & suit.whole:
+        spare = prefer(suit.mine, ~bonuses)
+        top, bottom = highest(spare), lowest(spare)
+    assets = some(suit.whole & seen.worth_winning)
+    if not seen.is_queens(suit):
+        return where(assets, bottom, top) & seen.view.legal
+    card = where(assets & none(top & seen.catchers), bottom, top)
+    return where(some(seen.queen & seen.view.legal), seen.queen, card) & seen.view.legal
+
+
+def _discarding(seen: Counted, suit: Suit, card: Cards) -> Value:
+    p = seen.p
+    worth = p.shed_trouble * suit.trouble + p.shed_rank * suit.under_top
+    worth += p.shed_short * (4 - smaller(suit.length, 4)) - (suit.out == 0) * p.shed_dead_suit
+    worth -= some(card & suit.masters) * p.shed_master + (seen.worth(card) * p.shed_points >> 3)
+    if seen.is_queens(suit):
+        worth += some(card & seen.catchers) * (
+            p.shed_catcher - p.shed_catcher_guard * smaller(seen.guards, 4)
+        )
+        worth += some(card & seen.queen) * p.shed_queen
+    if suit.whole & seen.penalty_suits:  # A moon ends when anyone else is given one of these.
+        against_moon = where(seen.shooter_beaten, p.stop_discard, -p.stop_keep)
+        worth += p.shed_penalty_suit + seen.moon_threat * against_moon
+    return worth
+
+
+def discard(seen: Counted) -> Cards:
+    cards = [(suit, _least_wanted(seen, suit)) for suit in seen.suits]
+    return best((_discarding(seen, suit, card), card) for suit, card in cards)
+
+
+def _passing(seen: Counted, suit: Suit, card: Cards) -> Value:
+    p = seen.p
+    worth = p.pass_trouble * suit.trouble + p.pass_rank * suit.under_top - p.pass_long * suit.length
+    worth += (suit.length <= seen.view.to_pass) * p.pass_void
+    worth -= some(card & suit.masters) * p.pass_master
+    worth -= seen.worth(card & seen.view.rules.bonuses)
+    if seen.is_queens(suit):
+        # Low spades guard the queen, whoever gets her. With few, the high ones must go.
+        high = where(some(card & QS), p.pass_queen, p.pass_catcher) - p.pass_guard * smaller(
+            seen.guards, 6
+        )
+        worth += where(some(card & (QS | above(QS))), high, -p.pass_low_spade)
+    if suit.whole & seen.penalty_suits:
+        worth += p.pass_penalty_suit - some(card & suit.masters) * p.pass_stopper
+    return worth
+
+
+def card_to_pass(seen: Counted) -> Cards:
+    cards = [(suit, _least_wanted(seen, suit)) for suit in seen.suits]
+    return best((_passing(seen, suit, card), card) for suit, card in cards)

@@ -1,0 +1,92 @@
+"""Strategies by their text: `NAME:key=value,key=value`, with `FILE.py:` in front for a file's."""
+
+import re
+from collections.abc import Iterable, Mapping, Set
+from pathlib import Path
+
+from sim.common.errors import SimError, match_name, shown
+from sim.games.cards import SEATS
+from sim.games.notation import by_seat
+from sim.players.built_ins import BUILT_IN_NAMES, DEFAULT, built_in_named
+from sim.players.defining import definitions, note_use
+from sim.players.files import strategies_in
+from sim.strategies import packing  # noqa: F401  It teaches pickle about strategies.
+from sim.strategies.strategy import Naming, Strategy
+
+
+def _settings(text: str, whole: str) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    for entry in re.findall(r"[^\s,;]+", re.sub(r"\s*=\s*", "=", text)):
+        name, equals, value = entry.partition("=")
+        if not equals:
+            raise SimError(f"In {shown(whole)}, write {shown(entry)} as key=value.")
+        if name in settings:
+            raise SimError(f"In {shown(whole)}, {name} is set twice.")
+        settings[name] = value
+    return settings
+
+
+def _by_name(typed: str) -> Strategy:
+    known = definitions.get()
+    name = typed if typed in known else match_name(typed, [*BUILT_IN_NAMES, *known], "strategy")
+    if name not in known:
+        return built_in_named(name)
+    if known[name].contested:
+        raise SimError(
+            f"The name {name} is ambiguous: several strategies in use have it. Give the strategy "
+            "itself instead of its name, or name each with @strategy(name=...)."
+        )
+    return known[name].latest
+
+
+def read_strategy(given: object) -> Strategy:
+    """A strategy, or the one that a text or a file's path names."""
+    if isinstance(given, Naming):
+        return given.player
+    if isinstance(given, Strategy):
+        note_use(given)
+        return given
+    if not isinstance(given, str | Path):
+        hint = " Put @strategy above the function." if callable(given) else ""
+        raise SimError(f"{shown(given)} is not a strategy or the name of one.{hint}")
+    text = str(given).strip()
+    if in_file := re.fullmatch(r"(.+?\.py)\s*(?::(.*))?", text, re.IGNORECASE | re.DOTALL):
+        known, rest = strategies_in(in_file[1]), in_file[2] or ""
+        name, _, settings = ("", "", rest) if "=" in rest.partition(":")[0] else rest.partition(":")
+        if not name and len(known) > 1:
+            raise SimError(
+                f"{in_file[1]} defines {', '.join(sorted(known))}. "
+                f"Name one, as in {in_file[1]}:{min(known)}."
+            )
+        found = known[match_name(name or min(known), known, f"strategy in {in_file[1]}")]
+    else:
+        name, _, settings = text.partition(":")
+        found = _by_name(name)
+    return found.with_params(**_settings(settings, text))
+
+
+def in_order(players: object) -> list[object]:
+    """One strategy or several as a list, for places at a table. None is the default."""
+    if isinstance(players, str) or not isinstance(players, Iterable):
+        return [DEFAULT if players is None else players]
+    if isinstance(players, Set) and len(players) > 1:
+        raise SimError("A set has no order. Give the strategies as a list, in order of play.")
+    return by_seat(players, "strategies") if isinstance(players, Mapping) else list(players)
+
+
+def read_seats(seats: object) -> tuple[Strategy, ...]:
+    """Four strategies, from one for all seats, a list of four, or None for the default."""
+    given = in_order(seats)
+    if (
+        len(given) == 1
+        and isinstance(given[0], str)
+        and re.fullmatch(r"([^,=]+,){3}[^,=]+", given[0])
+    ):
+        given = [*given[0].split(",")]
+    if len(given) not in (1, SEATS):
+        raise SimError(f"Give one strategy for all seats, or four, not {len(given)}.")
+    read: dict[object, Strategy] = {}
+    keys = [each if type(each) is str else id(each) for each in given]
+    for key, each in zip(keys, given, strict=True):
+        read[key] = read.get(key) or read_strategy(each)
+    return tuple(read[key] for key in keys) * (SEATS // len(given))

@@ -1,0 +1,1 @@
+"""`search`, and the worlds and rollouts that `advise` shares with it."""

@@ -1,0 +1,124 @@
+"""Plays a seat's choices out to the end of the deal, one sampled world a lane."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from sim.common.errors import SimError
+from sim.compiler.record import Array
+from sim.engine import drivers
+from sim.engine.cancel import Stopped, stop_flag
+from sim.engine.cards import NO_CARDS, to_mask
+from sim.engine.schedule import Step
+from sim.engine.tricks import order
+from sim.engine.tricks.history import plays_of
+from sim.engine.tricks.order import Needs
+from sim.engine.tricks.passing import make_pass
+from sim.engine.tricks.scoring import Game
+from sim.engine.tricks.seating import Chooser, LineUp, TrickSchedule, needs_of
+from sim.engine.tricks.state import LAST_TRICK, PLIES, Deal
+from sim.games.cards import SEATS, cards_in, mask_of
+from sim.players.search.worlds import worlds_of
+from sim.strategies.backends.python import raise_waiting
+from sim.strategies.view import View, moment_of
+
+QUEEN_TAKER, SHOOTER = SEATS, SEATS + 1  # In the results, after the four scores.
+_RESULTS = np.array([*Deal.scores.rows, Deal.queen_taker.row, Deal.shooter.row])
+_SLIPS = np.array([Deal.slips.row])
+
+
+class UnexplainedFault(SimError):
+    """A compiled strategy broke a rule in a rollout. The interpreter can say how."""
+
+
+@functools.lru_cache(maxsize=512)
+def _schedules(
+    keys: tuple[int, ...], game: Game, players: LineUp, seat: int | None, ply: int
+) -> tuple[TrickSchedule, TrickSchedule]:
+    """What all choices share, and what follows each. `seat` is the passer's, for a pass."""
+    needs = needs_of(players)
+    if seat is None:
+        shared = list(order.make_luck(range(ply, LAST_TRICK))) if Needs.LUCK in needs else []
+        rest = list(order.play_on(game, needs, ply))[ply != LAST_TRICK :]  # Its card is chosen.
+    else:
+        shared = list(order.open_deal(game, needs))
+        rest = [Step(make_pass, (seat,)), *order.open_play(game), *order.play_on(game, needs)]
+    return TrickSchedule(keys, players, shared), TrickSchedule(keys, players, rest)
+
+
+@functools.lru_cache(maxsize=512)
+def _history_schedules(
+    keys: tuple[int, ...], game: Game, player: Chooser, plies: int
+) -> tuple[TrickSchedule, TrickSchedule]:
+    past = order.follow_history(game, player.needs, plies)
+    return TrickSchedule(keys, (player,) * SEATS, past), TrickSchedule(keys, (), ())
+
+
+class Position:
+    """A seat's decision. It is built from the seat's view, so no hidden card can reach it."""
+
+    def __init__(self, view: View) -> None:
+        self.view, self.seat, self.worlds = view, int(view.seat), worlds_of(view)
+        self.deal, self.game, _ = moment_of(view)
+        deal = Deal(self.deal.cells)
+        # Of the other passes, only the ends that touch this seat are known.
+        passed, received = [NO_CARDS] * SEATS, [NO_CARDS] * SEATS
+        if not view.passing:
+            passed[self.seat] = received[(self.seat + view.pass_to) % SEATS] = view.passed
+            received[self.seat] = passed[self.seat - view.pass_to] = view.received
+        deal.passed, deal.received = passed, received
+        self._rows = np.array(deal.cells).astype(np.int16)
+
+    def choices(self) -> list[int]:
+        """Each legal card, or each way to complete the pass, as a mask."""
+        view = self.view
+        size, chosen = (int(view.to_pass), to_mask(view.passed)) if view.passing else (1, 0)
+        ways = itertools.combinations(cards_in(to_mask(view.legal)), size)
+        return [mask_of(cards) | chosen for cards in ways]
+
+    def play_out(
+        self,
+        choices: Sequence[int],
+        players: LineUp,
+        hands: Array,
+        keys: tuple[int, ...],
+        first: int,
+    ) -> Array:
+        """By choice, then result, then world. `first` numbers the worlds for the players' luck."""
+        step = self.deal.step
+        moment = (self.seat, 0) if step >= PLIES else (None, step)
+        schedules = _schedules(keys, self.game, players, *moment)
+        return self._drive(*schedules, first, hands, choices, _RESULTS)
+
+    def slips(self, player: Chooser, hands: Array, keys: tuple[int, ...]) -> Array:
+        """For each world, how many of the cards so far `player` would have played otherwise."""
+        deal = self.deal
+        held = np.roll(hands, int(deal.leader), axis=1)
+        plays = plays_of(deal, deal.step)
+        held |= np.array(
+            [mask_of(card for by, card in plays if by == seat) for seat in range(SEATS)]
+        )
+        schedules = _history_schedules(keys, self.game, player, deal.step)
+        return self._drive(*schedules, 0, held, [0], _SLIPS)[0, 0]
+
+    def _drive(
+        self,
+        shared: TrickSchedule,
+        rest: TrickSchedule,
+        first: int,
+        hands: Array,
+        choices: Sequence[int],
+        rows: Array,
+    ) -> Array:
+        results = np.empty((len(choices) * len(rows), len(hands)), np.int16)
+        worlds = drivers.new_block(Deal.size), self._rows, first, hands
+        outputs = np.array(choices, np.int64), rows, results, stop_flag.get()
+        outcome = drivers.play_options(shared.lines, rest.lines, *worlds, *outputs)
+        if outcome == drivers.STOPPED:
+            raise Stopped
+        if outcome != drivers.DONE:
+            raise_waiting()
+            raise UnexplainedFault("A strategy made an illegal choice, but only when compiled.")
+        return results.reshape(len(choices), len(rows), len(hands))

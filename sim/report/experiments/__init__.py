@@ -1,0 +1,1 @@
+"""Experiment files: how they are read, and what they can ask for."""

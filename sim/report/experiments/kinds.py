@@ -1,0 +1,268 @@
+"""The kinds of chart that an experiment can name: what each needs, and how it is made."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sim.charts import choices, find_queen, passing, queen, rivals, scoring
+from sim.charts.card_values import card_values
+from sim.charts.chart import Chart
+from sim.common.errors import SimError, shown
+from sim.common.inputs import read_count
+from sim.games.presets import FIND_QUEEN, read_rules
+from sim.games.rules import FindQueenRules, Rules, TrickRules
+from sim.players.about import identity_of
+from sim.players.pass_variants import queen_variants, random_passer
+from sim.report.experiments.request import Request
+from sim.runs.job import make_job
+from sim.runs.memory import check_fits
+from sim.runs.plays import plays
+from sim.runs.runners import chunks_of
+from sim.runs.simulate import matches, simulate, summarize
+from sim.strategies.strategy import Strategy
+from sim.studies.luck import FEWEST_DEALS, luck
+from sim.studies.paired.grid import read_grid
+from sim.studies.paired.rule_variants import variants
+from sim.studies.sweep import sweep
+from sim.studies.tournament import tournament
+
+Check = Callable[[Request], None]
+_PLAYS_AT_ONCE = 20_000  # Deals: a million rows.
+_WORKING_BYTES = 200  # For a deal's row, and the arrays that a chart makes from it.
+_FEWEST_PAIRED = 200  # Seat 0 has the queen in a quarter of the deals, and must have her in some.
+
+
+@dataclass(frozen=True)
+class Games:
+    """Which games a chart can show."""
+
+    words: str
+    suits: Callable[[Any], bool]
+    names: Callable[[str], bool] = lambda game: game != FIND_QUEEN
+
+
+@dataclass(frozen=True)
+class Kind:
+    section: str
+    games: Games
+    make: Callable[[Request], Chart]
+    options: Mapping[str, Any]  # Its own keys, and their readers where the experiment has none.
+    checks: Sequence[Check] = ()
+    players: int | None = None  # How many of the experiment's strategies it takes; None for all.
+    thrift: int = 1  # It plays the experiment's deals divided by this.
+    fewest: int = 1  # Deals.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    needs_choice: bool = False  # It is made only when a file names it.
+
+
+def _option_values(option: str) -> Callable[[Any], list[Any]]:
+    def read(value: Any) -> list[Any]:
+        if not (given := value if isinstance(value, list) else [value]) or len(given) > 10:
+            raise SimError(f"Give one value or a short list, not {shown(value)}.")
+        found = (read_rules(FIND_QUEEN, {option: each}).options()[option] for each in given)
+        return list(dict.fromkeys(found))
+
+    return read
+
+
+def _read_vary(value: Any) -> dict[str, Any]:
+    """TOML reads `card_points.JD = [0, -10]` as a table in a table."""
+    if not isinstance(value, dict):
+        raise SimError(f"This must be a table such as {{ risk = [0, 3, 6] }}, not {shown(value)}.")
+    flat: dict[str, Any] = {}
+    for key, inner in value.items():
+        parts = inner.items() if isinstance(inner, dict) else [(None, inner)]
+        flat |= {key if part is None else f"{key}.{part}": each for part, each in parts}
+    return flat
+
+
+def _read_matches(value: Any) -> int:
+    return read_count(value, "matches")
+
+
+def _fits(request: Request) -> None:
+    check_fits(request.deals, _WORKING_BYTES, "This chart needs whole frames: give it fewer deals.")
+
+
+def _all_fit(request: Request) -> None:
+    """For a chart that holds every run's scores at once."""
+    _fits(dataclasses.replace(request, deals=request.deals * len(list(request.cases()))))
+
+
+def _not_random_alone(request: Request) -> None:
+    if all(player.name == "random" for table in request.tables for player in table):
+        raise SimError(
+            "Who takes the queen depends on who plays, so this chart cannot rest on random play "
+            'alone. Add another strategy, such as "careful".'
+        )
+
+
+def _rivals(request: Request) -> None:
+    if len(request.strategies) < 2:
+        raise SimError('This chart needs two strategies or more, as in ["expert", "careful"].')
+    for rules in request.rule_sets:
+        assert isinstance(rules, TrickRules)
+        seen: dict[Hashable, Strategy] = {}
+        for player in request.strategies:
+            if (twin := seen.setdefault(identity_of(player, rules), player)) is not player:
+                raise SimError(f"{twin} and {player} are one strategy. List it once.")
+
+
+def _pair(request: Request) -> None:
+    if len(request.strategies) != 2:
+        raise SimError(f"This chart takes two strategies, not {len(request.strategies)}.")
+
+
+def _can_pass_queen(request: Request) -> None:
+    for rules, table in request.cases():
+        assert table
+        queen_variants(table[0], rules)
+
+
+def _grid(request: Request) -> None:
+    if request.vary is None:
+        raise SimError("A sweep needs values to try, as in vary = { mistakes = [0, 0.1, 0.2] }.")
+    if len(request.rule_sets) > 1 or len(request.strategies) > 1:
+        raise SimError('A sweep shows one game and one strategy, as in games = "hearts".')
+    rules = request.rule_sets[0]
+    player = request.strategies[0] if isinstance(rules, TrickRules) else None
+    table = make_job(rules.game, seats=player, rules=rules.options(), seed=0, unit=request.unit)
+    grid = read_grid(request.vary, rules, player)
+    choices.check_size(grid.kind, grid.points)
+    if grid.kind == "params" and player:
+        points: list[Any] = [str(player.with_params(**point)) for point in grid.points]
+    elif request.field:
+        raise SimError("A sweep of rules has no field. Leave it out.")
+    else:
+        points = [job.rules for job in variants(table, rules.options(), grid)]
+    if len(set(points)) < len(points):
+        raise SimError("vary gives a value twice.")
+
+
+def _sweep(request: Request) -> Chart:
+    rules = request.rule_sets[0]
+    players = (request.strategies[0], request.field) if isinstance(rules, TrickRules) else ()
+    size = {request.unit: request.deals}
+    return choices.sweep(request.call(sweep, rules, request.vary, *players, **size))
+
+
+def _seat_0(request: Request, change: Callable[[Strategy, Any], Strategy]) -> Iterator[Any]:
+    for rules, table in request.cases():
+        assert table
+        seats = [change(table[0], rules), *table[1:]]
+        yield request.call(simulate, rules, request.deals, seats=seats)
+
+
+def _queen_passing(request: Request) -> Chart:
+    return passing.queen_passing(
+        _seat_0(request, lambda player, rules: queen_variants(player, rules)[0]),
+        _seat_0(request, lambda player, rules: queen_variants(player, rules)[1]),
+    )
+
+
+def _passing_value(request: Request) -> Chart:
+    at_random = _seat_0(request, lambda player, _: random_passer(player))
+    return passing.passing_value(request.each(simulate), at_random)
+
+
+def _card_values(request: Request) -> Chart:
+    batches = (
+        request.call(plays, rules, count, first=first, seats=seats)
+        for rules, seats in request.cases()
+        for first, count in chunks_of(request.deals, _PLAYS_AT_ONCE)
+    )
+    return card_values(batches, request.each(simulate))
+
+
+@functools.lru_cache(maxsize=16)
+def _tournament(
+    rules: Rules, players: tuple[Strategy, ...], deals: int, seed: int, threads: int
+) -> Any:
+    """The ranking and the matchups are two views of one."""
+    options = rules.options()
+    return tournament(rules.game, players, deals=deals, rules=options, seed=seed, threads=threads)
+
+
+def _tournaments(request: Request) -> list[Any]:
+    how = tuple(request.strategies), request.deals, request.seed, request.threads
+    return [_tournament(rules, *how) for rules in request.rule_sets]
+
+
+def _luck(request: Request) -> Chart:
+    return rivals.luck(
+        request.call(luck, rules, *request.strategies, deals=request.deals)
+        for rules in request.rule_sets
+    )
+
+
+def _from(function: Callable[..., Any], chart: Callable[..., Chart]) -> Callable[[Request], Chart]:
+    return lambda request: chart(request.each(function))
+
+
+def _varies_in_length(rules: TrickRules) -> bool:
+    return rules.target is not None or (rules.ties != "share" and rules.match_deals is not None)
+
+
+_PILE = Games(FIND_QUEEN, lambda rules: isinstance(rules, FindQueenRules), FIND_QUEEN.__eq__)
+_TRICKS = Games("a trick game", lambda _: True)
+_PASSING = Games("a trick game with a pass", lambda rules: rules.has_pass)
+_TARGET = Games("a trick game whose matches vary in length (the rule target)", _varies_in_length)
+_ANY = Games("a game", lambda _: True, lambda _: True)
+
+_SEATED = {"players": _option_values("players"), "revivals": _option_values("revival")}
+_ALL_SIZES = {"players": (2, 3, 4, 5)}
+_BOTH_READINGS = _ALL_SIZES | {"revivals": ("last-returns", "both-return")}
+_LISTED: dict[str, Any] = {"strategies": None}
+_TABLES = _LISTED | {"seats": None}
+_PAIRED: dict[str, Any] = {"players": 1, "fewest": _FEWEST_PAIRED}
+
+_of_pile = functools.partial(Kind, "Find Queen", _PILE, options=_SEATED)
+_of_queen = functools.partial(Kind, "The queen of spades", options=_TABLES)
+_of_scores = functools.partial(Kind, "Scores, seats and cards", options=_TABLES)
+_of_players = functools.partial(Kind, "The strategies", options=_LISTED, thrift=20)
+
+KINDS = {
+    "elimination": _of_pile(_from(summarize, find_queen.elimination), defaults=_BOTH_READINGS),
+    "revival": _of_pile(_from(summarize, find_queen.revival), defaults=_BOTH_READINGS),
+    "game-length": _of_pile(
+        _from(simulate, find_queen.game_length), checks=[_fits], defaults=_ALL_SIZES
+    ),
+    "convergence": _of_pile(_from(simulate, find_queen.convergence), checks=[_fits]),
+    "queen-capture": _of_queen(
+        _TRICKS,
+        lambda request: queen.queen_capture(request.each(summarize), request.by),
+        options=_TABLES | {"by": queen.read_splits},
+        checks=[_not_random_alone],
+    ),
+    "queen-passing": _of_queen(
+        _PASSING, _queen_passing, checks=[_fits, _not_random_alone, _can_pass_queen], **_PAIRED
+    ),
+    "queen-timing": _of_queen(
+        _TRICKS, _from(simulate, queen.queen_timing), checks=[_fits, _not_random_alone], thrift=5
+    ),
+    "scores": _of_scores(
+        _TRICKS, _from(simulate, scoring.scores), checks=[_fits], players=1, thrift=5
+    ),
+    "moons": _of_scores(_TRICKS, _from(summarize, scoring.moons)),
+    "seat-advantage": _of_scores(
+        _TRICKS, _from(simulate, scoring.seat_advantage), checks=[_fits], players=1
+    ),
+    "match-length": _of_scores(
+        _TARGET, _from(matches, scoring.match_length), checks=[_fits], thrift=20
+    ),
+    "card-values": _of_scores(_TRICKS, _card_values, checks=[_all_fit], players=1, thrift=10),
+    "passing-value": _of_scores(_PASSING, _passing_value, checks=[_fits], thrift=5, **_PAIRED),
+    "ranking": _of_players(_TRICKS, lambda r: rivals.ranking(_tournaments(r)), checks=[_rivals]),
+    "matchups": _of_players(_TRICKS, lambda r: rivals.matchups(_tournaments(r)), checks=[_rivals]),
+    "sweep": _of_players(
+        _ANY,
+        _sweep,
+        options=_LISTED | {"vary": _read_vary, "field": None, "matches": _read_matches},
+        checks=[_grid],
+        players=1,
+        needs_choice=True,
+    ),
+    "luck": _of_players(_TRICKS, _luck, checks=[_pair], players=2, fewest=FEWEST_DEALS),
+}

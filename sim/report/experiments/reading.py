@@ -1,0 +1,324 @@
+"""Reads an experiment into requests for charts. All of it is checked before anything is played."""
+
+import contextlib
+import dataclasses
+import functools
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from sim.charts.sources import MOST_SERIES
+from sim.common.errors import SimError, fold, match_name, shown
+from sim.common.inputs import read_count, read_seed, read_threads, whole_number
+from sim.games.cards import SEATS
+from sim.games.presets import FIND_QUEEN, GAMES, game_name, option_name, read_rules
+from sim.games.rules import Rules
+from sim.players.built_ins import DEFAULT
+from sim.players.loading import read_strategy
+from sim.report.experiments.kinds import KINDS, Games, Kind
+from sim.report.experiments.request import Request
+from sim.report.experiments.source_file import Misplaced, SourceFile
+from sim.report.folder import homes_of
+from sim.runs.job import DEFAULT_DEALS
+from sim.strategies.strategy import Strategy, from_file
+
+FORMAT = 1
+MOST_CHARTS = 100
+DEFAULT_FILE = Path(__file__).with_name("default.toml")
+STARTER_FILE = Path(__file__).with_name("starter.toml")
+_KEYS = (
+    "version",
+    "title",
+    "introduction",
+    "seed",
+    "deals",
+    "games",
+    "strategies",
+    "rules",
+    "chart",
+)
+_CHART_KEYS = ("kind", "title", "name", "section", "games", "rules", "deals")
+_ALIASES = {"game": "games", "strategy": "strategies", "charts": "chart"}
+_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # Windows has no files of these names.
+
+
+@dataclasses.dataclass(frozen=True)
+class Item:
+    """One chart of a report."""
+
+    name: str  # Of its files.
+    title: str | None
+    section: str
+    kind: Kind
+    request: Request
+    place: int | None  # Which [[chart]] of the file it is.
+
+
+@dataclasses.dataclass(frozen=True)
+class Experiment:
+    source: SourceFile
+    title: str
+    introduction: str
+    seed: int
+    items: list[Item]
+    overrides: list[str]  # The command's words that changed the file's values.
+    homes: list[Path]  # The folders that its strategy files were found from.
+
+
+def _text(most: int) -> Callable[[Any], str]:
+    def read(value: Any) -> str:
+        if not isinstance(value, str):
+            raise SimError(f"This must be some text in quotes, not {shown(value)}.")
+        if len(value) > most:
+            raise SimError(f"This has {len(value):,} characters; shorten it to {most:,}.")
+        return unicodedata.normalize("NFC", value.strip())
+
+    return read
+
+
+def _table(value: Any, example: str) -> Mapping[str, Any]:
+    if not isinstance(value, dict):
+        raise SimError(f"This must be a table such as {example}, not {shown(value)}.")
+    return value
+
+
+def _names(value: Any, most: int) -> list[str]:
+    names = value if isinstance(value, list) else [value]
+    if not 1 <= len(names) <= most or not all(isinstance(name, str) for name in names):
+        raise SimError(f"Give a name in quotes, or a list of 1 to {most}, not {shown(value)}.")
+    return names
+
+
+def _games(value: Any) -> list[str]:
+    return list(dict.fromkeys(map(game_name, _names(value, 20))))
+
+
+def file_name(text: str, taken: Iterable[str]) -> str:
+    """A name of plain letters, digits and hyphens that no other chart has."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    stem = "-".join(re.findall(r"[a-z0-9]+", plain))[:60].strip("-") or "chart"
+    stem = f"{stem}-chart" if _DEVICES.fullmatch(stem) else stem
+    names = (stem if at == 1 else f"{stem}-{at}" for at in range(1, MOST_CHARTS + 2))
+    return next(name for name in names if name not in set(taken))
+
+
+class _Section:
+    """The top of the file or one chart: its values by their keys' own spelling."""
+
+    def __init__(self, source: SourceFile, given: Mapping[str, Any], chart: int | None) -> None:
+        self.source, self.given, self.chart = source, given, chart
+        self.typed: dict[str, str] = {}
+        for key in given:
+            name = _ALIASES.get(fold(key[:200]), fold(key[:200]))
+            if self.typed.setdefault(name, key) != key:
+                with source.at(key, chart=chart):
+                    raise SimError(f"This repeats {shown(self.typed[name])}. Give it once.")
+
+    def at(self, *keys: str) -> Any:
+        typed = [self.typed.get(key, key) for key in keys[:1]]
+        return self.source.at(*typed, *keys[1:], chart=self.chart)
+
+    def allow(self, keys: Iterable[str], what: str) -> None:
+        for name, key in self.typed.items():
+            with self.at(name):
+                if name not in keys and name in _KEYS:
+                    hint = "It belongs at the top of the file, before any [table]."
+                    raise SimError(f"{shown(key)} is not a {what}. {hint}")
+                if name not in keys:
+                    match_name(key, keys, what)
+
+    def get(self, name: str, read: Callable[[Any], Any], default: Any = None) -> Any:
+        if name not in self.typed:
+            return default
+        with self.at(name):
+            return read(self.given[self.typed[name]])
+
+
+class _Reader:
+    def __init__(self, source: SourceFile, deals: object, seed: object, threads: object) -> None:
+        self.source, self.threads = source, read_threads(threads)
+        self.most = None if deals is None else read_count(deals, "--deals")
+        self.known: dict[str, Strategy] = {}
+        self.homes = dict.fromkeys(homes_of(source.path), False)  # Whether each was used.
+        top = self.top = _Section(source, source.content, None)
+        top.get("version", self._check_version)
+        top.allow(_KEYS, "key")
+        own_seed = top.get("seed", read_seed)
+        self.seed = read_seed(own_seed if seed is None else seed)
+        self.deals = top.get("deals", read_count, DEFAULT_DEALS)
+        self.games = top.get("games", _games, list(GAMES))
+        self.players = top.get("strategies", self.strategies) or self.strategies(DEFAULT)
+        self.rules: dict[str, dict[str, Any]] = {}
+        self.ruled: dict[str, str] = {}  # Those games as they were typed.
+        for typed, options in top.get("rules", lambda v: _table(v, "[rules.hearts]"), {}).items():
+            with top.at("rules", typed):
+                if not isinstance(options, dict):
+                    raise SimError("Rules belong to a game: put them under, say, [rules.hearts].")
+                if (game := game_name(typed)) in self.rules:
+                    raise SimError(f"The rules of {game} are given twice.")
+                self.rules[game] = self._overrides(top, game, options, typed)
+                self.ruled[game] = typed
+                read_rules(game, self.rules[game])
+
+    @staticmethod
+    def _check_version(value: Any) -> None:
+        if (version := whole_number(value, "version", 1, 10**6)) > FORMAT:
+            raise SimError(
+                f"This queensim reads experiments of version {FORMAT}, not {version}. Upgrade it."
+            )
+
+    @staticmethod
+    def _overrides(part: _Section, game: str, options: Any, *keys: str) -> dict[str, Any]:
+        found = {}
+        for key, value in _table(options, '{ passing = "none" }').items():
+            with part.at("rules", *keys, key):
+                head, dot, rest = key.partition(".")
+                if (name := option_name(game, head) + dot + rest) in found:
+                    raise SimError(f"The rule {name} is given twice.")
+                found[name] = value
+                read_rules(game, {name: value})
+        return found
+
+    def _find(self, file: Path) -> Path:
+        home = next((each for each in self.homes if os.path.exists(each / file)), None)
+        if home is not None and not file.is_absolute():
+            self.homes[home] = True
+        return (home or self.source.path.parent) / file
+
+    def strategy(self, text: str) -> Strategy:
+        """A file is found from the experiment's folder, and labelled as it was typed."""
+        if text not in self.known:
+            in_file = re.fullmatch(r"\s*(.+?\.py)(\s*(?::.*)?)", text, re.IGNORECASE | re.DOTALL)
+            if in_file:
+                path = self._find(Path(in_file[1].replace("\\", "/")).expanduser())
+                found = read_strategy(f"{path}{in_file[2]}")
+                self.known[text] = from_file(found, in_file[1])
+            else:
+                self.known[text] = read_strategy(text)
+        return self.known[text]
+
+    def strategies(self, value: Any) -> list[Strategy]:
+        players = [self.strategy(text) for text in _names(value, MOST_SERIES)]
+        names = list(map(str, players))
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise SimError(f"{twice[0]} is listed twice. For a mixed table, give a chart `seats`.")
+        return players
+
+    def seats(self, value: Any) -> tuple[Strategy, ...]:
+        if len(names := _names(value, SEATS)) not in (1, SEATS):
+            raise SimError(f"Give one strategy for all seats, or four, not {len(names)}.")
+        return tuple(map(self.strategy, names)) * (SEATS // len(names))
+
+    def rule_sets(self, part: _Section, games: Games) -> list[Rules]:
+        """The chart's own games must suit it; of the experiment's, it takes those that do."""
+        named, found = part.get("games", _games), []
+        for game in named or self.games:
+            if games.names(game):
+                own = part.get("rules", functools.partial(self._overrides, part, game), {})
+                with part.at("rules"):
+                    rules = read_rules(game, self.rules.get(game, {}) | own)
+                if games.suits(rules):
+                    found.append(rules)
+                    continue
+            if named:
+                with part.at("games"):
+                    raise SimError(f"This chart needs {games.words}, and {game} is not that.")
+        if not found:
+            raise SimError(f"This chart needs {games.words}, and the experiment's games have none.")
+        return found
+
+    def item(self, given: Any, chart: int | None, taken: list[str]) -> Item:
+        part = _Section(self.source, _table(given, "[[chart]]"), chart)
+        if "kind" not in part.typed:
+            others = {key for kind in KINDS.values() for key in kind.options}
+            part.allow([*_CHART_KEYS, *sorted(others)], "key of a chart")
+            raise SimError(f"A chart needs a kind, one of: {', '.join(KINDS)}.")
+        name = part.get("kind", lambda value: match_name(value, KINDS, "kind of chart"))
+        kind = KINDS[name]
+        part.allow([*_CHART_KEYS, *kind.options], f"key of the chart {name}")
+        if {"seats", "strategies"} <= part.typed.keys():
+            raise SimError("Give strategies (a table of four each) or seats (one table), not both.")
+        readers = {"strategies": self.strategies, "field": self.strategies, "seats": self.seats}
+        options = {
+            key: part.get(key, readers.get(key) or read)
+            for key, read in kind.options.items()
+            if key in part.typed
+        }
+        size = part.get("deals", read_count, max(self.deals // kind.thrift, min(self.deals, 1000)))
+        if "matches" in options:
+            if "deals" in part.typed:
+                raise SimError("Give this chart deals or matches, not both.")
+            size, options["unit"] = options.pop("matches"), "matches"
+        rule_sets = self.rule_sets(part, kind.games)
+        fixed = {*self.rules.get(FIND_QUEEN, ()), *map(fold, part.get("rules", dict, ()))}
+        # A rule that the file sets is not run through all its values.
+        usual = {key: each for key, each in kind.defaults.items() if not {key, key[:-1]} & fixed}
+        options = usual | {"strategies": self.players[: kind.players]} | options
+        request = Request(
+            rule_sets, min(size, self.most or size), self.seed, self.threads, **options
+        )
+        for check in kind.checks:
+            check(request)
+        if size < kind.fewest:
+            raise SimError(f"This chart needs at least {kind.fewest} deals, not {size}.")
+        if request.deals < kind.fewest:  # No fault of the file's.
+            raise Misplaced(
+                f"--deals {request.deals} is too few: the chart {name} needs at least "
+                f"{kind.fewest}."
+            )
+        title, section = part.get("title", _text(200)), part.get("section", _text(200))
+        stem = file_name(part.get("name", _text(200)) or name, taken)
+        return Item(stem, title, section or kind.section, kind, request, chart)
+
+    def items(self) -> list[Item]:
+        found: list[Item] = []
+        charts = self.top.get("chart", _charts)
+        for at, given in enumerate(charts or ()):
+            with self.source.at(chart=at):
+                found.append(self.item(given, at, [item.name for item in found]))
+        if charts is None:  # Then every kind that its games, strategies and size allow.
+            for name in (name for name, kind in KINDS.items() if not kind.needs_choice):
+                with contextlib.suppress(SimError):
+                    found.append(self.item({"kind": name}, None, []))
+        self._check_rules_are_used(found)
+        return found
+
+    def _check_rules_are_used(self, items: list[Item]) -> None:
+        played = [rules.game for item in items for rules in item.request.rule_sets]
+        named = played + self.top.get("games", _games, [])
+        for game, typed in self.ruled.items():
+            if game not in named:
+                with self.top.at("rules", typed):
+                    raise SimError(
+                        f"No chart plays {game}, so these rules would change nothing. Add it to "
+                        "games, or remove them."
+                    )
+
+
+def _charts(value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        raise SimError("Start each chart with [[chart]], in double brackets.")
+    if not 1 <= len(value) <= MOST_CHARTS:
+        raise SimError(f"A report has 1 to {MOST_CHARTS} charts, not {len(value):,}.")
+    return [{"kind": each} if isinstance(each, str) else each for each in value]
+
+
+def read_experiment(
+    path: Path | None = None, *, deals: object = None, seed: object = None, threads: object = None
+) -> Experiment:
+    """The experiment in this file, or the default. `deals` caps every run; `seed` replaces its."""
+    source = SourceFile(DEFAULT_FILE if path is None else path.expanduser())
+    if not source.content:
+        raise SimError(f"{path} is empty. `queensim report --starter FILE` writes a starter.")
+    reader = _Reader(source, deals, seed, threads)
+    title = reader.top.get("title", _text(200)) or "A queensim report"
+    introduction = reader.top.get("introduction", _text(10_000), "")
+    overrides = [] if reader.most is None else ["--deals", str(reader.most)]
+    if seed is not None or "seed" not in reader.top.typed:
+        overrides += ["--seed", str(reader.seed)]
+    items = reader.items()
+    homes = [home for home, used in reader.homes.items() if used]
+    return Experiment(source, title, introduction, reader.seed, items, overrides, homes)

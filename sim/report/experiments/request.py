@@ -1,0 +1,64 @@
+"""What one chart of an experiment asks for, and the runs that answer it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sim.engine.tricks.scoring import game_of
+from sim.games.presets import read_rules
+from sim.games.rules import FindQueenRules, Rules, TrickRules
+from sim.strategies.backends.select import speeds_of
+from sim.strategies.strategy import Strategy, code_of
+
+Table = tuple[Strategy, ...]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The fields from `strategies` on are the keys that only some kinds of chart take."""
+
+    rule_sets: Sequence[Rules]
+    deals: int
+    seed: int
+    threads: int
+    strategies: Sequence[Strategy]
+    seats: Table | None = None
+    field: Sequence[Strategy] | None = None
+    players: Sequence[int] = ()
+    revivals: Sequence[str] = ()
+    by: Sequence[str] = ("spades", "passing")
+    vary: Mapping[str, Any] | None = None
+    unit: str = "deals"  # What a sweep's `deals` counts.
+
+    @property
+    def tables(self) -> list[Table]:
+        return [self.seats] if self.seats else [(player,) * 4 for player in self.strategies]
+
+    def cases(self) -> Iterator[tuple[Any, Table | None]]:
+        """The rules and the seats of each run."""
+        for rules in self.rule_sets:
+            if not isinstance(rules, FindQueenRules):
+                yield from ((rules, table) for table in self.tables)
+                continue
+            for revival in self.revivals or [rules.revival]:
+                for players in self.players or [rules.players]:
+                    changed = rules.options() | {"players": players, "revival": revival}
+                    yield read_rules(rules.game, changed), None
+
+    def compile(self) -> None:
+        """Refuse now a user's strategy that cannot be compiled."""
+        players = [*(self.seats or self.strategies), *(self.field or ())]
+        for rules in self.rule_sets:
+            for player in players:
+                if isinstance(rules, TrickRules) and not code_of(player).built_in:
+                    speeds_of(player, game_of(rules))
+
+    def call(self, function: Callable[..., Any], rules: Rules, *more: Any, **options: Any) -> Any:
+        """One of the public functions, under these rules."""
+        common = {"rules": rules.options(), "seed": self.seed, "threads": self.threads}
+        return function(rules.game, *more, **common, **options)
+
+    def each(self, function: Callable[..., Any]) -> Iterator[Any]:
+        """The result of each run in turn, so that only one need be in memory."""
+        for rules, seats in self.cases():
+            yield self.call(function, rules, self.deals, seats=seats)

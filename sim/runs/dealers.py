@@ -1,0 +1,130 @@
+"""Dealers other than the plain shuffle: deals that fit conditions, and deals from a file."""
+
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeAlias, TypedDict
+
+import numpy as np
+
+from sim.common.inputs import Attrs
+from sim.compiler.record import Array
+from sim.engine.sampling import Group, Sampler
+from sim.games.cards import HAND_SIZE, SEATS, SUITS, WHOLE_SUIT
+from sim.games.conditions import Conditions, read_conditions
+from sim.games.deal_files import pasted_deal, read_deal_file
+
+Given: TypeAlias = str | os.PathLike[str] | Sequence[str] | Mapping[int, str | Sequence[str]] | None
+
+
+class Repeats(TypedDict):
+    """`attrs["repeats"]`, which a result has if some of its rows were the same deal."""
+
+    distinct: int
+    copies: float  # How often a row's deal was played, averaged over the rows.
+
+
+def copies_in(attrs: Attrs) -> float:
+    """How many of a result's rows count as one observation."""
+    return attrs["repeats"]["copies"] if "repeats" in attrs else 1
+
+
+class Dealer(Protocol):
+    """A source of hands other than the plain shuffle."""
+
+    @property
+    def size(self) -> int | None:
+        """How many deals it has, if they can run out."""
+
+    def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
+        """The masks of four hands for each of these deal numbers."""
+
+    def repeats(self, first: int, count: int) -> Repeats | None:
+        """How these deal numbers repeat each other, unless they are independent."""
+
+    def text(self) -> str:
+        """What identifies it in `attrs`."""
+
+    def arguments(self) -> list[str]:
+        """The command-line words that give it."""
+
+
+@functools.lru_cache(maxsize=4)
+def sampler_of(conditions: Conditions) -> Sampler:
+    groups = []
+    for suit in range(len(SUITS)):
+        whole = WHOLE_SUIT << 16 * suit
+        fixed = [(cards & whole).bit_count() for cards in conditions.cards]
+        low, high = (
+            tuple(bounds[seat][suit] - fixed[seat] for seat in range(SEATS))
+            for bounds in (conditions.low, conditions.high)
+        )
+        groups.append(Group(whole & ~sum(conditions.cards), low, high))
+    room = [HAND_SIZE - cards.bit_count() for cards in conditions.cards]
+    return Sampler(conditions.cards, room, groups)
+
+
+@dataclass(frozen=True)
+class Constrained:
+    conditions: Conditions
+    size = None
+
+    def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
+        return sampler_of(self.conditions).hands(keys, first, count)
+
+    def repeats(self, first: int, count: int) -> None:
+        return None
+
+    def text(self) -> str:
+        return "; ".join(self.conditions.texts())
+
+    def arguments(self) -> list[str]:
+        return ["--given", self.text()]
+
+
+class FromFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._hands = np.array(read_deal_file(path), "<i8")
+        self.size: int | None = len(self._hands)
+
+    def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
+        assert first + count <= len(self._hands)
+        return self._hands[first : first + count].astype(np.int64)
+
+    @functools.cached_property
+    def _boards(self) -> Array:
+        """For each row, a number that it shares with the rows of the same deal."""
+        whole_rows = self._hands.view(f"V{self._hands[0].nbytes}").ravel()
+        return np.unique(whole_rows, return_inverse=True)[1]
+
+    def repeats(self, first: int, count: int) -> Repeats | None:
+        times = np.bincount(self._boards[first : first + count])
+        if times.max(initial=0) < 2:
+            return None
+        copies = int(times @ times) / int(times.sum())
+        return {"distinct": int(np.count_nonzero(times)), "copies": copies}
+
+    def text(self) -> str:
+        """By its deals, so that a file may be renamed but not changed."""
+        return f"a file of {self.size} deals ({hashlib.sha256(self._hands.data).hexdigest()[:16]})"
+
+    def arguments(self) -> list[str]:
+        return ["--deal-file", str(self._path)]
+
+
+def read_given(given: object) -> Constrained | FromFile:
+    """The dealer for a user's `given`: a path, or conditions."""
+    if isinstance(given, Constrained | FromFile):
+        return given
+    given = pasted_deal(given)
+    named = isinstance(given, str) and not re.match(r"\s*(seat\s*)?\d+\s*:", given, re.IGNORECASE)
+    if isinstance(given, os.PathLike) or (named and re.search(r"\.\w{1,4}$", str(given))):
+        return FromFile(
+            Path(os.fspath(given) if isinstance(given, os.PathLike) else str(given)).expanduser()
+        )
+    return Constrained(read_conditions(given))

@@ -1,0 +1,96 @@
+"""Whole matches of a trick game."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sim.common.errors import SimError
+from sim.compiler.record import Array
+from sim.engine import drivers
+from sim.engine.cancel import stop_flag
+from sim.engine.schedule import Schedule, Steps
+from sim.engine.tricks.order import Needs, deal_of_a_match
+from sim.engine.tricks.scoring import game_of
+from sim.engine.tricks.state import Deal
+from sim.games.cards import SEATS
+from sim.games.rules import TrickRules
+from sim.runs.kinds.deals import score_bounds
+from sim.runs.kinds.kind import Kind
+from sim.runs.measures import Measure, shared_out
+from sim.runs.outputs import Column, Lines, Outputs, Shown
+from sim.stats.estimates import Bounds
+
+_WHOLE_WIN = 12  # A win shared by one to four seats is a whole number of twelfths.
+_LONG_MATCH = 6  # How many deals off a surprising length may be.
+
+
+def _twelfths(winners: Array, seat: int) -> Array:
+    return _WHOLE_WIN * (winners >> seat & 1) // np.maximum(np.bitwise_count(winners), 1)
+
+
+class _Wins(Column):
+    """The winners' bits, shown as each seat's share of the win."""
+
+    def show(self, lines: Lines) -> Mapping[str, Shown]:
+        shares = (_twelfths(np.arange(2**SEATS), seat) / _WHOLE_WIN for seat in range(SEATS))
+        return {f"won_{seat}": each.take(lines[self.name]) for seat, each in enumerate(shares)}
+
+    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+        bits = [(np.asarray(shown[f"won_{seat}"]) > 0) << seat for seat in range(SEATS)]
+        return {self.name: np.sum(bits, axis=0)}
+
+
+class _Totals(Column):
+    """The driver joins the two rows of each."""
+
+    @property
+    def rows(self) -> dict[str, int]:
+        return {f"{self.name}_{at}": row for at, row in enumerate(self.field.rows[::2])}
+
+
+def _longest(rules: TrickRules) -> int:
+    if rules.target is None and rules.match_deals is None:
+        raise SimError("With target and match_deals both off, a match has no ending. Set one.")
+    if rules.target is None and (rules.match_deals or 0) > rules.max_deals:
+        raise SimError(
+            f"No match of {rules.match_deals:,} deals can finish within max_deals="
+            f"{rules.max_deals:,}. Raise max_deals too."
+        )
+    fixed = rules.match_deals if rules.ties == "share" else None
+    return min(fixed or rules.max_deals, rules.max_deals)
+
+
+class Matches(Kind):
+    unit, one, cost, row_bytes = "matches", "match", 8, 64
+    place = "deal {round} of match {number}"
+    swept = "won", "total", "deals", "finished"
+    compared = "won", "total"
+    columns = (  # In the order in which the driver fills them.
+        Column("deals", Deal.round),
+        Column("finished", Deal.finished),
+        _Totals("total", Deal.totals),
+        _Wins("winners", Deal.winners),
+    )
+
+    def __init__(self, rules: TrickRules) -> None:
+        self.game, score, longest = game_of(rules), score_bounds(rules), _longest(rules)
+        # A sum of many deals holds no greater surprise than its deals do.
+        total = Bounds(score.least * longest, score.most * longest, score.most - score.least)
+        self.measures = {
+            "won": Measure("winners", shared_out(1), _twelfths, by_seat=True, divisor=_WHOLE_WIN),
+            "total": Measure("total", total, by_seat=True),
+            "deals": Measure("deals", Bounds(1, longest, _LONG_MATCH)),
+            "finished": Measure("finished"),
+        }
+        self.summary = self._listed(*self.measures)
+
+    def steps(self, needs: Needs, *, shuffled: bool) -> Steps:
+        return deal_of_a_match(self.game, needs)
+
+    def drive(
+        self, schedule: Schedule, rows: range, hands: Array, into: Outputs, place: int
+    ) -> int:
+        block, outputs = drivers.new_block(Deal.size), (into.wide, into.small, place)
+        return drivers.play_matches(
+            schedule.lines, block, rows.start, len(rows), *outputs, stop_flag.get()
+        )

@@ -1,0 +1,114 @@
+"""The numbers that the engine writes for each deal or match, and how a frame shows them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from sim.compiler.record import Array, Field, Several
+
+Lines = Mapping[str, Array]
+Shown: TypeAlias = np.ndarray | pd.Categorical | pd.arrays.IntegerArray
+
+
+@dataclass(frozen=True)
+class Column:
+    """A field of the engine's state. One with several entries gives `name_0`, `name_1`, ..."""
+
+    name: str
+    field: Field
+    entries: int | None = None  # Default: all.
+
+    @property
+    def rows(self) -> dict[str, int]:
+        if not isinstance(self.field, Several):
+            return {self.name: self.field.row}
+        return {f"{self.name}_{at}": row for at, row in enumerate(self.field.rows[: self.entries])}
+
+    def show(self, lines: Lines) -> Mapping[str, Shown]:
+        """Its columns in a frame, without a copy where that can be."""
+        is_truth = self.field.high - self.field.low == 1
+        return {name: lines[name].view(bool) if is_truth else lines[name] for name in self.rows}
+
+    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+        """The reverse of `show`."""
+        return {name: np.asarray(shown[name]) for name in self.rows}
+
+
+@dataclass(frozen=True)
+class Labelled(Column):
+    """A number that stands for one of some words."""
+
+    labels: Sequence[str] = ()
+
+    def show(self, lines: Lines) -> Mapping[str, Shown]:
+        kind = pd.CategoricalDtype(list(self.labels))
+        return {self.name: pd.Categorical.from_codes(lines[self.name], dtype=kind, validate=False)}
+
+    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+        return {self.name: pd.Categorical(shown[self.name]).set_categories(self.labels).codes}
+
+
+class SeatOrNobody(Column):
+    def show(self, lines: Lines) -> Mapping[str, Shown]:
+        return {self.name: pd.arrays.IntegerArray(lines[self.name], lines[self.name] < 0)}
+
+    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+        return {self.name: pd.array(shown[self.name]).to_numpy(np.int8, na_value=self.field.low)}
+
+
+class Layout:
+    """Where each column's lines are kept: as `int8` if a byte holds them, or else as `int32`."""
+
+    def __init__(self, index: str, columns: Sequence[Column]) -> None:
+        self.index, self.columns = index, columns
+        self.fields = {name: column.field for column in columns for name in column.rows}
+        rows = {name: row for column in columns for name, row in column.rows.items()}
+        self.wide = [name for name in rows if self.fields[name].high > 255]
+        self.small = [name for name in rows if name not in self.wide]
+        self.wide_rows = np.array([rows[name] for name in self.wide], np.int64)
+        self.small_rows = np.array([rows[name] for name in self.small], np.int64)
+
+    def empty(self, size: int) -> "Outputs":
+        wide, small = (len(self.wide), size), (len(self.small), size)
+        return Outputs(self, np.empty(wide, np.int32), np.empty(small, np.int8))
+
+    def restore(self, shown: Mapping[str, Shown]) -> "Outputs":
+        """What the engine wrote for the rows of a frame."""
+        outputs = self.empty(len(shown[self.index]))
+        lines = outputs.named()
+        for column in self.columns:
+            for name, line in column.restore(shown).items():
+                lines[name][:] = line
+        return outputs
+
+
+class Outputs(NamedTuple):
+    """Two arrays, each with a line for a named column."""
+
+    layout: Layout
+    wide: Array
+    small: Array
+
+    @property
+    def size(self) -> int:
+        return self.wide.shape[1]
+
+    def named(self, size: int | None = None) -> dict[str, Array]:
+        """Each line by name, or the first `size` entries of each, without a copy."""
+        names, lines = self.layout.wide + self.layout.small, [*self.wide, *self.small]
+        return {name: line[:size] for name, line in zip(names, lines, strict=True)}
+
+    def find(self, name: str) -> tuple[Array, int]:
+        """The array that has this line, and its place there."""
+        if name in self.layout.wide:
+            return self.wide, self.layout.wide.index(name)
+        return self.small, self.layout.small.index(name)
+
+    def frame(self, first: int) -> pd.DataFrame:
+        """The rows of consecutive deals or matches from number `first` on, in the same memory."""
+        lines, numbers = self.named(), np.arange(first, first + self.size, dtype=np.int64)
+        shown = {name: each for c in self.layout.columns for name, each in c.show(lines).items()}
+        return pd.DataFrame({self.layout.index: numbers, **shown}, copy=False)

@@ -1,0 +1,57 @@
+"""Plays a job's chunks with the runner that a user asks for."""
+
+import contextlib
+from collections.abc import Callable, Generator, Iterator
+from typing import TYPE_CHECKING, TypeAlias
+
+from sim.common.inputs import read_threads
+from sim.common.progress import progress
+from sim.runs.cluster import open_cluster
+from sim.runs.job import Job
+from sim.runs.outputs import Outputs
+from sim.runs.runners import Result, Runner, Threads, chunks_of
+
+if TYPE_CHECKING:
+    from distributed import Client
+    from distributed.deploy import Cluster
+
+Scheduler: TypeAlias = "str | Client | Cluster | None"
+
+
+@contextlib.contextmanager
+def open_runner(threads: object = None, scheduler: object = None) -> Iterator[Runner]:
+    """The runner for a user's `threads` and `scheduler` arguments."""
+    local = Threads(read_threads(threads))
+    if scheduler is None:
+        yield local
+    else:
+        with open_cluster(scheduler) as cluster:
+            yield cluster
+
+
+def each_chunk(
+    runner: Runner, work: Callable[[Job, int, int], Result], job: Job, count: int, first: int = 0
+) -> Generator[Result, None, None]:
+    """The result of `work` on each chunk of a run, in order, under a progress bar."""
+    job.compile()  # Compile here, where Ctrl-C is heard and an error comes first.
+    results = runner.map(work, job, chunks_of(count, job.pace, first))
+    with progress(count, job.rules.game) as advance, contextlib.closing(results):
+        for result in results:
+            yield result
+            advance(job.pace)
+
+
+def play_all(runner: Runner, job: Job, count: int, first: int = 0) -> Outputs:
+    """A whole run in memory."""
+    columns = job.kind.layout.empty(count)
+
+    def fill(job: Job, start: int, size: int) -> None:
+        job.play(start, size, columns, start - first)
+
+    if runner.local:
+        list(each_chunk(runner, fill, job, count, first))
+    else:
+        for at, part in enumerate(each_chunk(runner, Job.play, job, count, first)):
+            span = slice(at * job.pace, at * job.pace + part.size)
+            columns.wide[:, span], columns.small[:, span] = part.wide, part.small
+    return columns

@@ -1,0 +1,1 @@
+"""One deal, a card at a time, in the interpreter."""

@@ -1,0 +1,63 @@
+"""A run's folder on the disk: its draft, its syncs and its one-writer lock."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import portalocker
+
+from sim.common.errors import SimError
+from sim.common.files import reason_of, replacing
+
+LOCK = "_lock"
+DRAFT = "_draft"  # There is one writer, and it writes one file at a time.
+
+
+def write_through(file: BinaryIO, data: bytes) -> None:
+    file.write(data)
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def sync_folder(folder: Path) -> None:
+    """Make its renames outlast a power cut, where the system can: Windows and some mounts not."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    with replacing(path, DRAFT) as file:
+        file.write(data)
+
+
+def busy(folder: Path) -> SimError:
+    return SimError(
+        f"Another process is writing to {folder}. Wait for it, stop it, or choose another folder."
+    )
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the folder's one writer. The system lets go of the lock however the process ends.
+
+    The file is never truncated, so a refused writer leaves no trace, and it is not removed
+    afterwards, or two writers could each lock a file of that name.
+    """
+    flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0)
+    with open(os.open(folder / LOCK, flags, 0o666), "rb+") as file:
+        try:
+            portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
+        except portalocker.AlreadyLocked:
+            raise busy(folder) from None
+        except portalocker.LockException as error:
+            raise SimError(
+                f"{folder} cannot be locked against a second writer: {reason_of(error)}. "
+                "Choose a folder on another disk."
+            ) from None
+        yield

@@ -1,0 +1,148 @@
+"""What every stored file says about its run, and whether a job is that same run."""
+
+import json
+from typing import Annotated, Literal, Self, TypeVar
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
+
+from sim.common.errors import SimError, shown
+from sim.common.inputs import MOST_DEALS, Attrs
+from sim.games.presets import read_rules
+from sim.runs.job import Job
+from sim.runs.kinds import kind_of
+from sim.runs.kinds.kind import Kind
+from sim.runs.tally import Tally, tallier_of
+from sim.strategies.backends.fingerprint import had_version
+from sim.version import __version__
+
+FORMAT_VERSION = 1
+Number = Annotated[int, Field(ge=0, le=MOST_DEALS)]
+Size = Annotated[int, Field(ge=1, le=MOST_DEALS)]
+Labelled = TypeVar("Labelled", bound="Label")
+
+
+class Stored(BaseModel):
+    """Data from a file, which anybody may have edited."""
+
+    model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
+
+
+class _Player(Stored):
+    name: str
+    version: str
+    params: Attrs
+
+
+class _Run(Stored):
+    game: str
+    rules: Attrs
+    seats: list[str]
+    strategies: list[_Player]
+    given: JsonValue
+    seed: int = Field(ge=0, lt=2**64)
+    version: str
+
+
+class _Repeats(Stored):
+    distinct: Size
+    copies: float = Field(ge=1, le=MOST_DEALS)
+
+
+class Label(Stored):
+    format_version: int = Field(ge=1)
+    unit: Literal["deals", "matches"]
+    size: Size
+    run: Attrs  # The frame's `attrs`.
+    repeats: _Repeats | None = None  # The rest of them. It changes as a run grows; `run` may not.
+
+    @property
+    def attrs(self) -> Attrs:
+        return self.run | self.model_dump(include={"repeats"}, exclude_defaults=True)
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(read_rules(self.run["game"], self.run["rules"]), self.unit)
+
+    def summary(self, tally: Tally) -> pd.DataFrame:
+        return tallier_of(self.kind).summary(tally, self.attrs)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _Run.model_validate(self.run)
+        return self
+
+
+def label_of(job: Job, size: int) -> Label:
+    run = json.loads(json.dumps(job.attrs()))
+    facts = {"format_version": FORMAT_VERSION, "unit": job.unit, "size": size, "run": run}
+    return Label.model_validate(facts | job.repeats(size))
+
+
+def read_label(kind: type[Labelled], text: bytes, source: object) -> Labelled:
+    """The label or manifest in this JSON, checked."""
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        raise SimError(f"{source} is damaged: it is not JSON.") from None
+    version = data.get("format_version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise SimError(
+            f"{source} has format version {shown(version)}, and queensim {__version__} knows "
+            f"versions up to {FORMAT_VERSION}. Upgrade queensim to open it."
+        )
+    try:
+        return kind.model_validate(data)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "its content"
+        raise SimError(
+            f"{source} is damaged, or not queensim's: {where}: {problem['msg']}."
+        ) from None
+
+
+def _changes(old: Attrs, new: Attrs, prefix: str = "") -> list[str]:
+    return [
+        f"{prefix}{name} is {shown(old.get(name))} there and {shown(new.get(name))} here"
+        for name in old | new
+        if old.get(name) != new.get(name)
+    ]
+
+
+def _seat_changes(old: list[Attrs], new: list[Attrs], job: Job) -> list[str]:
+    if [player["name"] for player in old] != [player["name"] for player in new]:
+        there, here = (" ".join(player["name"] for player in seats) for seats in (old, new))
+        return [f"the seats are {there} there and {here} here"]
+    found = []
+    for was, now, player in zip(old, new, job.seats, strict=True):
+        if was["version"] != now["version"] and not had_version(player, was["version"]):
+            versions = f"{was['version']} there, {now['version']} here"
+            found += [f"the strategy {was['name']} has changed (version: {versions})"]
+        else:
+            found += _changes(was["params"], now["params"], f"strategy {was['name']}'s ")
+    return found
+
+
+def _cards_of(run: Attrs) -> Attrs:
+    return {"seed": run["seed"], "given": run["given"]}
+
+
+def differences(stored: Label, job: Job) -> list[str]:
+    """In words, all that could make their rows differ. How a strategy was named does not."""
+    old, new = stored.run, label_of(job, 1).run
+    if old["game"] != new["game"]:
+        return [f"the game is {old['game']} there and {new['game']} here"]
+    found = [f"it has {stored.unit}, not {job.unit}"] if stored.unit != job.unit else []
+    # An option that is newer than the run was at its default there.
+    found += _changes(read_rules(old["game"]).options() | old["rules"], new["rules"], "the rule ")
+    found += _seat_changes(old["strategies"], new["strategies"], job)
+    found += _changes(_cards_of(old), _cards_of(new))
+    return list(dict.fromkeys(found))
+
+
+def check_same_run(stored: Label, job: Job, place: object) -> None:
+    if found := differences(stored, job):
+        raise SimError(
+            f"{place} holds another run: {'; '.join(found[:4])}. Nothing was changed. "
+            "Ask for that run to resume it, or store this one elsewhere."
+        )

@@ -1,0 +1,114 @@
+"""Columns as Parquet, and back."""
+
+import hashlib
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from sim.common.errors import SimError
+from sim.common.files import reason_of
+from sim.engine.tricks.state import NOBODY
+from sim.games.options import PASSES
+from sim.runs.outputs import Outputs, Shown
+from sim.runs.tally import Tally, tallier_of
+from sim.storage.label import Label, read_label
+from sim.storage.schema import MAY_BE_NULL
+
+_LABEL, _CHECKSUM = b"queensim", b"queensim_sha256"
+
+
+def _checksum(label: bytes) -> bytes:
+    """Parquet has CRCs for its pages, but none for its footer."""
+    return hashlib.sha256(label).hexdigest().encode()
+
+
+def to_table(columns: Outputs, first: int) -> pa.Table:
+    frame = columns.frame(first)
+    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+    # A column that may have gaps takes a third longer to write.
+    fields = [field.with_nullable(field.name in MAY_BE_NULL) for field in table.schema]
+    return pa.Table.from_arrays(table.columns, schema=pa.schema(fields, table.schema.metadata))
+
+
+def open_writer(sink: BinaryIO, schema: pa.Schema, label: Label) -> pq.ParquetWriter:
+    """Delta encoding alone packs these small numbers tighter, and sooner, than the defaults."""
+    text = json.dumps(
+        label.model_dump(include=set(Label.model_fields), exclude_defaults=True)
+    ).encode()
+    notes = {_LABEL: text, _CHECKSUM: _checksum(text), b"PANDAS_ATTRS": json.dumps(label.run)}
+    whole = [field.name for field in schema if pa.types.is_integer(field.type)]
+    return pq.ParquetWriter(
+        sink,
+        schema.with_metadata(schema.metadata | notes),
+        use_dictionary=[name for name in schema.names if name not in whole],
+        column_encoding=dict.fromkeys(whole, "DELTA_BINARY_PACKED"),
+        compression="none",
+        write_statistics=schema.names[:1],  # Lets other tools skip to a deal's number.
+        write_batch_size=2**14,
+        write_page_checksum=True,
+        memory_pool=pa.system_memory_pool(),  # Arrow's own keeps megabytes for each thread.
+    )
+
+
+def encode(columns: Outputs, first: int, label: Label) -> bytes:
+    """A whole Parquet file. Its label's size is its own number of rows."""
+    table, sink = to_table(columns, first), io.BytesIO()
+    with open_writer(sink, table.schema, label.model_copy(update={"size": len(table)})) as writer:
+        writer.write_table(table)
+    return sink.getvalue()
+
+
+@contextmanager
+def opened(source: Path | bytes, name: object) -> Iterator[tuple[pq.ParquetFile, Label]]:
+    """One of our Parquet files, from a path or from bytes. Any failure to read names it."""
+    try:
+        with (
+            pa.BufferReader(source) if isinstance(source, bytes) else source.open("rb") as stream,
+            pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=False) as file,
+        ):
+            notes = file.schema_arrow.metadata or {}
+            if (text := notes.get(_LABEL)) is None:
+                raise SimError(f"{name} was not written by queensim, or is damaged.")
+            if _CHECKSUM in notes and notes[_CHECKSUM] != _checksum(text):
+                raise SimError(f"{name} is damaged: its label's checksum is wrong.")
+            label = read_label(Label, text, name)
+            if label.size != file.metadata.num_rows:
+                rows = f"{file.metadata.num_rows:,} of its {label.size:,} {label.unit}"
+                raise SimError(f"{name} is damaged: it has {rows}.")
+            yield file, label
+    except (OSError, pa.ArrowException, UnicodeError) as error:
+        raise SimError(f"{name} is damaged or cannot be read: {reason_of(error)}.") from None
+
+
+def _shown(field: pa.Field, column: pa.ChunkedArray) -> Shown:
+    if pa.types.is_dictionary(field.type):  # By name, since a file's may be in any order.
+        words = column.combine_chunks()
+        codes = np.array([PASSES.index(name) for name in words.dictionary.to_pylist()], np.int8)
+        return pd.Categorical.from_codes(codes[words.indices.to_numpy()], list(PASSES))
+    if field.name in MAY_BE_NULL:
+        seats = pc.fill_null(column, NOBODY).to_numpy()
+        return pd.arrays.IntegerArray(seats, seats == NOBODY)
+    return column.to_numpy()
+
+
+def to_arrays(table: pa.Table) -> dict[str, Shown]:
+    """Each column with the dtype that it has in `simulate`'s frame. They may be read-only."""
+    return {field.name: _shown(field, table[field.name]) for field in table.schema}
+
+
+def tally_of(table: pa.Table, label: Label) -> Tally:
+    return tallier_of(label.kind).tally(label.kind.layout.restore(to_arrays(table)))
+
+
+def same_rows(one: pa.Table, other: pa.Table) -> bool:
+    """Whether they make equal frames."""
+    return pd.DataFrame(to_arrays(one)).equals(pd.DataFrame(to_arrays(other)))

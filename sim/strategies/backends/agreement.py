@@ -1,0 +1,66 @@
+"""Before a user's compiled strategy is trusted, it must play a few deals as its Python does.
+
+Numba is not quite Python. `numba_passes` mends the corners that we know, but no list of them is
+complete, and each would give wrong numbers that look right.
+"""
+
+import threading
+
+import numpy as np
+
+from sim.compiler.record import Array
+from sim.engine import drivers
+from sim.engine.cancel import stop_flag
+from sim.engine.schedule import Step
+from sim.engine.streams import keys_of
+from sim.engine.tricks.order import Needs, whole_deal
+from sim.engine.tricks.scoring import Game
+from sim.engine.tricks.seating import Chooser, TrickSchedule
+from sim.engine.tricks.state import PLIES, Deal
+from sim.games.cards import SEATS
+from sim.strategies.backends.python import Fault, raise_waiting
+
+DEALS = 8
+CORNERS = (
+    "Look for a negative power of a whole number (write 2.0 ** n), `~` on the result of `in` or "
+    "`len` (write `not`), cards in an f-string, or a number past 64 bits or its NumPy type."
+)
+_PLAYS, _NO_ROWS = np.array(Deal.plays.rows), np.empty(0, np.int64)
+
+
+def _in_mid_match(deal: Deal, game: Game) -> None:
+    """Later deals get totals that rise to the target, so that a match's branches are tried too."""
+    deal.round = deal.number[0] & DEALS - 1
+    stride = (game.rules.target or 1000) // 48 or 1
+    deal.totals = [stride * deal.round * (6 - (seat + deal.round) % SEATS) for seat in range(SEATS)]
+
+
+def _plays(player: Chooser, game: Game) -> Array | None:
+    """Every card of the trial deals, or None after a fault."""
+    steps = [Step(_in_mid_match, (game,)), *whole_deal(game, player.needs | Needs.HISTORY)]
+    schedule = TrickSchedule(keys_of(0), (player,) * SEATS, steps)
+    plays, shuffled = np.empty((PLIES, DEALS), np.int8), np.empty((0, SEATS), np.int64)
+    deals: tuple = drivers.new_block(Deal.size), 0, DEALS, len(game.rules.passing), shuffled
+    outputs: tuple = _NO_ROWS, np.empty((0, DEALS), np.int32), _PLAYS, plays, 0, stop_flag.get()
+    return plays if drivers.play_deals(schedule.lines, *deals, *outputs) == drivers.DONE else None
+
+
+def _plays_aside(player: Chooser, game: Game) -> Array | None:
+    """On another thread, so that this one hears Ctrl-C even if compiled code loops for ever."""
+    found: list[Array | None] = []
+    thread = threading.Thread(target=lambda: found.append(_plays(player, game)), daemon=True)
+    thread.start()
+    thread.join()
+    return found[0]
+
+
+def disagreement(compiled: Chooser, interpreted: Chooser, game: Game) -> str | None:
+    """What differs, if anything. A fault of both is left to the run, which can say where it was."""
+    fast, slow = _plays_aside(compiled, game), _plays(interpreted, game)
+    try:
+        raise_waiting()
+    except Fault as fault:
+        return None if fast is None else f"fails only as Python ({str(fault).rstrip('.')})"
+    if slow is None or (fast is not None and np.array_equal(fast, slow)):
+        return None
+    return "plays other cards compiled than as Python"

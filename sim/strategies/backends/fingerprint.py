@@ -1,0 +1,260 @@
+"""Follows a user's function to all that it uses, so that an edit anywhere is noticed.
+
+A reading has two rounds. The first takes in code and plain values. Stored runs record its digest,
+so what it notes is frozen. The second takes in what objects and classes hold, where there are any.
+"""
+
+import dis
+import enum
+import hashlib
+import numbers
+from collections.abc import Callable, Iterator
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
+
+import numpy as np
+from numba.core.dispatcher import Dispatcher
+
+from sim.engine.cards import Cards
+from sim.strategies.backends.contents import Opaque, state_of
+from sim.strategies.ownership import PURE_MODULES, home_of, is_users, package_of, was_users
+from sim.strategies.strategy import Param, Strategy, code_of, settings_of
+
+# Our names are noted with the modules that they were released in, wherever they are now.
+_RELEASED_IN = {
+    "sim": "SimError",
+    "sim.engine.lanes.graph": "larger smaller",
+    "sim.runs.api": "simulate summarize matches",
+    "sim.runs.plays": "plays",
+    "sim.runs.table": "Table",
+    "sim.strategies.about": "explain named",
+    "sim.strategies.baselines": "any_card lowest_card highest_card",
+    "sim.strategies.careful": "play_carefully pass_carefully",
+    "sim.strategies.expert": "play_expertly pass_expertly",
+    "sim.strategies.search": "search_for",
+    "sim.strategies.strategy": "Param Strategy strategy",
+    "sim.strategies.view": "View",
+    "sim.studies.advise": "advise",
+}
+_OUR_HOMES = {name: home for home, names in _RELEASED_IN.items() for name in names.split()}
+_PLAIN = {type(None), bool, int, float, complex, str, bytes, range, slice, Cards, Param, Strategy}
+_PLAIN |= {tuple, list, set, frozenset, dict}
+_IMPURE_NAMES = {"print", "input", "breakpoint", "open", "eval", "exec", "id", "hash", "next"}
+_IMPURE_NAMES |= {"globals", "__import__", "str", "repr", "format", "isinstance", "type"}
+_IMPURE_OPS = {"STORE_GLOBAL": "changes the global", "IMPORT_NAME": "imports"}
+_IMPURE_OPS |= {"STORE_ATTR": "changes the attribute"}
+
+
+def codes_in(code: CodeType) -> Iterator[CodeType]:
+    """A function's code, and that of the lambdas, comprehensions and functions inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from codes_in(constant)
+
+
+def names_used(function: FunctionType) -> list[str]:
+    """Every global and attribute name in the function."""
+    return sorted({name for code in codes_in(function.__code__) for name in code.co_names})
+
+
+def _in_order(constant: object) -> object:
+    return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+
+
+def _holds_more(value: object) -> bool:
+    """Whether the first round may have seen only part of it."""
+    if type(value) is np.ndarray:
+        return value.dtype.kind in "OV"
+    if isinstance(value, FunctionType):
+        return value.__closure__ is not None and not is_users(value)
+    if isinstance(value, BuiltinFunctionType):
+        return not isinstance(value.__self__, ModuleType)
+    if isinstance(value, type):
+        return is_users(value)
+    known = ModuleType | Dispatcher | np.ufunc | np.number | np.bool_
+    return type(value) not in _PLAIN and not isinstance(value, known)
+
+
+class Reading:
+    """`digest` changes with the code or any value that it reads; comments and layout aside."""
+
+    def __init__(self, *roots: object, own: Callable[[object], bool] = is_users) -> None:
+        self._own = own
+        self._hash = hashlib.sha256()
+        self._seen: dict[int, tuple[int, object]] = {}
+        self._open: list[object] = []
+        self._holders: dict[int, object] = {}  # What the second round looks into.
+        self._own_modules: dict[int, tuple[ModuleType, str]] = {}
+        self.names: set[str] = set()
+        self.files: set[str] = set()
+        self.obstacles: list[str] = []  # Why only the interpreter can run it.
+        self.recursive = False
+        self.whole = True  # False if it reads something that no digest can see.
+        for root in roots:
+            self._follow(root, "its function", [])
+        self._follow_modules()
+        self.code_digest = self.digest = self._hash.hexdigest()[:16]
+        if self._holders or (self._own_modules and self.names & {"getattr", "vars"}):
+            verdict = list(self.obstacles), self.recursive
+            self._follow_holders()
+            self.obstacles, self.recursive = verdict
+            self.digest = self._hash.hexdigest()[:16]
+        self.whole &= not self.names & {"globals", "open", "eval", "exec"}
+
+    def _follow_modules(self) -> None:
+        known = None
+        while known != (known := len(self.names)):  # A module may be handed to another function.
+            for module, name in list(self._own_modules.values()):
+                self._follow(module, name, sorted(self.names))
+
+    def _follow_holders(self) -> None:
+        done, size = 0, None
+        while size != (size := (done, len(self.names))):
+            waiting = list(self._holders.values())[done:]
+            done += len(waiting)
+            for value in waiting:
+                try:
+                    self._follow(state_of(value), "", [])
+                except Opaque:
+                    self.whole = False
+            for module, _ in self._own_modules.values() if self.names & {"getattr", "vars"} else ():
+                self.names |= {name for name in vars(module) if not name.startswith("__")}
+            self._follow_modules()
+
+    def _note(self, *facts: object) -> None:
+        self._hash.update(repr(facts).encode())
+
+    def _follow(self, value: object, name: str, attributes: list[str]) -> None:
+        if _holds_more(value):
+            self._holders.setdefault(id(value), value)
+        if value is None or isinstance(value, numbers.Number | np.generic | str | bytes | range):
+            self._note(value)
+        elif isinstance(value, Cards | Param | enum.Enum | slice):
+            self._note(repr(value))
+        elif id(value) in self._seen and not isinstance(value, ModuleType):
+            self.recursive |= any(value is each for each in self._open)
+            self._note("again", self._seen[id(value)][0])
+        elif not any(value is each for each in self._open):
+            if not isinstance(value, tuple | frozenset):  # Python may or may not share equal ones.
+                self._seen.setdefault(id(value), (len(self._seen), value))
+            self._open.append(value)
+            self._follow_object(value, name, attributes)
+            self._open.pop()
+
+    def _follow_object(self, value: object, name: str, attributes: list[str]) -> None:
+        self._note(type(value).__name__)
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            self._note(value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest())
+        elif isinstance(value, tuple | list | set | frozenset | dict):
+            items = list(value.items() if isinstance(value, dict) else value)
+            self._note(len(items), getattr(value, "_fields", None))
+            for item in sorted(items, key=repr) if isinstance(value, set | frozenset) else items:
+                self._follow(item, name, attributes)
+        elif isinstance(value, Strategy):
+            code = code_of(value)
+            self._note(value.name, code.version, dict(settings_of(value)))
+            self.names |= {"random_card"} if code.built_in else set()
+            if not code.compiled:
+                self.obstacles.append(f"calls {value.name}, which is not compiled")
+            self._follow(code.own_functions, name, [])
+        elif isinstance(value, Dispatcher):
+            self._follow(value.py_func, name, [])
+        elif isinstance(value, ModuleType):
+            self._follow_module(value, name, attributes)
+        elif isinstance(value, FunctionType) and self._own(value):
+            self._follow_function(value)
+        else:
+            self._follow_foreign(value, name, attributes)
+
+    def _follow_module(self, module: ModuleType, name: str, attributes: list[str]) -> None:
+        self._note(module.__name__)
+        if own := self._own(module):
+            self._own_modules.setdefault(id(module), (module, name))
+        elif package_of(module.__name__) not in PURE_MODULES or "random" in module.__name__:
+            self.obstacles.append(f"uses {name}")
+            return
+        elif module is np and "random" in attributes:
+            self.obstacles.append(f"uses {name}.random")
+        for attribute in attributes if own else ():
+            if attribute in vars(module):
+                self._follow(vars(module)[attribute], f"{name}.{attribute}", attributes)
+
+    def _follow_foreign(self, value: object, name: str, attributes: list[str]) -> None:
+        kind = value if isinstance(value, type) or hasattr(value, "__name__") else type(value)
+        home = home_of(kind) or ("numpy" if isinstance(value, np.ufunc) else "")
+        if package_of(home) == "sim":
+            home = _OUR_HOMES.get(kind.__name__, "sim.engine.cards")
+        own = self._own(kind) and home != "numpy"
+        self._note("" if own else home, kind.__name__)
+        bound = isinstance(value, BuiltinFunctionType) and _holds_more(value)
+        if kind is not value or bound or package_of(home) not in PURE_MODULES or "random" in home:
+            self.obstacles.append(f"uses {name}")
+        if home and own:
+            bases = filter(self._own, getattr(kind, "__mro__", ()))
+            members = [member for base in bases for member in vars(base).values()]
+            for member in [*members, getattr(value, "__wrapped__", 0)]:
+                if isinstance(function := getattr(member, "__func__", member), FunctionType):
+                    self._follow(function, name, attributes)
+
+    def _follow_function(self, function: FunctionType) -> None:
+        self.files.add(function.__code__.co_filename)
+        used = names_used(function)
+        self.names.update(used)
+        loaded = []
+        for code in codes_in(function.__code__):
+            self._note(code.co_name, code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+            last = None
+            for step in dis.get_instructions(code):
+                if step.opname == "IS_OP" and last != ("LOAD_CONST", None):
+                    self.obstacles.append("compares with `is`")
+                last = step.opname, step.argval
+                if step.opname != "NOP":
+                    self._note(step.opname)
+                    value = (
+                        code.co_consts[step.arg or 0]
+                        if step.opcode in dis.hasconst
+                        else step.argval
+                    )
+                    self._note(None if isinstance(value, CodeType) else _in_order(value))
+                self.whole &= step.opname != "IMPORT_NAME"
+                if step.opname in _IMPURE_OPS:
+                    self.obstacles.append(f"{_IMPURE_OPS[step.opname]} {step.argval}")
+                elif step.opname == "LOAD_GLOBAL":
+                    loaded.append(step.argval)
+        for name in dict.fromkeys(loaded):
+            if name in function.__globals__:
+                self._follow(function.__globals__[name], name, used)
+            elif name in _IMPURE_NAMES:
+                self.obstacles.append(f"calls {name}")
+        for name, cell in zip(
+            function.__code__.co_freevars, function.__closure__ or (), strict=True
+        ):
+            self._follow(cell_value(cell), name, used)
+        self._follow((function.__defaults__, function.__kwdefaults__), "a default", used)
+        self._follow(tuple(vars(function).items()), f"an attribute of {function.__name__}", used)
+
+
+def cell_value(cell: CellType) -> object:
+    """What a closure's variable holds; None if it has no value yet."""
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return None
+
+
+def reading_of(player: Strategy) -> Reading:
+    return Reading(*code_of(player).own_functions)
+
+
+def version_of(player: Strategy) -> str:
+    """What results record: a built-in strategy's version, or a hash of a user's code."""
+    return str(code_of(player).version or f"source {reading_of(player).digest}")
+
+
+def had_version(player: Strategy, recorded: str) -> bool:
+    """Whether a stored run's version may be this strategy's. Release 0.1.0 read less of it."""
+    if recorded == version_of(player) or code_of(player).built_in:
+        return recorded == version_of(player)
+    return (
+        recorded == f"source {Reading(*code_of(player).own_functions, own=was_users).code_digest}"
+    )

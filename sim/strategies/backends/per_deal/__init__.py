@@ -1,0 +1,1 @@
+"""The second speed: Numba compiles a strategy for one deal at a time."""

@@ -1,0 +1,135 @@
+"""The third speed: the strategy as plain Python. It also explains every fault of the other two."""
+
+import contextvars
+import ctypes
+import linecache
+import traceback
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.ctypeslib import as_array
+
+from sim.common.errors import SimError, shown
+from sim.compiler.plain import plain
+from sim.compiler.record import LANES
+from sim.engine.cancel import Stopped, stop_flag
+from sim.engine.cards import Cards, cards, count
+from sim.engine.streams import KEY_WORDS
+from sim.engine.tricks.scoring import Game
+from sim.engine.tricks.seating import SEATS_AT
+from sim.engine.tricks.state import Deal
+from sim.strategies.backends.fingerprint import reading_of
+from sim.strategies.strategy import Strategy, Values, code_of
+from sim.strategies.view import View, moment_of, view_of
+
+_KERNEL = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+_ROWS = ctypes.POINTER(ctypes.c_int16)
+# An exception cannot pass through compiled code, so it waits here for the driver to return.
+_raised: contextvars.ContextVar[BaseException | None] = contextvars.ContextVar(
+    "raised", default=None
+)
+
+
+class Fault(SimError):
+    """A strategy broke a rule or raised. `number` and `round` say in which deal."""
+
+    number = round = 0
+
+
+def quote_line(file: str, line: int) -> str:
+    """A place in a user's code, with the line's text where it can be had."""
+    text = linecache.getline(file, line).strip()
+    return f"{file}, line {line}" + (f" (`{text}`)" if text else "")
+
+
+def line_of(error: BaseException, player: Strategy) -> str:
+    """The innermost line of the strategy's own code that led to this error."""
+    files = reading_of(player).files
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files
+    ]
+    code = code_of(player).play.__code__
+    file, line = (frames[-1].filename, frames[-1].lineno) if frames else (code.co_filename, 0)
+    return quote_line(file, line or code.co_firstlineno)
+
+
+def _as_cards(choice: object) -> Cards:
+    """Plain Python may also answer with text, or with a list of cards."""
+    if isinstance(choice, Cards):
+        return choice
+    if isinstance(choice, str | list | tuple | set):
+        each: Iterable[object] = [choice] if isinstance(choice, str) else choice
+        return cards(" ".join(map(str, each)))
+    raise SimError(f"{shown(choice)} is not a card.")
+
+
+def _objection(view: View, choice: Cards) -> str | None:
+    if wrong := choice - view.legal:
+        if view.passing:
+            return f"passed {wrong}, but can only choose from {view.legal}"
+        return f"played {choice}, but the legal cards are {view.legal}"
+    most = view.to_pass if view.passing else 1
+    if not 1 <= count(choice) <= most:
+        wanted = f"1 to {most} cards to pass" if most > 1 else "one card"
+        return f"returned {str(choice) or 'no card'}, but must choose {wanted} from {view.legal}"
+    return None
+
+
+def _fault(player: Strategy, view: View, what: str) -> Fault:
+    moment = "the pass" if view.passing else f"trick {view.trick_number}, card {view.position + 1}"
+    fault = Fault(f"Strategy {player.name} {what}. It was in seat {view.seat} at {moment}.")
+    fault.number = sum(half << 16 * at for at, half in enumerate(moment_of(view).deal.number))
+    fault.round = int(view.deals_played)
+    return fault
+
+
+def ask(player: Strategy, values: Values, view: View) -> Cards:
+    """The strategy's choice in one deal, checked against the rules."""
+    try:
+        answer = code_of(player).decide(
+            view, {name: plain(value) for name, value in values.items()}
+        )
+    except Stopped:
+        raise
+    except (Exception, SystemExit) as error:
+        what = f"raised {type(error).__name__} at {line_of(error, player)}: {str(error)[:200]}"
+        raise _fault(player, view, what.rstrip(".: ")) from error
+    try:
+        choice = _as_cards(answer)
+    except SimError as error:
+        raise _fault(player, view, f"returned no card: {str(error).rstrip('.')}") from None
+    if objection := _objection(view, choice):
+        raise _fault(player, view, objection)
+    return choice
+
+
+def interpreter(player: Strategy, values: Values, game: Game) -> ctypes.c_void_p:
+    """A kernel that calls back into Python for each lane whose turn it is."""
+
+    def kernel(block: int, vectors: int, constants: int, step: int) -> int:
+        try:
+            rows = as_array(ctypes.cast(block, _ROWS), (vectors, Deal.size, LANES))
+            fixed = (ctypes.c_int64 * (SEATS_AT + 1)).from_address(constants)[:]
+            for vector, lane in zip(
+                *np.nonzero(rows[:, Deal.turn.row] & fixed[SEATS_AT]), strict=True
+            ):
+                if stop_flag.get()[0]:
+                    raise Stopped
+                deal = Deal(rows[vector, :, lane].tolist(), fixed[:KEY_WORDS])
+                deal.step = step
+                deal.card = ask(player, values, view_of(deal, game))
+                chosen = slice(Deal.card.row, Deal.card.rows.stop)
+                rows[vector, chosen, lane] = deal.cells[chosen]
+        except BaseException as error:
+            _raised.set(error)
+            return 1
+        return 0
+
+    return ctypes.cast(_KERNEL(kernel), ctypes.c_void_p)  # The pointer keeps it alive.
+
+
+def raise_waiting() -> None:
+    """Raise what a kernel of this thread could not."""
+    if (error := _raised.get()) is not None:
+        _raised.set(None)
+        raise error

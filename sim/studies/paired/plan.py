@@ -1,0 +1,170 @@
+"""Several tables play the same deals, and each deal gives one number for each line of a plan.
+
+So the deal, with all its replays, is the observation. Only exact sums of the lines are kept.
+"""
+
+import collections
+import contextlib
+import itertools
+import math
+from collections.abc import Generator, Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sim.common.progress import progress
+from sim.runs.dealers import copies_in
+from sim.runs.job import Job
+from sim.runs.measures import Weights
+from sim.runs.runners import Runner, chunks_of
+from sim.runs.tally import Adder
+from sim.stats.estimates import Bounds, Sample
+
+Key = str | tuple[Hashable, ...]  # A line's name.
+_BATCH, _SMALLEST_BATCH = 2**13, 2**9  # Deals between tallies, so that the lines stay in cache.
+_CELLS = 2**19
+_LONGEST_CYCLE = 120  # Of several rule sets together. Ignoring a longer one only widens intervals.
+
+
+@dataclass(frozen=True)
+class Line:
+    """A number for each deal: weighted measures of some tables, added up, over `divisor`."""
+
+    terms: Mapping[tuple[Job, str], Weights]
+    divisor: int
+
+    @property
+    def bounds(self) -> Bounds:
+        parts = (
+            job.kind.measures[measure].bounds(weights) * job.kind.measures[measure].divisor
+            for (job, measure), weights in self.terms.items()
+        )
+        return sum(parts, Bounds(0, 0, 0)) * (1 / self.divisor)
+
+    def __neg__(self) -> "Line":
+        terms = {key: tuple(-w for w in weights) for key, weights in self.terms.items()}
+        return Line(terms, self.divisor)
+
+    def __add__(self, other: "Line") -> "Line":
+        divisor = math.lcm(self.divisor, other.divisor)
+        terms = _merged((line, divisor // line.divisor) for line in (self, other))
+        return Line(terms, divisor)
+
+    def __sub__(self, other: "Line") -> "Line":
+        return self + -other
+
+
+def _merged(lines: Iterable[tuple[Line, int]]) -> dict[tuple[Job, str], Weights]:
+    terms: dict[tuple[Job, str], Weights] = {}
+    for line, times in lines:
+        for key, weights in line.terms.items():
+            pairs = itertools.zip_longest(terms.get(key, ()), weights, fillvalue=0)
+            terms[key] = tuple(old + times * new for old, new in pairs)
+    return terms
+
+
+def average(lines: Iterable[Line]) -> Line:
+    """Their mean. They share one divisor."""
+    parts = list(lines)
+    (divisor,) = {line.divisor for line in parts}
+    return Line(_merged((line, 1) for line in parts), divisor * len(parts))
+
+
+def measured(job: Job, measure: str, seat: int = 0) -> Line:
+    """A measure of one seat, or of the whole table."""
+    return Line({(job, measure): (0,) * seat + (1,)}, job.kind.measures[measure].divisor)
+
+
+class Samples(dict[Key, Sample]):
+    """A sample for each line of a plan, and how often its counted lines had each value."""
+
+    def __init__(self, samples: Mapping[Key, Sample], values: Mapping[int, int] = {}) -> None:
+        super().__init__(samples)
+        self.counted = collections.Counter(values)
+
+    def __add__(self, other: "Samples") -> "Samples":
+        merged = {name: self[name] + other[name] for name in self}
+        return Samples(merged, self.counted + other.counted) if self else other
+
+    def allowing_for_repeats(self, job: Job, count: int, first: int = 0) -> "Samples":
+        """The samples of these deals, with the repeats among them counted as one."""
+        copies = copies_in(job.repeats(count, first))
+        return Samples({n: replace(each, copies=copies) for n, each in self.items()}, self.counted)
+
+
+class Plan:
+    """Named lines, and the tables that they need."""
+
+    def __init__(self, lines: Mapping[Key, Line], counted: Iterable[Key] = ()) -> None:
+        self._names = list(lines)
+        self._counted = [self._names.index(name) for name in counted]
+        self._scales = [(line.bounds, line.divisor) for line in lines.values()]
+        terms: dict[Job, list[tuple[int, str, Weights]]] = {}
+        for at, line in enumerate(lines.values()):
+            for (job, measure), weights in line.terms.items():
+                terms.setdefault(job, []).append((at, measure, weights))
+        self.jobs, self._terms = list(terms), list(terms.values())
+        cycle = math.lcm(*(job.kind.cycle for job in self.jobs))
+        self._cycle = cycle if cycle <= _LONGEST_CYCLE else 1
+        self.one_thread = any(job.one_thread for job in self.jobs)
+
+    @property
+    def pace(self) -> int:
+        """A good size for a chunk."""
+        slowest = min(job.pace for job in self.jobs)
+        return max(slowest // len(self.jobs), min(slowest, _SMALLEST_BATCH))
+
+    def compile(self) -> None:
+        """Here Ctrl-C is heard, and an error comes first."""
+        for job in self.jobs:
+            job.compile()
+
+    def play(self, first: int, count: int) -> Samples:
+        """The samples of `count` deals or matches, from number `first` on."""
+        batch = min(count, max(min(_BATCH, _CELLS // len(self._names)), _SMALLEST_BATCH))
+        outputs, cycle = self.jobs[0].kind.layout.empty(batch), self._cycle
+        lines, adder = np.zeros((len(self._names), batch), np.int64), Adder(len(self._names), cycle)
+        samples = Samples({})
+        for start, size in chunks_of(count, batch, first):
+            for job, terms in zip(self.jobs, self._terms, strict=True):
+                if outputs.layout is not job.kind.layout:
+                    outputs = job.kind.layout.empty(batch)
+                job.play(start, size, outputs)
+                for at, measure, weights in terms:
+                    job.kind.measures[measure].add(outputs, size, weights, lines[at])
+            if self._counted:
+                values, times = np.unique(lines[self._counted, :size], return_counts=True)
+                samples.counted.update(dict(zip(values.tolist(), times.tolist(), strict=True)))
+            adder.take(lines, size, start)
+        counts = tuple(len(range((at - first) % cycle, count, cycle)) for at in range(cycle))
+        for at, name in enumerate(self._names):
+            totals = tuple(adder.totals[at].tolist())
+            samples[name] = Sample(adder.sums(at), *self._scales[at], counts=counts, totals=totals)
+        return samples
+
+
+def whole_cycles(count: int, cycle: int) -> int:
+    """The count, rounded up."""
+    return -(-count // cycle) * cycle
+
+
+def stretches(runner: Runner, plan: Plan, marks: list[int]) -> Generator[Samples, None, None]:
+    """The samples of the deals from each mark to the next, in order, under a progress bar."""
+    plan.compile()
+    spans, pace = list(itertools.pairwise(marks)), plan.pace
+    chunks = (chunk for start, end in spans for chunk in chunks_of(end - start, pace, start))
+    results = runner.map(Plan.play, plan, chunks)
+    bar = progress(marks[-1] - marks[0], plan.jobs[0].rules.game)
+    with bar as advance, contextlib.closing(results):
+        for start, end in spans:
+            samples = Samples({})
+            for _, size in chunks_of(end - start, pace):
+                samples += next(results)
+                advance(size)
+            yield samples
+
+
+def play_plan(runner: Runner, plan: Plan, count: int, first: int = 0) -> Samples:
+    """The samples of a fixed number of deals or matches."""
+    (samples,) = stretches(runner, plan, [first, first + count])
+    return samples.allowing_for_repeats(plan.jobs[0], count, first)

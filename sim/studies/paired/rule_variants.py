@@ -1,0 +1,68 @@
+"""For a sweep of rule options: the same deals under other rules, and what to measure of them."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sim.common.errors import SimError
+from sim.common.inputs import Options
+from sim.games.in_words import option_text
+from sim.games.options import card_point_pairs, read_card_points
+from sim.games.presets import option_name, read_rules
+from sim.games.rules import Rules
+from sim.runs.job import Job
+from sim.runs.kinds import kind_of
+from sim.studies.paired.grid import Grid
+from sim.studies.paired.plan import Line, average, measured
+
+_OF_MATCHES = ("target", "match_deals", "ties", "max_deals")
+
+
+def _changed(base: Rules, overrides: Mapping[str, Any], point: Mapping[str, Any]) -> Rules:
+    """The rules with the point laid over the user's own overrides."""
+    named = {option_name(base.game, key.partition(".")[0]): each for key, each in overrides.items()}
+    pairs = card_point_pairs(point.get("card_points"))
+    pairs += [(key.partition(".")[2], each) for key, each in point.items() if "." in key]
+    merged = named | {key: each for key, each in point.items() if "." not in key}
+    if pairs or "card_points" in merged:
+        merged["card_points"] = base.options()["card_points"] | read_card_points(pairs)
+    return read_rules(base.game, merged)
+
+
+def variants(table: Job, overrides: Options, grid: Grid) -> list[Job]:
+    """A job for each point of the grid. A point that changes nothing gets `table` itself."""
+    if table.unit != "matches" and (idle := [name for name in grid.names if name in _OF_MATCHES]):
+        raise SimError(f"{idle[0]} changes nothing in a single deal. Give matches, not deals.")
+    jobs = []
+    for point in grid.points:
+        rules = _changed(table.rules, overrides or {}, point)
+        kind_of(rules, table.unit)  # Refuses a match without an ending.
+        jobs.append(table if rules == table.rules else dataclasses.replace(table, rules=rules))
+    return jobs
+
+
+def values_at(job: Job, names: Sequence[str], point: Mapping[str, Any]) -> list[Any]:
+    """The point's values in one spelling: numbers and switches as such, the rest as text."""
+    options, values = job.rules.options(), []
+    for name in names:
+        head, _, card = name.partition(".")
+        value = options[head].get(card, 0) if card else options[head]
+        if name == "card_points":
+            value = read_card_points(card_point_pairs(point[name])) or None
+        values.append(value if isinstance(value, int) else option_text(value))
+    return values
+
+
+def lines_of(job: Job, everyone: Sequence[Job]) -> dict[str, Line]:
+    """The measures that all these jobs have."""
+    kind, sizes = job.kind, {each.kind.seats for each in everyone}
+    lines: dict[str, Line] = {}
+    for name in kind.swept:
+        if not kind.measures[name].by_seat:
+            lines[name] = measured(job, name)
+            continue
+        seats = {f"{name}_{seat}": measured(job, name, seat) for seat in range(min(sizes))}
+        lines |= ({name: average(seats.values())} if name == "score" else {}) | seats
+        if len(sizes) > 1:
+            lines[f"{name}_last"] = measured(job, name, kind.seats - 1)
+    return lines

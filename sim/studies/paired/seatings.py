@@ -1,0 +1,134 @@
+"""Who sits where in a study, and how many deals it plays."""
+
+import dataclasses
+import itertools
+import math
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
+
+from sim.common.errors import SimError
+from sim.common.inputs import Attrs
+from sim.games.cards import SEATS
+from sim.games.presets import read_trick_rules
+from sim.players.about import attrs_of
+from sim.players.loading import read_strategy
+from sim.runs.job import Job, make_job
+from sim.strategies.backends.select import in_python
+from sim.strategies.strategy import Strategy
+from sim.studies.paired.plan import Key, Line, Samples, average, measured, whole_cycles
+
+Entrant: TypeAlias = Strategy | str
+Opponents: TypeAlias = Entrant | Sequence[Entrant] | None
+Places: TypeAlias = list[tuple[Job, int]]  # The tables and seats where one strategy plays.
+Aim: TypeAlias = Callable[[Places], Line]  # What a strategy is judged by; more is better.
+MOST_IN_FIELD = 20
+
+
+def unit_of(deals: object, matches: object, given: object) -> str:
+    if matches is None:
+        return "deals"
+    if deals is not None:
+        raise SimError("Give deals or matches, not both: a match decides how many deals it takes.")
+    if given is not None:
+        raise SimError("Cards can be given for single deals only. Leave out given, or matches.")
+    return "matches"
+
+
+def open_table(
+    game: object, rules: object, seed: object, given: object, unit: str, purpose: str
+) -> Job:
+    """The job that every seating of a study is a copy of."""
+    read_trick_rules(game, rules, purpose=purpose)
+    return make_job(game, seats="lowest", rules=rules, seed=seed, given=given, unit=unit)
+
+
+def read_players(given: object, name: str, most: int) -> list[Strategy]:
+    """One strategy or several."""
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    listed = list(itertools.islice(several, most + 1))
+    if not 1 <= len(listed) <= most:
+        raise SimError(f"{name} takes 1 to {most} strategies, not {'more' if listed else 'none'}.")
+    return [read_strategy(each) for each in listed]
+
+
+def read_field(field: object) -> list[Strategy]:
+    return [] if field is None else read_players(field, "field", MOST_IN_FIELD)
+
+
+def two_against_two(table: Job, a: Strategy, b: Strategy) -> tuple[Places, Places]:
+    """All six seatings: in four the two of a kind sit side by side, and in two opposite."""
+    of_a: Places = []
+    of_b: Places = []
+    for pair in itertools.combinations(range(SEATS), 2):
+        seats = tuple(a if seat in pair else b for seat in range(SEATS))
+        job = dataclasses.replace(table, seats=seats)
+        for seat in range(SEATS):
+            (of_a if seat in pair else of_b).append((job, seat))
+    return of_a, of_b
+
+
+def against_field(
+    table: Job, player: Strategy, field: Sequence[Strategy], seats: Iterable[int] = range(SEATS)
+) -> Places:
+    """In each of `seats`, against three of each member of the field."""
+    jobs: dict[tuple[Strategy, ...], Job] = {}
+    places = []
+    for opponent, seat in itertools.product(field, seats):
+        lineup = tuple(player if each == seat else opponent for each in range(SEATS))
+        places.append((jobs.setdefault(lineup, dataclasses.replace(table, seats=lineup)), seat))
+    return places
+
+
+def mean_at(places: Places, measure: str) -> Line:
+    return average(measured(job, measure, seat) for job, seat in places)
+
+
+def merit(places: Places) -> Line:
+    """The share of the wins, or the points, with the sign that makes more better."""
+    kind = places[0][0].kind
+    line = mean_at(places, kind.compared[0])
+    return line if kind.sign > 0 else -line
+
+
+def lead_over_the_rest(places: Places) -> Line:
+    """`merit`, less its mean in the other three seats of the same tables."""
+    rest = [(job, other) for job, seat in places for other in range(SEATS) if other != seat]
+    return merit(places) - merit(rest)
+
+
+def size_of(jobs: Sequence[Job], asked: object, usual: int, slow: int) -> int:
+    """The size asked for, checked. Else a file's, or a default in whole pass cycles."""
+    job = jobs[0]
+    if asked is not None or (job.dealer is not None and job.dealer.size is not None):
+        return job.count(asked)
+    is_slow = any(in_python(each.seats) for each in jobs)
+    return whole_cycles(slow if is_slow else usual, math.lcm(*(each.kind.cycle for each in jobs)))
+
+
+def finishing(jobs: Iterable[Job]) -> dict[Key, Line]:
+    """The line that `warn_if_unfinished` needs, in a study of matches."""
+    lines = [
+        measured(job, "finished") for job in dict.fromkeys(jobs) if "finished" in job.kind.measures
+    ]
+    return {"all finished": average(lines)} if lines else {}
+
+
+def warn_if_unfinished(samples: Samples, stacklevel: int = 3) -> None:
+    found = samples.get("all finished")
+    if found and found.sums.total < (played := found.sums.n * found.divisor):
+        warnings.warn(
+            f"{played - found.sums.total:,} of the {played:,} matches played were unfinished at "
+            "max_deals, and count as won by nobody. Can the target be reached?",
+            stacklevel=stacklevel,
+        )
+
+
+def study_attrs(table: Job, players: Sequence[Strategy], field: Sequence[Strategy]) -> Attrs:
+    """A study's `attrs`: those of a frame, with its players and its field for the seats."""
+    attrs = table.attrs()
+    del attrs["seats"]
+    return attrs | {
+        name: [{"text": str(each), **attrs_of(each, table.game.rules)} for each in listed]
+        for name, listed in (("strategies", players), ("field", field))
+    }

@@ -1,0 +1,149 @@
+"""`sim.plots` as a user calls it."""
+
+import matplotlib as mpl
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+import sim
+from sim.charts import find_queen, queen
+from sim.charts.draw import figure as layout
+from tests.report.support import ARGUMENTS, deals, pile, queen_arms, svg, tournament, words
+
+
+def assert_inside(figure):
+    with layout.styled():
+        FigureCanvasAgg(figure).draw()
+        drawn = figure.get_tightbbox()
+    width, height = figure.get_size_inches()
+    assert drawn.x0 > -0.02 and drawn.x1 < width + 0.02
+    assert drawn.y0 > -0.02 and drawn.y1 < height + 0.02
+
+
+def test_every_public_chart_is_tested():
+    assert sorted(ARGUMENTS) == sorted(sim.plots.__all__)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ARGUMENTS)
+def test_a_chart_says_what_was_played_and_changes_no_setting(name):
+    arguments, before = ARGUMENTS[name](), dict(mpl.rcParams.copy())
+    figure = getattr(sim.plots, name)(*arguments)
+    assert_inside(figure)
+    text = words(figure)
+    assert "seed 5" in text and "Sample: " in text and "95%" in text
+    of_pile = name in ("elimination", "revival", "game_length", "convergence")
+    named = ["jokers 2", "revival last-returns"] if of_pile else ["Hearts", "careful"]
+    assert all(each in text for each in named)
+
+    own = Figure(figsize=(9, 6))
+    assert getattr(sim.plots, name)(*arguments, ax=own.subplots()) is own
+    assert "seed 5" in words(own)
+    assert_inside(own)
+    assert dict(mpl.rcParams.copy()) == before
+
+
+def test_a_users_settings_do_not_reach_a_chart():
+    plain = svg(sim.plots.moons(deals()))
+    with mpl.rc_context({"font.size": 30, "axes.grid": True, "savefig.bbox": "tight"}):
+        assert svg(sim.plots.moons(deals())) == plain
+
+
+def test_each_panel_can_have_its_own_axes():
+    axes = Figure().subplots(1, 2)
+    sim.plots.queen_capture(deals(), ax=axes)
+    assert [ax.get_xlabel() for ax in axes] == ["Holder's spades", "Pass direction"]
+    with pytest.raises(sim.SimError, match="or 2, one for each panel"):
+        sim.plots.queen_capture(deals(), ax=Figure().subplots(1, 3))
+
+
+def test_the_line_is_the_frames_own_rate():
+    frame, ax = deals(), Figure().subplots()
+    sim.plots.queen_capture(frame, by="spades", ax=ax)
+    caught = frame["queen_taker"] == frame["queen_holder"]
+    expected = caught.groupby(frame["holder_spades"].clip(upper=7)).mean()
+    assert list(ax.lines[0].get_ydata()) == pytest.approx(list(expected))
+
+
+@pytest.mark.parametrize("own_axes", [False, True])
+def test_dollars_and_markup_stay_text(own_axes):
+    frame = deals().copy()
+    frame.attrs["seats"] = [r"_$\broken{$"] * 4
+    ax = Figure().subplots() if own_axes else None
+    figure = sim.plots.moons([frame, deals("random")], title=r"$5 <b> \frac$", ax=ax)
+    figure.draw_without_rendering()  # Broken mathematics would raise.
+    assert r"$5 <b> \frac$" in words(figure)
+    (legend,) = figure.legends or [ax.get_legend()]
+    assert legend.get_texts()[0].get_text() == r"_$\broken{$"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("width", [layout.WIDE, layout.NARROW])
+def test_long_names_and_rules_stay_on_the_figure(width):
+    frames = []
+    for at in range(8):
+        frames.append(deals().copy())
+        frames[-1].attrs["seats"] = [f"{'W' * 40}.py:strategy:risk={at}"] * 4
+        frames[-1].attrs["rules"] |= {"card_points": dict.fromkeys(["JD", "TC", "AS", "KS"], 7)}
+    assert_inside(layout.new_figure(queen.queen_capture(frames), width))
+    assert_inside(layout.new_figure(find_queen.elimination(pile(5)), width))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["queen_capture", "scores", "seat_advantage", "convergence"])
+def test_one_deal_is_charted_without_nan(name):
+    frame = pile(size=1) if name == "convergence" else deals(size=1)
+    figure = getattr(sim.plots, name)(frame)
+    figure.draw_without_rendering()
+    assert "nan" not in words(figure).lower()
+
+
+def test_a_stored_run_gives_the_same_chart(tmp_path):
+    sim.store("hearts", tmp_path / "run", deals=len(deals()), seats="careful", seed=5)
+    stored = sim.load(tmp_path / "run")
+    assert svg(sim.plots.queen_capture(stored)) == svg(sim.plots.queen_capture(deals()))
+
+
+def test_batches_are_refused_with_advice_that_works(tmp_path):
+    sim.store("hearts", tmp_path, deals=100, seats="careful", seed=5)
+    with pytest.raises(sim.SimError, match=r"batches of one run.* summary=True"):
+        sim.plots.moons(sim.load(tmp_path, batch=30))
+    with pytest.raises(sim.SimError, match=r"batches of one run.* columns=\['queen_trick'\]"):
+        sim.plots.queen_timing(sim.load(tmp_path, batch=30))
+    assert queen.queen_timing(sim.load(tmp_path, columns=["queen_trick"])).data["n"][0] == 100
+
+
+def test_a_chart_shows_in_a_notebook():
+    assert sim.plots.moons(deals())._repr_png_().startswith(b"\x89PNG")
+
+
+def test_random_play_alone_is_flagged():
+    assert "random play alone" in words(sim.plots.queen_timing(deals("random")))
+    assert "random play alone" not in words(sim.plots.queen_timing([deals("random"), deals()]))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: sim.plots.scores(pile()), "on a trick game; this one has no 'score_0'"),
+        (lambda: sim.plots.elimination(deals()), "find-queen"),
+        (lambda: sim.plots.scores("hearts"), "needs a frame .* not 'hearts'"),
+        (lambda: sim.plots.scores([]), "no frame"),
+        (lambda: sim.plots.scores(deals().head(0)), "no rows"),
+        (lambda: sim.plots.scores(pd.DataFrame(deals().to_dict())), "lost its attrs"),
+        (lambda: sim.plots.moons([deals(), deals()]), "could not tell them apart"),
+        (lambda: sim.plots.moons(deals().describe()), "not statistics"),
+        (lambda: sim.plots.scores(deals().describe().reset_index()), "not statistics"),
+        (lambda: sim.plots.scores(deals().groupby("opener").max(True)), "not statistics"),
+        (lambda: sim.plots.moons(deals(), ax=3), "one Matplotlib Axes"),
+        (lambda: sim.plots.queen_capture(deals(), by="spaeds"), "Did you mean 'spades'"),
+        (lambda: sim.plots.ranking(tournament().ranking), "sim.tournament returns, not a frame"),
+        (lambda: sim.plots.queen_passing(*queen_arms()[::-1]), "Check their order"),
+        (lambda: sim.plots.passing_value(deals(), deals(size=100)), "same deals played twice"),
+        (lambda: sim.plots.passing_value(deals(), deals("random")), "seats 1 to 3"),
+    ],
+)
+def test_the_wrong_input_is_refused(call, message):
+    with pytest.raises(sim.SimError, match=message):
+        call()

@@ -1,0 +1,98 @@
+"""Lanes of 16 bits must give what Python's integers give."""
+
+import ctypes
+import operator
+
+import numpy as np
+import pytest
+from hypothesis import assume, example, given, settings
+from hypothesis import strategies as st
+
+from sim.compiler import native
+from sim.compiler.graph import NotBranchFree, larger, smaller
+from sim.compiler.plain import plain
+from sim.compiler.record import LANES, Field, Record
+from sim.engine.cards import where
+
+RANGES = [(0, 13), (-5, 300), (0, 65535), (-32768, 32767), (1, 7)]
+
+
+class Sums(Record):
+    a, b, c, d, e = (Field(*each) for each in RANGES)
+    answer = Field(0, 0xFFFF, 4)
+
+
+OPERATORS = {
+    **{name: getattr(operator, name) for name in ("add", "sub", "mul", "floordiv", "mod")},
+    **{name: getattr(operator, name) for name in ("and_", "or_", "xor", "lt", "ge", "eq", "ne")},
+    "larger": larger,
+    "smaller": smaller,
+    "not": lambda x, y: ~x,
+    "abs": lambda x, y: abs(-x),
+    "shifts": lambda x, y: (x << 3) - (y >> 2),
+    "square": lambda x, y: x**2,
+    "where": lambda x, y: where(x > y, x, 3 * y),
+    "where a number": lambda x, y: where(x, y, 0),
+    "fractions": lambda x, y: x * 0.3 + 1 < smaller(y / 7, 50.5),
+}
+leaves = st.sampled_from("abcde") | st.sampled_from([0, 1, -1, 3, 8, 255, 3000, 99999, -40000])
+formulas = st.recursive(
+    leaves, lambda parts: st.tuples(st.sampled_from(sorted(OPERATORS)), parts, parts), max_leaves=10
+)
+
+
+def work_out(formula, record):
+    if isinstance(formula, tuple):
+        return OPERATORS[formula[0]](*(work_out(part, record) for part in formula[1:]))
+    return getattr(record, formula) if isinstance(formula, str) else plain(formula)
+
+
+def step_for(formula):
+    def step(record):
+        value = work_out(formula, record)
+        record.answer = [value >> 16 * half & 0xFFFF for half in range(4)]
+
+    return step
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(formulas)
+@example(("mul", "a", 3000))
+@example(("lt", "a", 99999))
+@example(("lt", "c", "d"))
+@example(("floordiv", "d", "e"))
+@example(("not", ("lt", "a", 3), 0))
+def test_vectors_agree_with_python(formula):
+    step = step_for(formula)
+    try:
+        program = native.trace(step, Sums.traced())
+    except (NotBranchFree, ZeroDivisionError):
+        assume(False)
+    chance = np.random.default_rng(0)
+    block = np.zeros((4, Sums.size, LANES), np.int16)
+    for row, (low, high) in enumerate(RANGES):
+        block[:, row] = chance.integers(low, high + 1, (4, LANES)).astype(np.int16)
+        block[0, row] = chance.choice([low, high], LANES).astype(np.int16)
+    lanes = [Sums(cells) for cells in block.transpose(0, 2, 1).reshape(-1, Sums.size).tolist()]
+    kernel = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(native.address_of(program, Sums.size))
+    kernel(block.ctypes.data, 4, 0, 0)
+    for lane in lanes:
+        step(lane)
+    found = block.transpose(0, 2, 1).reshape(-1, Sums.size).tolist()
+    assert [Sums(cells).answer for cells in found] == [lane.answer for lane in lanes]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [("floordiv", 9, "a"), ("square", ("square", ("square", "c", 0), 0), 0)],
+    ids=["could divide by zero", "could pass 64 bits"],
+)
+def test_what_lanes_cannot_do_exactly_is_refused(formula):
+    with pytest.raises(NotBranchFree):
+        native.trace(step_for(formula), Sums.traced())
+
+
+def test_not_of_a_condition_is_false_in_plain_python():
+    assert not ~(plain(3) > 2)
+    assert ~((plain(3) < 2.5) | (plain(0.5) > 1))
+    assert (plain(3) > 2) + (plain(3) > 1) == 2
