@@ -1,6 +1,7 @@
 """What each card is worth to be dealt."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -70,7 +71,7 @@ def _finding(game: str, players: str, rows: pd.DataFrame) -> str:
     if not apart(ranked[0], ranked[-1], len(ranked)):
         return f"{opening} no card is clearly better to be dealt than another."
 
-    def end(word: str, row: Estimated, rival: Estimated) -> str:
+    def end(word: str, row: Any, rival: Estimated) -> str:
         which = f"the {word} card" if apart(row, rival, len(ranked)) else f"among the {word} cards"
         return f"{pretty(row.card)} is {which} to be dealt ({amount(row, signed=True)} points)"
 

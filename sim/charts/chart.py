@@ -1,13 +1,14 @@
 """A chart before it is drawn: its numbers, its panels and its words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
+import matplotlib as mpl
 import pandas as pd
+from matplotlib.axes import Axes
 
-if TYPE_CHECKING:
-    from sim.charts.draw.forms import Pen
+Look: TypeAlias = dict[str, Any]  # Matplotlib's keyword arguments.
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,24 @@ class Panel:
     limits: tuple[float, float] | None = None  # Of the values, where panels share a scale.
     ticks: Sequence[Any] | None = None
     baseline: float | None = None  # A value to mark with a line.
+
+
+@dataclass(frozen=True)
+class Pen:
+    """Where a panel is drawn."""
+
+    ax: Axes
+    series: Sequence[str]
+    width: float  # Inches, labels included.
+
+    def look(self, name: object) -> Look:
+        """The colour and marker of a series."""
+        looks = list(mpl.rcParams["axes.prop_cycle"])
+        return looks[self.series.index(name) if name in self.series else 0]
+
+    def each_series(self, panel: Panel) -> Iterator[tuple[Look, pd.DataFrame]]:
+        found = groups(panel.rows, panel.series) if panel.series else [(None, panel.rows)]
+        return ((self.look(name), rows) for name, rows in found)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 from sim.charts.chart import Chart, Panel, groups, span
 from sim.charts.draw import forms
 from sim.charts.sources import Frames, Rows, Run, caption, is_summary, measure, series_of
-from sim.charts.wording import Estimated, amount, apart, extremes, listed, share, widest
+from sim.charts.wording import amount, apart, extremes, listed, share, widest
 from sim.common.errors import SimError, match_name
 from sim.games.cards import HAND_SIZE, SEATS
 from sim.stats.estimates import Estimate, rate_of
@@ -76,7 +76,7 @@ def _capture_finding(game: str, players: str, split: str, rows: pd.DataFrame) ->
     if not apart(least, most, len(rows)):
         return f"{opening} no {noun} is clearly safer than another for the holder of Q♠."
 
-    def case(row: Estimated) -> str:
+    def case(row: Any) -> str:
         if split == "spades":
             return f"with {spades_words([row.value])}"
         if split == "seat":

@@ -57,7 +57,7 @@ def gap(row: Estimated, matches: bool) -> str:
     return f"{size(row)} points a deal"
 
 
-def estimate_of(row: Estimated, n: int, name: str = "advantage") -> Estimate:
+def estimate_of(row: Any, n: int, name: str = "advantage") -> Estimate:
     return Estimate(getattr(row, name), row.se, row.low, row.high, n)
 
 

@@ -21,6 +21,8 @@ class Estimated(Protocol):
     @property
     def estimate(self) -> float: ...
     @property
+    def se(self) -> float: ...
+    @property
     def low(self) -> float: ...
     @property
     def high(self) -> float: ...
@@ -68,7 +70,7 @@ def amount(
 def size(row: Estimated, *, percent: bool = False) -> str:
     """The same without its sign."""
     if row.estimate < 0:
-        row = Estimate(-row.estimate, row.se, -row.high, -row.low, row.n)
+        row = Estimate(-row.estimate, row.se, -row.high, -row.low, 0)
     return amount(row, percent=percent)
 
 

@@ -14,7 +14,6 @@ from sim.cli.options import Style, option, read_pairs
 from sim.cli.output import print_table, show
 from sim.common.errors import SimError
 from sim.common.text import printable
-from sim.strategies.strategy import code_of
 
 if TYPE_CHECKING:
     from sim.games.rules import Rules, TrickRules
@@ -90,6 +89,7 @@ def games(
 def _players_named(name: str) -> list["Strategy"]:
     from sim.players.files import strategies_in
     from sim.players.loading import read_strategy
+    from sim.strategies.strategy import code_of
 
     if not name.strip().lower().endswith(".py"):
         return [read_strategy(name)]
@@ -99,6 +99,7 @@ def _players_named(name: str) -> list["Strategy"]:
 
 def _entry(player: "Strategy", rules: "TrickRules") -> dict[str, Any]:
     from sim.players.about import attrs_of, explain
+    from sim.strategies.strategy import code_of
 
     facts = attrs_of(player, rules)
     entry = {

@@ -252,7 +252,5 @@ class Emitter:
         for now in range(len(self.code)):
             self._compute(now)
             for row, at in due.get(now, ()):
-                address = self._address(row[1], True) if isinstance(row, tuple) else None
-                self.builder.store(
-                    self.number(at, 16), address or self._address(row, False), align=2
-                )
+                place = (row[1], True) if isinstance(row, tuple) else (row, False)
+                self.builder.store(self.number(at, 16), self._address(*place), align=2)

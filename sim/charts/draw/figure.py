@@ -20,9 +20,9 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from PIL import Image
 
-from sim.charts.chart import Chart, Panel
+from sim.charts.chart import Chart, Look, Panel, Pen
 from sim.charts.draw import forms
-from sim.charts.draw.forms import FAINT, INK, Look, Pen
+from sim.charts.draw.forms import FAINT, INK
 from sim.common.text import printable
 
 WIDE, NARROW = 9.6, 4.3  # Inches.

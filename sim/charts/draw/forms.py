@@ -1,22 +1,18 @@
 """The ways to draw a panel. Every one shows the intervals."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Iterator
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib import ticker
-from matplotlib.axes import Axes
 
-from sim.charts.chart import Panel, groups, records, span
+from sim.charts.chart import Look, Panel, Pen, groups, records, span
 from sim.charts.wording import amount, margin, number
 from sim.common.text import decimals, printable
 
 INK, FAINT = "#222222", "#666666"
-Look: TypeAlias = dict[str, Any]  # Matplotlib's keyword arguments.
 EXACT: Look = {
     "color": INK,
     "marker": "|",
@@ -27,24 +23,6 @@ EXACT: Look = {
 _MARK: Look = {"color": "white", "size": 7.5, "va": "center_baseline", "weight": "bold"}
 LABEL_LETTERS = 3.7  # In a line of a row's label, for each inch of the panel.
 _ROW = 0.215  # Inches for a row of text.
-
-
-@dataclass(frozen=True)
-class Pen:
-    """Where a panel is drawn."""
-
-    ax: Axes
-    series: Sequence[str]
-    width: float  # Inches, labels included.
-
-    def look(self, name: object) -> Look:
-        """The colour and marker of a series."""
-        looks = list(mpl.rcParams["axes.prop_cycle"])
-        return looks[self.series.index(name) if name in self.series else 0]
-
-    def each_series(self, panel: Panel) -> Iterator[tuple[Look, pd.DataFrame]]:
-        found = groups(panel.rows, panel.series) if panel.series else [(None, panel.rows)]
-        return ((self.look(name), rows) for name, rows in found)
 
 
 def folded(text: object, letters: float) -> str:

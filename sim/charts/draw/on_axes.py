@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
-from sim.charts.chart import Chart, Panel
+from sim.charts.chart import Chart, Look, Panel
 from sim.charts.draw import figure as own
 from sim.charts.draw.figure import CAPTION, LEADING, NOTE, PANEL_TITLE, TITLE, text_height, wrapped
-from sim.charts.draw.forms import LABEL_LETTERS, Look, numbers_width
+from sim.charts.draw.forms import LABEL_LETTERS, numbers_width
 from sim.common.errors import SimError, shown
 
 Where: TypeAlias = Axes | Iterable[Axes] | None  # One, or one for each panel.
@@ -20,10 +20,11 @@ _WORDS: Look = {"textcoords": "offset points", "linespacing": LEADING}
 
 def _given_axes(ax: Where, panels: int) -> list[Axes]:
     given = list(np.ravel(ax)) if isinstance(ax, Sequence | np.ndarray) else [ax]
-    if not all(isinstance(each, Axes) for each in given) or len(given) not in (1, panels):
+    axes = [each for each in given if isinstance(each, Axes)]
+    if len(axes) < len(given) or len(given) not in (1, panels):
         several = f", or {panels}, one for each panel" if panels > 1 else ""
         raise SimError(f"ax must be one Matplotlib Axes{several}, not {shown(ax)}.")
-    return given
+    return axes
 
 
 def _inches(ax: Axes) -> tuple[float, float]:
