@@ -28,6 +28,7 @@ from sim.engine.cards import (
 )
 from sim.players.about import explain, named
 from sim.players.defining import strategy
+from sim.strategies.branching import best
 from sim.strategies.strategy import Param, Strategy
 from sim.strategies.view import View
 
@@ -46,6 +47,7 @@ __all__ = [
     "View",
     "above",
     "below",
+    "best",
     "cards",
     "count",
     "explain",

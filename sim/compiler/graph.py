@@ -6,7 +6,7 @@ import numbers
 import operator
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, ClassVar, NoReturn, TypeAlias
+from typing import Any, ClassVar, NoReturn, Protocol, TypeAlias
 
 import numpy as np
 
@@ -30,6 +30,22 @@ class NotBranchFree(TypeError):
         self.latest.set(self)
 
 
+class Oracle(Protocol):
+    """Answers Python's questions about lanes, for one path through a function."""
+
+    def holds(self, condition: "Lanes") -> bool: ...
+    def value(self, number: "Lanes") -> int: ...
+
+
+oracle: ContextVar[Oracle | None] = ContextVar("oracle", default=None)
+
+
+def _oracle() -> Oracle:
+    if (found := oracle.get()) is None:
+        raise NotBranchFree("branches on a value that differs from deal to deal")
+    return found
+
+
 def _refuse(what: str) -> Callable[..., NoReturn]:
     def refuse(*_: object, **__: object) -> NoReturn:
         raise NotBranchFree(what)
@@ -40,7 +56,7 @@ def _refuse(what: str) -> Callable[..., NoReturn]:
 class Lanes:
     """The result of `op` on `args`, known to lie from `low` to `high`."""
 
-    __slots__ = ("args", "data", "high", "kind", "low", "op", "serial")
+    __slots__ = ("args", "bare", "data", "high", "kind", "low", "op", "serial")
     __array_ufunc__ = None  # A NumPy number on the left defers to the operators below.
 
     def __init__(
@@ -54,23 +70,37 @@ class Lanes:
     ) -> None:
         self.op, self.args, self.data = op, args, data
         self.low, self.high, self.kind = low, high, kind
+        self.bare: bool = data == "bare"
+        if args and (args[0].bare or args[-1].bare):
+            self.bare |= all(arg.bare or arg.op == "const" for arg in args)
         self.serial = next(_serials)
 
     # Arithmetic and comparisons are attached further down; these two tell the type checker.
     __lt__: Any
     __and__: Any
 
-    __bool__ = _refuse("branches on a value that differs from deal to deal")
-    __index__ = __int__ = __round__ = __float__ = _refuse("needs one deal's number")
     __format__ = __str__ = _refuse("writes out one deal's number")
-    __hash__ = _refuse("looks up a value that differs from deal to deal")  # type: ignore[assignment]
+
+    def __bool__(self) -> bool:
+        condition: Value = self if self.kind == TRUTH else self != 0
+        return _oracle().holds(condition) if isinstance(condition, Lanes) else bool(condition)
+
+    def __index__(self) -> int:
+        return _oracle().value(self)
+
+    def __float__(self) -> float:
+        return float(self.__index__())
+
+    def __hash__(self) -> int:
+        return hash(self.__index__())
+
+    def __round__(self, digits: None = None) -> int:
+        return self.__index__()
 
     def __invert__(self) -> Value:
-        if self.op == "not":
-            return self.args[0]
-        if self.kind == TRUTH:
-            return _make("not", (self,), 0, 1, TRUTH)
-        return _make("not", (_whole(self),), -self.high - 1, -self.low - 1)
+        if self.kind == TRUTH and self.bare:
+            raise NotBranchFree("takes `~` of what may be Python's own bool")
+        return _not(self)
 
     def __neg__(self) -> Value:
         return _subtract(lift(0), self) if self.kind != REAL else _multiply(self, lift(-1))
@@ -80,6 +110,23 @@ class Lanes:
 
     def __abs__(self) -> Value:
         return self if self.low >= 0 else assume(larger(self, -self), 0, max(-self.low, self.high))
+
+
+def bare(value: Value) -> Value:
+    """A value that in one deal would be Python's own bool or number, where `~True` is −2."""
+    if not isinstance(value, Lanes):
+        return value
+    return Lanes("same", (value,), value.low, value.high, value.kind, "bare")
+
+
+def _not(value: Value) -> Value:
+    if not isinstance(value, Lanes):
+        return ~value
+    if value.op == "not":
+        return value.args[0]
+    if value.kind == TRUTH:
+        return _make("not", (value,), 0, 1, TRUTH)
+    return _make("not", (_whole(value),), -value.high - 1, -value.low - 1)
 
 
 def lift(value: Value) -> Lanes:
@@ -148,13 +195,24 @@ def _multiply(a: Lanes, b: Lanes) -> Value:
     return _make("mul", (a, b), *_corners(operator.mul, a, b))
 
 
+def _divisor(b: Lanes) -> Lanes:
+    """A count that may be zero is a branch: Python raises there."""
+    if b.kind == REAL or b.low != 0:
+        return b
+    if not b:
+        raise ZeroDivisionError("division by zero")
+    return lift(larger(b, 1))
+
+
 def _divide(a: Lanes, b: Lanes) -> Value:
+    b = _divisor(b)
     if b.low <= 0 <= b.high:
         raise NotBranchFree("divides by a number that could be zero")
     return _make("div", (a, b), *_corners(operator.truediv, a, b), REAL)
 
 
 def _floor_divide(a: Lanes, b: Lanes) -> Value:
+    b = _divisor(b)
     if _whole(b).low <= 0:
         raise NotBranchFree("divides by a number that could be zero or negative")
     if b.low == b.high and b.low.bit_count() == 1:
@@ -165,6 +223,7 @@ def _floor_divide(a: Lanes, b: Lanes) -> Value:
 
 
 def _remainder(a: Lanes, b: Lanes) -> Value:
+    b = _divisor(b)
     if _whole(b).low == b.high > 0 and b.low.bit_count() == 1:
         return _and(a, lift(b.low - 1))
     return assume(a - _floor_divide(a, b) * b, 0, b.high - 1)
@@ -275,10 +334,10 @@ for _name, _combine in {
     _define(_name, _combine)
 _define("lt", _less, False)
 _define("gt", lambda a, b: _less(b, a), False)
-_define("le", lambda a, b: ~_less(b, a), False)
-_define("ge", lambda a, b: ~_less(a, b), False)
+_define("le", lambda a, b: _not(_less(b, a)), False)
+_define("ge", lambda a, b: _not(_less(a, b)), False)
 _define("eq", _equal, False)
-_define("ne", lambda a, b: ~_equal(a, b), False)
+_define("ne", lambda a, b: _not(_equal(a, b)), False)
 
 
 def select(condition: Value, yes: Value, no: Value) -> Value:
@@ -289,11 +348,13 @@ def select(condition: Value, yes: Value, no: Value) -> Value:
         return yes if condition else no
     if yes is no:
         return yes
+    if condition.op == "same":
+        return select(condition.args[0], yes, no)
     if condition.op == "not":
         return select(condition.args[0], no, yes)
     a, b = lift(yes), lift(no)
     if a.kind == b.kind == TRUTH:
-        return (condition & a) | (~condition & b)
+        return (condition & a) | (_not(condition) & b)
     return _make("select", (condition, a, b), min(a.low, b.low), max(a.high, b.high))
 
 

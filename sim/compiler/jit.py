@@ -60,7 +60,7 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
 
 
-def compile_kernel(function: Callable[..., int], ingredients: object) -> Any:
+def compile_kernel(function: Callable[..., int], ingredients: object) -> CFunc:
     """A function of four integers as a kernel with an `address`; see `native`."""
     kernel: Any = CFunc(function, ((types.int64,) * 4, types.int64), locals={}, options={})
     kernel._cache = _Cache(ingredients, ours=False)

@@ -8,27 +8,36 @@ from collections.abc import Iterable, Iterator
 from typing import NoReturn
 
 from sim.common.errors import SimError
-from sim.compiler.graph import Lanes, NotBranchFree, Value, count_bits, fill_down, larger, select
+from sim.compiler.graph import (
+    Lanes,
+    NotBranchFree,
+    Value,
+    count_bits,
+    fill_down,
+    larger,
+    pick,
+    select,
+)
 from sim.compiler.plain import plain
 from sim.compiler.record import Field, Lasts, Record, Seen
-from sim.games.cards import WHOLE_SUIT, cards_in, mask_of, names_in
+from sim.games.cards import HAND_SIZE, WHOLE_SUIT, cards_in, mask_of, names_in
 from sim.games.notation import read_cards
 
 
 class Cards:
     """A set of cards. Combine sets with `&` (both), `|` (either), `-` (without) and `~` (not).
 
-    `len(cards)`, `card in cards`, `if cards:` and `for card in cards:` work too, one deal at a
-    time.
+    `len(cards)`, `card in cards`, `if cards:` and `for card in cards:` work too.
     """
 
-    __slots__ = ("_single", "_suits")
+    __slots__ = ("_end_of", "_single", "_suits")
 
     def __init__(self, suits: Iterable[Value], single: bool = False) -> None:
         self._suits: tuple[Value, ...] = tuple(suits)
         if len(self._suits) != 4 or isinstance(self._suits[0], str | Cards):
             raise SimError('Cards is the type of a set. To make one, write cards("QS AH").')
         self._single = single  # Known to hold one card at most, which makes some words cheaper.
+        self._end_of: tuple[Cards, Value] | None = None  # The highest, or else lowest, of a set.
 
     def _pairs(self, other: "Cards") -> Iterator[tuple[Value, Value]]:
         if not isinstance(other, Cards):
@@ -62,16 +71,18 @@ class Cards:
     __le__ = __gt__ = __ge__ = __lt__
 
     def __hash__(self) -> int:
+        if isinstance(ranks(self), Lanes):
+            raise NotBranchFree("looks up cards that differ from deal to deal")
         return hash(self._suits)
 
     def __bool__(self) -> bool:
-        return bool(ranks(self))
+        return bool(some(self))
 
     def __len__(self) -> int:
         return count(self)
 
     def __contains__(self, card: "Cards") -> bool:
-        return bool(self & card) and not card - self
+        return bool(some(self & card) & (is_single(card) or none(card - self)))
 
     def __iter__(self) -> Iterator["Cards"]:
         if isinstance(ranks(self), Lanes):
@@ -79,6 +90,8 @@ class Cards:
         return (from_mask(1 << card) for card in cards_in(to_mask(self)))
 
     def __str__(self) -> str:
+        if isinstance(ranks(self), Lanes):
+            raise NotBranchFree('turns cards into text. To test one, write card == cards("QS")')
         return " ".join(names_in(to_mask(self)))
 
     def __repr__(self) -> str:
@@ -111,6 +124,12 @@ def from_mask(mask: int) -> Cards:
 def to_mask(cards: Cards) -> int:
     """One deal's set as a mask."""
     return sum(int(held) << 16 * suit for suit, held in enumerate(by_suit(cards)))
+
+
+def card_numbered(number: Value) -> Cards:
+    """The card 16 × suit + rank."""
+    bit = pick(number & 15, [1 << rank for rank in range(HAND_SIZE)])
+    return Cards([select(number >> 4 == suit, bit, 0) for suit in range(4)], single=True)
 
 
 def cards(text: str) -> Cards:
@@ -179,13 +198,31 @@ def _one_of_rank(suits: tuple[Value, ...], bit: Value) -> list[Value]:
 def lowest(cards: Cards) -> Cards:
     """The card of lowest rank; between equals, clubs before diamonds, hearts and spades."""
     merged = ranks(cards)
-    return Cards(_one_of_rank(by_suit(cards), merged & -merged), single=True)
+    return _as_end(Cards(_one_of_rank(by_suit(cards), merged & -merged), True), cards, False)
 
 
 def highest(cards: Cards) -> Cards:
     """The card of highest rank; between equals, spades before hearts, diamonds and clubs."""
     filled = fill_down(ranks(cards))
-    return Cards(_one_of_rank(by_suit(cards)[::-1], filled ^ filled >> 1)[::-1], single=True)
+    card = Cards(_one_of_rank(by_suit(cards)[::-1], filled ^ filled >> 1)[::-1], single=True)
+    return _as_end(card, cards, True)
+
+
+def _as_end(card: Cards, among: Cards, is_top: Value) -> Cards:
+    card._end_of = among, is_top
+    return card
+
+
+def either(condition: Value, yes: Cards, no: Cards) -> Cards:
+    """`where`, for many branches: however many end in `lowest` or `highest`, one search does."""
+    end = yes._end_of or no._end_of
+    if not (end and is_single(yes) and is_single(no)):
+        return where(condition, yes, no)
+    # A single card is both ends of itself.
+    one, top = yes._end_of or (yes, end[1])
+    other, other_top = no._end_of or (no, top)
+    among, is_top = where(condition, one, other), select(condition, top, other_top)
+    return _as_end(where(is_top, highest(among), lowest(among)), among, is_top)
 
 
 def rank(card: Cards) -> Value:

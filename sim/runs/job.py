@@ -75,7 +75,7 @@ class Job:
             vars(self).setdefault("schedule", made)
         return vars(self)["schedule"]
 
-    @property
+    @functools.cached_property
     def one_thread(self) -> bool:
         return needs_one_thread(self.seats)
 

@@ -6,7 +6,7 @@ from sim.common.errors import SimError
 from sim.common.inputs import whole_number
 from sim.engine.cards import NO_CARDS, Cards, count, from_mask
 from sim.engine.schedule import follow
-from sim.engine.tricks.history import plays_of
+from sim.engine.tricks.history import played_by_seat, plays_of
 from sim.engine.tricks.order import choose_pass
 from sim.engine.tricks.play import TWO_OF_CLUBS, hand_lead_to
 from sim.engine.tricks.scoring import Game
@@ -104,9 +104,8 @@ def view_for_play(
             f"The first card of this game is 2C, not {plays[0]}. List every card played."
         )
     order = _replay(game, 0, NO_CARDS, plays)
-    seat, by_player = int(order.leader + order.step) % SEATS, [NO_CARDS] * SEATS
-    for by, card in plays_of(order, order.step):
-        by_player[(by - seat) % SEATS] |= from_mask(1 << card)
+    seat, by_seat = int(order.leader + order.step) % SEATS, played_by_seat(order, order.step)
+    by_player = by_seat[seat:] + by_seat[:seat]
     _check_pass(game, passed, received, by_player)
 
     held = (hand - passed) | received | by_player[0]

@@ -33,7 +33,7 @@ def open_deal(game: Game, hands: Iterable[Cards]) -> Deal:
 def exchange(deal: Deal, game: Game, passes: Sequence[Cards]) -> None:
     """Hand over these passes, and ask for the first card."""
     deal.passed = passes
-    _take(deal, order.open_play(game), 0)
+    _take(deal, order.open_play(game, KEEPING), 0)
 
 
 def play(deal: Deal, game: Game, card: Cards) -> None:

@@ -5,7 +5,7 @@ import site
 import sys
 import sysconfig
 import threading
-from types import FunctionType, ModuleType
+from types import CellType, FunctionType, ModuleType
 
 # Their functions give the same answer each time, so compiling them changes nothing.
 PURE_MODULES = {"sim", "math", "numpy", "operator", "_operator", "itertools", "_functools"}
@@ -72,3 +72,11 @@ def was_users(thing: object) -> bool:
     package = package_of(home_of(thing))
     installed = _file_of(thing).startswith(_ENVIRONMENT)
     return not _is_given(package) and (package == "__main__" or not installed)
+
+
+def cell_value(cell: CellType) -> object:
+    """What a closure's variable holds; None if it has no value yet."""
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return None

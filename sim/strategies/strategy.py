@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import math
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +12,8 @@ from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.inputs import real_number, whole_number
 from sim.compiler.graph import Value
 from sim.compiler.plain import plain
-from sim.engine.cards import Cards
+from sim.engine.cards import Cards, cards, none, prefer
+from sim.strategies.branching import joined
 from sim.strategies.view import View, moment_of
 
 Choice = Callable[..., Cards]
@@ -137,10 +138,34 @@ class Strategy:
 
     __copy__ = __deepcopy__
 
-    def __call__(self, view: View) -> Cards:
-        """Its choice, mistakes aside. This is how one strategy builds on another."""
-        values = values_of(self, moment_of(view).game.rules.game)
-        return self._code.decide(view, {name: plain(value) for name, value in values.items()})
+    def __call__(self, view: View, among: Cards | None = None) -> Cards:
+        """Its choice, mistakes aside. This is how one strategy builds on another.
+
+        With `among`, it chooses as if only those cards were legal, unless none of them is.
+        """
+        return joined(_choice, self, view, among)
+
+
+def as_cards(choice: object) -> Cards:
+    """Plain Python may also answer with text, or with a list of cards."""
+    if isinstance(choice, Cards):
+        return choice
+    if isinstance(choice, str | list | tuple | set):
+        each: Iterable[object] = [choice] if isinstance(choice, str) else choice
+        return cards(" ".join(map(str, each)))
+    raise SimError(f"{shown(choice)} is not a card.")
+
+
+def _choice(player: Strategy, view: View, among: Cards | None) -> Cards:
+    values = values_of(player, moment_of(view).game.rules.game)
+    values = {name: plain(value) for name, value in values.items()}
+    if among is None:
+        return code_of(player).decide(view, values)
+    allowed = prefer(view.legal, among)
+    choice = as_cards(code_of(player).decide(View(*moment_of(view), allowed), values))
+    if none(choice & allowed):
+        raise ValueError(f"{player.name} chose none of the cards that it was asked to choose among")
+    return choice & allowed
 
 
 class Naming(str):

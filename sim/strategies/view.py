@@ -10,7 +10,7 @@ from sim.compiler.record import Lasts, Seen, Several
 from sim.engine.cards import NO_CARDS, SUITS, Cards, by_suit, from_mask, where
 from sim.engine.streams import PLAYERS_KEY
 from sim.engine.tricks import choices
-from sim.engine.tricks.history import plays_of
+from sim.engine.tricks.history import played_by_seat, plays_of
 from sim.engine.tricks.play import TRUMP_POWER
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import PASSING, PLIES, Deal
@@ -47,8 +47,8 @@ class View:
     Players are counted from you, in order of play: 0 is you, 1 plays after you and 3 before you.
     """
 
-    def __init__(self, deal: Deal, game: Game, phase: Value) -> None:
-        self._deal, self._game, self._phase = deal, game, phase
+    def __init__(self, deal: Deal, game: Game, phase: Value, among: Cards | None = None) -> None:
+        self._deal, self._game, self._phase, self._among = deal, game, phase, among
 
     def __repr__(self) -> str:
         if self._deal.loads is not None:
@@ -107,7 +107,7 @@ class View:
     @property
     def legal(self) -> Cards:
         """The cards that you may play; during the pass, those not yet chosen."""
-        return self._deal.legal
+        return self._deal.legal if self._among is None else self._deal.legal & self._among
 
     @property
     def trick(self) -> Cards:
@@ -147,6 +147,13 @@ class View:
     def played(self) -> Cards:
         """Every card played so far, this trick included."""
         return where(self.passing, NO_CARDS, self._deal.played | self.trick)
+
+    @property
+    def played_by(self) -> tuple[Cards, ...]:
+        """For each player, the cards that it has played so far, this trick included."""
+        deal, played = self._deal, self.played
+        held = played_by_seat(deal, min(deal.step, PLIES)) if deal.loads is None else deal.held
+        return tuple(cards & played for cards in self._from_me(held))
 
     @property
     def unseen(self) -> Cards:
@@ -206,7 +213,8 @@ class View:
         """The cards that you passed; during the pass, those chosen so far."""
         if not self._game.rules.has_pass:
             return NO_CARDS
-        return where(self.passing, self.hand - self.legal, self._from_me(self._deal.passed)[0])
+        chosen = self.hand - self._deal.legal
+        return where(self.passing, chosen, self._from_me(self._deal.passed)[0])
 
     @property
     def to_pass(self) -> Value:

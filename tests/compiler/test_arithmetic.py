@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from sim.compiler import native
 from sim.compiler.graph import NotBranchFree, larger, smaller
 from sim.compiler.plain import plain
-from sim.compiler.record import LANES, Field, Record
+from sim.compiler.record import LANES, Record, Several, Whole
 from sim.engine.cards import where
 
 RANGES = [(0, 13), (-5, 300), (0, 65535), (-32768, 32767), (1, 7)]
 
 
 class Sums(Record):
-    a, b, c, d, e = (Field(*each) for each in RANGES)
-    answer = Field(0, 0xFFFF, 4)
+    a, b, c, d, e = (Whole(*each) for each in RANGES)
+    answer = Several(4, Whole(0, 0xFFFF))
 
 
 OPERATORS = {

@@ -13,7 +13,7 @@ from scipy import stats
 
 import sim
 from sim.compiler import native
-from sim.compiler.record import FULL_ROW, LANES, Field, Record
+from sim.compiler.record import FULL_ROW, LANES, Record, Several, Whole
 from sim.engine import drivers, streams
 from tests.engine.support import hands_of
 from tests.naive import chance
@@ -32,8 +32,8 @@ KNOWN_ANSWERS = [
 
 
 class Words(Record):
-    given = Field(*FULL_ROW, count=12)
-    found = Field(*FULL_ROW, count=8)
+    given = Several(12, Whole(*FULL_ROW))
+    found = Several(8, Whole(*FULL_ROW))
 
 
 def philox_step(record):

@@ -103,7 +103,7 @@ def test_runs_and_comparisons_take_conditions():
 )
 def test_conditions_as_people_type_them(given):
     text = "0: TH QS clubs=5-13 diamonds=1-3; 2: spades=0"
-    assert read_given(given).describe() == read_given(text).describe() == text
+    assert read_given(given).text() == read_given(text).text() == text
 
 
 @pytest.mark.parametrize(
@@ -197,7 +197,7 @@ def test_a_bad_file_of_deals(tmp_path, text, deals, reason):
 
 @pytest.mark.parametrize("given", ["0: QS spades=3, 1: AH", {0: ["QS", "spades=3"], 1: ["AH"]}])
 def test_conditions_set_apart_by_commas_or_listed(given):
-    assert read_given(given).describe() == "0: QS spades=3; 1: AH"
+    assert read_given(given).text() == "0: QS spades=3; 1: AH"
 
 
 @pytest.mark.parametrize("form", ["{}", '[Deal "{}"]'])

@@ -86,7 +86,7 @@ def test_a_failure_at_any_step_is_resumed(tmp_path, monkeypatch, failure):
     for last in itertools.count():
         folder, steps = tmp_path / str(last), itertools.count()
         with monkeypatch.context() as patch:
-            for name in ("fsync", "replace"):
+            for name in ("fsync", "replace", "rename"):
                 patch.setattr(os, name, failing(getattr(os, name), steps, last, folder))
             try:
                 sim.store("hearts", folder, deals=250, **RUN)

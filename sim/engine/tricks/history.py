@@ -1,13 +1,20 @@
 """The history of a deal: the hands dealt, and each card as 64 × seat + card."""
 
 from sim.compiler.graph import Value, count_bits, larger, pick
-from sim.engine.cards import Cards, by_suit, ranks, where
+from sim.engine.cards import Cards, by_suit, card_numbered, from_mask, ranks, where
 from sim.engine.tricks.state import Deal
-from sim.games.cards import HAND_SIZE, SEATS
+from sim.games.cards import SEATS, mask_of
 
 
 def note_deal(deal: Deal) -> None:
     deal.dealt = deal.hands
+
+
+def note_holdings(deal: Deal, anew: bool) -> None:
+    """Add the hands to what each seat has held, which tells who played each card."""
+    turned = ([deal.hands[seat - leader] for leader in range(SEATS)] for seat in range(SEATS))
+    hands = [pick(deal.leader, options, where) for options in turned]
+    deal.held = hands if anew else [a | b for a, b in zip(hands, deal.held, strict=True)]
 
 
 def _noted(deal: Deal, position: int, card: Cards) -> Value:
@@ -27,9 +34,7 @@ def note_last_trick(deal: Deal) -> None:
 
 def follow_history(deal: Deal) -> None:
     """Note whether the chosen card is the one in the history, and choose that one instead."""
-    noted = deal.read_at_step(Deal.plays)
-    bit = pick(noted & 15, [1 << rank for rank in range(HAND_SIZE)])
-    card = Cards([where(noted >> 4 & 3 == suit, bit, 0) for suit in range(4)], single=True)
+    card = card_numbered(deal.read_at_step(Deal.plays) & 63)
     deal.slips += card != deal.card
     deal.card = card
 
@@ -37,3 +42,8 @@ def follow_history(deal: Deal) -> None:
 def plays_of(deal: Deal, plies: int) -> list[tuple[int, int]]:
     """The first (seat, card) pairs in one deal's history."""
     return [divmod(code, 64) for code in deal.cells[Deal.plays.row :][:plies]]
+
+
+def played_by_seat(deal: Deal, plies: int) -> list[Cards]:
+    plays = plays_of(deal, plies)
+    return [from_mask(mask_of(c for by, c in plays if by == seat)) for seat in range(SEATS)]

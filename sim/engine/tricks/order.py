@@ -17,6 +17,7 @@ class Needs(enum.Flag):
     LUCK = enum.auto()  # Random numbers.
     VOIDS = enum.auto()
     COUNTING = enum.auto()  # Its answer might be more than one card.
+    HOLDINGS = enum.auto()  # Who played which card.
     HISTORY = enum.auto()  # Every card played, in order.
 
 
@@ -25,7 +26,7 @@ def whole_deal(game: Game, needs: Needs, *, shuffled: bool = True) -> Steps:
         yield Step(dealing.ask_for_cards)
         yield Step(dealing.shuffle, mode=REPEAT)
     yield from open_deal(game, needs)
-    yield from open_play(game)
+    yield from open_play(game, needs)
     yield from play_on(game, needs)
 
 
@@ -60,10 +61,16 @@ def choose_pass(game: Game, seat: int) -> Steps:
         yield Step(passing.choose_for_pass, (seat, choice == game.rules.pass_cards - 1))
 
 
-def open_play(game: Game) -> Steps:
+def open_play(game: Game, needs: Needs) -> Steps:
     if game.rules.has_pass:
         yield Step(passing.exchange)
     yield Step(play.open_play, (game,))
+    yield from note_holdings(needs, anew=True)
+
+
+def note_holdings(needs: Needs, *, anew: bool) -> Steps:
+    if Needs.HOLDINGS in needs:
+        yield Step(history.note_holdings, (anew,))
 
 
 def _play_card(deal: Deal, game: Game, position: int, first_trick: bool, needs: Needs) -> None:
@@ -105,6 +112,7 @@ def follow_history(game: Game, needs: Needs, plies: int) -> Steps:
     """From the hands after the pass, ask for each card but play the one in the history."""
     yield Step(passing.open_deal, (game,))
     yield Step(play.open_play, (game,))
+    yield from note_holdings(needs, anew=True)
     for ply in range(plies):
         yield Ask(ply % SEATS, ply)
         yield Step(history.follow_history, at=ply)

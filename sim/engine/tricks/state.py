@@ -85,4 +85,5 @@ class Deal(Stream):
 
     # The history, kept only when asked for. A play is 64 × seat + card.
     dealt = Several(SEATS, CardsField(), lasts=Lasts.SETTLED)
+    held = Several(SEATS, CardsField(), lasts=Lasts.SETTLED)  # After the pass.
     plays = Several(PLIES, Whole(0, 255), Seen.UP_TO_NOW, Lasts.SETTLED)

@@ -116,6 +116,8 @@ def search_for(
     """Deals the unseen cards many ways, plays each choice out with expert, and takes the best."""
     if not view.passing and len(cards := _distinct_cards(view)) == 1:
         return from_mask(cards[0])
+    if view.passing and len(view.legal) <= view.to_pass:  # Another strategy has left it no choice.
+        return view.legal
     race = _Race(view, float(doubt), float(slip))
     # Each stage: the share of the effort spent by its end, and how many runners go on.
     for share, most in (

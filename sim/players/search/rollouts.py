@@ -13,7 +13,7 @@ from sim.engine.cancel import Stopped, stop_flag
 from sim.engine.cards import NO_CARDS, to_mask
 from sim.engine.schedule import Step
 from sim.engine.tricks import order
-from sim.engine.tricks.history import plays_of
+from sim.engine.tricks.history import played_by_seat
 from sim.engine.tricks.order import Needs
 from sim.engine.tricks.passing import make_pass
 from sim.engine.tricks.scoring import Game
@@ -41,10 +41,15 @@ def _schedules(
     needs = needs_of(players)
     if seat is None:
         shared = list(order.make_luck(range(ply, LAST_TRICK))) if Needs.LUCK in needs else []
+        shared += order.note_holdings(needs, anew=False)
         rest = list(order.play_on(game, needs, ply))[ply != LAST_TRICK :]  # Its card is chosen.
     else:
         shared = list(order.open_deal(game, needs))
-        rest = [Step(make_pass, (seat,)), *order.open_play(game), *order.play_on(game, needs)]
+        rest = [
+            Step(make_pass, (seat,)),
+            *order.open_play(game, needs),
+            *order.play_on(game, needs),
+        ]
     return TrickSchedule(keys, players, shared), TrickSchedule(keys, players, rest)
 
 
@@ -69,6 +74,7 @@ class Position:
             passed[self.seat] = received[(self.seat + view.pass_to) % SEATS] = view.passed
             received[self.seat] = passed[self.seat - view.pass_to] = view.received
         deal.passed, deal.received = passed, received
+        deal.held = played_by_seat(deal, 0 if view.passing else self.deal.step)
         self._rows = np.array(deal.cells).astype(np.int16)
 
     def choices(self) -> list[int]:
@@ -96,10 +102,7 @@ class Position:
         """For each world, how many of the cards so far `player` would have played otherwise."""
         deal = self.deal
         held = np.roll(hands, int(deal.leader), axis=1)
-        plays = plays_of(deal, deal.step)
-        held |= np.array(
-            [mask_of(card for by, card in plays if by == seat) for seat in range(SEATS)]
-        )
+        held |= np.array(list(map(to_mask, played_by_seat(deal, deal.step))))
         schedules = _history_schedules(keys, self.game, player, deal.step)
         return self._drive(*schedules, 0, held, [0], _SLIPS)[0, 0]
 

@@ -115,12 +115,6 @@ def _pair(request: Request) -> None:
         raise SimError(f"This chart takes two strategies, not {len(request.strategies)}.")
 
 
-def _can_pass_queen(request: Request) -> None:
-    for rules, table in request.cases():
-        assert table
-        queen_variants(table[0], rules)
-
-
 def _grid(request: Request) -> None:
     if request.vary is None:
         raise SimError("A sweep needs values to try, as in vary = { mistakes = [0, 0.1, 0.2] }.")
@@ -148,22 +142,22 @@ def _sweep(request: Request) -> Chart:
     return choices.sweep(request.call(sweep, rules, request.vary, *players, **size))
 
 
-def _seat_0(request: Request, change: Callable[[Strategy, Any], Strategy]) -> Iterator[Any]:
+def _seat_0(request: Request, change: Callable[[Strategy], Strategy]) -> Iterator[Any]:
     for rules, table in request.cases():
         assert table
-        seats = [change(table[0], rules), *table[1:]]
+        seats = [change(table[0]), *table[1:]]
         yield request.call(simulate, rules, request.deals, seats=seats)
 
 
 def _queen_passing(request: Request) -> Chart:
     return passing.queen_passing(
-        _seat_0(request, lambda player, rules: queen_variants(player, rules)[0]),
-        _seat_0(request, lambda player, rules: queen_variants(player, rules)[1]),
+        _seat_0(request, lambda player: queen_variants(player)[0]),
+        _seat_0(request, lambda player: queen_variants(player)[1]),
     )
 
 
 def _passing_value(request: Request) -> Chart:
-    at_random = _seat_0(request, lambda player, _: random_passer(player))
+    at_random = _seat_0(request, random_passer)
     return passing.passing_value(request.each(simulate), at_random)
 
 
@@ -237,7 +231,7 @@ KINDS = {
         checks=[_not_random_alone],
     ),
     "queen-passing": _of_queen(
-        _PASSING, _queen_passing, checks=[_fits, _not_random_alone, _can_pass_queen], **_PAIRED
+        _PASSING, _queen_passing, checks=[_fits, _not_random_alone], **_PAIRED
     ),
     "queen-timing": _of_queen(
         _TRICKS, _from(simulate, queen.queen_timing), checks=[_fits, _not_random_alone], thrift=5

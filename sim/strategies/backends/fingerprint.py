@@ -9,14 +9,22 @@ import enum
 import hashlib
 import numbers
 from collections.abc import Callable, Iterator
-from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from typing import NamedTuple
 
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 from sim.engine.cards import Cards
 from sim.strategies.backends.contents import Opaque, state_of
-from sim.strategies.ownership import PURE_MODULES, home_of, is_users, package_of, was_users
+from sim.strategies.ownership import (
+    PURE_MODULES,
+    cell_value,
+    home_of,
+    is_users,
+    package_of,
+    was_users,
+)
 from sim.strategies.strategy import Param, Strategy, code_of, settings_of
 
 # Our names are noted with the modules that they were released in, wherever they are now.
@@ -38,10 +46,20 @@ _RELEASED_IN = {
 _OUR_HOMES = {name: home for home, names in _RELEASED_IN.items() for name in names.split()}
 _PLAIN = {type(None), bool, int, float, complex, str, bytes, range, slice, Cards, Param, Strategy}
 _PLAIN |= {tuple, list, set, frozenset, dict}
-_IMPURE_NAMES = {"print", "input", "breakpoint", "open", "eval", "exec", "id", "hash", "next"}
-_IMPURE_NAMES |= {"globals", "__import__", "str", "repr", "format", "isinstance", "type"}
+# Neither a trace nor the compiler would notice that these differ from Python.
+_IMPURE_NAMES = {"print", "input", "breakpoint", "open", "eval", "exec", "id", "hash", "globals"}
+_IMPURE_NAMES |= {"__import__", "isinstance", "type"}
 _IMPURE_OPS = {"STORE_GLOBAL": "changes the global", "IMPORT_NAME": "imports"}
-_IMPURE_OPS |= {"STORE_ATTR": "changes the attribute"}
+_HOLDING = {"types", "collections", "dataclasses"}  # Their objects only hold values.
+
+
+class Obstacle(NamedTuple):
+    """Something that only the interpreter can run."""
+
+    what: str
+    file: str = ""
+    line: int = 0
+    method: str = ""  # It counts only if the code calls the method that it is in.
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -52,7 +70,7 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
             yield from codes_in(constant)
 
 
-def names_used(function: FunctionType) -> list[str]:
+def names_used(function: Callable[..., object]) -> list[str]:
     """Every global and attribute name in the function."""
     return sorted({name for code in codes_in(function.__code__) for name in code.co_names})
 
@@ -83,11 +101,14 @@ class Reading:
         self._hash = hashlib.sha256()
         self._seen: dict[int, tuple[int, object]] = {}
         self._open: list[object] = []
-        self._holders: dict[int, object] = {}  # What the second round looks into.
+        self._holders: dict[int, tuple[object, Obstacle]] = {}  # What the second round looks into.
         self._own_modules: dict[int, tuple[ModuleType, str]] = {}
         self.names: set[str] = set()
         self.files: set[str] = set()
-        self.obstacles: list[str] = []  # Why only the interpreter can run it.
+        self._place = Obstacle("")
+        self._blamed: Obstacle | None = None  # For what is found inside an object.
+        self._obstacles: list[Obstacle] = []
+        self.asks_python: str | None = None  # A strategy that it calls, and that is not compiled.
         self.recursive = False
         self.whole = True  # False if it reads something that no digest can see.
         for root in roots:
@@ -95,11 +116,23 @@ class Reading:
         self._follow_modules()
         self.code_digest = self.digest = self._hash.hexdigest()[:16]
         if self._holders or (self._own_modules and self.names & {"getattr", "vars"}):
-            verdict = list(self.obstacles), self.recursive
+            recursive, self._place = self.recursive, Obstacle("", method="never")
             self._follow_holders()
-            self.obstacles, self.recursive = verdict
+            self.recursive = recursive
             self.digest = self._hash.hexdigest()[:16]
         self.whole &= not self.names & {"globals", "open", "eval", "exec"}
+
+    @property
+    def obstacles(self) -> list[Obstacle]:
+        called = {n for n in self.names if not n.startswith("__")} | {
+            "",
+            "__call__",
+            "__post_init__",
+        }
+        return list(dict.fromkeys(each for each in self._obstacles if each.method in called))
+
+    def _object_to(self, what: str) -> None:
+        self._obstacles.append(self._place._replace(what=what))
 
     def _follow_modules(self) -> None:
         known = None
@@ -112,11 +145,13 @@ class Reading:
         while size != (size := (done, len(self.names))):
             waiting = list(self._holders.values())[done:]
             done += len(waiting)
-            for value in waiting:
+            for value, place in waiting:
                 try:
+                    self._blamed = place
                     self._follow(state_of(value), "", [])
                 except Opaque:
                     self.whole = False
+                    self._obstacles.append(place)
             for module, _ in self._own_modules.values() if self.names & {"getattr", "vars"} else ():
                 self.names |= {name for name in vars(module) if not name.startswith("__")}
             self._follow_modules()
@@ -126,13 +161,14 @@ class Reading:
 
     def _follow(self, value: object, name: str, attributes: list[str]) -> None:
         if _holds_more(value):
-            self._holders.setdefault(id(value), value)
+            place = self._place._replace(what=f"uses {name}")
+            self._holders.setdefault(id(value), (value, self._blamed or place))
         if value is None or isinstance(value, numbers.Number | np.generic | str | bytes | range):
             self._note(value)
         elif isinstance(value, Cards | Param | enum.Enum | slice):
             self._note(repr(value))
         elif id(value) in self._seen and not isinstance(value, ModuleType):
-            self.recursive |= any(value is each for each in self._open)
+            self.recursive |= not self._place.method and any(value is each for each in self._open)
             self._note("again", self._seen[id(value)][0])
         elif not any(value is each for each in self._open):
             if not isinstance(value, tuple | frozenset):  # Python may or may not share equal ones.
@@ -153,9 +189,8 @@ class Reading:
         elif isinstance(value, Strategy):
             code = code_of(value)
             self._note(value.name, code.version, dict(settings_of(value)))
-            self.names |= {"random_card"} if code.built_in else set()
-            if not code.compiled:
-                self.obstacles.append(f"calls {value.name}, which is not compiled")
+            self.names |= {"random_card", "played_by"} if code.built_in else set()
+            self.asks_python = self.asks_python if code.compiled else value.name
             self._follow(code.own_functions, name, [])
         elif isinstance(value, Dispatcher):
             self._follow(value.py_func, name, [])
@@ -171,10 +206,10 @@ class Reading:
         if own := self._own(module):
             self._own_modules.setdefault(id(module), (module, name))
         elif package_of(module.__name__) not in PURE_MODULES or "random" in module.__name__:
-            self.obstacles.append(f"uses {name}")
+            self._object_to(f"uses {name}")
             return
         elif module is np and "random" in attributes:
-            self.obstacles.append(f"uses {name}.random")
+            self._object_to(f"uses {name}.random")
         for attribute in attributes if own else ():
             if attribute in vars(module):
                 self._follow(vars(module)[attribute], f"{name}.{attribute}", attributes)
@@ -187,59 +222,59 @@ class Reading:
         own = self._own(kind) and home != "numpy"
         self._note("" if own else home, kind.__name__)
         bound = isinstance(value, BuiltinFunctionType) and _holds_more(value)
-        if kind is not value or bound or package_of(home) not in PURE_MODULES or "random" in home:
-            self.obstacles.append(f"uses {name}")
+        pure = kind is value and not bound and package_of(home) in PURE_MODULES
+        holding = isinstance(kind, type) and (own or package_of(home) in _HOLDING)
+        if not (pure or holding) or "random" in home:
+            self._object_to(f"uses {name}")
         if home and own:
             bases = filter(self._own, getattr(kind, "__mro__", ()))
             members = [member for base in bases for member in vars(base).values()]
             for member in [*members, getattr(value, "__wrapped__", 0)]:
                 if isinstance(function := getattr(member, "__func__", member), FunctionType):
+                    place = self._place
+                    self._place = place._replace(method=place.method or function.__name__)
                     self._follow(function, name, attributes)
+                    self._place = place
 
     def _follow_function(self, function: FunctionType) -> None:
         self.files.add(function.__code__.co_filename)
         used = names_used(function)
         self.names.update(used)
-        loaded = []
+        outer = self._place
+        loaded: dict[str, Obstacle] = {}
         for code in codes_in(function.__code__):
             self._note(code.co_name, code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
             last = None
             for step in dis.get_instructions(code):
+                line = step.positions and step.positions.lineno
+                self._place = Obstacle("", code.co_filename, line or 0, outer.method)
                 if step.opname == "IS_OP" and last != ("LOAD_CONST", None):
-                    self.obstacles.append("compares with `is`")
+                    self.names.add("is")
                 last = step.opname, step.argval
                 if step.opname != "NOP":
                     self._note(step.opname)
-                    value = (
-                        code.co_consts[step.arg or 0]
-                        if step.opcode in dis.hasconst
-                        else step.argval
-                    )
+                    is_constant = step.opcode in dis.hasconst
+                    value = code.co_consts[step.arg or 0] if is_constant else step.argval
                     self._note(None if isinstance(value, CodeType) else _in_order(value))
                 self.whole &= step.opname != "IMPORT_NAME"
                 if step.opname in _IMPURE_OPS:
-                    self.obstacles.append(f"{_IMPURE_OPS[step.opname]} {step.argval}")
+                    self._object_to(f"{_IMPURE_OPS[step.opname]} {step.argval}")
                 elif step.opname == "LOAD_GLOBAL":
-                    loaded.append(step.argval)
-        for name in dict.fromkeys(loaded):
+                    loaded.setdefault(step.argval, self._place)
+        for name, self._place in loaded.items():
             if name in function.__globals__:
                 self._follow(function.__globals__[name], name, used)
             elif name in _IMPURE_NAMES:
-                self.obstacles.append(f"calls {name}")
+                self._object_to(f"calls {name}")
+        start = function.__code__.co_filename, function.__code__.co_firstlineno
+        self._place = Obstacle("", *start, outer.method)
         for name, cell in zip(
             function.__code__.co_freevars, function.__closure__ or (), strict=True
         ):
             self._follow(cell_value(cell), name, used)
         self._follow((function.__defaults__, function.__kwdefaults__), "a default", used)
         self._follow(tuple(vars(function).items()), f"an attribute of {function.__name__}", used)
-
-
-def cell_value(cell: CellType) -> object:
-    """What a closure's variable holds; None if it has no value yet."""
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return None
+        self._place = outer
 
 
 def reading_of(player: Strategy) -> Reading:

@@ -4,22 +4,21 @@ import contextvars
 import ctypes
 import linecache
 import traceback
-from collections.abc import Iterable
 
 import numpy as np
 from numpy.ctypeslib import as_array
 
-from sim.common.errors import SimError, shown
+from sim.common.errors import SimError
 from sim.compiler.plain import plain
 from sim.compiler.record import LANES
 from sim.engine.cancel import Stopped, stop_flag
-from sim.engine.cards import Cards, cards, count
+from sim.engine.cards import Cards, count
 from sim.engine.streams import KEY_WORDS
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import SEATS_AT
 from sim.engine.tricks.state import Deal
 from sim.strategies.backends.fingerprint import reading_of
-from sim.strategies.strategy import Strategy, Values, code_of
+from sim.strategies.strategy import Strategy, Values, as_cards, code_of
 from sim.strategies.view import View, moment_of, view_of
 
 _KERNEL = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
@@ -51,16 +50,6 @@ def line_of(error: BaseException, player: Strategy) -> str:
     code = code_of(player).play.__code__
     file, line = (frames[-1].filename, frames[-1].lineno) if frames else (code.co_filename, 0)
     return quote_line(file, line or code.co_firstlineno)
-
-
-def _as_cards(choice: object) -> Cards:
-    """Plain Python may also answer with text, or with a list of cards."""
-    if isinstance(choice, Cards):
-        return choice
-    if isinstance(choice, str | list | tuple | set):
-        each: Iterable[object] = [choice] if isinstance(choice, str) else choice
-        return cards(" ".join(map(str, each)))
-    raise SimError(f"{shown(choice)} is not a card.")
 
 
 def _objection(view: View, choice: Cards) -> str | None:
@@ -95,7 +84,7 @@ def ask(player: Strategy, values: Values, view: View) -> Cards:
         what = f"raised {type(error).__name__} at {line_of(error, player)}: {str(error)[:200]}"
         raise _fault(player, view, what.rstrip(".: ")) from error
     try:
-        choice = _as_cards(answer)
+        choice = as_cards(answer)
     except SimError as error:
         raise _fault(player, view, f"returned no card: {str(error).rstrip('.')}") from None
     if objection := _objection(view, choice):

@@ -8,27 +8,28 @@ from dataclasses import dataclass
 
 from sim.common.errors import SimError
 from sim.compiler import cache, native
-from sim.compiler.graph import REAL, WHOLE, NotBranchFree, Value
-from sim.compiler.program import Program
-from sim.engine.cards import Cards, is_single
+from sim.compiler.graph import NotBranchFree
 from sim.engine.tricks.order import Needs
 from sim.engine.tricks.scoring import Game
-from sim.engine.tricks.seating import PARAMS_AT, Chooser, LineUp, choose
+from sim.engine.tricks.seating import Chooser, LineUp
 from sim.engine.tricks.state import PASSING, Deal
+from sim.strategies.backends import vector
 from sim.strategies.backends.agreement import CORNERS, disagreement
 from sim.strategies.backends.fingerprint import Reading, reading_of
 from sim.strategies.backends.python import interpreter, line_of, quote_line
-from sim.strategies.strategy import Strategy, code_of, values_of
-from sim.strategies.view import View, moment_of
+from sim.strategies.strategy import Code, Strategy, code_of, values_of
 
 VECTOR, PER_DEAL, PYTHON = "vector", "per-deal", "python"
 _USE_PYTHON = "With @strategy(compile=False) it runs as plain Python."
 _HINTS = {
-    "random|rng": " For chance, use view.chance or view.random_card.",
-    "calls (str|repr|format)$": ' To test a card, write card == cards("QS") or card & HEARTS.',
-    "`is`": " Write ==.",
-    "^uses": " Constants may be numbers, cards, tuples, named tuples and NumPy arrays.",
+    "random|rng": "For chance, use view.chance or view.random_card.",
+    "^calls print": "Leave it out; `queensim replay` shows a deal.",
+    "^imports": "Import it at the top of the file.",
+    "^calls (isinstance|type)": "Test the value itself, as in `card is None`.",
+    "^changes": "Work it out from the view, as with view.played_by.",
+    "": "Work it out beforehand, and keep it as numbers, cards, tuples, dicts or NumPy arrays.",
 }
+_NEEDED_BY = {"random_card": Needs.LUCK, "chance": Needs.LUCK, "played_by": Needs.HOLDINGS}
 
 
 @dataclass(frozen=True)
@@ -61,90 +62,63 @@ def _key_of(player: Strategy) -> _Key:
     return _Key(player, code if code.built_in else (player.name, reading_of(player).digest))
 
 
-def _parameters(player: Strategy, deal: Deal) -> dict[str, Value]:
-    return {
-        name: deal.constant(PARAMS_AT + at, param.low, param.high, WHOLE if param.whole else REAL)
-        for at, (name, param) in enumerate(code_of(player).declared.items())
-    }
-
-
-def _trace(player: Strategy, game: Game, phase: int) -> tuple[Program, Needs]:
-    """What the strategy computes at this position in the trick, or in the pass."""
-    deal = Deal.traced()
-    deal.draws = 0
-    NotBranchFree.latest.set(None)
-    choice = code_of(player).decide(View(deal, game, phase), _parameters(player, deal))
-    if caught := NotBranchFree.latest.get():  # Its own `except` must not hide that it branches.
-        raise caught
-    if not isinstance(choice, Cards):
-        raise TypeError("it returns something other than a card")
-    deal.discard(Deal.draws)
-    program = native.trace(lambda deal: choose(deal, choice), deal)
-    rows = {each.data for each in program.instructions if each.op.startswith("row")}
-    needs = Needs.NOTHING if is_single(choice) or phase == PASSING else Needs.COUNTING
-    for row, need in ((Deal.luck.row, Needs.LUCK), (Deal.voids.row, Needs.VOIDS)):
-        needs |= need if row in rows else Needs.NOTHING
-    return program, needs
-
-
-def _on_vectors(player: Strategy, game: Game, passing: bool) -> Speed:
-    traces = [_trace(player, game, phase) for phase in ([PASSING] if passing else range(PASSING))]
-    needs = functools.reduce(operator.or_, (needs for _, needs in traces))
-    kernels = tuple(native.address_of(program, Deal.size) for program, _ in traces)
-    return Speed(VECTOR, "it has no branch that differs from deal to deal", kernels, needs)
+def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Speed:
+    traces = vector.trace(code, game, passing, joining=joining)
+    needs = functools.reduce(operator.or_, (each.needs for each in traces))
+    kernels = tuple(native.address_of(each.program, Deal.size) for each in traces)
+    reason = "it has no branch that differs from deal to deal"
+    if any(each.forks for each in traces):
+        reason = "all the paths through its branches can be followed at once"
+    return Speed(VECTOR, reason, kernels, needs)
 
 
 def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) -> Speed:
     from sim.strategies.backends.per_deal.kernel import CannotCompile, compile_per_deal
 
-    function, reading = code_of(player).function(passing), reading_of(player)
+    reading, line = reading_of(player), line_of(obstacle, player)
     if reading.recursive:
         raise SimError(f"Strategy {player.name} calls itself, so it is not compiled. {_USE_PYTHON}")
-
-    def arguments(view: View) -> tuple:
-        return tuple(
-            code_of(player).arguments(function, _parameters(player, moment_of(view).deal)).values()
-        )
-
-    line, is_play = line_of(obstacle, player), function is code_of(player).play
     try:
-        kernel = compile_per_deal(function, arguments, game, reading.files, reading.digest, is_play)
+        kernel = compile_per_deal(code_of(player), passing, game, reading)
     except CannotCompile as error:
         reason, place = error.args
         advice = f" {_USE_PYTHON}"
         if not isinstance(obstacle, NotBranchFree):  # Python's own words are the clearer.
             reason, place, advice = f"{type(obstacle).__name__}: {obstacle}".rstrip(". "), None, ""
+        elif re.search("text|history", str(obstacle)):  # The trace knew better.
+            reason, place = f"it {obstacle}", None
         where = quote_line(*place) if place else line
         raise SimError(
             f"Strategy {player.name} cannot be compiled, at {where}: {reason}.{advice}"
         ) from None
     why = str(obstacle) if isinstance(obstacle, NotBranchFree) else "cannot run on vectors"
-    lucky = reading.names & {"random_card", "chance"}
-    needs = Needs.VOIDS | Needs.COUNTING | (Needs.LUCK if lucky else Needs.NOTHING)
-    kernels = (kernel.address,) * (1 if passing else PASSING)
+    named = (need for name, need in _NEEDED_BY.items() if name in reading.names)
+    needs = functools.reduce(operator.or_, named, Needs.VOIDS | Needs.COUNTING)
+    kernels = (kernel.address or 0,) * (1 if passing else PASSING)
     return Speed(PER_DEAL, f"{line} {why}", kernels, needs, kernel)
 
 
 def _refuse_obstacles(player: Strategy, reading: Reading) -> None:
-    if reading.obstacles:
-        hint = next(
-            (h for words, h in _HINTS.items() if re.search(words, reading.obstacles[0])), ""
-        )
-        raise SimError(
-            f"Strategy {player.name} {reading.obstacles[0]}, which compiled code cannot do."
-            f"{hint} {_USE_PYTHON}"
-        )
+    if obstacles := sorted(reading.obstacles, key=lambda each: (each.file, each.line)):
+        lines = [
+            f"  {quote_line(each.file, each.line)} {each.what}. "
+            + next(hint for words, hint in _HINTS.items() if re.search(words, each.what))
+            for each in obstacles
+        ]
+        heading = f"Strategy {player.name} does what compiled code cannot:"
+        raise SimError("\n".join([heading, *lines, _USE_PYTHON]))
 
 
 @functools.lru_cache(maxsize=512)
 def _compiled(key: _Key, game: Game, passing: bool) -> Speed:
-    player = key.player
-    if code_of(player).built_in:
-        return _on_vectors(player, game, passing)
+    player, code = key.player, code_of(key.player)
+    if code.built_in:
+        return _on_vectors(code, game, passing, joining=False)
     before = reading_of(player)
     _refuse_obstacles(player, before)
-    try:
-        found: Speed | Exception = _on_vectors(player, game, passing)
+    try:  # A joined value is a new object, so `is` could tell.
+        joining = "is" not in before.names
+        found: Speed | Exception = _on_vectors(code, game, passing, joining=joining)
     except Exception as obstacle:
         found = NotBranchFree.latest.get() or obstacle  # NumPy puts an error of its own over it.
     if reading_of(player).digest != before.digest:
@@ -155,14 +129,21 @@ def _compiled(key: _Key, game: Game, passing: bool) -> Speed:
     return found if isinstance(found, Speed) else _per_deal(player, game, passing, found)
 
 
+def _why_python(player: Strategy) -> str | None:
+    code = code_of(player)
+    if code.built_in:
+        return None if code.compiled else "it directs rollouts, which run on vectors"
+    if not code.compiled:
+        return "compile=False"
+    asked = reading_of(player).asks_python
+    return asked and f"it asks {asked}, which is not compiled"
+
+
 def speeds_of(player: Strategy, game: Game) -> dict[str, Speed]:
     """How its "play" runs, and in a game with a pass, how its "pass" does."""
     parts = ("play", "pass") if game.rules.has_pass else ("play",)
-    if not code_of(player).compiled:
-        built_in = "it directs rollouts, which run on vectors"
-        return dict.fromkeys(
-            parts, Speed(PYTHON, built_in if code_of(player).built_in else "compile=False")
-        )
+    if reason := _why_python(player):
+        return dict.fromkeys(parts, Speed(PYTHON, reason))
     key = _key_of(player)
     return {part: _compiled(key, game, part == "pass") for part in parts}
 
@@ -187,7 +168,7 @@ def prepare(player: Strategy, game: Game, *, interpret: bool = False) -> Chooser
     """The strategy as the engine calls it. With `interpret`, a user's runs as Python."""
     code = code_of(player)
     ready = _ready(player, game, interpret and not code.built_in)
-    if code.compiled and not code.built_in and not interpret:
+    if not (code.built_in or interpret or _why_python(player)):
         _check_agreement(_key_of(player), game)
     return ready
 
@@ -199,7 +180,7 @@ def line_up(seats: Sequence[Strategy], game: Game, *, interpret: bool = False) -
 
 
 def in_python(seats: Iterable[Strategy]) -> bool:
-    return not all(code_of(seat).compiled for seat in seats)
+    return any(map(_why_python, set(seats)))
 
 
 def needs_one_thread(seats: Iterable[Strategy]) -> bool:
@@ -215,7 +196,7 @@ def deal_by_deal(seats: Iterable[Strategy], game: Game) -> bool:
 def _ready(player: Strategy, game: Game, interpret: bool) -> Chooser:
     values = values_of(player, game.rules.game)
     mistakes = values.pop("mistakes")
-    if interpret or not code_of(player).compiled:
+    if interpret or _why_python(player):
         kernel = interpreter(player, values, game)
         return Chooser((kernel.value or 0,) * (PASSING + 1), (), mistakes, ~Needs.NOTHING, kernel)
     speeds = speeds_of(player, game).values()

@@ -4,6 +4,7 @@ Where Python raises or gives a fraction, Numba often goes on with a wrong number
 raises too, and the interpreter then says what happened.
 """
 
+import inspect
 import math
 import operator
 from collections.abc import Callable
@@ -15,13 +16,32 @@ from numba.core.compiler import StateDict
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 from numba.core.inline_closurecall import inline_closure_call
 from numba.core.ir import FunctionIR
+from numba.core.ir_utils import next_label
 from numba.core.postproc import PostProcessor
 from numba.extending import overload
 
 from sim.compiler.jit import inlined
-from sim.strategies.backends.per_deal.extremes import KEYED
+from sim.strategies.backends.per_deal.constants import Constants
+from sim.strategies.backends.per_deal.idioms import (
+    BUILT_INS,
+    FOLDS,
+    KEYED,
+    Fold,
+    Function,
+    sort_in_place,
+)
+from sim.strategies.branching import best
 
-_GIVE_PLAIN_VALUES = (len, bool, any, all, int, float, round)
+_GIVE_PLAIN_VALUES: list[Function] = [
+    len,
+    bool,
+    int,
+    float,
+    round,
+    BUILT_INS["any"],
+    BUILT_INS["all"],
+]
+_GIVE_PLAIN_VALUES += [FOLDS[BUILT_INS["any"]].finish]
 
 
 @inlined
@@ -37,6 +57,7 @@ def _check_shift(steps: int) -> None:
 
 def _check_power(result: float, exponent: float) -> None: ...
 def _check_finite(result: float) -> None: ...
+def _check_identity(one: object, other: object) -> None: ...
 def _check_inverted(value: float) -> None: ...
 
 
@@ -59,6 +80,13 @@ def _inverted(value: types.Type) -> Callable[..., None]:
     if isinstance(value, types.Boolean):
         raise errors.TypingError("queensim: `~` of Python's own bool is −1 or −2. Write `not`")
     return lambda value: None
+
+
+@overload(_check_identity, strict=False)
+def _identity(one: types.Type, other: types.Type) -> Callable[..., None]:
+    if not any(isinstance(each, types.NoneType | types.EnumMember) for each in (one, other)):
+        raise errors.TypingError("queensim: it compares with `is`. Write ==")
+    return lambda one, other: None
 
 
 def _constant(value: ir.AbstractRHS) -> Any:
@@ -106,6 +134,8 @@ def _check_after(code: FunctionIR, assignment: ir.Assign) -> tuple[Any, ...] | N
         return _check_shift, value.rhs
     if operation is operator.invert and _may_be_plain(code, value.value):
         return _check_inverted, value.value
+    if operation in (operator.is_, operator.is_not):
+        return _check_identity, value.lhs, value.rhs
     if callee is pow and len(value.args) == 2:
         return _check_power, result, value.args[1]
     if getattr(callee, "__module__", None) == "math":
@@ -164,17 +194,96 @@ def _check_locals(code: FunctionIR) -> None:
             block.body += [statement, mark(target, True)] if target in flags else [statement]
 
 
-def _inline_keyed(code: FunctionIR) -> None:
-    """Numba cannot pass on a lambda that reads `view`, so the loop is brought to the lambda."""
-    blocks = list(code.blocks.items())
-    while blocks:
-        _, block = blocks.pop()
-        for at, statement in enumerate(block.body):
-            call = statement.value if isinstance(statement, ir.Assign) else None
-            loop = next((KEYED[each] for each in KEYED if each is _callee(code, call)), None)
-            if call and loop and len(call.args) == 1 and "key" in dict(call.kws):
-                inline_closure_call(code, loop.__globals__, block, at, loop, work_list=blocks)
-                break
+def _written_out(code: FunctionIR, call: ir.Expr) -> ir.Expr | Function | None:
+    """The function to write in place of a call. A method's owner becomes its first argument."""
+    called, keyed = (
+        ir_utils.guard(ir_utils.get_definition, code, call.func),
+        "key" in dict(call.kws),
+    )
+    if isinstance(called, ir.Expr) and called.op == "make_function":
+        return called
+    if isinstance(called, ir.Expr) and called.op == "getattr" and called.attr == "sort" and keyed:
+        call.args = [called.value]
+        return sort_in_place
+    callee = _callee(code, call)
+    wanted = len(call.args) == 1 if keyed else callee is best
+    return next((KEYED[each] for each in KEYED if each is callee and wanted), None)
+
+
+def _fold_for(code: FunctionIR, items: ir.Var) -> Fold | None:
+    """If a generator goes straight to a function that folds it, that call is left to finish."""
+    for block in code.blocks.values():
+        for at, step in enumerate(block.body):
+            call = step.value if isinstance(step, ir.Assign) else None
+            fold = next((FOLDS[each] for each in FOLDS if each is _callee(code, call)), None)
+            if call and fold and items in call.args[:1] and not call.kws:
+                if len(call.args) > 1 and _callee(code, call) is not next:
+                    return None
+                *first, last = _call(block, step.loc, fold.finish, *call.args)
+                block.body[at : at + 1] = [*first, ir.Assign(last.value, step.target, step.loc)]
+                return fold
+    return None
+
+
+def _collect(code: FunctionIR, caller: ir.Block, body: dict[int, ir.Block], items: ir.Var) -> None:
+    """Make a generator that has been written in place fold into `items`, or list them there."""
+    fold, place = _fold_for(code, items), items.loc
+    start = ir.Const(fold.start, place) if fold else ir.Expr.build_list([], place)
+    caller.body.insert(-1, ir.Assign(start, items, place))
+    [end] = {to for block in body.values() for to in block.terminator.get_targets()} - set(body)
+    for block in body.values():
+        statements, block.body = block.body, []
+        for step in statements:
+            value = step.value if isinstance(step, ir.Assign) else None
+            if not isinstance(value, ir.Yield):
+                block.body += [] if value and step.target is items else [step]  # Not its `return`.
+            elif fold:
+                block.body += _call(block, place, fold.step, items, value.value)
+                block.body.append(ir.Assign(block.body[-1].target, items, place))
+                block.body += _call(block, place, fold.done, items)
+                block.body.append(ir.Branch(block.body[-1].target, end, to := next_label(), place))
+                block = code.blocks[to] = ir.Block(block.scope, place)
+            else:
+                add = block.scope.make_temp(place)
+                block.body.append(ir.Assign(ir.Expr.getattr(items, "append", place), add, place))
+                call = ir.Expr.call(add, [value.value], (), place)
+                block.body.append(ir.Assign(call, step.target, place))
+
+
+def _write_out_closures(code: FunctionIR) -> None:
+    """Numba cannot pass on a lambda that reads `view`, so each loop is brought to its lambda."""
+    space, changed = code.func_id.func.__globals__, False
+    while True:
+        calls = (
+            (block, at, found)
+            for block in code.blocks.values()
+            for at, statement in enumerate(block.body)
+            if isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Expr)
+            if statement.value.op == "call" and (found := _written_out(code, statement.value))
+        )
+        block, at, function = next(calls, (None, 0, None))
+        if block is None:
+            break
+        result, changed = block.body[at].target, True
+        body, _ = inline_closure_call(code, space, block, at, function)
+        if isinstance(function, ir.Expr) and function.code.co_flags & inspect.CO_GENERATOR:
+            _collect(code, block, body, result)
+        code._definitions = ir_utils.build_definitions(code.blocks)
+    if changed:  # The closures themselves are no longer needed.
+        ir_utils.dead_code_elimination(code)
+        code.blocks = ir_utils.rename_labels(code.blocks)
+
+
+def _loop_over_keys(code: FunctionIR) -> None:
+    """A loop over a dict of constants is one over its keys."""
+    for block in code.blocks.values():
+        for step in list(block.find_insts(ir.Assign)):
+            if isinstance(step.value, ir.Expr) and step.value.op == "getiter":
+                table = _constant(ir_utils.guard(ir_utils.get_definition, code, step.value.value))
+                if isinstance(table, Constants):
+                    keys = step.value.value = block.scope.make_temp(step.loc)
+                    named = ir.Assign(ir.Global("keys", table.keys, step.loc), keys, step.loc)
+                    block.body.insert(block.body.index(step), named)
 
 
 class _Rewriting(FunctionPass):
@@ -194,7 +303,7 @@ class _Rewriting(FunctionPass):
 
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Keys(_Rewriting):
-    _name, rewrites = "queensim_keys", (_inline_keyed,)
+    _name, rewrites = "queensim_keys", (_write_out_closures, _loop_over_keys)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

@@ -7,6 +7,7 @@ vectors, and emitted in place for a single lane.
 import inspect
 import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -14,7 +15,7 @@ from numba.core import errors, imputils
 from numba.core.base import BaseContext
 from numba.core.typing import templates
 from numba.core.typing.templates import Signature
-from numba.extending import lower_builtin, models, overload, register_model, typeof_impl
+from numba.extending import intrinsic, lower_builtin, models, overload, register_model, typeof_impl
 
 from sim.compiler import graph
 from sim.compiler.emit import I64, POINTER, Emitter
@@ -25,6 +26,7 @@ from sim.engine.cards import Cards, by_suit, from_mask, to_mask
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import PASSING, Deal
 from sim.games.cards import WHOLE_SUIT
+from sim.strategies.branching import traced_choice
 from sim.strategies.strategy import Strategy
 from sim.strategies.view import View, ViewRules, moment_of, phase_at
 
@@ -43,7 +45,7 @@ class CardsIterator(types.SimpleIteratorType):
 
 
 class ViewType(types.Type):
-    """Three integers: the address of the deal's lane, that of the constants, and the step."""
+    """The address of the deal's lane, that of the constants, the step, and the cards allowed."""
 
     def __init__(self, game: Game, name: str = "View") -> None:
         self.game = game
@@ -60,14 +62,13 @@ class RulesType(ViewType):
 
 CARDS = CardsType()
 CARDS._iterator_type = CardsIterator("iter(Cards)", CARDS)
-_PLACE = types.UniTuple(types.int64, 3)
 register_model(CardsType)(lambda manager, kind: models.PrimitiveModel(manager, kind, I64))
 register_model(CardsIterator)(
     lambda manager, kind: models.PrimitiveModel(manager, kind, I64.as_pointer())
 )
 for _kind in (ViewType, RulesType):
     register_model(_kind)(
-        lambda manager, kind: models.PrimitiveModel(manager, kind, ir.ArrayType(I64, 3))
+        lambda manager, kind: models.PrimitiveModel(manager, kind, ir.ArrayType(I64, 4))
     )
 typeof_impl.register(Cards)(lambda value, context: CARDS)
 imputils.lower_constant(CardsType)(lambda context, builder, kind, value: I64(to_mask(value)))
@@ -92,7 +93,7 @@ class _Call:
     def _argument(self, kind: types.Type, name: str) -> Value:
         kind = _bare(kind)
         if isinstance(kind, ViewType):
-            view = View(self.deal, kind.game, self._phase)
+            view = View(self.deal, kind.game, self._phase, self._argument(CARDS, "among"))
             self.view = kind
             return view.rules if isinstance(kind, RulesType) else view
         if kind == CARDS:
@@ -124,7 +125,8 @@ class _Call:
         inputs: dict[str, ir.Value] = {}
         for at, (kind, value) in enumerate(zip(kinds, values, strict=True)):
             if isinstance(kind, ViewType):
-                rows, constants, step = (builder.extract_value(value, part) for part in range(3))
+                rows, constants, step, among = (builder.extract_value(value, n) for n in range(4))
+                inputs |= {f"among.{s}": builder.lshr(among, I64(16 * s)) for s in range(4)}
                 inputs["rows"] = builder.inttoptr(rows, POINTER)
                 inputs["constants"], inputs["step"] = builder.inttoptr(constants, POINTER), step
             elif kind == CARDS:
@@ -204,13 +206,32 @@ def teach(key: Word, word: Word | None = None, *operands: types.Type) -> Word:
     return key
 
 
-_strategies: dict[tuple[str, str], Word] = {}
+@intrinsic
+def narrowed(_: Any, view: ViewType, among: CardsType) -> tuple[Signature, Word]:
+    """The same view, in which only these cards are legal."""
+    return view(view, CARDS), lambda context, builder, _, given: builder.insert_value(*given, 3)
 
 
-def teach_strategy(player: Strategy, version: str) -> Word:
-    """A stand-in that compiled code can call for a branch-free strategy."""
+_strategies: dict[Hashable, Word | None] = {}
 
-    def stand_in(view: View) -> None: ...
+
+def teach_strategy(player: Strategy, version: str, game: Game, passing: bool) -> Word | None:
+    """A stand-in for its play or its pass, if that can be traced: its choice, and if it raised."""
+    key = str(player), version, game.rules, passing
+    if key not in _strategies:
+        try:
+            _strategies[key] = _traced(player, game, [PASSING] if passing else range(PASSING))
+        except Exception:  # Compiling it says what is wrong, if anything is.
+            _strategies[key] = None
+    return _strategies[key]
+
+
+def _traced(player: Strategy, game: Game, phases: Sequence[int]) -> Word:
+    def word(view: View) -> tuple[Cards, Value]:
+        return traced_choice(moment_of(view).deal, lambda: player(view))[:2]
+
+    calls = [_Call(word, [ViewType(game)], phase) for phase in phases]
+    result = types.Tuple([CARDS, types.boolean])
 
     def lower(
         context: BaseContext,
@@ -218,30 +239,27 @@ def teach_strategy(player: Strategy, version: str) -> Word:
         signature: Signature,
         values: Sequence[ir.Value],
     ) -> ir.Value:
-        phase = _lowering(lambda view: moment_of(view).phase)(context, builder, signature, values)
-        end, choices = builder.append_basic_block(), []
-        switch = builder.switch(phase, end)
-        choices.append((I64(0), builder.block))
-        for each in range(PASSING + 1):
-            switch.add_case(I64(each), block := builder.append_basic_block())
+        phase = _lowering(lambda view: view.position)(context, builder, signature, values)
+        end, blocks = builder.append_basic_block(), [builder.append_basic_block() for _ in calls]
+        switch, choices = builder.switch(phase, blocks[0]), []
+        for at, (call, block) in enumerate(zip(calls, blocks, strict=True)):
+            switch.add_case(I64(at), block)
             builder.position_at_end(block)
-            call = _Call(player, signature.args, each)
-            choices.append((call.emit(context, builder, signature.args, values), block))
+            choices.append((call.emit(context, builder, signature.args, values), builder.block))
             builder.branch(end)
         builder.position_at_end(end)
-        chosen = builder.phi(I64)
+        chosen = builder.phi(context.get_value_type(result))
         for choice in choices:
             chosen.add_incoming(*choice)
         return chosen
 
     class Template(templates.AbstractTemplate):
         def generic(self, args: Sequence[types.Type], kws: dict) -> Signature | None:
-            return CARDS(*args) if len(args) == 1 and isinstance(args[0], ViewType) else None
+            return result(*args)
 
-    if (str(player), version) not in _strategies:
-        _declare(stand_in, Template)
-        lower_builtin(stand_in, ViewType)(lower)
-    return _strategies.setdefault((str(player), version), stand_in)
+    _declare(word, Template)
+    lower_builtin(word, ViewType)(lower)
+    return word
 
 
 def _is_method(name: str) -> bool:
@@ -297,7 +315,7 @@ teach(
 )
 
 
-def _teach_on_masks(
+def teach_on_masks(
     keys: Iterable[Word],
     result: types.Type,
     operands: Sequence[types.Type],
@@ -311,13 +329,13 @@ def _teach_on_masks(
 
 
 _PAIR = (CARDS, CARDS)
-_teach_on_masks((operator.and_, operator.iand), CARDS, _PAIR, ir.IRBuilder.and_)
-_teach_on_masks((operator.or_, operator.ior), CARDS, _PAIR, ir.IRBuilder.or_)
-_teach_on_masks((operator.xor, operator.ixor), CARDS, _PAIR, ir.IRBuilder.xor)
-_teach_on_masks((operator.sub, operator.isub), CARDS, _PAIR, lambda b, x, y: b.and_(x, b.not_(y)))
-_teach_on_masks([operator.eq], types.boolean, _PAIR, lambda b, x, y: b.icmp_signed("==", x, y))
-_teach_on_masks([operator.ne], types.boolean, _PAIR, lambda b, x, y: b.icmp_signed("!=", x, y))
-_teach_on_masks([bool], types.boolean, [CARDS], lambda b, x: b.icmp_signed("!=", x, I64(0)))
+teach_on_masks((operator.and_, operator.iand), CARDS, _PAIR, ir.IRBuilder.and_)
+teach_on_masks((operator.or_, operator.ior), CARDS, _PAIR, ir.IRBuilder.or_)
+teach_on_masks((operator.xor, operator.ixor), CARDS, _PAIR, ir.IRBuilder.xor)
+teach_on_masks((operator.sub, operator.isub), CARDS, _PAIR, lambda b, x, y: b.and_(x, b.not_(y)))
+teach_on_masks([operator.eq], types.boolean, _PAIR, lambda b, x, y: b.icmp_signed("==", x, y))
+teach_on_masks([operator.ne], types.boolean, _PAIR, lambda b, x, y: b.icmp_signed("!=", x, y))
+teach_on_masks([bool], types.boolean, [CARDS], lambda b, x: b.icmp_signed("!=", x, I64(0)))
 
 
 @lower_builtin("getiter", CardsType)

@@ -1,0 +1,138 @@
+"""Follows every path through a function that branches on `Lanes`.
+
+When Python asks whether a condition holds, the answer comes from a script. The function is run
+again for each script, and the outcomes form a tree with a condition at each fork.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from sim.compiler.graph import TRUTH, WHOLE, Lanes, NotBranchFree, oracle
+
+MOST_PATHS = 256  # Through one function.
+_MOST_RUNS = 6000  # Of all the functions in one trace.
+_MOST_QUESTIONS = 10_000  # On one path; more means a loop that may never end.
+_WIDEST_RANGE = 64  # Of a number that is tried value by value.
+Outcome = TypeVar("Outcome")
+
+
+@dataclass
+class Fork(Generic[Outcome]):
+    condition: Lanes
+    yes: "Outcome | Fork[Outcome]"
+    no: "Outcome | Fork[Outcome]"
+
+
+class Explorer:
+    """All that the paths of one trace share."""
+
+    def __init__(self) -> None:
+        self._shapes: dict[Hashable, int] = {}
+        self._identities: dict[int, int] = {}
+        self._runs = 0
+        self.forks = 0
+
+    def identity(self, value: Lanes) -> int:
+        """Equal for two values that are computed alike, on whichever path."""
+        known, waiting = self._identities, [value]
+        while value.serial not in known:
+            last = waiting[-1]
+            if unknown := [arg for arg in last.args if arg.serial not in known]:
+                waiting += unknown
+                continue
+            args = [known[arg.serial] for arg in last.args]
+            shape = last.op, last.low, last.high, last.kind, last.data, *args
+            known[waiting.pop().serial] = self._shapes.setdefault(shape, len(self._shapes))
+        return known[value.serial]
+
+    def explore(self, run: Callable[[], Outcome]) -> Outcome | Fork[Outcome]:
+        paths = 1
+
+        def grow(script: Sequence[bool]) -> Outcome | Fork[Outcome]:
+            nonlocal paths
+            before = oracle.set(path := _Path(self, script))
+            try:
+                tree: Outcome | Fork[Outcome] = run()
+            finally:
+                oracle.reset(before)
+            new = range(len(script), len(path.answers))
+            paths, self._runs, self.forks = paths + len(new), self._runs + 1, self.forks + len(new)
+            if paths > MOST_PATHS or self._runs > _MOST_RUNS:
+                raise NotBranchFree(f"has more than {MOST_PATHS} paths through its branches")
+            for at in reversed(new):
+                tree = Fork(path.conditions[at], tree, grow([*path.answers[:at], False]))
+            return tree
+
+        return grow([])
+
+
+class _Path:
+    """Answers from a script, and past its end says yes. It never asks what it already knows."""
+
+    def __init__(self, explorer: Explorer, script: Sequence[bool]) -> None:
+        self._identity, self._script, self._questions = explorer.identity, script, 0
+        self._ranges: dict[int, tuple[int, int]] = {}
+        self.conditions: list[Lanes] = []
+        self.answers: list[bool] = []
+
+    def _range(self, value: Lanes) -> tuple[int, int]:
+        return self._ranges.get(self._identity(value), (value.low, value.high))
+
+    def _known(self, condition: Lanes) -> bool | None:
+        low, high = self._range(condition)
+        if low == high:
+            return bool(low)
+        if condition.op in ("less", "equal"):
+            (a_low, a_high), (b_low, b_high) = map(self._range, condition.args)
+            if a_high < b_low or a_low > b_high:
+                return condition.op == "less" and a_high < b_low
+            if condition.op == "less" and a_low >= b_high:
+                return False
+            if a_low == a_high == b_low == b_high:
+                return True
+        return None
+
+    def _learn(self, condition: Lanes, answer: bool) -> None:
+        self._ranges[self._identity(condition)] = answer, answer
+        if condition.op in ("less", "equal") and all(arg.kind == WHOLE for arg in condition.args):
+            for side, (one, other) in zip(
+                (1, -1), (condition.args, condition.args[::-1]), strict=True
+            ):
+                (low, high), (least, most) = self._range(one), self._range(other)
+                if condition.op == "equal" and answer:
+                    low, high = max(low, least), min(high, most)
+                elif condition.op == "equal":
+                    low, high = low + (low == least == most), high - (high == least == most)
+                elif answer == (side == 1):  # It is the smaller, or at least not the larger.
+                    high = min(high, most - answer)
+                else:
+                    low = max(low, least + answer)
+                self._ranges[self._identity(one)] = low, high
+
+    def holds(self, condition: Lanes) -> bool:
+        while condition.kind == TRUTH and condition.op == "same":
+            condition = condition.args[0]
+        if condition.op == "not":
+            return not self.holds(condition.args[0])
+        self._questions += 1
+        if self._questions > _MOST_QUESTIONS or len(self.answers) > MOST_PATHS:
+            raise NotBranchFree("loops for as long as the cards say")
+        if (answer := self._known(condition)) is None:
+            at = len(self.answers)
+            answer = self._script[at] if at < len(self._script) else True
+            self.conditions.append(condition)
+            self.answers.append(answer)
+            self._learn(condition, answer)
+        return answer
+
+    def value(self, number: Lanes) -> int:
+        if number.kind == TRUTH:
+            return int(self.holds(number))
+        low, high = self._range(number)
+        if number.kind != WHOLE or high - low >= _WIDEST_RANGE:
+            raise NotBranchFree("needs one deal's number")
+        while low < high:
+            middle = (low + high + 1) // 2
+            low, high = (low, middle - 1) if number < middle else (middle, high)
+        return low

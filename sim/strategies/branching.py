@@ -1,0 +1,242 @@
+"""Joins the paths through a strategy's branches into one value for many deals.
+
+A function's paths are joined where it returns, so those of its helpers add and do not multiply.
+"""
+
+import contextvars
+import functools
+import traceback
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from types import CodeType, FunctionType
+
+import numpy as np
+
+from sim.compiler.graph import Lanes, NotBranchFree, Value, bare, select
+from sim.compiler.paths import Explorer, Fork
+from sim.compiler.plain import Number, Real, Truth
+from sim.engine.cards import (
+    NO_CARDS,
+    Cards,
+    by_suit,
+    card_numbered,
+    either,
+    from_mask,
+    is_single,
+    where,
+)
+from sim.engine.tricks.state import Deal
+from sim.games.cards import NAMES
+from sim.strategies.ownership import cell_value
+from sim.strategies.view import View, moment_of
+
+_PYTHONS = (bool, int, float)
+_NUMBERS = (*_PYTHONS, Lanes, Number, Real, Truth, np.float64, np.int64)
+_NO_VALUE = object()  # Of a path that raised.
+
+
+class _Unlike(Exception):
+    """Two paths give things that no one value can stand for, or that could be changed."""
+
+
+@dataclass
+class Outcome:
+    value: Value
+    draws: Value  # How many random numbers the choice has used by then.
+    # For each kind of exception, in which deals it is raised instead.
+    raised: dict[type, tuple[Value, Exception]] = field(default_factory=dict)
+
+    @property
+    def failed(self) -> Value:
+        return functools.reduce(lambda a, b: a | b[0], self.raised.values(), Truth(False))
+
+
+def _is_of_the_trace(error: Exception) -> bool:
+    """Whether Python might not have raised it, since `Lanes` cannot do all that numbers can."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    in_library = frame.f_globals.get("__name__", "").startswith(("numpy.", "numba."))
+    return in_library or isinstance(error, TypeError | AttributeError | RecursionError)
+
+
+class Trace(Explorer):
+    """One choice in a traced deal."""
+
+    def __init__(self, deal: Deal) -> None:
+        super().__init__()
+        self._deal = deal
+        self._memory: dict[Hashable, Outcome | None] = {}
+        self._kept: list[object] = []  # So that no `id` in the memory is used again.
+
+    def signature(self, value: object) -> Hashable:
+        """Equal for values that are alike and cannot change."""
+        if isinstance(value, Lanes):
+            return self.identity(value)
+        if isinstance(value, Cards):
+            return Cards, is_single(value), *map(self.signature, by_suit(value))
+        if isinstance(value, tuple):
+            return type(value), *map(self.signature, value)
+        if isinstance(value, View):
+            return View, moment_of(value).phase, self.signature(value.legal)
+        if value is None or type(value) in (*_NUMBERS, str, CodeType):
+            return type(value), value
+        if isinstance(value, FunctionType):
+            held = map(cell_value, value.__closure__ or ())
+            return self.signature((value.__code__, value.__defaults__, *held)), id(
+                value.__globals__
+            )
+        if type(value).__module__ == "sim.strategies.strategy":
+            return id(value), None
+        raise _Unlike
+
+    def _either(self, condition: Lanes, yes: Value, no: Value) -> Value:
+        if yes is _NO_VALUE or no is _NO_VALUE:
+            return no if yes is _NO_VALUE else yes
+        if self.signature(yes) == self.signature(no):
+            return yes
+        if isinstance(yes, Cards) and isinstance(no, Cards):
+            return either(condition, yes, no)
+        if type(yes) in _NUMBERS and type(no) in _NUMBERS:
+            chosen = select(condition, yes, no)
+            return bare(chosen) if type(yes) in _PYTHONS or type(no) in _PYTHONS else chosen
+        if type(yes) is type(no) is tuple and len(yes) == len(no):
+            return tuple(self._either(condition, *pair) for pair in zip(yes, no, strict=True))
+        raise _Unlike
+
+    def _joined(self, tree: Outcome | Fork[Outcome]) -> Outcome:
+        if isinstance(tree, Outcome):
+            return tree
+        one_of = functools.partial(self._either, tree.condition)
+        yes, no, never = self._joined(tree.yes), self._joined(tree.no), (Truth(False), None)
+        raised = {
+            kind: (one_of(yes.raised.get(kind, never)[0], no.raised.get(kind, never)[0]), error)
+            for kind, (_, error) in (no.raised | yes.raised).items()
+        }
+        return Outcome(one_of(yes.value, no.value), one_of(yes.draws, no.draws), raised)
+
+    def outcome(self, run: Callable[[], Value]) -> Outcome:
+        """What the function gives in each deal. The count of draws is left as it was."""
+        deal, draws = self._deal, self._deal.draws
+
+        def attempt() -> Outcome:
+            try:
+                found = Outcome(run(), deal.draws)
+            except Exception as error:
+                if _is_of_the_trace(error) or NotBranchFree.latest.get():
+                    raise
+                found = Outcome(_NO_VALUE, deal.draws, {type(error): (Truth(True), error)})
+            finally:
+                deal.draws = draws
+            if hidden := NotBranchFree.latest.get():  # Its own `except` must not hide that.
+                raise hidden
+            return found
+
+        return self._joined(self.explore(attempt))
+
+    def resume(self, outcome: Outcome) -> Value:
+        """Go on as if the function had just returned, or raised."""
+        self._deal.draws = outcome.draws
+        for condition, error in outcome.raised.values():
+            if condition:
+                raise error
+        return outcome.value
+
+    def once(self, inputs: object, work: Callable[[], Outcome]) -> Outcome | None:
+        """The outcome of work on these inputs, or None if they or it could be changed."""
+        try:
+            key = self.signature((inputs, self._deal.draws))
+        except (_Unlike, RecursionError):  # A function may hold itself.
+            return None
+        self._kept.append(inputs)
+        if key not in self._memory:
+            try:
+                self._memory[key] = found = work()
+                self.signature(None if found.value is _NO_VALUE else found.value)
+            except _Unlike:
+                self._memory[key] = None
+        return self._memory[key]
+
+    def best(self, cards: Cards, key: Callable[[Cards], Value], sign: int) -> Outcome:
+        """Try the key on each card of the pack, and keep the first best that is in the set."""
+        found: Value = Truth(False)
+        number, mark, result = 0, None, Outcome(NO_CARDS, self._deal.draws)
+        for card in NAMES:
+            held = by_suit(cards)[card >> 4] & 1 << (card & 15) != 0
+            if not isinstance(held, Lanes) and not held:
+                continue
+            try:
+                tried = self.outcome(functools.partial(key, from_mask(1 << card)))
+            except _Unlike:
+                raise NotBranchFree("has a key that is not a number") from None
+            if self.signature(tried.draws) != self.signature(result.draws):
+                raise NotBranchFree("draws random numbers for each card")
+            for kind, (condition, error) in tried.raised.items():
+                result.raised[kind] = result.raised.get(kind, (False,))[0] | held & condition, error
+            if tried.value is not _NO_VALUE:
+                parts = tried.value if isinstance(tried.value, tuple) else (tried.value,)
+                if any(type(part) not in _NUMBERS for part in parts):
+                    raise NotBranchFree("has a key that is not a number")
+                parts = tuple(sign * part for part in parts)
+                better = held if mark is None else held & (~found | _beats(parts, mark))
+                pairs = zip(parts, mark or parts, strict=False)
+                mark = tuple(select(better, new, old) for new, old in pairs)
+                number, found = select(better, card, number), found | held
+        result.value = where(found, card_numbered(number), NO_CARDS)
+        return result
+
+
+def _beats(one: tuple[Value, ...], other: tuple[Value, ...]) -> Value:
+    if len(one) != len(other) or not one:
+        raise NotBranchFree("has keys of several lengths")
+    ahead = one[0] > other[0]
+    return ahead | (one[0] == other[0]) & _beats(one[1:], other[1:]) if one[1:] else ahead
+
+
+_current: contextvars.ContextVar[Trace | None] = contextvars.ContextVar("trace", default=None)
+
+
+def traced_choice(deal: Deal, choose: Callable[[], object]) -> tuple[Cards, Value, int]:
+    """The cards chosen in each deal, whether it raised instead, and how often it forked."""
+
+    def checked() -> Cards:
+        choice = choose()
+        if choice is None:
+            raise ValueError("it returns nothing")
+        if not isinstance(choice, Cards):
+            raise TypeError("it returns something other than a card")
+        return choice
+
+    NotBranchFree.latest.set(None)
+    before = _current.set(trace := Trace(deal))
+    try:
+        outcome = trace.outcome(checked)
+    finally:
+        _current.reset(before)
+    if outcome.value is _NO_VALUE:  # Every path raises.
+        raise next(iter(outcome.raised.values()))[1]
+    deal.draws = outcome.draws
+    return outcome.value, outcome.failed, trace.forks
+
+
+def joined(function: Callable[..., Value], *arguments: object, **named: object) -> Value:
+    """Call a function. In a trace its paths are joined, if that cannot change what it does."""
+    run, trace = functools.partial(function, *arguments, **named), _current.get()
+    inputs = function, arguments, tuple(named.items())
+    outcome = trace and trace.once(inputs, functools.partial(trace.outcome, run))
+    return trace.resume(outcome) if trace and outcome else run()
+
+
+def extreme(cards: Cards, key: Callable[[Cards], Value], sign: int) -> Cards:
+    """The first card with the greatest key; with a `sign` of −1, with the least."""
+    by_suit(cards)
+    if (trace := _current.get()) is None:
+        return (max if sign > 0 else min)(cards, key=key, default=NO_CARDS)
+    work = functools.partial(trace.best, cards, key, sign)
+    return trace.resume(trace.once((cards, key, sign), work) or work())
+
+
+def best(cards: Cards, key: Callable[[Cards], Value]) -> Cards:
+    """The card with the greatest `key(card)`, or none from an empty set.
+
+    Between equals it is the first, counting from the two of clubs up to the ace of spades.
+    """
+    return extreme(cards, key, 1)
