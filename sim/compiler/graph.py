@@ -100,7 +100,7 @@ class Lanes:
     def __invert__(self) -> Value:
         if self.kind == TRUTH and self.bare:
             raise NotBranchFree("takes `~` of what may be Python's own bool")
-        return _not(self)
+        return negated(self)
 
     def __neg__(self) -> Value:
         return _subtract(lift(0), self) if self.kind != REAL else _multiply(self, lift(-1))
@@ -119,7 +119,7 @@ def bare(value: Value) -> Value:
     return Lanes("same", (value,), value.low, value.high, value.kind, "bare")
 
 
-def _not(value: Value) -> Value:
+def negated(value: Value) -> Value:
     if not isinstance(value, Lanes):
         return ~value
     if value.op == "not":
@@ -334,10 +334,10 @@ for _name, _combine in {
     _define(_name, _combine)
 _define("lt", _less, False)
 _define("gt", lambda a, b: _less(b, a), False)
-_define("le", lambda a, b: _not(_less(b, a)), False)
-_define("ge", lambda a, b: _not(_less(a, b)), False)
+_define("le", lambda a, b: negated(_less(b, a)), False)
+_define("ge", lambda a, b: negated(_less(a, b)), False)
 _define("eq", _equal, False)
-_define("ne", lambda a, b: _not(_equal(a, b)), False)
+_define("ne", lambda a, b: negated(_equal(a, b)), False)
 
 
 def select(condition: Value, yes: Value, no: Value) -> Value:
@@ -354,7 +354,7 @@ def select(condition: Value, yes: Value, no: Value) -> Value:
         return select(condition.args[0], no, yes)
     a, b = lift(yes), lift(no)
     if a.kind == b.kind == TRUTH:
-        return (condition & a) | (_not(condition) & b)
+        return (condition & a) | (negated(condition) & b)
     return _make("select", (condition, a, b), min(a.low, b.low), max(a.high, b.high))
 
 

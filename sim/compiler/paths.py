@@ -8,7 +8,17 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from sim.compiler.graph import TRUTH, WHOLE, Lanes, NotBranchFree, oracle
+from sim.compiler.graph import (
+    TRUTH,
+    WHOLE,
+    Lanes,
+    NotBranchFree,
+    Value,
+    lift,
+    negated,
+    oracle,
+    select,
+)
 
 MOST_PATHS = 256  # Through one function.
 _MOST_RUNS = 6000  # Of all the functions in one trace.
@@ -45,6 +55,22 @@ class Explorer:
             shape = last.op, last.low, last.high, last.kind, last.data, *args
             known[waiting.pop().serial] = self._shapes.setdefault(shape, len(self._shapes))
         return known[value.serial]
+
+    def select(self, condition: Value, yes: Value, no: Value) -> Value:
+        """`select`, which makes one choice of two that lead to the same value."""
+
+        def same(a: Value, b: Value) -> bool:
+            return self.identity(lift(a)) == self.identity(lift(b))
+
+        if same(yes, no):
+            return yes
+        for test, inner, other in ((condition, no, yes), (negated(condition), yes, no)):
+            if isinstance(inner, Lanes) and inner.op == "select":
+                then, a, b = inner.args
+                if same(a, other) or same(b, other):
+                    also, rest = (then, b) if same(a, other) else (negated(then), a)
+                    return select(test | also, other, rest)
+        return select(condition, yes, no)
 
     def explore(self, run: Callable[[], Outcome]) -> Outcome | Fork[Outcome]:
         paths = 1

@@ -4,7 +4,7 @@ A set is four numbers, one a suit, with a bit for each rank from the two up. One
 of one. Every word works alike on one deal and on lanes.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NoReturn
 
 from sim.common.errors import SimError
@@ -213,16 +213,20 @@ def _as_end(card: Cards, among: Cards, is_top: Value) -> Cards:
     return card
 
 
-def either(condition: Value, yes: Cards, no: Cards) -> Cards:
-    """`where`, for many branches: however many end in `lowest` or `highest`, one search does."""
+def either(choose: Callable[[Value, Value], Value], yes: Cards, no: Cards) -> Cards:
+    """Join two branches by `choose`. However many end in `lowest` or `highest`, one search does."""
+
+    def among(a: Cards, b: Cards) -> Cards:
+        return Cards(map(choose, by_suit(a), by_suit(b)), is_single(a) and is_single(b))
+
     end = yes._end_of or no._end_of
     if not (end and is_single(yes) and is_single(no)):
-        return where(condition, yes, no)
+        return among(yes, no)
     # A single card is both ends of itself.
     one, top = yes._end_of or (yes, end[1])
     other, other_top = no._end_of or (no, top)
-    among, is_top = where(condition, one, other), select(condition, top, other_top)
-    return _as_end(where(is_top, highest(among), lowest(among)), among, is_top)
+    both, is_top = among(one, other), choose(top, other_top)
+    return _as_end(where(is_top, highest(both), lowest(both)), both, is_top)
 
 
 def rank(card: Cards) -> Value:

@@ -94,7 +94,7 @@ class Trace(Explorer):
         if self.signature(yes) == self.signature(no):
             return yes
         if isinstance(yes, Cards) and isinstance(no, Cards):
-            return either(condition, yes, no)
+            return either(functools.partial(self.select, condition), yes, no)
         if type(yes) in _NUMBERS and type(no) in _NUMBERS:
             chosen = select(condition, yes, no)
             return bare(chosen) if type(yes) in _PYTHONS or type(no) in _PYTHONS else chosen
