@@ -8,27 +8,10 @@ import tempfile
 import time
 
 import sim
-from sim.kit import HEARTS, QS, below, highest, lowest, strategy
+from tests.benchmarks import bots
 from tests.benchmarks.open_spiel_peer import NO_PASS, random_play
 
 ROUNDS = 5
-
-
-@strategy
-def with_ifs(view):
-    legal = view.legal
-    if view.leading:
-        return lowest(legal)
-    if legal & view.led:
-        under = legal & below(view.winning)
-        if QS in under:
-            return QS
-        if under:
-            return highest(under)
-        return lowest(legal - QS or legal)
-    if QS in legal:
-        return QS
-    return highest(legal & HEARTS or legal)
 
 
 def seconds(work):
@@ -75,6 +58,7 @@ def _storing():
 PEER = "OpenSpiel evaluate_bots"
 RANDOM = "summarize, Hearts, random, no pass"
 EXPERT = "summarize, Hearts, expert"
+CAREFUL = "summarize, Hearts, careful, no pass"
 SEATINGS = "summarize, the six seatings of expert and careful"
 _RANDOM_PLAY = {"seats": "random", "rules": NO_PASS}
 # Each: what is measured, the work, and what its rate is compared with.
@@ -94,10 +78,14 @@ WORK = {
         _run(sim.summarize, "find-queen", 10**7, rules={"players": 5}),
         PEER,
     ),
-    "an if-style strategy against three careful": (
-        _run(sim.summarize, "hearts", 2 * 10**6, seats=[with_ifs, *["careful"] * 3]),
-        PEER,
-    ),
+    CAREFUL: (_run(sim.summarize, "hearts", 5 * 10**6, seats="careful", rules=NO_PASS), PEER),
+    **{
+        f"the same with {bot.name}": (
+            _run(sim.summarize, "hearts", deals, seats=bot, rules=NO_PASS),
+            CAREFUL,
+        )
+        for bot, deals in bots.DEALS.items()
+    },
     EXPERT: (_run(sim.summarize, "hearts", 2 * 10**6), PEER),
     "matches, Hearts, expert": (_matches, EXPERT),
     SEATINGS: (_the_same_seatings, PEER),
@@ -129,11 +117,30 @@ def _command(words, **environment):
     )
 
 
+def _first_uses():
+    """In a new process, whose cache holds only the engine."""
+    script = """
+import sys, time, sim
+from tests.benchmarks import bots
+sim.simulate("hearts", 1000, seats=bots.warming)
+for bot in bots.DEALS:
+    start = time.perf_counter()
+    sim.simulate("hearts", 1000, seats=bot)
+    print(bot.name, time.perf_counter() - start)
+"""
+    with tempfile.TemporaryDirectory() as empty:
+        space = os.environ | {"QUEENSIM_CACHE": empty}
+        lines = subprocess.check_output([sys.executable, "-c", script], env=space, text=True)
+    for name, took in map(str.split, lines.splitlines()):
+        yield {"wait": f"the first use of {name}", "seconds": float(took)}
+
+
 def waits():
     million, hand = "run hearts --deals 1e6", "Q32.A94.K752.J86"
     with tempfile.TemporaryDirectory() as empty:
         first = seconds(_command(million, QUEENSIM_CACHE=empty))
     yield {"wait": f"queensim {million}, first use", "seconds": first}
+    yield from _first_uses()
     warm = {
         f"queensim {million}": _command(million),
         "queensim --help": _command("--help"),

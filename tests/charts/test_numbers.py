@@ -8,7 +8,6 @@ import sim
 from sim.charts import choices, find_queen, passing, queen, rivals, scoring
 from sim.charts.card_values import card_values
 from sim.charts.wording import amount, apart, size
-from sim.games.presets import read_rules
 from sim.kit import lowest, named, strategy
 from sim.players.pass_variants import queen_variants, random_passer
 from sim.stats.estimates import Estimate, rate_of
@@ -184,7 +183,7 @@ def test_a_users_strategy_can_be_made_to_pass_or_keep_her(compiled):
     def timid(view):
         return lowest(view.legal)
 
-    passed, kept = (in_seat_0(v, 80) for v in queen_variants(timid, read_rules("hearts")))
+    passed, kept = (in_seat_0(v, 80) for v in queen_variants(timid))
     tried = (passed["queen_dealt"] == 0) & (passed["passing"] != "none")
     assert tried.any() and (passed["queen_holder"][tried] != 0).all()
     assert kept.equals(in_seat_0(timid, 80))

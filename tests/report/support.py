@@ -6,7 +6,6 @@ import io
 from matplotlib.text import Text
 
 import sim
-from sim.games.presets import read_rules
 from sim.kit import named
 from sim.players.pass_variants import queen_variants, random_passer
 
@@ -29,7 +28,7 @@ def in_seat_0(player, size=DEALS, game="hearts"):
 
 @functools.cache
 def queen_arms(game="hearts"):
-    variants = queen_variants(named("careful"), read_rules(game))
+    variants = queen_variants(named("careful"))
     return tuple(in_seat_0(each, game=game) for each in variants)
 
 

@@ -16,7 +16,7 @@ from sim.kit import explain, named
 HELPER = "from sim.kit import *\n\ndef choose(cards):\n    return {}(cards)\n"
 BODIES = {
     "vector": "return helper.choose(view.legal)",
-    "per-deal": "return helper.choose(view.legal) if view.legal else QS",
+    "per-deal": "return [helper.choose(view.legal) for _ in view.legal][0]",
 }
 FILE = "from sim.kit import *\nimport helper\n\n@strategy\ndef mine(view):\n    {}\n"
 
@@ -60,7 +60,7 @@ def test_a_file_with_a_dataclass(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "branch", ["where(HIGH, high, low)", "high if view.legal and HIGH else low"]
+    "branch", ["where(HIGH, high, low)", "[high if HIGH else low for _ in view.legal][0]"]
 )
 def test_a_notebook_cell_that_changes_only_a_global(branch):
     cells = {"__name__": "__main__"}

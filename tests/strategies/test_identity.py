@@ -96,7 +96,7 @@ def test_a_table_made_afresh_is_not_an_earlier_one(shape):
 
     @strategy
     def learner(view):
-        bold = table[view.trick_number, rank(view.winning)] > 0
+        bold = sum(table[view.trick_number, rank(card)] for card in view.legal) > 0
         return highest(view.legal) if bold else lowest(view.legal)
 
     assert scores(learner).equals(scores("lowest"))
@@ -105,15 +105,20 @@ def test_a_table_made_afresh_is_not_an_earlier_one(shape):
     assert scores(learner).equals(scores("lowest"))
 
 
-def test_float32_is_refused_where_compiled_code_would_round_otherwise():
+def test_float32_is_rounded_as_in_python_or_refused():
     table = np.full(14, 0.7, np.float32)
 
     @strategy
     def rounding(view):
         return highest(view.legal) if table[view.trick_number] >= 0.7 else lowest(view.legal)
 
-    with pytest.raises(sim.SimError, match=r"table\[view.*float32.*astype\(float\)"):
-        scores(rounding)
+    @strategy
+    def looping(view):
+        return max(view.legal, key=lambda card: sum(table[rank(c) - 1] >= 0.7 for c in view.hand))
+
+    assert scores(rounding).equals(scores("highest"))
+    with pytest.raises(sim.SimError, match=r"table\[rank.*float32.*astype\(float\)"):
+        scores(looping)
 
 
 @pytest.mark.parametrize("holder", ["X = Config(K)", "X = iter(lambda: K, None)"])

@@ -134,5 +134,4 @@ def compile_per_deal(code: Code, passing: bool, game: Game, reading: Reading) ->
         with warnings.catch_warnings(action="ignore"):
             return compile_kernel(kernel, ingredients)
     except Exception as error:  # Numba raises many kinds, not all of them its own.
-            raise
         raise _complaint(error, reading.files) from None
