@@ -23,6 +23,8 @@ from sim.compiler.record import Field, Lasts, Record, Seen
 from sim.games.cards import HAND_SIZE, WHOLE_SUIT, cards_in, mask_of, names_in
 from sim.games.notation import read_cards
 
+NO_TEXT = 'turns cards or a fraction into text. To test a card, write card == cards("QS")'
+
 
 class Cards:
     """A set of cards. Combine sets with `&` (both), `|` (either), `-` (without) and `~` (not).
@@ -91,7 +93,7 @@ class Cards:
 
     def __str__(self) -> str:
         if isinstance(ranks(self), Lanes):
-            raise NotBranchFree('turns cards into text. To test one, write card == cards("QS")')
+            raise NotBranchFree(NO_TEXT)
         return " ".join(names_in(to_mask(self)))
 
     def __repr__(self) -> str:

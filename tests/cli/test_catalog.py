@@ -113,7 +113,7 @@ def test_a_strategy_that_cannot_run_does_not_hide_the_others():
     code, out, err = queensim("strategies mine.py")
     assert code == 2
     assert "mine.py:steady" in out
-    assert "Strategy loud calls print" in err
+    assert "(`print(view)`) calls print" in err
 
 
 @pytest.mark.parametrize(

@@ -11,20 +11,14 @@ from tests.strategies.tables import GAMES, replayed, shuffled, table_after
 
 COMPILED = [name for name in BUILT_IN_NAMES if name != "search"]
 TEXTS = [*COMPILED, "careful:mistakes=0.3", "search:worlds=32"]
-ANY, LOW, HIGH, CAREFUL, EXPERT = map(named, COMPILED)
 WHICH = Param(0, 0, len(COMPILED) - 1)
 
 
-def one_of_ours(view, which=WHICH):
-    if which == 0:
-        return ANY(view)
-    if which == 1:
-        return LOW(view)
-    if which == 2:
-        return HIGH(view)
-    return CAREFUL(view) if which == 3 else EXPERT(view)
-
-
+# Written out, because compiled code cannot index strategies. The loop keeps it off vectors.
+ASKED = {"__name__": "__main__", "WHICH": WHICH, **{name: named(name) for name in COMPILED}}
+BRANCHES = [f"  if which == {at}: return {name}(view)" for at, name in enumerate(COMPILED)]
+exec("\n".join(["def play(view, which=WHICH):", " for _ in view.legal:", *BRANCHES]), ASKED)
+one_of_ours = ASKED["play"]
 per_deal = strategy(name="ours_per_deal", passes=one_of_ours)(one_of_ours)
 python = strategy(name="ours_in_python", passes=one_of_ours, compile=False)(one_of_ours)
 

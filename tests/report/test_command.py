@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -110,7 +111,7 @@ def test_a_strategy_that_cannot_be_compiled_stops_it_at_once(monkeypatch):
     Path("loud.py").write_text(source)
     Path("small.toml").write_text(f'{SMALL}[[chart]]\nkind = "moons"\nseats = "loud.py"', "utf-8")
     monkeypatch.setattr("sim.runs.job.Job.play", lambda *_: pytest.fail("It played."))
-    assert "chart 2: Strategy loud calls input" in refusal("report small.toml")
+    assert re.search(r"chart 2: Strategy loud(.|\n)*calls input", refusal("report small.toml"))
 
 
 def test_another_persons_file_is_never_overwritten(monkeypatch):

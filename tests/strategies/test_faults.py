@@ -75,7 +75,9 @@ def misspells(view):
 
 def too_dynamic(view):
     options = {"low": lowest(view.legal), 2: None}
-    return options["low"] if view.trick else highest(view.legal)
+    for card in view.trick:
+        return options["low"] or card
+    return highest(view.legal)
 
 
 def own_dice(view):
@@ -101,39 +103,38 @@ def spells_cards(view):
 
 
 def uses_is(view):
-    return highest(view.legal) if view.led is NO_CARDS else lowest(view.legal)
+    return next((card for card in view.legal if card is NO_CARDS), lowest(view.legal))
 
 
 def inverts_a_bool(view):
-    return highest(view.legal) if ~(len(view.legal) > 2) else lowest(view.legal)
+    return next((card for card in view.legal if ~(len(view.legal) > 2)), lowest(view.legal))
 
 
 def negative_power(view):
-    return highest(view.legal) if 2**-view.trick_number > 0.1 else lowest(view.legal)
+    return next((card for card in view.legal if 2 ** -rank(card) > 0.1), lowest(view.legal))
 
 
 def differs_late_in_a_match(view, n=Param(0, 0, 1)):
-    spelt = n and view.totals[0] > 200 and f"{view.led}" == f"{view.legal}"
-    return highest(view.legal) if spelt else lowest(view.legal)
+    for card in view.legal:
+        if n and view.totals[0] > 200 and rank(card) * 2**62 * 4 > 0:
+            return card
+    return highest(view.legal)
 
 
 def rarely_unset(view):
-    if len(view.legal & CLUBS) < 7:
+    if sum(1 for card in view.legal if card in CLUBS) < 7:
         wanted = 1
     return highest(view.legal) if wanted else lowest(view.legal)
 
 
 def rarely_out_of_domain(view):
-    room = max(7 - len(view.legal & CLUBS), 0)
+    room = max(7 - sum(1 for card in view.legal if card in CLUBS), 0)
     return highest(view.legal) if math.log(room) > 1 else lowest(view.legal)
 
 
 def rarely_a_fraction(view):
-    return highest(view.legal) if 2 ** (6 - len(view.legal & CLUBS)) else lowest(view.legal)
-
-
-def generator(view):
-    return highest(view.legal) if sum(rank(card) for card in view.hand) > 50 else lowest(view.legal)
+    clubs = sum(1 for card in view.legal if card in CLUBS)
+    return highest(view.legal) if 2 ** (6 - clubs) else lowest(view.legal)
 
 
 def orders_cards(view):
@@ -155,12 +156,12 @@ def reads_history(view):
         (divides_by_zero, "ZeroDivisionError at .* card 1"),
         (misspells, "cannot be compiled, at .*line .* no attribute 'leagl'"),
         (too_dynamic, "cannot be compiled, at .*line .*compile=False"),
-        (own_dice, "uses random.*view.chance.*compile=False"),
-        (prints, "calls print.*compile=False"),
+        (own_dice, "uses random.*view.chance(.|\n)*compile=False"),
+        (prints, "calls print(.|\n)*compile=False"),
         (keeps_notes, "changes a variable outside itself"),
         (recurses, "calls itself"),
         (reads_history, "compile=False"),
-        (spells_cards, r'calls str.*cards\("QS"\)'),
+        (spells_cards, r'into text.*cards\("QS"\)'),
         (uses_is, "with `is`.*Write =="),
         (inverts_a_bool, "line .*Write `not`"),
         (negative_power, "other cards compiled than as Python"),
@@ -168,7 +169,6 @@ def reads_history(view):
         (rarely_unset, r"UnboundLocalError at .* deal \d+"),
         (rarely_out_of_domain, r"ValueError at .*math.log.* deal \d+"),
         (rarely_a_fraction, r"only when compiled.*2\.0 \*\* n"),
-        (generator, "square brackets"),
         (orders_cards, "compare rank"),
     ],
 )
@@ -225,14 +225,14 @@ def everyday_python(view):
         return best
 
 
-def hides_its_branch(view):
+def hides_its_loop(view):
     try:
-        return highest(view.legal) if view.trick_number > 5 else lowest(view.legal)
+        return next((card for card in view.legal if rank(card) > 5), highest(view.legal))
     except Exception:
         return lowest(view.legal)
 
 
-@pytest.mark.parametrize("function", [everyday_python, hides_its_branch])
+@pytest.mark.parametrize("function", [everyday_python, hides_its_loop])
 def test_everyday_python_compiles_and_agrees(function):
     fast, slow = strategy(function), strategy(compile=False)(function)
     assert sim.kit.explain(fast, "pikk-dama").startswith("play: per-deal")

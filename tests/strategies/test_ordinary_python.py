@@ -325,7 +325,7 @@ def blocks(*more):
     )
 
 
-@examples(14, shrink=False)
+@examples(16, shrink=False)
 @given(
     conditions, blocks(), blocks(), conditions, blocks("card = helper(view, x)"), st.integers(0, 6)
 )
@@ -339,7 +339,7 @@ def test_generated_programs_play_alike_at_every_speed(one, yes, no, other, rest,
     lines += ["def play(view):", *indented([*play, *rest, "return card"])]
     exec("\n".join(lines), space := {"__name__": "__main__"})
     expected = plays(check(space["play"], "vector", "pikk-dama"), "pikk-dama")
-    if draw < 2:  # Numba takes seconds for each.
+    if draw == 1:  # Numba takes seconds for each.
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(vector, "trace", lambda *_, **__: 1 / 0)
             player = strategy(name="deal-by-deal")(space["play"])

@@ -85,8 +85,6 @@ def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) 
         advice = f" {_USE_PYTHON}"
         if not isinstance(obstacle, NotBranchFree):  # Python's own words are the clearer.
             reason, place, advice = f"{type(obstacle).__name__}: {obstacle}".rstrip(". "), None, ""
-        elif re.search("text|history", str(obstacle)):  # The trace knew better.
-            reason, place = f"it {obstacle}", None
         where = quote_line(*place) if place else line
         raise SimError(
             f"Strategy {player.name} cannot be compiled, at {where}: {reason}.{advice}"

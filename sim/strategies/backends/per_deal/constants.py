@@ -9,6 +9,7 @@ from numba import types
 from numba.core import imputils
 from numba.core.typeconv import Conversion
 from numba.extending import (
+    intrinsic,
     models,
     overload,
     overload_method,
@@ -43,7 +44,8 @@ imputils.lower_cast(types.StringLiteral, KeyType)(
 )
 teach_on_masks([operator.eq], types.boolean, (KEY, KEY), lambda b, *k: b.icmp_signed("==", *k))
 teach_on_masks([operator.ne], types.boolean, (KEY, KEY), lambda b, *k: b.icmp_signed("!=", *k))
-teach_on_masks([hash], types.int64, [KEY], lambda _, key: key)
+_number = intrinsic(lambda _, key: (types.int64(KEY), lambda context, b, sig, given: given[0]))
+overload_method(KeyType, "__hash__")(lambda key: lambda key: _number(key))
 
 
 def constant_tuple(items: Iterable[object]) -> tuple[Any, ...]:

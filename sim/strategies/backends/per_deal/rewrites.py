@@ -4,7 +4,6 @@ Where Python raises or gives a fraction, Numba often goes on with a wrong number
 raises too, and the interpreter then says what happened.
 """
 
-import inspect
 import math
 import operator
 from collections.abc import Callable
@@ -14,23 +13,24 @@ from numba import types
 from numba.core import analysis, compiler, errors, ir, ir_utils, typed_passes, untyped_passes
 from numba.core.compiler import StateDict
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
-from numba.core.inline_closurecall import inline_closure_call
 from numba.core.ir import FunctionIR
-from numba.core.ir_utils import next_label
 from numba.core.postproc import PostProcessor
 from numba.extending import overload
 
 from sim.compiler.jit import inlined
-from sim.strategies.backends.per_deal.constants import Constants
+from sim.engine.cards import NO_TEXT
+from sim.strategies.backends.per_deal.closures import (
+    callee_of,
+    calling,
+    constant_in,
+    loop_over_keys,
+    write_out_closures,
+)
 from sim.strategies.backends.per_deal.idioms import (
     BUILT_INS,
     FOLDS,
-    KEYED,
-    Fold,
     Function,
-    sort_in_place,
 )
-from sim.strategies.branching import best
 
 _GIVE_PLAIN_VALUES: list[Function] = [
     len,
@@ -58,6 +58,7 @@ def _check_shift(steps: int) -> None:
 def _check_power(result: float, exponent: float) -> None: ...
 def _check_finite(result: float) -> None: ...
 def _check_identity(one: object, other: object) -> None: ...
+def _check_text(value: object) -> None: ...
 def _check_inverted(value: float) -> None: ...
 
 
@@ -82,26 +83,18 @@ def _inverted(value: types.Type) -> Callable[..., None]:
     return lambda value: None
 
 
+@overload(_check_text, strict=False)
+def _text(value: types.Type) -> Callable[..., None]:
+    if not isinstance(types.unliteral(value), types.Integer | types.UnicodeType):
+        raise errors.TypingError(f"queensim: it {NO_TEXT}")
+    return lambda value: None
+
+
 @overload(_check_identity, strict=False)
 def _identity(one: types.Type, other: types.Type) -> Callable[..., None]:
     if not any(isinstance(each, types.NoneType | types.EnumMember) for each in (one, other)):
         raise errors.TypingError("queensim: it compares with `is`. Write ==")
     return lambda one, other: None
-
-
-def _constant(value: ir.AbstractRHS) -> Any:
-    return value.value if isinstance(value, ir.Const | ir.Global | ir.FreeVar) else None
-
-
-def _callee(code: FunctionIR, value: ir.AbstractRHS) -> Any:
-    """The global function that an expression calls, if it calls one."""
-    if not isinstance(value, ir.Expr) or value.op != "call":
-        return None
-    found = ir_utils.guard(ir_utils.get_definition, code, value.func)
-    if isinstance(found, ir.Expr) and found.op == "getattr":
-        owner = ir_utils.guard(ir_utils.get_definition, code, found.value)
-        return getattr(_constant(owner), found.attr, None)
-    return _constant(found)
 
 
 def _may_be_plain(code: FunctionIR, variable: ir.Var, seen: frozenset[str] = frozenset()) -> bool:
@@ -111,14 +104,14 @@ def _may_be_plain(code: FunctionIR, variable: ir.Var, seen: frozenset[str] = fro
         if isinstance(value, ir.Var):
             return _may_be_plain(code, value, seen | {variable.name})
         if not isinstance(value, ir.Expr):
-            return isinstance(_constant(value), int | float)
+            return isinstance(constant_in(value), int | float)
         if value.op in ("binop", "inplace_binop"):
             return value.fn in (operator.contains, operator.is_) or (
                 plain(value.lhs) and plain(value.rhs)
             )
         if value.op == "unary":
             return value.fn is operator.not_ or plain(value.value)
-        return _callee(code, value) in _GIVE_PLAIN_VALUES
+        return callee_of(code, value) in _GIVE_PLAIN_VALUES
 
     return variable.name not in seen and any(map(plain, code._definitions[variable.name]))
 
@@ -127,7 +120,7 @@ def _check_after(code: FunctionIR, assignment: ir.Assign) -> tuple[Any, ...] | N
     """The check that it needs, as a function and its arguments."""
     value, result = assignment.value, assignment.target
     operates = isinstance(value, ir.Expr) and value.op in ("unary", "binop", "inplace_binop")
-    operation, callee = value.fn if operates else None, _callee(code, value)
+    operation, callee = value.fn if operates else None, callee_of(code, value)
     if operation in (operator.pow, operator.ipow):
         return _check_power, result, value.rhs
     if operation in (operator.lshift, operator.ilshift, operator.rshift, operator.irshift):
@@ -136,21 +129,13 @@ def _check_after(code: FunctionIR, assignment: ir.Assign) -> tuple[Any, ...] | N
         return _check_inverted, value.value
     if operation in (operator.is_, operator.is_not):
         return _check_identity, value.lhs, value.rhs
+    if callee in (str, repr) and value.args:  # F-strings come here too.
+        return _check_text, value.args[0]
     if callee is pow and len(value.args) == 2:
         return _check_power, result, value.args[1]
     if getattr(callee, "__module__", None) == "math":
         return _check_finite, result
     return None
-
-
-def _call(
-    block: ir.Block, place: ir.Loc, function: Callable[..., None], *arguments: ir.Var
-) -> list[ir.Assign]:
-    name, result = block.scope.make_temp(place), block.scope.make_temp(place)
-    return [
-        ir.Assign(ir.Global(function.__name__, function, place), name, place),
-        ir.Assign(ir.Expr.call(name, list(arguments), (), place), result, place),
-    ]
 
 
 def _check_arithmetic(code: FunctionIR) -> None:
@@ -159,7 +144,7 @@ def _check_arithmetic(code: FunctionIR) -> None:
         for statement in statements:
             block.body.append(statement)
             if isinstance(statement, ir.Assign) and (check := _check_after(code, statement)):
-                block.body += _call(block, statement.loc, *check)
+                block.body += calling(block, statement.loc, *check)
 
 
 def _read_before_set(blocks: dict[int, ir.Block]) -> set[str]:
@@ -190,100 +175,8 @@ def _check_locals(code: FunctionIR) -> None:
             if target:
                 named.remove(target)
             for name in filter(flags.__contains__, named):
-                block.body += _call(block, statement.loc, _require, flags[name])
+                block.body += calling(block, statement.loc, _require, flags[name])
             block.body += [statement, mark(target, True)] if target in flags else [statement]
-
-
-def _written_out(code: FunctionIR, call: ir.Expr) -> ir.Expr | Function | None:
-    """The function to write in place of a call. A method's owner becomes its first argument."""
-    called, keyed = (
-        ir_utils.guard(ir_utils.get_definition, code, call.func),
-        "key" in dict(call.kws),
-    )
-    if isinstance(called, ir.Expr) and called.op == "make_function":
-        return called
-    if isinstance(called, ir.Expr) and called.op == "getattr" and called.attr == "sort" and keyed:
-        call.args = [called.value]
-        return sort_in_place
-    callee = _callee(code, call)
-    wanted = len(call.args) == 1 if keyed else callee is best
-    return next((KEYED[each] for each in KEYED if each is callee and wanted), None)
-
-
-def _fold_for(code: FunctionIR, items: ir.Var) -> Fold | None:
-    """If a generator goes straight to a function that folds it, that call is left to finish."""
-    for block in code.blocks.values():
-        for at, step in enumerate(block.body):
-            call = step.value if isinstance(step, ir.Assign) else None
-            fold = next((FOLDS[each] for each in FOLDS if each is _callee(code, call)), None)
-            if call and fold and items in call.args[:1] and not call.kws:
-                if len(call.args) > 1 and _callee(code, call) is not next:
-                    return None
-                *first, last = _call(block, step.loc, fold.finish, *call.args)
-                block.body[at : at + 1] = [*first, ir.Assign(last.value, step.target, step.loc)]
-                return fold
-    return None
-
-
-def _collect(code: FunctionIR, caller: ir.Block, body: dict[int, ir.Block], items: ir.Var) -> None:
-    """Make a generator that has been written in place fold into `items`, or list them there."""
-    fold, place = _fold_for(code, items), items.loc
-    start = ir.Const(fold.start, place) if fold else ir.Expr.build_list([], place)
-    caller.body.insert(-1, ir.Assign(start, items, place))
-    [end] = {to for block in body.values() for to in block.terminator.get_targets()} - set(body)
-    for block in body.values():
-        statements, block.body = block.body, []
-        for step in statements:
-            value = step.value if isinstance(step, ir.Assign) else None
-            if not isinstance(value, ir.Yield):
-                block.body += [] if value and step.target is items else [step]  # Not its `return`.
-            elif fold:
-                block.body += _call(block, place, fold.step, items, value.value)
-                block.body.append(ir.Assign(block.body[-1].target, items, place))
-                block.body += _call(block, place, fold.done, items)
-                block.body.append(ir.Branch(block.body[-1].target, end, to := next_label(), place))
-                block = code.blocks[to] = ir.Block(block.scope, place)
-            else:
-                add = block.scope.make_temp(place)
-                block.body.append(ir.Assign(ir.Expr.getattr(items, "append", place), add, place))
-                call = ir.Expr.call(add, [value.value], (), place)
-                block.body.append(ir.Assign(call, step.target, place))
-
-
-def _write_out_closures(code: FunctionIR) -> None:
-    """Numba cannot pass on a lambda that reads `view`, so each loop is brought to its lambda."""
-    space, changed = code.func_id.func.__globals__, False
-    while True:
-        calls = (
-            (block, at, found)
-            for block in code.blocks.values()
-            for at, statement in enumerate(block.body)
-            if isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Expr)
-            if statement.value.op == "call" and (found := _written_out(code, statement.value))
-        )
-        block, at, function = next(calls, (None, 0, None))
-        if block is None:
-            break
-        result, changed = block.body[at].target, True
-        body, _ = inline_closure_call(code, space, block, at, function)
-        if isinstance(function, ir.Expr) and function.code.co_flags & inspect.CO_GENERATOR:
-            _collect(code, block, body, result)
-        code._definitions = ir_utils.build_definitions(code.blocks)
-    if changed:  # The closures themselves are no longer needed.
-        ir_utils.dead_code_elimination(code)
-        code.blocks = ir_utils.rename_labels(code.blocks)
-
-
-def _loop_over_keys(code: FunctionIR) -> None:
-    """A loop over a dict of constants is one over its keys."""
-    for block in code.blocks.values():
-        for step in list(block.find_insts(ir.Assign)):
-            if isinstance(step.value, ir.Expr) and step.value.op == "getiter":
-                table = _constant(ir_utils.guard(ir_utils.get_definition, code, step.value.value))
-                if isinstance(table, Constants):
-                    keys = step.value.value = block.scope.make_temp(step.loc)
-                    named = ir.Assign(ir.Global("keys", table.keys, step.loc), keys, step.loc)
-                    block.body.insert(block.body.index(step), named)
 
 
 class _Rewriting(FunctionPass):
@@ -303,7 +196,7 @@ class _Rewriting(FunctionPass):
 
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Keys(_Rewriting):
-    _name, rewrites = "queensim_keys", (_write_out_closures, _loop_over_keys)
+    _name, rewrites = "queensim_keys", (write_out_closures, loop_over_keys)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

@@ -112,7 +112,7 @@ class Translator:
                     raise ValueError
                 return choice
 
-            return self._compiled(traced)
+            return numba.njit(inline="always")(traced)  # Else its code is optimized once more.
         code, values = code_of(player), values_of(player, self._game.rules.game)
         given = code.arguments(code.function(passing), values).values()
         arguments = tuple(_as_constant(each) for each in given)
