@@ -10,7 +10,7 @@ from sim.charts.draw import forms
 from sim.charts.sources import Frames, Rows, caption, is_summary, measure, series_of
 from sim.charts.wording import amount, beyond, listed, number, share, widest
 from sim.common.text import counted
-from sim.games.rules import FindQueenRules
+from sim.games.pile import FindQueenRules
 from sim.stats.estimates import rate_of
 from sim.studies.exact import exact
 

@@ -11,8 +11,8 @@ from sim.common.errors import SimError, shown
 from sim.common.inputs import Attrs
 from sim.common.text import borrowed_passes, counted
 from sim.games.in_words import rules_text
+from sim.games.pile import FindQueenRules
 from sim.games.presets import read_rules
-from sim.games.rules import FindQueenRules
 from sim.runs.dealers import copies_in
 from sim.runs.kinds import kind_of
 from sim.runs.measures import Weights
@@ -33,6 +33,8 @@ class Run:
         self.seats = list(attrs.get("seats") or ())
         self.remarks = borrowed_passes(attrs)
         self.seed, self.given, self.size = attrs["seed"], attrs.get("given"), size
+        if "totals" in attrs:
+            self.game += f", from {', '.join(map(str, attrs['totals']))}"
         self.copies = copies_in(attrs)
         self.variants = ("", "")  # In a paired experiment, seat 0 in each of the two runs.
         self.first: Hashable = 0  # The label of its frame's first row.

@@ -1,5 +1,6 @@
 """The options that commands share. Numbers arrive as text, and are read like those from Python."""
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -35,6 +36,9 @@ Given = Annotated[
     option("--given", "TEXT", "A seat's cards and suit lengths: '0: QS 2S spades=3'. Repeatable."),
 ]
 DealFile = Annotated[Path | None, option("--deal-file", "FILE", "Play the deals in this file.")]
+Totals = Annotated[
+    str | None, option("--totals", "N,N,...", "Start each match from these totals, by seat.")
+]
 Format = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print.")]
 
 
@@ -72,6 +76,9 @@ def spread_values(arguments: Sequence[str]) -> list[str]:
     spread: list[str] = []
     flag = None
     for word in arguments:
+        if re.fullmatch(r"[-+−]?\d[\d,;+−-]*", word) and spread[-2:-1] == ["--totals"]:
+            spread[-1] += f",{word}"  # As in `--totals 80 60 55 40`.
+            continue
         if word.startswith("-") or (flag and _is_game(word)):
             flag = word if word in _TAKE_SEVERAL else None
         elif flag and spread[-1] != flag:

@@ -146,6 +146,7 @@ def replay(
     rule: options.Rule = None,
     given: options.Given = None,
     deal_file: options.DealFile = None,
+    totals: options.Totals = None,
     stored: From = None,
     style: options.Format = Style.TABLE,
 ) -> None:
@@ -166,14 +167,16 @@ def replay(
     if stored is not None:
         from sim.storage.stored_job import stored_job
 
-        if game is not None or seed is not None or rule:
-            raise SimError("--from supplies the game, the rules and the seed: leave them out.")
+        if game is not None or seed is not None or rule or totals:
+            raise SimError("--from supplies the game, rules, totals and seed: leave them out.")
         job = stored_job(stored, unit, number, seats or None, cards)
     elif game is None:
         raise SimError("Name the run: GAME and its --seed, or --from and where it is stored.")
     else:
         rules = read_pairs(rule)
-        job = make_job(game, seats=seats or None, rules=rules, seed=seed, given=cards, unit=unit)
+        job = make_job(
+            game, seats=seats or None, rules=rules, seed=seed, given=cards, totals=totals, unit=unit
+        )
         if seed is None:
             raise SimError("Give the run's --seed, which it printed and put in frame.attrs.")
     if job.dealer and job.dealer.size is not None and number >= job.dealer.size:

@@ -36,6 +36,7 @@ def run(
     seed: options.Seed = None,
     given: options.Given = None,
     deal_file: options.DealFile = None,
+    totals: options.Totals = None,
     out: Out = None,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
@@ -48,6 +49,7 @@ def run(
     """
     cards = read_given(given, deal_file)
     table: dict[str, Any] = {"seats": seats or None, "rules": read_pairs(rule), "seed": seed}
+    table["totals"] = totals
     if out is None:
         from sim.runs.job import make_job
         from sim.runs.simulate import read_size, summary_of

@@ -58,6 +58,7 @@ def compare(
     field: Field = None,
     deals: options.Deals = None,
     matches: Matches = None,
+    totals: options.Totals = None,
     until: Annotated[str | None, option("--until", "decided", "Stop at the first verdict.")] = None,
     precision: Annotated[
         str | None, option("--precision", "X", "Stop once the interval is within ±X.")
@@ -79,6 +80,7 @@ def compare(
 
     asked = _shared(rule, seed, threads, scheduler) | {"given": read_given(given, deal_file)}
     asked |= {"until": until, "precision": precision, "margin": margin, "seat": seat}
+    asked["totals"] = totals
     found = compare(game, a, b, field or None, deals=deals, matches=matches, **asked)
     if style == Style.CSV:  # One row, so that the results of many commands make a table.
         import pandas as pd
@@ -102,6 +104,7 @@ def tournament(
     ],
     deals: options.Deals = None,
     matches: Matches = None,
+    totals: options.Totals = None,
     rule: options.Rule = None,
     seed: options.Seed = None,
     given: options.Given = None,
@@ -114,7 +117,7 @@ def tournament(
     from sim.studies.tournament import tournament
 
     asked = _shared(rule, seed, threads, scheduler) | {"given": read_given(given, deal_file)}
-    found = tournament(game, strategies, deals=deals, matches=matches, **asked)
+    found = tournament(game, strategies, deals=deals, matches=matches, totals=totals, **asked)
     _show(found, "ranking", style, more=("matrix", "pairs"))
 
 
@@ -133,6 +136,7 @@ def sweep(
     field: Field = None,
     deals: options.Deals = None,
     matches: Matches = None,
+    totals: options.Totals = None,
     rule: options.Rule = None,
     seed: options.Seed = None,
     given: options.Given = None,
@@ -145,7 +149,7 @@ def sweep(
     from sim.studies.sweep import sweep
 
     asked = _shared(rule, seed, threads, scheduler) | {"given": read_given(given, deal_file)}
-    asked |= {"deals": deals, "matches": matches}
+    asked |= {"deals": deals, "matches": matches, "totals": totals}
     found = sweep(game, read_pairs(grid, "The grid's"), strategy or None, field or None, **asked)
     _show(found, "frame", style)
 

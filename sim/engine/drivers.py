@@ -138,10 +138,13 @@ def play_deals(
 
 
 @inlined
-def _start_match(block: Array, vector: int, lane: int, number: int, live: bool) -> None:
+def _start_match(
+    block: Array, vector: int, lane: int, number: int, live: bool, totals: Array
+) -> None:
     _put(block, vector, _NUMBER, lane, number)
-    _put(block, vector, _TOTALS, lane, 0)
-    _put(block, vector, _TOTALS + 4, lane, 0)
+    for seat, total in enumerate(totals):
+        block[vector, _TOTALS + 2 * seat, lane] = total
+        block[vector, _TOTALS + 2 * seat + 1, lane] = total >> 16
     block[vector, _ROUND, lane] = block[vector, _CYCLE, lane] = block[vector, _DUE, lane] = 0
     block[vector, _LIVE, lane] = 15 if live else 0
 
@@ -152,19 +155,20 @@ def play_matches(
     block: Array,
     first: int,
     count: int,
+    totals: Array,
     wide: Array,
     small: Array,
     place: int,
     stop: Array,
 ) -> int:
-    """Play `count` matches. A lane whose match is over starts the next, so that none idles.
+    """Play `count` matches from these totals. A lane whose match is over starts the next.
 
     `wide` gets the deals and the four totals; `small` whether it finished, and the winners' bits.
     """
     lanes = min(VECTORS, (count + LANES - 1) // LANES) * LANES
     playing = np.arange(lanes)
     for at in range(lanes):
-        _start_match(block, at // LANES, at % LANES, first + at, at < count)
+        _start_match(block, at // LANES, at % LANES, first + at, at < count, totals)
     started, ended = lanes, 0
     while ended < count:
         if stop[0]:
@@ -183,7 +187,7 @@ def play_matches(
                 wide[0, row] = block[vector, _ROUND, lane]
                 small[0, row] = -block[vector, _FINISHED, lane]
                 small[1, row] = block[vector, _WINNERS, lane]
-                _start_match(block, vector, lane, first + started, started < count)
+                _start_match(block, vector, lane, first + started, started < count, totals)
                 playing[at] = started
                 started += 1
                 ended += 1

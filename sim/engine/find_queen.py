@@ -7,7 +7,7 @@ from sim.compiler.record import Flag, Several, Whole
 from sim.engine.cards import where
 from sim.engine.schedule import REPEAT, Step, Steps
 from sim.engine.streams import CARDS_KEY, DITHER, DRAWS, Stream, scale
-from sim.games.rules import MORE_DRAWS, FindQueenRules
+from sim.games.pile import MORE_DRAWS, FindQueenRules
 
 KINDS = ("queen", "8S", "9H", "king", "jack", "joker", "blank")
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ValidationInfo
 
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.inputs import whole_number
-from sim.games.cards import NAMES
+from sim.games.cards import NAMES, RANKS, SUIT_NAMES, SUIT_SYMBOLS, SUITS
 from sim.games.notation import read_card
 
 # Scores are worked out in 16-bit lanes.
@@ -75,11 +75,31 @@ def card_point_pairs(value: object) -> list[tuple[Any, Any]]:
     raise SimError(f"card_points must give cards their points, as in JD:-10, not {shown(value)}.")
 
 
-def read_card_points(pairs: Iterable[tuple[Any, Any]]) -> dict[str, int]:
+def card_or_suit(typed: object) -> str:
+    """The name of a card, or of a suit given as "hearts", "heart", "H" or "♥"."""
+    word = fold(typed).strip("\ufe0e\ufe0f") if isinstance(typed, str) else ""
+    for suit, letter, symbol in zip(SUIT_NAMES, SUITS, SUIT_SYMBOLS, strict=True):
+        if word in (suit, suit[:-1], letter.lower(), symbol):
+            return suit
+    if len(word) > 3 and word.isalpha():
+        return match_name(typed, SUIT_NAMES, "suit")
+    return NAMES[read_card(typed)]
+
+
+def named_points(pairs: Iterable[tuple[object, object]]) -> dict[str, int]:
+    """The points of each card or suit that is named."""
     points: dict[str, int] = {}
-    for card, worth in pairs:
-        name = NAMES[read_card(card)]
-        if name in points:
+    for typed, worth in pairs:
+        if (name := card_or_suit(typed)) in points:
             raise SimError(f"card_points names {name} twice.")
         points[name] = whole_number(worth, f"card_points for {name}", -MOST_POINTS, MOST_POINTS)
     return points
+
+
+def by_card(points: Mapping[str, int]) -> dict[str, int]:
+    """A suit's points go to each of its cards, but those that are named singly."""
+    suits = [
+        (letter, suit) for letter, suit in zip(SUITS, SUIT_NAMES, strict=True) if suit in points
+    ]
+    whole = {rank + letter: points[suit] for letter, suit in suits for rank in RANKS}
+    return whole | {name: worth for name, worth in points.items() if name not in SUIT_NAMES}

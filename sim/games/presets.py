@@ -7,8 +7,9 @@ from pydantic import ValidationError
 
 from sim.common.errors import SimError, match_name, shown
 from sim.games.cards import NUMBERS, RANKS
-from sim.games.options import card_point_pairs, is_off, read_card_points
-from sim.games.rules import FindQueenRules, Rules, TrickRules
+from sim.games.options import by_card, card_point_pairs, is_off, named_points
+from sim.games.pile import FindQueenRules
+from sim.games.rules import Rules, TrickRules
 
 FIND_QUEEN = "find-queen"
 _FULL_CYCLE = ("left", "right", "across", "none")
@@ -85,7 +86,7 @@ def option_name(game: str, name: object) -> str:
     return match_name(name, [each for each in model.model_fields if each != "game"], f"{game} rule")
 
 
-def _overrides(game: str, rules: object) -> dict[str, Any]:
+def read_overrides(game: str, rules: object) -> dict[str, Any]:
     if not isinstance(rules, Mapping):
         raise SimError(
             f"rules must be a mapping such as {{'passing': 'none'}}, not {shown(rules)}."
@@ -112,7 +113,7 @@ def _trick_options(game: str, overrides: dict[str, Any]) -> dict[str, Any]:
     preset = TRICK_GAMES[game]
     if not all(is_off(overrides.get(ending)) for ending in ("target", "match_deals")):
         preset = preset | {"target": None, "match_deals": None}
-    points = preset["card_points"] | read_card_points(overrides.get("card_points", []))
+    points = preset["card_points"] | by_card(named_points(overrides.get("card_points", [])))
     # One spelling for one rule set: pack order, and a zero only where it overrides the game.
     listed = [card for card in NUMBERS if points.get(card) or card in preset["card_points"]]
     return preset | overrides | {"card_points": {card: points[card] for card in listed}}
@@ -121,7 +122,7 @@ def _trick_options(game: str, overrides: dict[str, Any]) -> dict[str, Any]:
 def read_rules(game: object, rules: object = None) -> Rules:
     """The full rules of `game` with the overrides in `rules`."""
     name = game_name(game)
-    overrides = _overrides(name, {} if rules is None else rules)
+    overrides = read_overrides(name, {} if rules is None else rules)
     try:
         if name == FIND_QUEEN:
             return FindQueenRules(game=name, **overrides)

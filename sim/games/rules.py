@@ -1,6 +1,7 @@
 """Rule sets as validated data. `docs/games.md` explains each option."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
@@ -11,6 +12,7 @@ from sim.games.options import MOST_POINTS, between, one_of, read_cycle, read_swi
 # Keeps a match's totals inside 32 bits.
 LONGEST_MATCH = 30_000
 MOST_TOTAL = MOST_POINTS * LONGEST_MATCH
+MOST_START = 100_000_000  # A total that is given, and not played for.
 
 Switch = Annotated[bool, BeforeValidator(read_switch)]
 Points = Annotated[int, between(-MOST_POINTS, MOST_POINTS)]
@@ -23,9 +25,21 @@ class Rules(BaseModel):
 
     game: str
 
-    def options(self) -> dict[str, Any]:
-        """Every option, as plain data that gives the same rules when passed back."""
+    # Options that came after stored format 1. A result names them only where they are in use.
+    newer: ClassVar[tuple[str, ...]] = ()
+
+    def all_options(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"game"})
+
+    def options(self) -> dict[str, Any]:
+        """What a result records: plain data that gives the same rules when passed back."""
+        fields = type(self).model_fields
+        unused = {name for name in self.newer if getattr(self, name) == fields[name].default}
+        return self.model_dump(mode="json", exclude={"game", *unused})
+
+    @property
+    def fits_format_1(self) -> bool:
+        return self.options().keys().isdisjoint(self.newer)
 
     def __hash__(self) -> int:
         return hash(repr(self.__dict__))
@@ -48,12 +62,16 @@ class TrickRules(Rules):
     trick_points: Points = 0
     card_points: dict[str, int]
     no_trick_bonus: Points = 0
-    moon: Annotated[str, one_of("others", "flip", "none")] = "none"
+    moon: Annotated[str, one_of("others", "flip", "choose", "none")] = "none"
+    moon_points: Annotated[int | None, between(1, MOST_POINTS, optional=True)] = None
+    sun_points: Annotated[int | None, between(1, MOST_POINTS, optional=True)] = None
     target: Annotated[int | None, between(-MOST_TOTAL, MOST_TOTAL, optional=True)] = None
+    reset_to: Annotated[int | None, between(-MOST_START, MOST_START, optional=True)] = None
     match_deals: Annotated[int | None, between(1, LONGEST_MATCH, optional=True)] = None
     ties: Annotated[str, one_of("share", "play-on")] = "share"
     max_deals: Annotated[int, between(1, LONGEST_MATCH)] = 1000
 
+    newer = "moon_points", "sun_points", "reset_to"
     __hash__ = Rules.__hash__
 
     @model_validator(mode="after")
@@ -65,6 +83,11 @@ class TrickRules(Rules):
                 f"card_points, 13 × trick_points and no_trick_bonus come to {most:,} points a "
                 f"deal, signs aside; above {MOST_POINTS:,} a score could overflow. Scale them down."
             )
+        for name in ("moon_points", "sun_points"):
+            if (points := getattr(self, name)) and most - abs(self.stake) + points > MOST_POINTS:
+                raise SimError(f"With {name}={points:,} a score could pass {MOST_POINTS:,}.")
+        if self.reset_to is not None and self.target is None:
+            raise SimError("reset_to needs a target: it replaces a total that equals the target.")
         if self.target == 0:
             raise SimError("target cannot be 0, where every match starts. Give a total, or none.")
         return self
@@ -80,6 +103,23 @@ class TrickRules(Rules):
         return [card for card, points in self.card_points.items() if points * self.sign < 0]
 
     @property
+    def stake(self) -> int:
+        """What the penalty cards are worth together."""
+        return sum(self.card_points[card] for card in self.penalty_cards)
+
+    def moon_stake(self, *, sun: bool = False) -> int:
+        """What stands in for that in a moon; in a sun, the shooter took every trick too."""
+        points = (self.sun_points if sun else None) or self.moon_points
+        return -self.sign * points if points and self.stake else self.stake
+
+    def reaches_target(self, totals: Sequence[int]) -> bool:
+        return bool(self.target) and any(total / (self.target or 1) >= 1 for total in totals)
+
+    @property
+    def fits_format_1(self) -> bool:
+        return super().fits_format_1 and self.moon != "choose"
+
+    @property
     def has_pass(self) -> bool:
         """Whether any deal of the cycle has a pass."""
         return set(self.passing) != {"none"}
@@ -92,33 +132,3 @@ class TrickRules(Rules):
         """How many seats on, in order of play, this pass sends the cards."""
         clockwise = {"none": 0, "left": 1, "across": 2, "right": 3}[passing]
         return clockwise if self.direction == "clockwise" else -clockwise % SEATS
-
-
-class FindQueenRules(Rules):
-    """The options of Find Queen."""
-
-    players: Annotated[int, between(2, 5)] = 4
-    jokers: Annotated[int, between(0, 4)] = 2
-    revival: Annotated[str, one_of("last-returns", "both-return", "none")] = "last-returns"
-
-    __hash__ = Rules.__hash__
-
-    @property
-    def pile(self) -> dict[str, int]:
-        """How many cards of each kind the pile starts with."""
-        special = {"queen": 4, "8S": 1, "9H": 1, "king": 4, "jack": 4}
-        return special | {"joker": self.jokers, "blank": 52 - sum(special.values())}
-
-    @property
-    def spare_queens(self) -> int:
-        """The first queens drawn are harmless, so that one player more than deadly queens sits."""
-        return 5 - self.players
-
-    @property
-    def queens_returned(self) -> int:
-        """How many queens go back when a doomed player draws another."""
-        return 2 if self.revival == "both-return" else 1
-
-
-# The draws that a card adds in Find Queen. Only a spare queen and the first joker count.
-MORE_DRAWS = {"joker": 5, "8S": 4, "9H": 3, "king": 2, "queen": 2, "jack": 1}

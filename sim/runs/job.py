@@ -27,6 +27,7 @@ from sim.players.loading import read_seats
 from sim.runs.dealers import Dealer, Repeats, read_given
 from sim.runs.kinds import kind_of
 from sim.runs.kinds.kind import Kind
+from sim.runs.kinds.matches import Totals, read_totals
 from sim.runs.outputs import Outputs
 from sim.strategies.backends.agreement import CORNERS
 from sim.strategies.backends.python import Fault, raise_waiting
@@ -50,6 +51,7 @@ class Job:
     seed: int
     unit: str = "deals"  # Or "matches", or "plays": deals with every card recorded.
     dealer: Dealer | None = None
+    totals: Totals = None
     interpret: bool = False  # Run users' strategies as Python, to explain a fault.
 
     def __getstate__(self) -> Attrs:
@@ -58,7 +60,7 @@ class Job:
 
     @functools.cached_property
     def kind(self) -> Kind:
-        return kind_of(self.rules, self.unit)
+        return kind_of(self.rules, self.unit, self.totals)
 
     @property
     def game(self) -> Game:
@@ -101,6 +103,7 @@ class Job:
             "seats": [str(seat) for seat in self.seats],
             "strategies": [described[seat] for seat in self.seats],
             "given": None if self.dealer is None else self.dealer.text(),
+            **({} if self.totals is None else {"totals": list(self.totals)}),
             "seed": self.seed,
             "version": __version__,
         }
@@ -159,6 +162,7 @@ class Job:
         words += ["--seats", *(seats if len(set(seats)) > 1 else seats[:1])] if seats else []
         for name, text in changed_options(self.rules).items():
             words += ["--rule", f"{name}={text}"]
+        words += [] if self.totals is None else [f"--totals={','.join(map(str, self.totals))}"]
         return shlex.join(words + ([] if self.dealer is None else self.dealer.arguments()))
 
 
@@ -169,9 +173,12 @@ def make_job(
     rules: object = None,
     seed: object = None,
     given: object = None,
+    totals: object = None,
     unit: str = "deals",
 ) -> Job:
     """A job from a user's arguments, every one of them checked."""
+    if totals is not None and unit != "matches":
+        raise SimError("totals are where a match starts, so they need matches, not deals.")
     if unit != "deals" or given is not None:
         purpose = {"matches": "A match", "plays": "A frame of plays"}.get(unit, "Giving cards")
         found: Rules = read_trick_rules(game, rules, purpose=purpose)
@@ -181,6 +188,7 @@ def make_job(
         if seats is not None:
             raise SimError(f"{found.game} has no decisions, so it takes no strategies.")
         return Job(found, (), read_seed(seed))
-    kind_of(found, unit)  # Refuses a match without an ending.
+    start = read_totals(totals)
+    kind_of(found, unit, start)  # Refuses a match that has no ending, or is over.
     dealer = None if given is None else read_given(given)
-    return Job(found, read_seats(seats), read_seed(seed), unit, dealer)
+    return Job(found, read_seats(seats), read_seed(seed), unit, dealer, start)

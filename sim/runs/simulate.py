@@ -102,11 +102,15 @@ def matches(
     seats: Seats = None,
     rules: Options = None,
     seed: int | None = None,
+    totals: Sequence[int] | str | None = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
-    """Play whole matches of a trick game and return a frame with a row for each."""
-    job = make_job(game, seats=seats, rules=rules, seed=seed, unit="matches")
+    """Play whole matches of a trick game and return a frame with a row for each.
+
+    With `totals`, each starts from those, by seat. The dealer and the passes start as usual.
+    """
+    job = make_job(game, seats=seats, rules=rules, seed=seed, totals=totals, unit="matches")
     frame = _frame(job, matches, threads, scheduler)
     warn_unfinished(job, len(frame) - int(frame["finished"].sum()), len(frame))
     return frame

@@ -84,12 +84,14 @@ def sums_of(line: Array, *, small: bool = False) -> Sums:
 
 @compiled
 def _count(
-    small: Array, size: int, lines: Array, weights: Array, offset: int, cells: Array
+    small: Array, size: int, lines: Array, weights: Array, cell: Array, cells: Array
 ) -> None:
-    """Count the deals in each cell of a table, whose axes are some of the lines."""
-    cell = np.full(size, offset, np.uint16)
+    """Count the deals in each cell of a table, whose axes are some of the lines.
+
+    `cell` starts as the place of the cell in which all are zero.
+    """
     for axis in range(len(lines)):
-        line, weight = small[lines[axis]], np.int16(weights[axis])
+        line, weight = small[lines[axis]], cell.dtype.type(weights[axis])
         for deal in range(size):
             cell[deal] += line[deal] * weight
     for deal in range(size):
@@ -128,7 +130,7 @@ class Tallier:
         self._lines = np.array([layout.small.index(name) for name in grouped])
         self._weights = np.array(np.empty(self._shape, np.int8).strides)
         self._offset = -int(self._weights @ [each.low for each in fields])
-        assert np.prod(self._shape) <= 2**16
+        self._index = np.uint16 if np.prod(self._shape) <= 2**16 else np.uint32
         own = (each.measure for each in kind.summary if not each.grouping)
         lines = (each.line(seat) for each in own for seat in range(kind.seats))
         self._summed = {name: layout.fields[name].high < 2**15 for name in lines}
@@ -136,7 +138,8 @@ class Tallier:
     def tally(self, outputs: Outputs, size: int | None = None) -> Tally:
         lines, cells = outputs.named(size), np.zeros(self._shape, np.int64)
         count = outputs.size if size is None else size
-        _count(outputs.small, count, self._lines, self._weights, self._offset, cells.reshape(-1))
+        cell = np.full(count, np.int64(self._offset).astype(self._index))
+        _count(outputs.small, count, self._lines, self._weights, cell, cells.reshape(-1))
         return Tally({n: sums_of(lines[n], small=is_) for n, is_ in self._summed.items()}, cells)
 
     def _rows(

@@ -12,7 +12,7 @@ from sim.engine.tricks.history import plays_of
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import NOBODY, PLIES, Deal
 from sim.games.cards import NAMES, SEATS, mask_of, names_in
-from sim.games.rules import FindQueenRules
+from sim.games.pile import FindQueenRules
 from sim.runs.job import Job
 from sim.runs.kinds.matches import Matches
 from sim.stepwise.stepping import KEEPING, choose, seat_to_choose
@@ -96,6 +96,7 @@ def replay_deals(job: Job, number: int) -> Iterator[Transcript]:
     if not isinstance(job.kind, Matches):
         yield _transcript(job, game, deal, number)
         return
+    deal.totals = job.kind.totals
     while not deal.over:
         found = _transcript(job, game, deal, int(deal.round))
         if found.fault:

@@ -16,7 +16,7 @@ from sim.runs.tally import Tally, tallier_of
 from sim.strategies.backends.fingerprint import had_version
 from sim.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Number = Annotated[int, Field(ge=0, le=MOST_DEALS)]
 Size = Annotated[int, Field(ge=1, le=MOST_DEALS)]
 Labelled = TypeVar("Labelled", bound="Label")
@@ -40,6 +40,7 @@ class _Run(Stored):
     seats: list[str]
     strategies: list[_Player]
     given: JsonValue
+    totals: list[int] | None = None
     seed: int = Field(ge=0, lt=2**64)
     version: str
 
@@ -62,7 +63,8 @@ class Label(Stored):
 
     @property
     def kind(self) -> Kind:
-        return kind_of(read_rules(self.run["game"], self.run["rules"]), self.unit)
+        rules, totals = read_rules(self.run["game"], self.run["rules"]), self.run.get("totals")
+        return kind_of(rules, self.unit, totals and tuple(totals))
 
     def summary(self, tally: Tally) -> pd.DataFrame:
         return tallier_of(self.kind).summary(tally, self.attrs)
@@ -75,7 +77,8 @@ class Label(Stored):
 
 def label_of(job: Job, size: int) -> Label:
     run = json.loads(json.dumps(job.attrs()))
-    facts = {"format_version": FORMAT_VERSION, "unit": job.unit, "size": size, "run": run}
+    version = 1 if job.rules.fits_format_1 and job.totals is None else 2
+    facts = {"format_version": version, "unit": job.unit, "size": size, "run": run}
     return Label.model_validate(facts | job.repeats(size))
 
 
@@ -124,7 +127,7 @@ def _seat_changes(old: list[Attrs], new: list[Attrs], job: Job) -> list[str]:
 
 
 def _cards_of(run: Attrs) -> Attrs:
-    return {"seed": run["seed"], "given": run["given"]}
+    return {"seed": run["seed"], "given": run["given"], "totals": run.get("totals")}
 
 
 def differences(stored: Label, job: Job) -> list[str]:
@@ -134,7 +137,8 @@ def differences(stored: Label, job: Job) -> list[str]:
         return [f"the game is {old['game']} there and {new['game']} here"]
     found = [f"it has {stored.unit}, not {job.unit}"] if stored.unit != job.unit else []
     # An option that is newer than the run was at its default there.
-    found += _changes(read_rules(old["game"]).options() | old["rules"], new["rules"], "the rule ")
+    defaults = read_rules(old["game"]).all_options()
+    found += _changes(defaults | old["rules"], defaults | new["rules"], "the rule ")
     found += _seat_changes(old["strategies"], new["strategies"], job)
     found += _changes(_cards_of(old), _cards_of(new))
     return list(dict.fromkeys(found))

@@ -40,6 +40,7 @@ def store(
     rules: Options = None,
     seed: int | None = None,
     given: Given = None,
+    totals: Sequence[int] | str | None = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
@@ -61,7 +62,9 @@ def store(
             unit, size = stored.unit, stored.size
         if seed is None and stored:
             seed = stored.run["seed"]
-        job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, unit=unit)
+        job = make_job(
+            game, seats=seats, rules=rules, seed=seed, given=given, totals=totals, unit=unit
+        )
         count = job.count(size)
         with tidy_on_signals(), open_runner(workers, scheduler) as runner:
             if single:

@@ -52,7 +52,13 @@ def stored_job(place: str, unit: str, number: int, seats: object, given: object)
         given = [run["given"]]
     seats = seats or run["seats"] or None
     job = make_job(
-        run["game"], seats=seats, rules=run["rules"], seed=run["seed"], given=given, unit=unit
+        run["game"],
+        seats=seats,
+        rules=run["rules"],
+        seed=run["seed"],
+        given=given,
+        totals=run.get("totals"),
+        unit=unit,
     )
     if found := differences(label, job):
         raise SimError(

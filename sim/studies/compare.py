@@ -73,6 +73,8 @@ def sentence(found: Comparison, a: str, b: str) -> str:
     size = counted(count, unit)
     field = f" against {', '.join(found.field)}" if found.field else ""
     seat = "" if found.attrs["seat"] is None else f" in seat {found.attrs['seat']}"
+    totals = found.attrs.get("totals")
+    seat += f", from totals of {', '.join(map(str, totals))}" if totals else ""
     detail = f"({interval}; {p_text(found.p_value)}; {size}{seat}{field}).{_caveats(found)}"
     if found.verdict in ("a", "b"):
         return f"{a} is better than {b} by {amount} {detail}"
@@ -229,6 +231,7 @@ def compare(
     rules: Options = None,
     seed: int | None = None,
     given: Given = None,
+    totals: Sequence[int] | str | None = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Comparison:
@@ -241,7 +244,7 @@ def compare(
     "equal" when the interval fits within ±`margin`, whoever would have won any unfinished matches.
     """
     unit = seatings.unit_of(deals, matches, given)
-    table = seatings.open_table(game, rules, seed, given, unit, "A comparison")
+    table = seatings.open_table(game, rules, seed, given, unit, "A comparison", totals)
     if seat is not None:
         seat = whole_number(seat, "seat", 0, SEATS - 1)
         if field is None:

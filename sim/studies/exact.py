@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from sim.common.errors import SimError
 from sim.common.inputs import Options
 from sim.compiler.jit import compiled, inlined
+from sim.games.pile import MORE_DRAWS, FindQueenRules
 from sim.games.presets import FIND_QUEEN, read_rules
-from sim.games.rules import MORE_DRAWS, FindQueenRules
 from sim.version import __version__
 
 Values = NDArray[np.float64]

@@ -166,6 +166,7 @@ def sweep(
     rules: Options = None,
     seed: int | None = None,
     given: Given = None,
+    totals: Sequence[int] | str | None = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Sweep:
@@ -177,7 +178,9 @@ def sweep(
     table, and each point is paired with the game under `rules`.
     """
     unit = seatings.unit_of(deals, matches, given)
-    table = make_job(game, seats=strategy, rules=rules, seed=seed, given=given, unit=unit)
+    table = make_job(
+        game, seats=strategy, rules=rules, seed=seed, given=given, totals=totals, unit=unit
+    )
     start = None if game_name(game) == FIND_QUEEN else table.seats[0]
     axes = read_grid(grid, table.rules, start)
     players, opponents = [], []

@@ -104,6 +104,7 @@ def tournament(
     rules: Options = None,
     seed: int | None = None,
     given: Given = None,
+    totals: Sequence[int] | str | None = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Tournament:
@@ -112,7 +113,7 @@ def tournament(
     With `matches` for `deals`, they are ranked on whole matches won.
     """
     unit = seatings.unit_of(deals, matches, given)
-    table = seatings.open_table(game, rules, seed, given, unit, "A tournament")
+    table = seatings.open_table(game, rules, seed, given, unit, "A tournament", totals)
     players = seatings.read_players(strategies, "A tournament", MOST_ENTRANTS)
     entrants = _entrants(players, table.game.rules)
     lines: dict[Key, Line] = {}

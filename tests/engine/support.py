@@ -22,12 +22,15 @@ _OPTIONS = {
     "must_trump": st.booleans(),
     "trick_points": st.integers(-300, 300),
     "no_trick_bonus": st.integers(-1000, 1000),
-    "moon": st.sampled_from(["others", "flip", "none"]),
+    "moon": st.sampled_from(["others", "flip", "choose", "none"]),
+    "moon_points": st.none() | st.integers(1, 500),
+    "sun_points": st.none() | st.integers(1, 500),
     # Without points on the hearts few penalty cards are left, so moons are common.
     "card_points": st.builds(
         dict.__or__,
         st.sampled_from([{}, NO_HEARTS]),
-        st.dictionaries(st.sampled_from(["QS", "2C", *PACK]), st.integers(-3000, 3000), max_size=6),
+        st.dictionaries(st.sampled_from(["QS", "2C", *PACK]), st.integers(-3000, 3000), max_size=6)
+        | st.dictionaries(st.sampled_from([*SUITS, "QS", "AH"]), st.integers(-99, 99), max_size=3),
     ),
 }
 games = st.sampled_from(list(GAMES))

@@ -118,12 +118,12 @@ def test_large_deal_numbers(first):
     ]
 
 
-def check_matches(game, rules, count=20):
+def check_matches(game, rules, count=20, totals=None):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        frame = sim.matches(game, count, seats=MIXED, rules=rules, seed=7)
+        frame = sim.matches(game, count, seats=MIXED, rules=rules, seed=7, totals=totals)
     full = rules_of(game, rules)
-    expected = [{"match": n, **chance.play_match(full, MIXED, 7, n)} for n in range(count)]
+    expected = [{"match": n, **chance.play_match(full, MIXED, 7, n, totals)} for n in range(count)]
     assert rows_of(frame) == expected
     assert any("unfinished" in str(each.message) for each in caught) == (not frame.finished.all())
     return frame
@@ -193,6 +193,27 @@ def test_totals_outgrow_16_bits(sign):
     rules = {"card_points": {"QS": sign * 29_000}, "target": sign * 100_000}
     frame = check_matches("fekete-macska", rules, 10)
     assert (frame.filter(like="total").abs().max(axis=1) >= 100_000).all()
+
+
+def test_a_moon_is_chosen_so_as_not_to_lose_the_match():
+    rules = {"card_points": NO_HEARTS, "target": 30, "moon_points": 9, "sun_points": 20}
+    chosen = check_matches("fekete-macska", rules | {"moon": "choose"}, 60)
+    assert not chosen.equals(check_matches("fekete-macska", rules, 60))
+
+
+@pytest.mark.parametrize("moon", ["choose", "none"])
+def test_a_total_that_equals_the_target_is_reset(moon):
+    rules = {"card_points": NO_HEARTS, "moon": moon, "target": 26, "max_deals": 9}
+    frame = check_matches("fekete-macska", rules | {"reset_to": -4}, 40)
+    assert not (frame.filter(like="total") == 26).any(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("game", "totals"),
+    [("fekete-macska", [80, 60, 55, 40]), ("pikk-dama", [-70_000, 5, 0, 99_999])],
+)
+def test_matches_from_a_position(game, totals):
+    assert check_matches(game, {}, 150, totals).attrs["totals"] == totals
 
 
 def test_large_match_numbers():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.games.rules import FindQueenRules
+from sim.games.pile import FindQueenRules
 from tests.engine.support import rows_of
 from tests.naive import chance, find_queen
 

@@ -94,8 +94,8 @@ def play_deal(rules, seats, seed, number, round=None):
     return deal
 
 
-def play_match(rules, seats, seed, number):
-    return tricks.match(rules, lambda round: play_deal(rules, seats, seed, number, round).scores())
+def play_match(rules, seats, seed, number, totals=None):
+    return tricks.match(rules, lambda round: play_deal(rules, seats, seed, number, round), totals)
 
 
 def kind_of(card):

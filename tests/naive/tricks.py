@@ -73,7 +73,11 @@ def rules_of(game, overrides):
     if overrides.get("target") is not None or overrides.get("match_deals") is not None:
         rules["target"] = rules["match_deals"] = None
     rules.update(overrides)
-    rules["card_points"] = GAMES[game]["card_points"] | overrides.get("card_points", {})
+    rules["card_points"], named = dict(GAMES[game]["card_points"]), overrides.get("card_points", {})
+    for card in PACK:
+        for name in (*(name for name in SUITS if SUITS[name] == card[1]), card):
+            if name in named:
+                rules["card_points"][card] = named[name]
     return rules
 
 
@@ -184,17 +188,21 @@ class Deal:
                 return seat
         return None
 
-    def scores(self):
-        scores, shooter = self.points(), self.shooter()
+    def scores(self, moon=None):
+        scores, shooter, moon = self.points(), self.shooter(), moon or self.rules["moon"]
         total = self.worth(penalty_cards(self.rules))
+        size = self.rules.get("moon_points") or abs(total)
+        if set(self.winners) == {shooter}:
+            size = self.rules.get("sun_points") or size
+        stake = size if total > 0 else -size
         for seat in range(4):
-            if shooter is None or self.rules["moon"] == "none":
+            if shooter is None or moon == "none":
                 if seat not in self.winners:
                     scores[seat] += self.rules["no_trick_bonus"]
-            elif self.rules["moon"] == "others":
-                scores[seat] += -total if seat == shooter else total
+            elif moon in ("others", "choose"):
+                scores[seat] += -total if seat == shooter else stake
             elif seat == shooter:
-                scores[seat] -= 2 * total
+                scores[seat] -= total + stake
         return scores
 
     def row(self):
@@ -218,20 +226,30 @@ class Deal:
         }
 
 
-def match(rules, play_deal):
-    """A match as a row of the frame. `play_deal(number)` gives that deal's scores."""
-    totals, deals, due, winners = [0, 0, 0, 0], 0, False, []
+def _after(rules, before, scores, deals, due):
+    """The totals, whether the ending has been reached, and the winners."""
+    totals, target = [a + b for a, b in zip(before, scores, strict=True)], rules["target"]
+    if rules.get("reset_to") is not None:
+        totals = [rules["reset_to"] if total == target else total for total in totals]
+    if target is not None and (max(totals) >= target if target > 0 else min(totals) <= target):
+        due = True
+    if deals == rules["match_deals"]:
+        due = True
+    best = min(totals) if rules["goal"] == "low" else max(totals)
+    if due and (totals.count(best) == 1 or rules["ties"] == "share"):
+        return totals, due, [seat for seat, total in enumerate(totals) if total == best]
+    return totals, due, []
+
+
+def match(rules, play_deal, start=None):
+    """A match as a row of the frame. `play_deal(number)` gives that deal, played to its end."""
+    totals, deals, due, winners = start or [0, 0, 0, 0], 0, False, []
     while not winners and deals < rules["max_deals"]:
-        totals = [a + b for a, b in zip(totals, play_deal(deals), strict=True)]
-        deals += 1
-        target = rules["target"]
-        if target is not None and (max(totals) >= target if target > 0 else min(totals) <= target):
-            due = True
-        if deals == rules["match_deals"]:
-            due = True
-        best = min(totals) if rules["goal"] == "low" else max(totals)
-        if due and (totals.count(best) == 1 or rules["ties"] == "share"):
-            winners = [seat for seat in range(4) if totals[seat] == best]
+        deal, deals = play_deal(deals), deals + 1
+        after = _after(rules, totals, deal.scores(), deals, due)
+        if rules["moon"] == "choose" and after[2] and deal.shooter() not in [None, *after[2]]:
+            after = _after(rules, totals, deal.scores("flip"), deals, due)
+        totals, due, winners = after
     return {
         "deals": deals,
         "finished": bool(winners),

@@ -1,4 +1,4 @@
-"""Runs stored in format 1, which every later release must open. Never write them anew.
+"""Runs stored in each format, which every later release must open. Never write them anew.
 
 Beside each is a CSV of the frame that was played.
 """
@@ -17,14 +17,15 @@ HERE = Path(__file__).parent
 @pytest.mark.parametrize(
     ("name", "column", "dtype"),
     [
-        ("deals", "score_0", "int32"),
-        ("deals.parquet", "tricks_1", "int8"),
-        ("matches", "won_1", "float64"),
-        ("find-queen", "eliminated_0", "bool"),
+        ("format-1/deals", "score_0", "int32"),
+        ("format-1/deals.parquet", "tricks_1", "int8"),
+        ("format-1/matches", "won_1", "float64"),
+        ("format-2/matches", "total_0", "int32"),
+        ("format-1/find-queen", "eliminated_0", "bool"),
     ],
 )
-def test_format_1_opens(name, column, dtype):
-    path = HERE / "format-1" / name
+def test_a_stored_run_opens(name, column, dtype):
+    path = HERE / name
     frame = sim.load(path)
     expected = pd.read_csv(path.with_suffix(".csv"), dtype=frame.dtypes.to_dict())
     pd.testing.assert_frame_equal(frame, expected)
@@ -36,4 +37,4 @@ def test_format_1_opens(name, column, dtype):
 
 
 def test_the_current_format_has_stored_examples():
-    assert (HERE / f"format-{FORMAT_VERSION}" / "deals" / "_manifest.json").is_file()
+    assert (HERE / f"format-{FORMAT_VERSION}" / "matches" / "_manifest.json").is_file()

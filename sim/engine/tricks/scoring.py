@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from sim.compiler.graph import Value, assume, larger, smaller
 from sim.compiler.plain import plain
 from sim.engine.cards import NO_CARDS, QS, SUITS, Cards, by_suit, count, from_mask, some, where
 from sim.engine.tricks.state import NOBODY, Deal
-from sim.games.cards import NUMBERS, SEATS, SUIT_NAMES, mask_of
+from sim.games.cards import HAND_SIZE, NUMBERS, SUIT_NAMES, mask_of
 from sim.games.rules import TrickRules
 
 
@@ -75,6 +76,13 @@ def seat_with(card: Cards, holdings: Iterable[Cards]) -> Value:
     return _seat_where([some(holding & card) for holding in holdings])
 
 
+def _moon_stake(deal: Deal, game: Game) -> Value:
+    moon, sun = game.rules.moon_stake(), game.rules.moon_stake(sun=True)
+    if moon == sun:
+        return moon
+    return where(functools.reduce(larger, deal.tricks) == HAND_SIZE, sun, moon)
+
+
 def score_deal(deal: Deal, game: Game) -> None:
     rules, penalties = game.rules, game.penalties
     shot = [some(penalties) & (taken & penalties == penalties) for taken in deal.taken]
@@ -82,34 +90,50 @@ def score_deal(deal: Deal, game: Game) -> None:
     deal.queen_taker = seat_with(QS, deal.taken)
 
     moon = (deal.shooter != NOBODY) & (rules.moon != "none")
-    at_stake = game.points(penalties)
-    scores = []
+    stake, scores = _moon_stake(deal, game), []
     for seat, score in enumerate(points_so_far(deal, game)):
-        if rules.moon == "others":
-            score += where(shot[seat], -at_stake, where(moon, at_stake, 0))
-        elif rules.moon == "flip":
-            score += where(shot[seat], -2 * at_stake, 0)
+        if rules.moon == "flip":
+            score += where(shot[seat], -rules.stake - stake, 0)
+        elif rules.moon != "none":
+            score += where(shot[seat], -rules.stake, where(moon, stake, 0))
         scores.append(score + where((deal.tricks[seat] == 0) & ~moon, rules.no_trick_bonus, 0))
     deal.scores = scores
+
+
+class _Standing(NamedTuple):
+    totals: list[Value]
+    due: Value
+    winners: Value  # A bit for each seat, if the match is finished.
+
+
+def _standing(deal: Deal, rules: TrickRules) -> _Standing:
+    """The match after this deal's scores."""
+    totals = [total + score for total, score in zip(deal.totals, deal.scores, strict=True)]
+    if rules.reset_to is not None:
+        totals = [where(total == rules.target, rules.reset_to, total) for total in totals]
+    due, most, least = deal.due, functools.reduce(larger, totals), functools.reduce(smaller, totals)
+    if rules.target is not None:
+        due |= most >= rules.target if rules.target > 0 else least <= rules.target
+    if rules.match_deals is not None:
+        due |= deal.round >= rules.match_deals
+
+    best = most if rules.goal == "high" else least
+    leaders = sum(where(total == best, 1 << seat, 0) for seat, total in enumerate(totals))
+    alone = leaders & leaders - 1 == 0
+    return _Standing(totals, due, where(due & (alone | (rules.ties == "share")), leaders, 0))
 
 
 def score_match(deal: Deal, game: Game) -> Value:
     """Add the deal to the totals and move on to the next. Flags the matches that are over."""
     rules = game.rules
-    deal.totals = [total + score for total, score in zip(deal.totals, deal.scores, strict=True)]
     deal.round += 1
     deal.cycle = where(deal.cycle == len(rules.passing) - 1, 0, deal.cycle + 1)
-
-    most, least = functools.reduce(larger, deal.totals), functools.reduce(smaller, deal.totals)
-    if rules.target is not None:
-        deal.due |= most >= rules.target if rules.target > 0 else least <= rules.target
-    if rules.match_deals is not None:
-        deal.due |= deal.round >= rules.match_deals
-
-    best = most if rules.goal == "high" else least
-    leaders = sum(where(deal.totals[seat] == best, 1 << seat, 0) for seat in range(SEATS))
-    alone = leaders & leaders - 1 == 0
-    deal.finished = deal.due & (alone | (rules.ties == "share"))
-    deal.winners = where(deal.finished, leaders, 0)
+    if rules.moon == "choose":  # It was scored as `others`, and a flip is the stake less for all.
+        winners, shooter = _standing(deal, rules).winners, deal.shooter
+        own = sum(where(shooter == seat, 1 << seat, 0) for seat in range(len(deal.scores)))
+        loses = (shooter != NOBODY) & (winners != 0) & (winners & own == 0)
+        deal.scores = [score - where(loses, _moon_stake(deal, game), 0) for score in deal.scores]
+    deal.totals, deal.due, deal.winners = _standing(deal, rules)
+    deal.finished = deal.winners != 0
     deal.over = (deal.finished | (deal.round >= rules.max_deals)) & (deal.live != 0)
     return deal.over

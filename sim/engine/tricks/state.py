@@ -5,7 +5,7 @@ from sim.engine.cards import CardsField
 from sim.engine.streams import Stream
 from sim.games.cards import HAND_SIZE, SEATS
 from sim.games.options import MOST_POINTS
-from sim.games.rules import MOST_TOTAL
+from sim.games.rules import MOST_START, MOST_TOTAL
 
 # Steps 0 to 51 are the cards played; then come four for each seat's pass.
 PLIES = SEATS * HAND_SIZE
@@ -72,7 +72,9 @@ class Deal(Stream):
     slips = Whole(0, PLIES)
 
     # The match.
-    totals = Several(SEATS, Wide(-MOST_TOTAL, MOST_TOTAL), Seen.ALL, Lasts.SETTLED)
+    totals = Several(
+        SEATS, Wide(-MOST_TOTAL - MOST_START, MOST_TOTAL + MOST_START), Seen.ALL, Lasts.SETTLED
+    )
     due = Flag(Lasts.SETTLED)  # The match has reached its ending, but for a tie.
     finished = Flag(Lasts.SETTLED)
     over = Flag(Lasts.SETTLED)

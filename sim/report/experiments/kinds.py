@@ -11,8 +11,9 @@ from sim.charts.card_values import card_values
 from sim.charts.chart import Chart
 from sim.common.errors import SimError, shown
 from sim.common.inputs import read_count
+from sim.games.pile import FindQueenRules
 from sim.games.presets import FIND_QUEEN, read_rules
-from sim.games.rules import FindQueenRules, Rules, TrickRules
+from sim.games.rules import Rules, TrickRules
 from sim.players.about import identity_of
 from sim.players.pass_variants import queen_variants, random_passer
 from sim.report.experiments.request import Request

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from sim.engine.tricks.scoring import game_of
+from sim.games.pile import FindQueenRules
 from sim.games.presets import read_rules
-from sim.games.rules import FindQueenRules, Rules, TrickRules
+from sim.games.rules import Rules, TrickRules
 from sim.strategies.backends.select import speeds_of
 from sim.strategies.strategy import Strategy, code_of
 

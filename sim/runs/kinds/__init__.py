@@ -2,18 +2,19 @@
 
 import functools
 
-from sim.games.rules import FindQueenRules, Rules, TrickRules
+from sim.games.pile import FindQueenRules
+from sim.games.rules import Rules, TrickRules
 from sim.runs.kinds.deals import Deals, Plays
 from sim.runs.kinds.find_queen import FindQueen
 from sim.runs.kinds.kind import Kind
-from sim.runs.kinds.matches import Matches
+from sim.runs.kinds.matches import Matches, Totals
 
-_OF_TRICKS = {"deals": Deals, "plays": Plays, "matches": Matches}
+_OF_DEALS = {"deals": Deals, "plays": Plays}
 
 
 @functools.lru_cache(maxsize=256)
-def kind_of(rules: Rules, unit: str = "deals") -> Kind:
+def kind_of(rules: Rules, unit: str = "deals", totals: Totals = None) -> Kind:
     if isinstance(rules, FindQueenRules):
         return FindQueen(rules)
     assert isinstance(rules, TrickRules)
-    return _OF_TRICKS[unit](rules)
+    return Matches(rules, totals) if unit == "matches" else _OF_DEALS[unit](rules)

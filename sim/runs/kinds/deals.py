@@ -40,11 +40,12 @@ def _most_score(rules: TrickRules, weights: Weights) -> int:
     def best(points: int) -> int:
         return max(points * weight for weight in weights)
 
-    stakes = [rules.card_points[card] for card in rules.penalty_cards]
-    stake, others = sum(stakes), sum(rules.card_points.values()) - sum(stakes)
-    endings = [best(stake)]
-    if rules.moon != "none":
-        endings.append(best(-stake) + (stake * sum(weights) if rules.moon == "others" else 0))
+    others, endings = sum(rules.card_points.values()) - rules.stake, [best(rules.stake)]
+    for stake in {rules.moon_stake(), rules.moon_stake(sun=True)}:
+        if rules.moon in ("flip", "choose"):
+            endings.append(best(-stake))
+        if rules.moon in ("others", "choose"):
+            endings.append(best(-stake) + stake * sum(weights))
     bonus = sum(max(rules.no_trick_bonus * weight, 0) for weight in weights)
     return max(endings) + best(others) + best(HAND_SIZE * rules.trick_points) + bonus
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sim.engine.find_queen import Pile, whole_game
 from sim.engine.schedule import Schedule
 from sim.engine.tricks.seating import LineUp
-from sim.games.rules import FindQueenRules
+from sim.games.pile import FindQueenRules
 from sim.runs.kinds.kind import Kind
 from sim.runs.measures import Measure
 from sim.runs.outputs import Column

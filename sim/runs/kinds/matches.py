@@ -1,10 +1,12 @@
 """Whole matches of a trick game."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
 
 from sim.common.errors import SimError
+from sim.common.inputs import whole_number
 from sim.compiler.record import Array
 from sim.engine import drivers
 from sim.engine.cancel import stop_flag
@@ -13,13 +15,15 @@ from sim.engine.tricks.order import Needs, deal_of_a_match
 from sim.engine.tricks.scoring import game_of
 from sim.engine.tricks.state import Deal
 from sim.games.cards import SEATS
-from sim.games.rules import TrickRules
+from sim.games.notation import by_seat
+from sim.games.rules import MOST_START, TrickRules
 from sim.runs.kinds.deals import score_bounds
 from sim.runs.kinds.kind import Kind
 from sim.runs.measures import Measure, shared_out
 from sim.runs.outputs import Column, Lines, Outputs, Shown
 from sim.stats.estimates import Bounds
 
+Totals = tuple[int, ...] | None  # By seat, where a match does not start from zero.
 _WHOLE_WIN = 12  # A win shared by one to four seats is a whole number of twelfths.
 _LONG_MATCH = 6  # How many deals off a surprising length may be.
 
@@ -60,6 +64,29 @@ def _longest(rules: TrickRules) -> int:
     return min(fixed or rules.max_deals, rules.max_deals)
 
 
+def read_totals(given: object) -> Totals:
+    """A user's starting totals: a list by seat, or text such as "80, 60, 55, 40"."""
+    if isinstance(given, str):
+        given = re.findall(r"[^\s,;\[\]()]+", given)
+    if given is None:
+        return None
+    typed = by_seat(given, "totals")
+    totals = tuple(whole_number(each, "A total", -MOST_START, MOST_START) for each in typed)
+    return totals if any(totals) else None
+
+
+def _start(rules: TrickRules, totals: Totals) -> tuple[int, ...]:
+    if totals is None:
+        return (0,) * SEATS
+    tied = totals.count(max(totals, key=lambda total: rules.sign * total)) > 1
+    if rules.reaches_target(totals) and not (tied and rules.ties == "play-on"):
+        raise SimError(
+            f"A match that stands at {', '.join(map(str, totals))} is over: the target is "
+            f"{rules.target:,}."
+        )
+    return totals
+
+
 class Matches(Kind):
     unit, one, cost, row_bytes = "matches", "match", 8, 64
     place = "deal {round} of match {number}"
@@ -72,10 +99,13 @@ class Matches(Kind):
         _Wins("winners", Deal.winners),
     )
 
-    def __init__(self, rules: TrickRules) -> None:
+    def __init__(self, rules: TrickRules, totals: Totals = None) -> None:
         self.game, score, longest = game_of(rules), score_bounds(rules), _longest(rules)
+        self.totals = _start(rules, totals)
+        starts = [*self.totals, *([] if rules.reset_to is None else [rules.reset_to])]
+        least, most = min(score.least, 0) * longest, max(score.most, 0) * longest
         # A sum of many deals holds no greater surprise than its deals do.
-        total = Bounds(score.least * longest, score.most * longest, score.most - score.least)
+        total = Bounds(min(starts) + least, max(starts) + most, score.most - score.least)
         self.measures = {
             "won": Measure("winners", shared_out(1), _twelfths, by_seat=True, divisor=_WHOLE_WIN),
             "total": Measure("total", total, by_seat=True),
@@ -90,7 +120,8 @@ class Matches(Kind):
     def drive(
         self, schedule: Schedule, rows: range, hands: Array, into: Outputs, place: int
     ) -> int:
-        block, outputs = drivers.new_block(Deal.size), (into.wide, into.small, place)
+        block = drivers.new_block(Deal.size)
+        outputs = np.array(self.totals, np.int64), into.wide, into.small, place
         return drivers.play_matches(
             schedule.lines, block, rows.start, len(rows), *outputs, stop_flag.get()
         )

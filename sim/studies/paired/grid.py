@@ -8,8 +8,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from sim.common.errors import SimError, fold, match_name, shown
-from sim.games.cards import NAMES
-from sim.games.notation import read_card
+from sim.games.options import card_or_suit
 from sim.games.rules import Rules
 from sim.strategies.strategy import Strategy
 
@@ -57,17 +56,19 @@ def _values(name: str, given: object) -> list[Any]:
 
 def _axis(key: object, rules: Rules, player: Strategy | None) -> tuple[str, str]:
     """The kind and the name. `params.` or `rules.` in front settles a name that is both."""
-    known = {"params": list(player.params if player else ()), "rules": list(rules.options())}
+    known = {"params": list(player.params if player else ()), "rules": list(rules.all_options())}
     words = key.split(".") if isinstance(key, str) else [key]
     if len(words) > 1 and (kind := fold(str(words[0]))) in known:
         known, words = {kind: known[kind]}, words[1:]
     what = "rule" if player is None else f"rule or parameter of {player.name}"
     name = match_name(words[0], itertools.chain(*known.values()), what)
     kinds = [kind for kind, names in known.items() if fold(name) in map(fold, names)]
+    if len(kinds) > 1 and name in rules.newer:  # The parameter had the name first.
+        return _axis(f"params.{key}", rules, player)
     if len(kinds) > 1:
         raise SimError(f"{name} is a rule and a parameter. Write rules.{name} or params.{name}.")
     if len(words) == 2 and name == "card_points":
-        return kinds[0], f"{name}.{NAMES[read_card(words[1])]}"
+        return kinds[0], f"{name}.{card_or_suit(words[1])}"
     if len(words) > 1:
         raise SimError(f"{name} has no part {shown(words[1])}; only card_points has parts.")
     return kinds[0], name

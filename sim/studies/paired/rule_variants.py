@@ -6,27 +6,36 @@ from typing import Any
 
 from sim.common.errors import SimError
 from sim.common.inputs import Options
+from sim.games.cards import RANKS, SUIT_NAMES, SUITS
 from sim.games.in_words import option_text
-from sim.games.options import card_point_pairs, read_card_points
-from sim.games.presets import option_name, read_rules
+from sim.games.options import card_point_pairs, named_points
+from sim.games.presets import read_overrides, read_rules
 from sim.games.rules import Rules
 from sim.runs.job import Job
 from sim.runs.kinds import kind_of
 from sim.studies.paired.grid import Grid
 from sim.studies.paired.plan import Line, average, measured
 
-_OF_MATCHES = ("target", "match_deals", "ties", "max_deals")
+_OF_MATCHES = ("target", "reset_to", "match_deals", "ties", "max_deals")
 
 
 def _changed(base: Rules, overrides: Mapping[str, Any], point: Mapping[str, Any]) -> Rules:
     """The rules with the point laid over the user's own overrides."""
-    named = {option_name(base.game, key.partition(".")[0]): each for key, each in overrides.items()}
-    pairs = card_point_pairs(point.get("card_points"))
-    pairs += [(key.partition(".")[2], each) for key, each in point.items() if "." in key]
+    named = read_overrides(base.game, overrides)
+    own = named_points(named.pop("card_points", ()))
     merged = named | {key: each for key, each in point.items() if "." not in key}
-    if pairs or "card_points" in merged:
-        merged["card_points"] = base.options()["card_points"] | read_card_points(pairs)
+    if (swept := _points_at(point)) or own:
+        for letter, suit in zip(SUITS, SUIT_NAMES, strict=True):
+            cards = [rank + letter for rank in RANKS]
+            if suit in swept and own.keys() >= set(cards):  # That is a suit, spelt out.
+                own = {card: worth for card, worth in own.items() if card not in cards}
+        merged["card_points"] = own | swept
     return read_rules(base.game, merged)
+
+
+def _points_at(point: Mapping[str, Any]) -> dict[str, int]:
+    parts = [(key.partition(".")[2], each) for key, each in point.items() if "." in key]
+    return named_points(card_point_pairs(point.get("card_points")) + parts)
 
 
 def variants(table: Job, overrides: Options, grid: Grid) -> list[Job]:
@@ -36,19 +45,19 @@ def variants(table: Job, overrides: Options, grid: Grid) -> list[Job]:
     jobs = []
     for point in grid.points:
         rules = _changed(table.rules, overrides or {}, point)
-        kind_of(rules, table.unit)  # Refuses a match without an ending.
+        kind_of(rules, table.unit, table.totals)  # Refuses a match that has no ending, or is over.
         jobs.append(table if rules == table.rules else dataclasses.replace(table, rules=rules))
     return jobs
 
 
 def values_at(job: Job, names: Sequence[str], point: Mapping[str, Any]) -> list[Any]:
     """The point's values in one spelling: numbers and switches as such, the rest as text."""
-    options, values = job.rules.options(), []
+    options, values = job.rules.all_options(), []
     for name in names:
-        head, _, card = name.partition(".")
-        value = options[head].get(card, 0) if card else options[head]
+        head, _, part = name.partition(".")
+        value = _points_at(point)[part] if part else options[head]
         if name == "card_points":
-            value = read_card_points(card_point_pairs(point[name])) or None
+            value = named_points(card_point_pairs(point[name])) or None
         values.append(value if isinstance(value, int) else option_text(value))
     return values
 

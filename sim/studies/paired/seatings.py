@@ -36,11 +36,19 @@ def unit_of(deals: object, matches: object, given: object) -> str:
 
 
 def open_table(
-    game: object, rules: object, seed: object, given: object, unit: str, purpose: str
+    game: object,
+    rules: object,
+    seed: object,
+    given: object,
+    unit: str,
+    purpose: str,
+    totals: object = None,
 ) -> Job:
     """The job that every seating of a study is a copy of."""
     read_trick_rules(game, rules, purpose=purpose)
-    return make_job(game, seats="lowest", rules=rules, seed=seed, given=given, unit=unit)
+    return make_job(
+        game, seats="lowest", rules=rules, seed=seed, given=given, totals=totals, unit=unit
+    )
 
 
 def read_players(given: object, name: str, most: int) -> list[Strategy]:
