@@ -312,9 +312,14 @@ def _equal(a: Lanes, b: Lanes) -> Value:
 
 
 def _define(name: str, combine: Callable[[Lanes, Lanes], Value], reflected: bool = True) -> None:
-    setattr(Lanes, f"__{name}__", lambda self, other: combine(self, lift(other)))
+    def beside(value: Lanes, other: Value) -> Lanes:
+        if value.bare and isinstance(other, np.integer) and other.dtype != np.int64:
+            raise NotBranchFree("computes in a NumPy type that may wrap round")
+        return lift(other)
+
+    setattr(Lanes, f"__{name}__", lambda self, other: combine(self, beside(self, other)))
     if reflected:
-        setattr(Lanes, f"__r{name}__", lambda self, other: combine(lift(other), self))
+        setattr(Lanes, f"__r{name}__", lambda self, other: combine(beside(self, other), self))
 
 
 for _name, _combine in {

@@ -6,6 +6,7 @@ A function's paths are joined where it returns, so those of its helpers add and 
 import contextvars
 import functools
 import traceback
+from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from types import CodeType, FunctionType
@@ -27,7 +28,7 @@ from sim.engine.cards import (
 )
 from sim.engine.tricks.state import Deal
 from sim.games.cards import NAMES
-from sim.strategies.ownership import cell_value
+from sim.strategies.ownership import cell_value, is_users
 from sim.strategies.view import View, moment_of
 
 _PYTHONS = (bool, int, float)
@@ -67,26 +68,30 @@ class Trace(Explorer):
         self._memory: dict[Hashable, Outcome | None] = {}
         self._kept: list[object] = []  # So that no `id` in the memory is used again.
 
-    def signature(self, value: object) -> Hashable:
-        """Equal for values that are alike and cannot change."""
+    def signature(self, value: object, *, for_now: bool = False) -> Hashable:
+        """Equal for values that are alike and cannot change, or that are alike `for_now`."""
+        of = functools.partial(self.signature, for_now=for_now)
         if isinstance(value, Lanes):
             return self.identity(value)
         if isinstance(value, Cards):
             return Cards, is_single(value), *map(self.signature, by_suit(value))
-        if isinstance(value, tuple):
-            return type(value), *map(self.signature, value)
+        if isinstance(value, tuple) or (for_now and isinstance(value, list | set | deque)):
+            return type(value), *map(of, value)
         if isinstance(value, View):
             return View, moment_of(value).phase, self.signature(value.legal)
         if value is None or type(value) in (*_NUMBERS, str, CodeType):
             return type(value), value
         if isinstance(value, FunctionType):
-            held = map(cell_value, value.__closure__ or ())
-            return self.signature((value.__code__, value.__defaults__, *held)), id(
-                value.__globals__
-            )
+            held = value.__defaults__, *(value.__kwdefaults__ or {}).values()
+            held += tuple(map(cell_value, value.__closure__ or ()))
+            return of((value.__code__, *held)), id(value.__globals__)
         if type(value).__module__ == "sim.strategies.strategy":
             return id(value), None
-        raise _Unlike
+        if not for_now:
+            raise _Unlike
+        if isinstance(value, dict) or (is_users(type(value)) and hasattr(value, "__dict__")):
+            return of(tuple((value if isinstance(value, dict) else vars(value)).items()))
+        return value.tobytes() if isinstance(value, np.ndarray) else id(value)
 
     def _either(self, condition: Lanes, yes: Value, no: Value) -> Value:
         if yes is _NO_VALUE or no is _NO_VALUE:
@@ -113,9 +118,12 @@ class Trace(Explorer):
         }
         return Outcome(one_of(yes.value, no.value), one_of(yes.draws, no.draws), raised)
 
-    def outcome(self, run: Callable[[], Value]) -> Outcome:
-        """What the function gives in each deal. The count of draws is left as it was."""
-        deal, draws = self._deal, self._deal.draws
+    def outcome(self, run: Callable[[], Value], inputs: object = None) -> Outcome:
+        """What the function gives in each deal. The count of draws is left as it was.
+
+        It runs on paths, and for cards, that a deal does not have, so it may not change `inputs`.
+        """
+        deal, draws, before = self._deal, self._deal.draws, self.signature(inputs, for_now=True)
 
         def attempt() -> Outcome:
             try:
@@ -128,6 +136,8 @@ class Trace(Explorer):
                 deal.draws = draws
             if hidden := NotBranchFree.latest.get():  # Its own `except` must not hide that.
                 raise hidden
+            if self.signature(inputs, for_now=True) != before:
+                raise NotBranchFree("has a key or a helper that changes a variable outside itself")
             return found
 
         return self._joined(self.explore(attempt))
@@ -164,7 +174,7 @@ class Trace(Explorer):
             if not isinstance(held, Lanes) and not held:
                 continue
             try:
-                tried = self.outcome(functools.partial(key, from_mask(1 << card)))
+                tried = self.outcome(functools.partial(key, from_mask(1 << card)), key)
             except _Unlike:
                 raise NotBranchFree("has a key that is not a number") from None
             if self.signature(tried.draws) != self.signature(result.draws):
@@ -221,7 +231,7 @@ def joined(function: Callable[..., Value], *arguments: object, **named: object) 
     """Call a function. In a trace its paths are joined, if that cannot change what it does."""
     run, trace = functools.partial(function, *arguments, **named), _current.get()
     inputs = function, arguments, tuple(named.items())
-    outcome = trace and trace.once(inputs, functools.partial(trace.outcome, run))
+    outcome = trace and trace.once(inputs, functools.partial(trace.outcome, run, inputs))
     return trace.resume(outcome) if trace and outcome else run()
 
 

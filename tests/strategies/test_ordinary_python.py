@@ -175,9 +175,15 @@ def by_who_played_what(view):
     return lowest(view.legal & wanted or view.legal)
 
 
+def keys_that_differ_in_a_default(view):
+    ends = [best(view.legal, key=lambda card, *, sign=sign: sign * rank(card)) for sign in (1, -1)]
+    return ends[1] if view.trick_number % 2 else ends[0]
+
+
 @pytest.mark.parametrize(
     "function",
     [
+        keys_that_differ_in_a_default,
         *(tree, objects_and_tables, draws_in_branches, many_helpers, catches_its_own_errors),
         *(a_helper_that_fills_a_list, a_joined_value_as_a_key, a_joined_value_by_identity),
         *(best_by_a_score, by_who_played_what),
@@ -222,6 +228,46 @@ def loops(view):
 
 def test_loops_over_cards_take_everyday_python():
     check(loops, "per-deal")
+
+
+def a_key_that_takes_notes(view):
+    seen = []
+
+    def score(card):
+        seen.append(card)
+        return rank(card)
+
+    if not view.legal:
+        raise ValueError(f"no card in {view.hand}")
+    top, scores = best(view.legal, key=score), {card: rank(card) for card in view.legal}
+    queen = QS in seen
+    return lowest(view.legal) if queen or scores[top] > 13 else top
+
+
+def test_a_key_sees_only_the_cards_of_its_set():
+    check(a_key_that_takes_notes, "per-deal")
+
+
+def test_a_generator_is_not_drawn_from_early():
+    def lazy(view):
+        picks = (card for card in view.legal if view.chance(0.5))
+        for card in picks:
+            return card if view.chance(0.5) else highest(view.legal)
+        return lowest(view.legal)
+
+    with pytest.raises(sim.SimError, match="random numbers must go straight"):
+        explain(strategy(lazy))
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_a_small_numpy_type_wraps_round_as_in_python():
+    table = np.array([200, 220, 240, 250], np.uint8)
+
+    def wrapping(view):
+        large = table[view.position] + 9 * len(view.hand & HEARTS) > 60
+        return highest(view.legal) if large else lowest(view.legal)
+
+    check(wrapping, "vector")
 
 
 def test_past_the_limit_of_paths_it_runs_deal_by_deal():

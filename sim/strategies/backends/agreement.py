@@ -22,8 +22,9 @@ from sim.strategies.backends.python import Fault, raise_waiting
 
 DEALS = 8
 CORNERS = (
-    "Look for a negative power of a whole number (write 2.0 ** n), `~` on the result of `in` or "
-    "`len` (write `not`), or a number past 64 bits or its NumPy type."
+    "Look for a helper or a key that changes something, a negative power of a whole number (write "
+    "2.0 ** n), `~` on the result of `in` or `len` (write `not`), or a number past 64 bits or its "
+    "NumPy type."
 )
 _PLAYS, _NO_ROWS = np.array(Deal.plays.rows), np.empty(0, np.int64)
 

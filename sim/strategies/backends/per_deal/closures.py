@@ -5,7 +5,7 @@ from collections.abc import Callable
 from types import CellType, FunctionType
 from typing import Any
 
-from numba.core import compiler, ir, ir_utils
+from numba.core import compiler, errors, ir, ir_utils
 from numba.core.inline_closurecall import InlineWorker, inline_closure_call
 from numba.core.ir import FunctionIR
 from numba.core.ir_utils import next_label
@@ -74,9 +74,28 @@ def _fold_for(code: FunctionIR, generator: ir.Expr) -> Fold | None:
     return None
 
 
+def _refuse_early_draws(code: FunctionIR, generator: ir.Expr, function: ir.Expr) -> None:
+    """As a list it runs to its end at once, which only a call that takes it is sure to do too."""
+    space, names = code.func_id.func.__globals__, function.code.co_names
+    may_draw = any(
+        n in ("chance", "random_card") or hasattr(space.get(n), "py_func") for n in names
+    )
+    given = (call.args[:1] for block in code.blocks.values() for call in block.find_exprs("call"))
+    taken = (
+        ir_utils.guard(ir_utils.get_definition, code, each) for first in given for each in first
+    )
+    if may_draw and not any(each is generator for each in taken):
+        raise errors.TypingError(
+            "queensim: a generator that may draw random numbers must go straight into a function "
+            "such as any, next or sum. Write a loop, or a list in square brackets",
+            generator.loc,
+        )
+
+
 def _write_out_generator(code: FunctionIR, caller: ir.Block, at: int, function: ir.Expr) -> None:
     """Its items are folded into the variable that would hold it, or else listed there."""
     items, place = caller.body[at].target, caller.body[at].loc
+    _refuse_early_draws(code, caller.body[at].value, function)
     fold = _fold_for(code, caller.body[at].value)
     body = _inline(code, caller, at, function)
     start = ir.Const(fold.start, place) if fold else ir.Expr.build_list([], place)

@@ -9,6 +9,7 @@ from numba import types
 from numba.core import imputils
 from numba.core.typeconv import Conversion
 from numba.extending import (
+    box,
     intrinsic,
     models,
     overload,
@@ -20,7 +21,7 @@ from numba.extending import (
 from sim.compiler.emit import I64
 from sim.compiler.jit import inlined
 from sim.strategies.backends.per_deal.idioms import Function
-from sim.strategies.backends.per_deal.words import teach_on_masks
+from sim.strategies.backends.per_deal.words import CardsType, teach_on_masks
 
 
 class Key:
@@ -44,8 +45,10 @@ imputils.lower_cast(types.StringLiteral, KeyType)(
 )
 teach_on_masks([operator.eq], types.boolean, (KEY, KEY), lambda b, *k: b.icmp_signed("==", *k))
 teach_on_masks([operator.ne], types.boolean, (KEY, KEY), lambda b, *k: b.icmp_signed("!=", *k))
-_number = intrinsic(lambda _, key: (types.int64(KEY), lambda context, b, sig, given: given[0]))
-overload_method(KeyType, "__hash__")(lambda key: lambda key: _number(key))
+_number = intrinsic(lambda _, key: (types.int64(key), lambda context, b, sig, given: given[0]))
+for _kind in (KeyType, CardsType):  # So that both can be the keys of a strategy's own dict.
+    overload_method(_kind, "__hash__")(lambda key: lambda key: hash(_number(key)))
+    box(_kind)(lambda kind, key, c: c.pyapi.long_from_longlong(key))  # For a KeyError.
 
 
 def constant_tuple(items: Iterable[object]) -> tuple[Any, ...]:

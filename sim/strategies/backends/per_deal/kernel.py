@@ -33,6 +33,11 @@ from sim.strategies.view import View, moment_of
 _VECTOR_BYTES = 2 * Deal.size * LANES
 _HINTS = {
     "yield": "Build a list instead of writing `yield`",
+    "Cannot bind.*default": "For `default=d`, write `max(items, key=f) if items else d`",
+    "attribute 'add'": "Write a list for the set",
+    "attribute '__call__'": "Build a tuple or a named tuple, not an object",
+    "exception_match": "Write `except Exception`, or give `next` a default",
+    "type of collections|type of <class 'collections": "Write a plain dict, and `get`",
     "may escape": "Move the inner lambda's work into a helper function",
     "heterogeneous|getitem\\(dict": "The values of a dict or tuple must be of one kind",
     "Cards, (unicode|Literal\\[str)|str\\]\\(.*, Cards": 'Write a card as cards("QS")',
@@ -115,6 +120,7 @@ def _complaint(error: Exception, files: set[str]) -> CannotCompile:
     reason = [*ours, *calls, *rest, "Numba does not support this"][0]
     reason = re.sub(r"<(?:class|function|built-in function) '?(\w+)[^>]*>", r"\1", reason)
     hints = [f". {hint}" for words, hint in _HINTS.items() if re.search(words, reason)]
+    reason = re.sub(r"Cannot bind .*", "Numba does not take these arguments", reason)
     return CannotCompile(reason[:200].rstrip(":. ") + "".join(hints[:1]), place)
 
 

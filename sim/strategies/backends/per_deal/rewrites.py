@@ -140,10 +140,12 @@ def _check_after(code: FunctionIR, assignment: ir.Assign) -> tuple[Any, ...] | N
 
 def _check_arithmetic(code: FunctionIR) -> None:
     for block in code.blocks.values():
+        raises = isinstance(block.terminator, ir.Raise | ir.TryRaise)  # Python gives the message.
         statements, block.body = block.body, []
         for statement in statements:
             block.body.append(statement)
-            if isinstance(statement, ir.Assign) and (check := _check_after(code, statement)):
+            check = isinstance(statement, ir.Assign) and _check_after(code, statement)
+            if check and not (raises and check[0] is _check_text):
                 block.body += calling(block, statement.loc, *check)
 
 

@@ -33,7 +33,7 @@ from sim.strategies.view import View, ViewRules, moment_of, phase_at
 Word = Callable[..., Value]
 
 
-class CardsType(types.SimpleIterableType):
+class CardsType(types.SimpleIterableType, types.Hashable):
     """A 64-bit mask."""
 
     def __init__(self) -> None:
