@@ -10,51 +10,42 @@ from sim.charts.chart import Chart, Panel, groups, records, span
 from sim.charts.draw import forms
 from sim.charts.queen import DEALS
 from sim.charts.scoring import SCORES
-from sim.charts.sources import (
-    LEAD,
-    Frames,
-    Rows,
-    Run,
-    caption,
-    check_apart,
-    each,
-    run_of,
-    scores_of,
-)
+from sim.charts.sources import Frames, Rows, Run, caption, check_apart, each, run_of, scores_of
 from sim.charts.wording import Estimated, amount, apart, widest
 from sim.common.errors import SimError
-from sim.games.cards import NAMES, RANKS, SEATS, SUIT_NAMES, SUIT_SYMBOLS, SUITS, pretty
+from sim.games.cards import RANKS, SUIT_NAMES, SUIT_SYMBOLS, SUITS, names_in, pretty
 from sim.stats.estimates import Sample, Sums, mean_of
 
-_CARDS = list(NAMES.values())
 _SUIT_LABELS = {s: f"{SUIT_SYMBOLS[at]} {SUIT_NAMES[at]}" for at, s in enumerate(SUITS)}
 
 
 class _Worth:
-    """For each card, the sample of its holder's lead over the other three seats."""
+    """For each card, the sample of its holder's lead over the other seats."""
 
     def __init__(self, deals: pd.DataFrame) -> None:
         self.run = run_of(deals, DEALS, "deal", *SCORES)
         points = scores_of(deals)
         self.numbers = pd.Index(deals["deal"])
-        self.leads = self.run.rules.sign * (SEATS * points - points.sum(axis=0))
+        self.leads = self.run.rules.sign * (len(points) * points - points.sum(axis=0))
         if not self.numbers.is_unique:
             raise SimError("The frame of deals holds a deal twice.")
         self.seen = np.zeros(len(deals), bool)
-        self.sums = [Sums()] * len(_CARDS)
+        self.cards = names_in(self.run.rules.shape.pack)
+        self.sums = [Sums()] * len(self.cards)
 
     def add(self, plays: pd.DataFrame) -> None:
         rows = self.numbers.get_indexer(plays["deal"])
         if (rows < 0).any():
             raise SimError("The plays include deals that the frame of deals does not have.")
         counts = np.bincount(rows, minlength=len(self.seen))
-        if (counts != len(_CARDS) * ((counts > 0) & ~self.seen)).any():
-            raise SimError("The plays must hold each of their deals once, with all 52 cards.")
+        if (counts != len(self.cards) * ((counts > 0) & ~self.seen)).any():
+            cards = len(self.cards)
+            raise SimError(f"The plays must hold each of their deals once, with all {cards} cards.")
         self.seen |= counts > 0
         leads = self.leads[plays["dealt_to"].to_numpy(), rows].astype(float)
-        cards = pd.Categorical(plays["card"], categories=_CARDS).codes
+        cards = pd.Index(self.cards).get_indexer(plays["card"])
         parts = (np.bincount(cards, weights) for weights in (leads, leads**2))
-        n = len(plays) // len(_CARDS)
+        n = len(plays) // len(self.cards)
         self.sums = [
             old + Sums(n, int(total), int(square))
             for old, total, square in zip(self.sums, *parts, strict=True)
@@ -97,9 +88,10 @@ def card_values(plays: Frames, deals: Frames) -> Chart:
         run.size = int(worth.seen.sum())
         if not run.size:
             raise SimError(f"There are no plays for the deals of {run.game} ({run.players}).")
-        bounds = run.bounds("score", LEAD) * (run.rules.sign / (SEATS - 1))
-        for card, sums in zip(_CARDS, worth.sums, strict=True):
-            found.add(mean_of(Sample(sums, bounds, SEATS - 1, run.copies)), card=card)
+        others = run.rules.players - 1
+        bounds = run.lead_bounds * (1 / others)
+        for card, sums in zip(worth.cards, worth.sums, strict=True):
+            found.add(mean_of(Sample(sums, bounds, others, run.copies)), card=card)
     data = found.frame()
     rows = data.assign(rank=data["card"].str[0], suit=data["card"].str[1].map(_SUIT_LABELS))
     rows["rank"] = rows["rank"].replace("T", "10")

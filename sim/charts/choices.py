@@ -12,7 +12,7 @@ from sim.charts.sources import MOST_SERIES, Run, caption, run_of
 from sim.charts.wording import MARKS, amount, listed, widest
 from sim.common.errors import SimError
 from sim.common.inputs import whole_number
-from sim.common.text import counted
+from sim.common.text import counted, in_letters
 from sim.games.cards import pretty
 from sim.stats.estimates import ALPHA
 from sim.studies.sweep import Sweep
@@ -76,7 +76,8 @@ def _of_params(run: Run, result: Sweep, matches: bool) -> Chart:
             [run],
             widest(rows, percent=matches),
             unit="matches" if matches else "deals",
-            players=f"{player} in each seat against three {listed(field)}",
+            players=f"{player} in each seat against {in_letters(run.rules.players - 1)} "
+            f"{listed(field)}",
         ),
         [_params_finding(run, result, matches)],
         curves,

@@ -42,7 +42,7 @@ def _pairs(
         if same[0] != same[1] or not np.array_equal(one["deal"], other["deal"]):
             raise SimError(
                 "A paired chart needs the same deals played twice: give both frames the same "
-                "game, rules, deals, seed and seats 1 to 3."
+                "game, rules, deals, seed and other seats."
             )
         if not run.rules.has_pass:
             raise SimError(f"{run.game} has no pass. Set the rule passing, or choose another game.")

@@ -10,7 +10,7 @@ from sim.charts.draw import forms
 from sim.charts.sources import Frames, Rows, Run, caption, is_summary, measure, series_of
 from sim.charts.wording import amount, apart, extremes, listed, share, widest
 from sim.common.errors import SimError, match_name
-from sim.games.cards import HAND_SIZE, SEATS
+from sim.games.cards import MOST_SEATS, SUIT_SIZE
 from sim.stats.estimates import Estimate, rate_of
 
 DEALS = "sim.simulate on a trick game"
@@ -19,9 +19,9 @@ LONG_SUIT = 7  # Longer suits are rare, and are counted with this one.
 PASSES = ("left", "right", "across", "none")
 # For each way to split the deals: the frame's column, the summary's word, the values, the label.
 SPLITS: dict[str, tuple[str, str, Sequence[Any], str]] = {
-    "spades": ("holder_spades", "spades", range(1, HAND_SIZE + 1), "Holder's spades"),
+    "spades": ("holder_spades", "spades", range(1, SUIT_SIZE + 1), "Holder's spades"),
     "passing": ("passing", "pass", PASSES, "Pass direction"),
-    "seat": ("queen_holder", "seat", range(SEATS), "Holder's seat"),
+    "seat": ("queen_holder", "seat", range(MOST_SEATS), "Holder's seat"),
 }
 
 
@@ -98,7 +98,8 @@ def queen_capture(frames: Frames, by: object = ("spades", "passing")) -> Chart:
             for value, chance in _captures(run, frame, split):
                 found.add(chance, by=split, value=value)
     data = found.frame()
-    ticks = {"spades": SPADE_LABELS, "passing": PASSES, "seat": list(map(str, range(SEATS)))}
+    seats = range(max(run.rules.players for run in found.runs))
+    ticks = {"spades": SPADE_LABELS, "passing": PASSES, "seat": list(map(str, seats))}
     stacks, findings, more = [], [], []
     for game, rows in groups(data, "game"):
         stacks.append(
@@ -163,7 +164,7 @@ def queen_timing(frames: Frames) -> Chart:
             percent=True,
             height=2.6,
             limits=span(data, 0),
-            ticks=range(1, HAND_SIZE + 1, 3),
+            ticks=range(1, int(rows["trick"].max()) + 1, 3),
         )
         for game, rows in groups(data, "game")
     ]

@@ -1,6 +1,6 @@
 """The charts that set strategies against each other: tournaments, comparisons and luck."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -23,7 +23,10 @@ _PARTS = {
     "skill": "the gap in skill",
     "play": "all the rest",
 }
-_DESIGN = "two against two in all six seatings of each"
+
+
+def _halves(runs: Sequence[Run]) -> str:
+    return "two against two" if all(r.rules.players == 4 for r in runs) else "half against half"
 
 
 def studies(
@@ -71,7 +74,8 @@ def _tournaments(
 def _caption(found: Rows, matches: bool, *more: str) -> str:
     names = listed(name for run in found.runs for name in run.seats)
     unit = "matches" if matches else "deals"
-    return caption(found.runs, *more, unit=unit, players=f"{names}, {_DESIGN} pair")
+    design = f"{_halves(found.runs)} in every seating of each pair"
+    return caption(found.runs, *more, unit=unit, players=f"{names}, {design}")
 
 
 def _ranking_finding(run: Run, result: Tournament, matches: bool) -> str:
@@ -188,8 +192,8 @@ def _luck_finding(run: Run, result: Luck) -> str:
     ends = f"{result.needed_low:,} to {result.needed_high:,}"
     interval = "" if result.needed_low == result.needed_high else f" (95% interval {ends})"
     return (
-        f"{opening}, and two {better} players need about {counted(result.needed, 'deals')}"
-        f"{interval} to be ahead of two {worse} 95% of the time."
+        f"{opening}, and the {better} players need about {counted(result.needed, 'deals')}"
+        f"{interval} to be ahead of the {worse} players 95% of the time."
     )
 
 
@@ -240,7 +244,7 @@ def luck(results: Luck | Iterable[Luck]) -> Chart:
         )
     return Chart(
         "Luck against skill",
-        "At one ordinary table of two against two, seated at random."
+        f"At one ordinary table of {_halves(found.runs)}, seated at random."
         + (" The grey line marks 95%." if len(ahead) else ""),
         [[panel] for panel in panels],
         data.drop(columns="case"),

@@ -9,21 +9,12 @@ import pandas as pd
 from sim.charts.chart import Chart, Panel, groups, records, span
 from sim.charts.draw import forms
 from sim.charts.queen import DEALS, EITHER
-from sim.charts.sources import (
-    LEAD,
-    Frames,
-    Rows,
-    caption,
-    is_summary,
-    measure,
-    scores_of,
-    series_of,
-)
+from sim.charts.sources import Frames, Rows, caption, is_summary, measure, scores_of, series_of
 from sim.charts.wording import amount, apart, extremes, listed, number, share, size, widest
-from sim.games.cards import SEATS
+from sim.games.cards import FEWEST_SEATS
 from sim.stats.estimates import RATE, Estimate, Sample, Sums, mean_of, rate_of
 
-SCORES = [f"score_{seat}" for seat in range(SEATS)]
+SCORES = [f"score_{seat}" for seat in range(FEWEST_SEATS)]  # Every table has these.
 _MOST_BARS = 40
 
 
@@ -35,7 +26,7 @@ def _bar_width(values: np.ndarray) -> int:
 def _shares(values: np.ndarray, copies: float = 1) -> Iterator[tuple[int, int, Estimate]]:
     """Each bar's start, width and share. A column of `values` is one observation.
 
-    A deal's four scores are not independent, so the error comes from the count in each deal.
+    A deal's scores are not independent, so the error comes from the count in each deal.
     """
     (lines, n), width = values.shape, _bar_width(values)
     least = int(values.min()) // width
@@ -89,7 +80,7 @@ def scores(frames: Frames) -> Chart:
     data = found.frame()
     return Chart(
         "What a player scores in one deal",
-        "All four seats together.",
+        "All seats together.",
         _histograms(data, "score", labels, "scores"),
         data,
         caption(found.runs, widest(data, percent=True)),
@@ -137,9 +128,8 @@ def seat_advantage(frames: Frames) -> Chart:
     found = Rows()
     for run, frame in found.read(frames, DEALS, *SCORES):
         points = scores_of(frame)
-        bounds = run.bounds("score", LEAD) * run.rules.sign
-        for seat, lead in enumerate(SEATS * points - points.sum(axis=0)):
-            found.add(run.mean(run.rules.sign * lead, bounds, SEATS), seat=seat)
+        for seat, lead in enumerate(len(points) * points - points.sum(axis=0)):
+            found.add(run.mean(run.rules.sign * lead, run.lead_bounds, len(points)), seat=seat)
     data = found.frame()
     rows = data.assign(name="seat " + data["seat"].astype(str))
     panels = [
@@ -161,7 +151,7 @@ def seat_advantage(frames: Frames) -> Chart:
     for (game, players), part in groups(data, "game", "players"):
         worst, best = extremes(part)
         opening = f"In {game} among {players} players,"
-        if apart(worst, best, SEATS):
+        if apart(worst, best, len(part)):
             clear.append(
                 f"{opening} seat {best.seat} is {size(best)} points a deal better off than the "
                 f"table's mean, and seat {worst.seat} is {size(worst)} worse off."

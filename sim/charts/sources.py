@@ -9,7 +9,8 @@ import pandas as pd
 from sim.charts.wording import listed
 from sim.common.errors import SimError, shown
 from sim.common.inputs import Attrs
-from sim.common.text import borrowed_passes, counted
+from sim.common.text import borrowed_passes, counted, in_letters
+from sim.games.cards import FEWEST_SEATS, USUAL
 from sim.games.in_words import rules_text
 from sim.games.pile import FindQueenRules
 from sim.games.presets import read_rules
@@ -20,7 +21,6 @@ from sim.runs.tally import sums_of
 from sim.stats.estimates import Bounds, Estimate, Sample, mean_of, rate_of
 
 Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
-LEAD = (3, -1, -1, -1)  # The weights of a score's leads over the other three, added up.
 MOST_SERIES = 8  # The style sheet's colours.
 
 
@@ -57,6 +57,12 @@ class Run:
 
     def bounds(self, name: str, weights: Weights = (1,), unit: str = "deals") -> Bounds:
         return kind_of(self.rules, unit).measures[name].bounds(weights)
+
+    @property
+    def lead_bounds(self) -> Bounds:
+        """Of a score's leads over the other seats, added up, with more being better."""
+        others = self.rules.players - 1
+        return self.bounds("score", (others, *[-1] * others)) * self.rules.sign
 
     def rate(self, flags: np.ndarray) -> Estimate:
         return rate_of(int(np.count_nonzero(flags)), len(flags), self.copies)
@@ -109,6 +115,8 @@ def run_of(
         )
     run = Run(frame.attrs, len(frame))
     run.first = frame.index[0]
+    if "score_1" in columns:  # The chart takes every seat's.
+        columns = (*columns, *(f"score_{seat}" for seat in range(FEWEST_SEATS, run.rules.players)))
     run.loading = "summary=True" if summary else f"columns={list(columns)}"
     return run
 
@@ -187,7 +195,10 @@ def measure(summary: pd.DataFrame, name: str) -> Estimate:
 
 def scores_of(frame: pd.DataFrame) -> np.ndarray:
     """A line of scores for each seat."""
-    return np.stack([frame[f"score_{seat}"].to_numpy(np.int64) for seat in range(4)])
+    names = [f"score_{seat}" for seat in range(frame.attrs["rules"].get("players", USUAL.seats))]
+    if missing := [name for name in names if name not in frame]:
+        raise SimError(f"This chart needs every seat's score, and the frame has no {missing[0]!r}.")
+    return np.stack([frame[name].to_numpy(np.int64) for name in names])
 
 
 def _rules_words(runs: Sequence[Run]) -> str:
@@ -199,9 +210,13 @@ def _rules_words(runs: Sequence[Run]) -> str:
 
 
 def _players_words(runs: Sequence[Run]) -> str:
-    alike = dict.fromkeys(run.players for run in runs if len(set(run.seats)) == 1)
-    mixed = dict.fromkeys(run.players for run in runs if len(set(run.seats)) > 1)
-    tables = [*(f"four {name}" for name in alike), *(f"{each} in seats 0 to 3" for each in mixed)]
+    tables = dict.fromkeys(
+        f"{run.players} in seats 0 to {len(run.seats) - 1}"
+        if len(set(run.seats)) > 1
+        else f"{in_letters(len(run.seats))} {run.players}"
+        for run in sorted(runs, key=lambda run: len(set(run.seats)) > 1)
+        if run.seats
+    )
     return f"Players: {'; '.join(tables)}." if tables else ""
 
 

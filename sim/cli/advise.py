@@ -42,7 +42,8 @@ def advise(
     ] = None,
     seat: Annotated[str | None, option("--seat", "N", "Yours; 0 sits after the dealer.")] = None,
     opponents: Annotated[
-        list[str] | None, option("--opponents", "S ...", "One strategy, or three from the next on.")
+        list[str] | None,
+        option("--opponents", "S ...", "One strategy, or one each from the next on."),
     ] = None,
     player: Annotated[str, option("--player", "S", "Who plays your later cards.")] = "expert",
     rule: options.Rule = None,

@@ -25,7 +25,9 @@ Game = Annotated[str, typer.Argument(metavar="GAME", help="A name from `queensim
 Deals = Annotated[str | None, option("--deals", "N", "How many deals: 1000000, 1e6 or 1M.")]
 Seats = Annotated[
     list[str] | None,
-    option("--seats", "S ...", "One strategy or four: NAME, NAME:key=value or FILE.py:NAME."),
+    option(
+        "--seats", "S ...", "One strategy, or one a seat: NAME, NAME:key=value or FILE.py:NAME."
+    ),
 ]
 Rule = Annotated[list[str] | None, option("--rule", "K=V", "Override a rule. Repeatable.")]
 Seed = Annotated[str | None, option("--seed", "N", "Default: a fresh one, which is printed.")]

@@ -11,7 +11,7 @@ from sim.cli.options import Style, option, read_given, read_pairs
 from sim.cli.output import caption, print_table, show
 from sim.common.errors import SimError
 from sim.common.text import printable
-from sim.games.cards import SEATS, SUITS
+from sim.games.cards import SUITS
 
 if TYPE_CHECKING:
     from sim.runs.job import Job
@@ -47,18 +47,21 @@ def _print_hands(job: "Job", record: "Transcript") -> None:
         {"seat": seat, "dealt": _hand(hand)} for seat, hand in enumerate(record.hands)
     ]
     if record.passing != "none":
-        offset = job.rules.pass_offset(record.passing)  # type: ignore[attr-defined]
+        offset = job.game.rules.pass_offset(record.passing)
         for seat, row in enumerate(rows):
             passed = record.passes[seat] if seat < len(record.passes) else []
-            row |= {"passes": " ".join(_hand(passed).split()), "to seat": (seat + offset) % SEATS}
+            row |= {
+                "passes": " ".join(_hand(passed).split()),
+                "to seat": (seat + offset) % len(rows),
+            }
     print_table(rows)
 
 
 def _print_tricks(record: "Transcript") -> None:
-    rows = []
+    rows, seats = [], len(record.hands)
     for number, trick in enumerate(record.tricks, 1):
-        cards = [*trick.cards, *[""] * SEATS]
-        played = _by_seat(cards[(seat - trick.leader) % SEATS] for seat in range(SEATS))
+        cards = [*trick.cards, *[""] * seats]
+        played = _by_seat(cards[(seat - trick.leader) % seats] for seat in range(seats))
         taken = {"winner": trick.winner, "points": trick.points}
         rows.append({"trick": number, "leader": trick.leader} | played | taken)
     print()
@@ -78,7 +81,7 @@ def _print_deal(job: "Job", record: "Transcript", number: int) -> None:
     if record.shooter is not None:
         print(f"Seat {record.shooter} took every penalty card.")
     winners = [trick.winner for trick in record.tricks]
-    lines = {"Tricks": map(winners.count, range(SEATS)), "Scores": record.scores}
+    lines = {"Tricks": map(winners.count, range(len(record.hands))), "Scores": record.scores}
     for name, values in (lines | ({"Totals": record.totals} if record.totals else {})).items():
         print(f"{name}: {', '.join(map(str, values))}")
     if record.winners is not None:
@@ -91,7 +94,7 @@ def _plays(record: "Transcript") -> Iterator[tuple[Any, ...]]:
     dealt_to = {card: seat for seat, hand in enumerate(record.hands) for card in hand}
     for number, trick in enumerate(record.tricks, 1):
         for position, card in enumerate(trick.cards):
-            seat = (trick.leader + position) % SEATS
+            seat = (trick.leader + position) % len(record.hands)
             yield record.deal, number, position, seat, card, dealt_to[card], trick.winner
 
 

@@ -16,7 +16,7 @@ _STRATEGY = "NAME, NAME:key=value or FILE.py:NAME."
 A = Annotated[str, typer.Argument(metavar="A", help=f"A strategy: {_STRATEGY}")]
 B = Annotated[str, typer.Argument(metavar="B", help="Another.")]
 Field = Annotated[
-    list[str] | None, option("--field", "S", "Play against three of these. Repeatable.")
+    list[str] | None, option("--field", "S", "Play against a table of these. Repeatable.")
 ]
 Matches = Annotated[str | None, option("--matches", "N", "Play whole matches, and count wins.")]
 
@@ -131,7 +131,7 @@ def sweep(
         ),
     ],
     strategy: Annotated[
-        list[str] | None, option("--strategy", "S", "Who plays. For rules: once, or four times.")
+        list[str] | None, option("--strategy", "S", "Who plays. For rules: once, or for each seat.")
     ] = None,
     field: Field = None,
     deals: options.Deals = None,

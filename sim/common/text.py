@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+def in_letters(number: int) -> str:
+    """A number of seats."""
+    return ("no", "one", "two", "three", "four", "five", "six")[number]
+
+
 def counted(number: int, plural: str) -> str:
     """As in "1 match" and "2,000 deals"."""
     one = "match" if plural == "matches" else plural.removesuffix("s")

@@ -113,11 +113,14 @@ class Several(Field[Sequence[Held]]):
         super().__init__(one.low, one.high, seen, lasts)
         self.one, self.width = one, count * one.width
 
+    def _starts(self, record: "Record") -> range:
+        return self.rows[:: self.one.width]
+
     def read(self, record: "Record", row: int) -> Sequence[Held]:
-        return tuple([self.one.read(record, at) for at in self.rows[:: self.one.width]])
+        return tuple([self.one.read(record, at) for at in self._starts(record)])
 
     def write(self, record: "Record", row: int, value: Sequence[Held]) -> None:
-        for at, each in zip(self.rows[:: self.one.width], value, strict=True):
+        for at, each in zip(self._starts(record), value, strict=True):
             self.one.write(record, at, each)
 
     def rows_of(self, start: int, stop: int) -> range:

@@ -20,7 +20,7 @@ from sim.compiler.graph import (
 )
 from sim.compiler.plain import plain
 from sim.compiler.record import Field, Lasts, Record, Seen
-from sim.games.cards import HAND_SIZE, WHOLE_SUIT, cards_in, mask_of, names_in
+from sim.games.cards import SUIT_SIZE, WHOLE_SUIT, cards_in, mask_of, names_in
 from sim.games.notation import read_cards
 
 NO_TEXT = 'turns cards or a fraction into text. To test a card, write card == cards("QS")'
@@ -130,7 +130,7 @@ def to_mask(cards: Cards) -> int:
 
 def card_numbered(number: Value) -> Cards:
     """The card 16 × suit + rank."""
-    bit = pick(number & 15, [1 << rank for rank in range(HAND_SIZE)])
+    bit = pick(number & 15, [1 << rank for rank in range(SUIT_SIZE)])
     return Cards([select(number >> 4 == suit, bit, 0) for suit in range(4)], single=True)
 
 

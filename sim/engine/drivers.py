@@ -7,9 +7,9 @@ its address, the address of its constants, the step, and its mode.
 import numpy as np
 
 from sim.compiler.jit import call_kernel, compiled, copy_lanes, inlined
-from sim.compiler.record import LANES, Array, Lasts
+from sim.compiler.record import LANES, Array
 from sim.engine.schedule import ONCE, REPORT
-from sim.engine.streams import Stream
+from sim.engine.streams import EVERY_SEAT, Stream
 from sim.engine.tricks.state import Deal
 
 VECTORS = 128 // LANES
@@ -21,7 +21,6 @@ _NUMBER, _ROUND, _CYCLE, _LIVE = (
 _HANDS, _CARD, _FAULT = Deal.hands.row, Deal.card.row, Deal.fault.row
 _TOTALS, _DUE, _OVER = Deal.totals.row, Deal.due.row, Deal.over.row
 _FINISHED, _WINNERS = Deal.finished.row, Deal.winners.row
-_CHANGING = np.array([row for f in Deal.fields if f.lasts != Lasts.SETTLED for row in f.rows])
 
 
 @inlined
@@ -81,10 +80,10 @@ def _seat_deals(block: Array, first: int, size: int, hands: Array, done: int) ->
             for lane in range(LANES):
                 block[vector, _NUMBER + half, lane] = start + lane >> 16 * half
         for lane in range(LANES):
-            block[vector, _LIVE, lane] = 15 if vector * LANES + lane < size else 0
+            block[vector, _LIVE, lane] = EVERY_SEAT if vector * LANES + lane < size else 0
     if len(hands):
         for at in range(vectors * LANES):
-            for seat in range(4):
+            for seat in range(hands.shape[1]):
                 hand = hands[done + min(at, size - 1), seat]
                 _put(block, at // LANES, _HANDS + 4 * seat, at % LANES, hand)
     return vectors
@@ -146,7 +145,7 @@ def _start_match(
         block[vector, _TOTALS + 2 * seat, lane] = total
         block[vector, _TOTALS + 2 * seat + 1, lane] = total >> 16
     block[vector, _ROUND, lane] = block[vector, _CYCLE, lane] = block[vector, _DUE, lane] = 0
-    block[vector, _LIVE, lane] = 15 if live else 0
+    block[vector, _LIVE, lane] = EVERY_SEAT if live else 0
 
 
 @compiled
@@ -163,7 +162,7 @@ def play_matches(
 ) -> int:
     """Play `count` matches from these totals. A lane whose match is over starts the next.
 
-    `wide` gets the deals and the four totals; `small` whether it finished, and the winners' bits.
+    `wide` gets the deals and the totals; `small` whether it finished, and the winners' bits.
     """
     lanes = min(VECTORS, (count + LANES - 1) // LANES) * LANES
     playing = np.arange(lanes)
@@ -179,7 +178,7 @@ def play_matches(
             vector, lane = at // LANES, at % LANES
             if block[vector, _OVER, lane]:
                 row = place + playing[at]
-                for seat in range(4):
+                for seat in range(len(totals)):
                     lower = _wide(block[vector, _TOTALS + 2 * seat, lane]) & 0xFFFF
                     wide[1 + seat, row] = (
                         lower | _wide(block[vector, _TOTALS + 2 * seat + 1, lane]) << 16
@@ -200,6 +199,7 @@ def play_options(
     schedule: Array,
     block: Array,
     position: Array,
+    changing: Array,
     first: int,
     hands: Array,
     options: Array,
@@ -210,7 +210,8 @@ def play_options(
     """Play out each option in each world.
 
     Every lane starts from `position` with a world's `hands` and goes through `opening`. Then, for
-    each option in turn, it makes that choice and goes through `schedule`. `results` gets a column
+    each option in turn, it restores the `changing` rows, makes that choice and
+    goes through `schedule`. `results` gets a column
     for each option and each of `rows`.
     """
     saved = np.empty_like(block)
@@ -224,13 +225,15 @@ def play_options(
         vectors = _seat_deals(block, first + done, size, hands, done)
         if not _follow(opening, block, vectors):
             return _number_at_fault(block)
-        for at in range(0, len(flat), LANES):
-            copy_lanes(flat, at, flat_saved, at)
+        for vector in range(vectors):
+            for row in changing:
+                at = (vector * block.shape[1] + row) * LANES
+                copy_lanes(flat, at, flat_saved, at)
         for option in range(len(options)):
             if stop[0]:
                 return STOPPED
             for vector in range(vectors):
-                for row in _CHANGING:
+                for row in changing:
                     at = (vector * block.shape[1] + row) * LANES
                     copy_lanes(flat_saved, at, flat, at)
                 for lane in range(LANES):

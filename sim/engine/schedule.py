@@ -9,6 +9,7 @@ import numpy as np
 from sim.compiler import native
 from sim.compiler.graph import Value
 from sim.compiler.record import Array, Record
+from sim.engine.streams import EVERY_SEAT
 
 # What to do when a step flags a lane: that is a fault; take the step again; or go on.
 ONCE, REPEAT, REPORT = 0, 1, 2
@@ -28,7 +29,7 @@ class Ask(NamedTuple):
 
     phase: int
     at: int
-    seats: int = 15
+    seats: int = EVERY_SEAT
 
 
 Steps = Iterator[Step | Ask]
@@ -63,9 +64,9 @@ class Schedule:
     """Kernel calls in order, and the memory that they point to."""
 
     def __init__(
-        self, record: type[Record], keys: Sequence[int], steps: Iterable[Step | Ask]
+        self, traced: Callable[[], Record], keys: Sequence[int], steps: Iterable[Step | Ask]
     ) -> None:
-        self.record, self._keys = record, as_constants(keys)
+        self.size, self._keys = traced().size, as_constants(keys)
         calls: list[tuple[str, int, Array, int, int]] = []
         for step in steps:
             if isinstance(step, Ask):
@@ -73,7 +74,7 @@ class Schedule:
             else:
                 name, kernel = (
                     step.function.__name__,
-                    kernel_of(record.traced, step.function, *step.fixed),
+                    kernel_of(traced, step.function, *step.fixed),
                 )
                 calls.append((name.lstrip("_"), kernel, self._keys, step.at, step.mode))
         self.names = [name for name, *_ in calls]  # For a profile.

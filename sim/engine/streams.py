@@ -10,7 +10,9 @@ from typing import Self
 
 from sim.compiler.graph import Value, assume
 from sim.compiler.record import FULL_ROW, Lasts, Record, Seen, Several, Whole
+from sim.games.cards import MOST_SEATS
 
+EVERY_SEAT = 2**MOST_SEATS - 1
 WORD = 0xFFFF_FFFF
 HALF = 0xFFFF
 
@@ -44,14 +46,16 @@ class Stream(Record):
     number = Several(4, Whole(*FULL_ROW), Seen.ALL, Lasts.SETTLED)
     round = Whole(0, 0x7FFF, Seen.ALL, Lasts.SETTLED)  # The deal within a match.
     cycle = Whole(0, 255, Seen.ALL, Lasts.SETTLED)  # The deal's place in the pass cycle.
-    live = Whole(0, 15, Seen.ALL, Lasts.SETTLED)  # A bit for each seat; none in an idle lane.
+    live = Whole(
+        0, EVERY_SEAT, Seen.ALL, Lasts.SETTLED
+    )  # A bit for each seat; none in an idle lane.
     dither = Whole(*FULL_ROW, Seen.ALL, Lasts.SETTLED)
 
     @classmethod
     def numbered(cls, number: int, keys: Iterable[int] = ()) -> Self:
         """One deal, for the interpreter."""
         record = cls(constants=keys)
-        record.number, record.live = [number >> 16 * half & HALF for half in range(4)], 15
+        record.number, record.live = [number >> 16 * half & HALF for half in range(4)], EVERY_SEAT
         return record
 
     def halves(self, key: int, purpose: int, index: Value) -> list[Value]:

@@ -1,14 +1,16 @@
 """The pack. A card is the number 16 × suit + rank; a set of cards is a mask of those bits."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-SEATS = 4
-HAND_SIZE = 13
+FEWEST_SEATS, MOST_SEATS = 3, 6
+SHORTEST_HAND, LONGEST_HAND = 5, 17
 RANKS = "23456789TJQKA"
 SUITS = "CDHS"
 SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
 SUIT_SYMBOLS = "♣♦♥♠"
-WHOLE_SUIT = (1 << len(RANKS)) - 1
+SUIT_SIZE = len(RANKS)
+WHOLE_SUIT = (1 << SUIT_SIZE) - 1
 
 NAMES = {16 * s + r: rank + suit for s, suit in enumerate(SUITS) for r, rank in enumerate(RANKS)}
 NUMBERS = {name: card for card, name in NAMES.items()}
@@ -20,6 +22,30 @@ def mask_of(cards: Iterable[int]) -> int:
 
 
 PACK = mask_of(NAMES)
+
+
+class Shape(NamedTuple):
+    """A table: how many sit at it, and the cards that are dealt to them."""
+
+    seats: int = 4
+    pack: int = PACK
+
+    @property
+    def plies(self) -> int:
+        """How many cards are played in a deal."""
+        return self.pack.bit_count()
+
+    @property
+    def hand(self) -> int:
+        return self.plies // self.seats
+
+    @property
+    def last_trick(self) -> int:
+        """How many cards come before it."""
+        return self.plies - self.seats
+
+
+USUAL = Shape()
 
 
 def cards_in(mask: int) -> list[int]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sim.common.errors import SimError, match_name, shown
 from sim.common.inputs import whole_number
-from sim.games.cards import HAND_SIZE, SEATS, SUIT_NAMES, SUIT_SYMBOLS, SUITS, WHOLE_SUIT, names_in
+from sim.games.cards import SUIT_NAMES, SUIT_SIZE, SUIT_SYMBOLS, SUITS, WHOLE_SUIT, Shape, names_in
 from sim.games.notation import LONGEST_TEXT, dashed_suits, read_hands
 
 _BOUND = re.compile(
@@ -16,11 +16,12 @@ _BOUND = re.compile(
 )
 _SEAT = re.compile(r"(?:^|[;,\n])\s*(?:seat\s*)?(\d+)\s*:", re.IGNORECASE)
 _EXAMPLE = "'0: QS 2S 3S spades=3'"
-Table = list[list[int]]  # By seat, then suit.
+Lengths = list[list[int]]  # By seat, then suit.
 
 
 @dataclass(frozen=True)
 class Conditions:
+    shape: Shape
     cards: tuple[int, ...]  # A mask for each seat.
     low: tuple[tuple[int, ...], ...]  # By seat, then suit. The fixed cards count.
     high: tuple[tuple[int, ...], ...]
@@ -33,7 +34,7 @@ class Conditions:
             words = names_in(cards) + [
                 f"{suit}={low}" if low == high else f"{suit}={low}-{high}"
                 for suit, low, high, fixed in bounds
-                if (low, high) != (fixed, HAND_SIZE)
+                if (low, high) != (fixed, SUIT_SIZE)
             ]
             texts += [f"{seat}: {' '.join(words)}"] if words else []
         return texts or ["0:"]
@@ -53,18 +54,18 @@ def _suit(name: str) -> int:
 def _bound(found: re.Match[str]) -> tuple[int, int, int]:
     name, relation, first, last, or_more = found.groups()
     low, high = (
-        whole_number(n, f"A length of {name}", 0, HAND_SIZE) for n in (first, last or first)
+        whole_number(n, f"A length of {name}", 0, SUIT_SIZE) for n in (first, last or first)
     )
     if relation in ("=", "=="):
-        return _suit(name), low, HAND_SIZE if or_more else high
+        return _suit(name), low, SUIT_SIZE if or_more else high
     if last or or_more:
         raise SimError(f"{shown(found[0])} is not a length. Write a range as {name}=2-4.")
     if relation in (">", ">=", "≥"):
-        return _suit(name), low + (relation == ">"), HAND_SIZE
+        return _suit(name), low + (relation == ">"), SUIT_SIZE
     return _suit(name), 0, high - (relation == "<")
 
 
-def _by_seat(given: object) -> Iterable[tuple[object, object]]:
+def _by_seat(given: object, seats: int) -> Iterable[tuple[object, object]]:
     if isinstance(given, Mapping):
         return given.items()
     entries = (
@@ -74,32 +75,37 @@ def _by_seat(given: object) -> Iterable[tuple[object, object]]:
         raise SimError(
             f"given must be conditions such as {_EXAMPLE}, or a file, not {shown(given)}."
         )
-    if len(entries) == SEATS and not any(isinstance(e, str) and _SEAT.match(e) for e in entries):
+    if len(entries) == seats and not any(isinstance(e, str) and _SEAT.match(e) for e in entries):
         return enumerate(entries)
     pairs: list[tuple[object, object]] = []
     for entry in entries:
         if not isinstance(entry, str) or not _SEAT.match(entry):
-            raise SimError(f"{shown(entry)} must start with a seat from 0 to 3, as in {_EXAMPLE}.")
+            raise SimError(
+                f"{shown(entry)} must start with a seat from 0 to {seats - 1}, as in {_EXAMPLE}."
+            )
         parts = _SEAT.split(entry)
         pairs += zip(parts[1::2], parts[2::2], strict=True)
     return pairs
 
 
-def _explain_lengths(low: Table, high: Table) -> None:
+def _explain_lengths(low: Lengths, high: Lengths, shape: Shape) -> None:
     """Refuse lengths that no deal has. By Hoffman's theorem, some seats and suits then show why."""
-    for seat, suit in itertools.product(range(SEATS), repeat=2):
+    everyone, all_suits, sizes = range(shape.seats), range(len(SUITS)), _lengths(shape.pack)
+    for seat, suit in itertools.product(everyone, all_suits):
         if low[seat][suit] > high[seat][suit]:
             raise SimError(
                 f"No deal fits: seat {seat} needs at least {low[seat][suit]} {SUIT_NAMES[suit]}, "
                 f"and at most {high[seat][suit]}."
             )
-    groups = [group for size in range(5) for group in itertools.combinations(range(4), size)]
-    everyone = tuple(range(4))
-    for seats, suits in sorted(itertools.product(groups, groups), key=lambda g: len(g[0] + g[1])):
-        rest, other = ([n for n in everyone if n not in chosen] for chosen in (seats, suits))
+    groups = (
+        [group for size in range(len(whole) + 1) for group in itertools.combinations(whole, size)]
+        for whole in (everyone, all_suits)
+    )
+    for seats, suits in sorted(itertools.product(*groups), key=lambda g: len(g[0] + g[1])):
+        rest, other = set(everyone) - set(seats), set(all_suits) - set(suits)
         who = f"seat{'s' * (len(seats) > 1)} {' and '.join(map(str, seats))}"
         what = " and ".join(SUIT_NAMES[suit] for suit in suits)
-        cards, places = HAND_SIZE * len(suits), HAND_SIZE * len(seats)
+        cards, places = sum(sizes[suit] for suit in suits), shape.hand * len(seats)
         most = cards - sum(low[s][t] for s in rest for t in suits)
         most += sum(high[s][t] for s in seats for t in other)
         least = cards - sum(high[s][t] for s in rest for t in suits)
@@ -115,12 +121,12 @@ def _explain_lengths(low: Table, high: Table) -> None:
             raise SimError(f"No deal fits: {who} would hold {held} cards, not {places}{because}.")
 
 
-def read_conditions(given: object) -> Conditions:
-    """From "SEAT: CARDS SUIT=N ..." or a list of such, a mapping by seat, or four hands."""
-    low, high = ([[n] * len(SUITS) for _ in range(SEATS)] for n in (0, HAND_SIZE))
-    hands: list[object] = [None] * SEATS
-    for typed, wanted in _by_seat(given):
-        seat = whole_number(typed, "A seat", 0, SEATS - 1)
+def read_conditions(given: object, shape: Shape) -> Conditions:
+    """From "SEAT: CARDS SUIT=N ..." or a list of such, a mapping by seat, or all the hands."""
+    low, high = ([[n] * len(SUITS) for _ in range(shape.seats)] for n in (0, SUIT_SIZE))
+    hands: list[object] = [None] * shape.seats
+    for typed, wanted in _by_seat(given, shape.seats):
+        seat = whole_number(typed, "A seat", 0, shape.seats - 1)
         if isinstance(wanted, list | tuple) and all(isinstance(each, str) for each in wanted):
             wanted = " ".join(wanted)
         if isinstance(wanted, str) and len(wanted) <= LONGEST_TEXT:
@@ -134,7 +140,7 @@ def read_conditions(given: object) -> Conditions:
                 raise SimError(f"{shown(wanted)} is not a length such as spades=3, >=7 or =2-4.")
         if wanted is not None:
             hands[seat] = wanted if hands[seat] is None else f"{hands[seat]} {wanted}"
-    cards = read_hands(hands, whole=False)
+    cards = read_hands(hands, shape, whole=False)
     low = [list(map(max, least, _lengths(own))) for least, own in zip(low, cards, strict=True)]
-    _explain_lengths(low, high)
-    return Conditions(cards, tuple(map(tuple, low)), tuple(map(tuple, high)))
+    _explain_lengths(low, high, shape)
+    return Conditions(shape, cards, tuple(map(tuple, low)), tuple(map(tuple, high)))

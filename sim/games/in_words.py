@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from sim.common.text import counted
-from sim.games.cards import RANKS, SUIT_NAMES, SUITS
+from sim.games.cards import RANKS, SUIT_NAMES, SUITS, names_in
 from sim.games.pile import FindQueenRules, pile_in_words
 from sim.games.presets import TITLES, read_rules
 from sim.games.rules import Rules, TrickRules
@@ -18,6 +18,8 @@ _ENDINGS = ("target", "match_deals")
 def changed_options(rules: Rules) -> dict[str, str]:
     """The overrides that turn the game's preset into these rules, as `--rule` takes them."""
     preset, options = read_rules(rules.game).all_options(), rules.all_options()
+    if isinstance(rules, TrickRules):  # The size of the table brings its own pack and passes.
+        preset = read_rules(rules.game, {"players": rules.players}).all_options() | {"players": 4}
     changed = {name: value for name, value in options.items() if value != preset[name]}
     if changed.keys() & set(_ENDINGS):  # Naming one ending replaces the game's own.
         changed |= {name: options[name] for name in _ENDINGS if options[name] is not None}
@@ -32,7 +34,7 @@ def option_text(value: Any) -> str:
     if isinstance(value, dict):
         return ",".join(f"{card}:{points}" for card, points in value.items())
     if isinstance(value, list):
-        return ",".join(value)
+        return ",".join(value) or "none"
     return "none" if value is None else json.dumps(value).strip('"')
 
 
@@ -43,6 +45,12 @@ def rules_text(rules: Rules) -> str:
     else:
         changes = changed_options(rules)
     return ", ".join([TITLES[rules.game], *(f"{name}={text}" for name, text in changes.items())])
+
+
+def _table(rules: TrickRules) -> Topic:
+    without = f", from a pack without {joined_by(list(rules.remove))}" if rules.remove else ""
+    text = f"{rules.players} players get {rules.shape.hand} cards each{without}."
+    return topic("Table", "players remove", text)
 
 
 def _pass(rules: TrickRules) -> Topic:
@@ -56,7 +64,7 @@ def _pass(rules: TrickRules) -> Topic:
 
 
 def _opening(rules: TrickRules) -> Topic:
-    lead = "Whoever holds 2C leads it."
+    lead = f"Whoever holds {names_in(rules.shape.pack)[0]} leads it."
     if rules.opening == "after-dealer":
         lead = "The seat after the dealer leads."
     barred = "No penalty card may go on the first trick, unless no other card is legal."
@@ -86,7 +94,7 @@ def _tricks(rules: TrickRules) -> Topic:
 
 def _suit_values(rules: TrickRules, suit: str, name: str) -> str:
     """Such as "hearts +1 each", or "9H +9, TH to KH +10 each, AH +20"."""
-    values = {rank + suit: rules.card_points.get(rank + suit, 0) for rank in RANKS}
+    values = {rank + suit: rules.points_in_pack.get(rank + suit, 0) for rank in RANKS}
     parts = []
     for value, group in itertools.groupby(values, values.__getitem__):
         run = list(group)
@@ -164,4 +172,6 @@ def in_words(rules: Rules) -> list[Topic]:
     if isinstance(rules, FindQueenRules):
         return pile_in_words(rules)
     assert isinstance(rules, TrickRules)
-    return [part(rules) for part in (_pass, _opening, _leads, _tricks, _points, _moon, _match)]
+    return [
+        part(rules) for part in (_table, _pass, _opening, _leads, _tricks, _points, _moon, _match)
+    ]

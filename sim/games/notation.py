@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from sim.common.errors import SimError, shown
-from sim.games.cards import HAND_SIZE, NAMES, NUMBERS, SEATS, SUITS, mask_of
+from sim.common.text import in_letters
+from sim.games.cards import NAMES, NUMBERS, SUITS, USUAL, Shape, mask_of, names_in
 
 LONGEST_TEXT = 2000
 _SYMBOLS = str.maketrans("♣♧♦♢♥♡♠♤", "CCDDHHSS", "\ufe0e\ufe0f\ufeff\u200b")
@@ -104,25 +105,33 @@ def read_cards(cards: object) -> list[int]:
     return found
 
 
-def by_seat(things: object, noun: str) -> list[Any]:
-    """Four things in the order of the seats: a list, or a mapping from seat to thing."""
-    if isinstance(things, Mapping) and things.keys() == set(range(SEATS)):
-        return [things[seat] for seat in range(SEATS)]
+def by_seat(things: object, noun: str, seats: int) -> list[Any]:
+    """Things in the order of the seats: a list, or a mapping from seat to thing."""
+    if isinstance(things, Mapping) and things.keys() == set(range(seats)):
+        return [things[seat] for seat in range(seats)]
     if isinstance(things, Iterable) and not isinstance(things, str | Mapping | Set):
-        given = list(itertools.islice(things, SEATS + 1))
-        if len(given) == SEATS:
+        given = list(itertools.islice(things, seats + 1))
+        if len(given) == seats:
             return given
-    raise SimError(f"Give a list of four {noun}, one for each seat, not {shown(things)}.")
+    raise SimError(
+        f"Give a list of {in_letters(seats)} {noun}, one for each seat, not {shown(things)}."
+    )
 
 
-def read_hands(hands: object, *, whole: bool = True) -> tuple[int, ...]:
-    """The four seats' hands as masks. Unless they must be `whole`, any may be short or None."""
+def check_in_pack(cards: int, shape: Shape) -> None:
+    if removed := names_in(cards & ~shape.pack):
+        raise SimError(f"{' '.join(removed)} is not in the pack: the rule remove takes it out.")
+
+
+def read_hands(hands: object, shape: Shape = USUAL, *, whole: bool = True) -> tuple[int, ...]:
+    """The seats' hands as masks. Unless they must be `whole`, any may be short or None."""
     holders: dict[int, int] = {}
     masks = []
-    for seat, hand in enumerate(by_seat(hands, "hands")):
+    for seat, hand in enumerate(by_seat(hands, "hands", shape.seats)):
         cards = [] if hand is None else read_cards(hand)
-        if len(cards) > HAND_SIZE or (whole and len(cards) < HAND_SIZE):
-            raise SimError(f"Seat {seat} has {len(cards)} cards; a hand has {HAND_SIZE}.")
+        if len(cards) > shape.hand or (whole and len(cards) < shape.hand):
+            raise SimError(f"Seat {seat} has {len(cards)} cards; a hand has {shape.hand}.")
+        check_in_pack(mask_of(cards), shape)
         for card in cards:
             if holders.setdefault(card, seat) != seat:
                 raise SimError(

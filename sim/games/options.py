@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, ValidationInfo
 
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.inputs import whole_number
-from sim.games.cards import NAMES, RANKS, SUIT_NAMES, SUIT_SYMBOLS, SUITS
-from sim.games.notation import read_card
+from sim.games.cards import NAMES, RANKS, SUIT_NAMES, SUIT_SYMBOLS, SUITS, mask_of, names_in
+from sim.games.notation import read_card, read_cards
 
 # Scores are worked out in 16-bit lanes.
 MOST_POINTS = 30_000
@@ -59,6 +59,10 @@ def read_cycle(value: object) -> tuple[str, ...]:
             f"passing must list 1 to {LONGEST_CYCLE} of {', '.join(PASSES)}, not {shown(value)}."
         )
     return tuple("none" if is_off(each) else match_name(each, PASSES, "pass") for each in cycle)
+
+
+def read_removed(value: object) -> tuple[str, ...]:
+    return () if is_off(value) else tuple(names_in(mask_of(read_cards(value))))
 
 
 def card_point_pairs(value: object) -> list[tuple[Any, Any]]:

@@ -6,13 +6,15 @@ from typing import Any
 from pydantic import ValidationError
 
 from sim.common.errors import SimError, match_name, shown
-from sim.games.cards import NUMBERS, RANKS
+from sim.common.inputs import whole_number
+from sim.games.cards import FEWEST_SEATS, MOST_SEATS, NUMBERS, RANKS
 from sim.games.options import by_card, card_point_pairs, is_off, named_points
 from sim.games.pile import FindQueenRules
 from sim.games.rules import Rules, TrickRules
 
 FIND_QUEEN = "find-queen"
 _FULL_CYCLE = ("left", "right", "across", "none")
+_REMOVED = {3: "2D", 4: "none", 5: "2D 2C", 6: "2D 2C 3D 3C"}
 _FACE_VALUES = range(2, 15)
 _TRUMP_GAME_VALUES = [*range(2, 11), 10, 10, 10, 20]
 
@@ -113,6 +115,11 @@ def _trick_options(game: str, overrides: dict[str, Any]) -> dict[str, Any]:
     preset = TRICK_GAMES[game]
     if not all(is_off(overrides.get(ending)) for ending in ("target", "match_deals")):
         preset = preset | {"target": None, "match_deals": None}
+    seats = whole_number(overrides.get("players", 4), "players", FEWEST_SEATS, MOST_SEATS)
+    if overrides.get("remove") is None:
+        overrides = overrides | {"remove": _REMOVED[seats]}
+    if seats % 2 and preset["passing"] == _FULL_CYCLE:
+        preset = preset | {"passing": tuple(each for each in _FULL_CYCLE if each != "across")}
     points = preset["card_points"] | by_card(named_points(overrides.get("card_points", [])))
     # One spelling for one rule set: pack order, and a zero only where it overrides the game.
     listed = [card for card in NUMBERS if points.get(card) or card in preset["card_points"]]

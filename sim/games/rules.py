@@ -6,8 +6,19 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from sim.common.errors import SimError
-from sim.games.cards import HAND_SIZE, SEATS, SUIT_NAMES
-from sim.games.options import MOST_POINTS, between, one_of, read_cycle, read_switch
+from sim.games.cards import (
+    FEWEST_SEATS,
+    LONGEST_HAND,
+    MOST_SEATS,
+    NUMBERS,
+    PACK,
+    SHORTEST_HAND,
+    SUIT_NAMES,
+    WHOLE_SUIT,
+    Shape,
+    mask_of,
+)
+from sim.games.options import MOST_POINTS, between, one_of, read_cycle, read_removed, read_switch
 
 # Keeps a match's totals inside 32 bits.
 LONGEST_MATCH = 30_000
@@ -48,6 +59,8 @@ class Rules(BaseModel):
 class TrickRules(Rules):
     """The one rule set of the four trick games."""
 
+    players: Annotated[int, between(FEWEST_SEATS, MOST_SEATS)] = 4
+    remove: Annotated[tuple[str, ...], BeforeValidator(read_removed)] = ()
     goal: Annotated[str, one_of("low", "high")]
     direction: Annotated[str, one_of("clockwise", "counterclockwise")]
     passing: Annotated[tuple[str, ...], BeforeValidator(read_cycle)]
@@ -71,16 +84,17 @@ class TrickRules(Rules):
     ties: Annotated[str, one_of("share", "play-on")] = "share"
     max_deals: Annotated[int, between(1, LONGEST_MATCH)] = 1000
 
-    newer = "moon_points", "sun_points", "reset_to"
+    newer = "players", "remove", "moon_points", "sun_points", "reset_to"
     __hash__ = Rules.__hash__
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        cards = sum(map(abs, self.card_points.values()))
-        most = cards + HAND_SIZE * abs(self.trick_points) + abs(self.no_trick_bonus)
+        self._check_table()
+        cards, hand = sum(map(abs, self.card_points.values())), self.shape.hand
+        most = cards + hand * abs(self.trick_points) + abs(self.no_trick_bonus)
         if most > MOST_POINTS:
             raise SimError(
-                f"card_points, 13 × trick_points and no_trick_bonus come to {most:,} points a "
+                f"card_points, {hand} × trick_points and no_trick_bonus come to {most:,} points a "
                 f"deal, signs aside; above {MOST_POINTS:,} a score could overflow. Scale them down."
             )
         for name in ("moon_points", "sun_points"):
@@ -92,6 +106,28 @@ class TrickRules(Rules):
             raise SimError("target cannot be 0, where every match starts. Give a total, or none.")
         return self
 
+    def _check_table(self) -> None:
+        seats, left = self.players, self.shape.plies
+        if left % seats or not SHORTEST_HAND <= left // seats <= LONGEST_HAND:
+            raise SimError(
+                f"remove leaves {left} cards, which do not make {seats} equal hands of "
+                f"{SHORTEST_HAND} to {LONGEST_HAND}."
+            )
+        if "QS" in self.remove:
+            raise SimError("remove must leave QS in the pack.")
+        if self.opening == "two-of-clubs" and not self.shape.pack & WHOLE_SUIT:
+            raise SimError("opening=two-of-clubs needs a club in the pack to lead.")
+        if seats % 2 and "across" in self.passing:
+            raise SimError(f"Nobody sits across at a table of {seats}. Leave it out of passing.")
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.players, PACK - mask_of(NUMBERS[card] for card in self.remove))
+
+    @property
+    def points_in_pack(self) -> dict[str, int]:
+        return {c: worth for c, worth in self.card_points.items() if worth and c not in self.remove}
+
     @property
     def sign(self) -> int:
         """+1 where a high score wins and −1 where a low one does: sign × points is a gain."""
@@ -100,7 +136,7 @@ class TrickRules(Rules):
     @property
     def penalty_cards(self) -> list[str]:
         """The cards whose value works against the goal."""
-        return [card for card, points in self.card_points.items() if points * self.sign < 0]
+        return [card for card, points in self.points_in_pack.items() if points * self.sign < 0]
 
     @property
     def stake(self) -> int:
@@ -130,5 +166,5 @@ class TrickRules(Rules):
 
     def pass_offset(self, passing: str) -> int:
         """How many seats on, in order of play, this pass sends the cards."""
-        clockwise = {"none": 0, "left": 1, "across": 2, "right": 3}[passing]
-        return clockwise if self.direction == "clockwise" else -clockwise % SEATS
+        clockwise = {"none": 0, "left": 1, "across": self.players // 2, "right": -1}[passing]
+        return (clockwise if self.direction == "clockwise" else -clockwise) % self.players

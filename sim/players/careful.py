@@ -53,7 +53,7 @@ def follow(view: View, risk: int) -> Cards:
     winners = legal & view.beating - rules.penalties
     if not view.last:
         winners -= catchers(view)
-    worth = view.gain(view.trick) + rules.trick_gain - risk * (3 - view.position)
+    worth = view.gain(view.trick) + rules.trick_gain - risk * (rules.players - 1 - view.position)
     if rules.trump:
         worth += where(some(winners & rules.trump & rules.bonuses), 2 * risk, 0)
     take = some(winners) & (worth >= 0)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 
 from sim.common.errors import SimError, match_name, shown
-from sim.games.cards import SEATS
+from sim.common.text import in_letters
 from sim.games.notation import by_seat
 from sim.players.built_ins import BUILT_IN_NAMES, DEFAULT, built_in_named
 from sim.players.defining import definitions, note_use
@@ -65,28 +65,28 @@ def read_strategy(given: object) -> Strategy:
     return found.with_params(**_settings(settings, text))
 
 
-def in_order(players: object) -> list[object]:
+def in_order(players: object, places: int) -> list[object]:
     """One strategy or several as a list, for places at a table. None is the default."""
     if isinstance(players, str) or not isinstance(players, Iterable):
         return [DEFAULT if players is None else players]
     if isinstance(players, Set) and len(players) > 1:
         raise SimError("A set has no order. Give the strategies as a list, in order of play.")
-    return by_seat(players, "strategies") if isinstance(players, Mapping) else list(players)
+    return by_seat(players, "strategies", places) if isinstance(players, Mapping) else list(players)
 
 
-def read_seats(seats: object) -> tuple[Strategy, ...]:
-    """Four strategies, from one for all seats, a list of four, or None for the default."""
-    given = in_order(seats)
+def read_seats(seats: object, size: int) -> tuple[Strategy, ...]:
+    """A strategy for each seat, from one for all, a list, or None for the default."""
+    given = in_order(seats, size)
     if (
         len(given) == 1
         and isinstance(given[0], str)
-        and re.fullmatch(r"([^,=]+,){3}[^,=]+", given[0])
+        and re.fullmatch(r"([^,=]+,){2,5}[^,=]+", given[0])
     ):
         given = [*given[0].split(",")]
-    if len(given) not in (1, SEATS):
-        raise SimError(f"Give one strategy for all seats, or four, not {len(given)}.")
+    if len(given) not in (1, size):
+        raise SimError(f"Give one strategy for all seats, or {in_letters(size)}, not {len(given)}.")
     read: dict[object, Strategy] = {}
     keys = [each if type(each) is str else id(each) for each in given]
     for key, each in zip(keys, given, strict=True):
         read[key] = read.get(key) or read_strategy(each)
-    return tuple(read[key] for key in keys) * (SEATS // len(given))
+    return tuple(read[key] for key in keys) * (size // len(given))

@@ -14,7 +14,7 @@ import numpy as np
 from sim.common.inputs import Attrs
 from sim.compiler.record import Array
 from sim.engine.sampling import Group, Sampler
-from sim.games.cards import HAND_SIZE, SEATS, SUITS, WHOLE_SUIT
+from sim.games.cards import SUITS, USUAL, WHOLE_SUIT, Shape
 from sim.games.conditions import Conditions, read_conditions
 from sim.games.deal_files import pasted_deal, read_deal_file
 
@@ -41,7 +41,7 @@ class Dealer(Protocol):
         """How many deals it has, if they can run out."""
 
     def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
-        """The masks of four hands for each of these deal numbers."""
+        """The masks of the hands for each of these deal numbers."""
 
     def repeats(self, first: int, count: int) -> Repeats | None:
         """How these deal numbers repeat each other, unless they are independent."""
@@ -55,16 +55,16 @@ class Dealer(Protocol):
 
 @functools.lru_cache(maxsize=4)
 def sampler_of(conditions: Conditions) -> Sampler:
-    groups = []
+    groups, shape = [], conditions.shape
     for suit in range(len(SUITS)):
-        whole = WHOLE_SUIT << 16 * suit
+        whole = WHOLE_SUIT << 16 * suit & shape.pack
         fixed = [(cards & whole).bit_count() for cards in conditions.cards]
         low, high = (
-            tuple(bounds[seat][suit] - fixed[seat] for seat in range(SEATS))
+            tuple(bounds[seat][suit] - fixed[seat] for seat in range(shape.seats))
             for bounds in (conditions.low, conditions.high)
         )
         groups.append(Group(whole & ~sum(conditions.cards), low, high))
-    room = [HAND_SIZE - cards.bit_count() for cards in conditions.cards]
+    room = [shape.hand - cards.bit_count() for cards in conditions.cards]
     return Sampler(conditions.cards, room, groups)
 
 
@@ -87,9 +87,9 @@ class Constrained:
 
 
 class FromFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, shape: Shape) -> None:
         self._path = path
-        self._hands = np.array(read_deal_file(path), "<i8")
+        self._hands = np.array(read_deal_file(path, shape), "<i8")
         self.size: int | None = len(self._hands)
 
     def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
@@ -117,14 +117,15 @@ class FromFile:
         return ["--deal-file", str(self._path)]
 
 
-def read_given(given: object) -> Constrained | FromFile:
+def read_given(given: object, shape: Shape = USUAL) -> Constrained | FromFile:
     """The dealer for a user's `given`: a path, or conditions."""
     if isinstance(given, Constrained | FromFile):
         return given
-    given = pasted_deal(given)
+    given = pasted_deal(given, shape)
     named = isinstance(given, str) and not re.match(r"\s*(seat\s*)?\d+\s*:", given, re.IGNORECASE)
     if isinstance(given, os.PathLike) or (named and re.search(r"\.\w{1,4}$", str(given))):
         return FromFile(
-            Path(os.fspath(given) if isinstance(given, os.PathLike) else str(given)).expanduser()
+            Path(os.fspath(given) if isinstance(given, os.PathLike) else str(given)).expanduser(),
+            shape,
         )
-    return Constrained(read_conditions(given))
+    return Constrained(read_conditions(given, shape))

@@ -188,7 +188,7 @@ def make_job(
         if seats is not None:
             raise SimError(f"{found.game} has no decisions, so it takes no strategies.")
         return Job(found, (), read_seed(seed))
-    start = read_totals(totals)
+    start = read_totals(totals, found.players)
     kind_of(found, unit, start)  # Refuses a match that has no ending, or is over.
-    dealer = None if given is None else read_given(given)
-    return Job(found, read_seats(seats), read_seed(seed), unit, dealer, start)
+    dealer = None if given is None else read_given(given, found.shape)
+    return Job(found, read_seats(seats, found.players), read_seed(seed), unit, dealer, start)

@@ -20,6 +20,11 @@ class Column:
     name: str
     field: Field
     entries: int | None = None  # Default: all.
+    most: int | None = None  # The highest value at this table. Default: the field's.
+
+    @property
+    def values(self) -> range:
+        return range(self.field.low, (self.most or self.field.high) + 1)
 
     @property
     def rows(self) -> dict[str, int]:
@@ -64,9 +69,9 @@ class Layout:
 
     def __init__(self, index: str, columns: Sequence[Column]) -> None:
         self.index, self.columns = index, columns
-        self.fields = {name: column.field for column in columns for name in column.rows}
+        self.values = {name: column.values for column in columns for name in column.rows}
         rows = {name: row for column in columns for name, row in column.rows.items()}
-        self.wide = [name for name in rows if self.fields[name].high > 255]
+        self.wide = [name for name in rows if self.values[name][-1] > 255]
         self.small = [name for name in rows if name not in self.wide]
         self.wide_rows = np.array([rows[name] for name in self.wide], np.int64)
         self.small_rows = np.array([rows[name] for name in self.small], np.int64)

@@ -5,8 +5,7 @@ import pandas as pd
 
 from sim.common.errors import SimError
 from sim.common.inputs import MOST_DEALS, Count, Options, whole_number
-from sim.engine.tricks.state import PLIES
-from sim.games.cards import NAMES, SEATS
+from sim.games.cards import NAMES, Shape
 from sim.runs.dealers import Given
 from sim.runs.job import make_job
 from sim.runs.memory import check_fits, memory_advice
@@ -17,27 +16,28 @@ from sim.runs.simulate import Seats
 CARD = pd.CategoricalDtype(list(NAMES.values()))
 
 
-def plays_frame(columns: Outputs, first: int) -> pd.DataFrame:
-    named, size = columns.named(), columns.size
-    noted = np.stack([named[f"play_{ply}"] for ply in range(PLIES)], axis=1).view(np.uint8)
-    seat, suit, rank = (noted >> 6).view(np.int8), noted >> 4 & 3, noted & 15
+def plays_frame(columns: Outputs, first: int, shape: Shape) -> pd.DataFrame:
+    named, size, seats, plies = columns.named(), columns.size, shape.seats, shape.plies
+    noted = np.stack([named[f"play_{ply}"] for ply in range(plies)], axis=1)
+    noted = noted.view(np.uint8) if noted.dtype == np.int8 else noted
+    seat, suit, rank = (part.astype(np.int8) for part in (noted >> 6, noted >> 4 & 3, noted & 15))
     dealt_to = np.zeros_like(seat)
-    for holder in range(1, SEATS):
+    for holder in range(1, seats):
         hand = np.stack([named[f"dealt_{4 * holder + s}"].astype(np.uint16) for s in range(4)], 1)
         dealt_to[np.take_along_axis(hand, suit, axis=1) >> rank & 1 == 1] = holder
     # Whoever wins a trick leads the next; the last goes to the seat whose count is one short.
-    winners = np.roll(seat[:, ::SEATS], -1, axis=1)
-    for each in range(SEATS):
+    winners = np.roll(seat[:, ::seats], -1, axis=1)
+    for each in range(seats):
         winners[named[f"tricks_{each}"] > (winners[:, :-1] == each).sum(axis=1), -1] = each
-    ply = np.tile(np.arange(PLIES, dtype=np.int8), size)
+    ply = np.tile(np.arange(plies, dtype=np.int8), size)
     data = {
-        "deal": np.arange(first, first + size, dtype=np.int64).repeat(PLIES),
-        "trick": ply // SEATS + 1,
-        "position": ply % SEATS,
+        "deal": np.arange(first, first + size, dtype=np.int64).repeat(plies),
+        "trick": ply // seats + 1,
+        "position": ply % seats,
         "seat": seat.ravel(),
-        "card": pd.Categorical.from_codes((13 * suit + rank).ravel().view(np.int8), dtype=CARD),
+        "card": pd.Categorical.from_codes((13 * suit + rank).ravel(), dtype=CARD),
         "dealt_to": dealt_to.ravel(),
-        "winner": winners.repeat(SEATS, axis=1).ravel(),
+        "winner": winners.repeat(seats, axis=1).ravel(),
     }
     return pd.DataFrame(data, copy=False)
 
@@ -55,7 +55,7 @@ def plays(
 ) -> pd.DataFrame:
     """A row for each card played in `deals` deals of `simulate`, from deal number `first` on.
 
-    The columns are `deal`, `trick` (1 to 13), `position` in it (0 to 3), `seat`, `card`,
+    The columns are `deal`, `trick` (from 1), `position` in it (from 0), `seat`, `card`,
     `dealt_to` (another seat, if the card was passed) and the trick's `winner`.
     """
     job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, unit="plays")
@@ -66,8 +66,8 @@ def plays(
             f"The last deal is number {size - 1:,}, so there is no {start + count - 1:,}."
         )
     advice = "Ask for fewer deals at a time, with first=."
-    check_fits(count * PLIES, 24, advice)
+    check_fits(count * job.game.shape.plies, 24, advice)
     with memory_advice(advice), open_runner(threads) as runner:
-        frame = plays_frame(play_all(runner, job, count, start), start)
+        frame = plays_frame(play_all(runner, job, count, start), start, job.game.shape)
     frame.attrs = job.attrs() | job.repeats(count, start)
     return frame

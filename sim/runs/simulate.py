@@ -68,8 +68,8 @@ def simulate(
 ) -> pd.DataFrame:
     """Play `deals` deals (a million by default) and return a frame with a row for each.
 
-    `seats` is one strategy or four, `rules` overrides the game's options, and `given` fixes cards
-    or names a file of deals. Without a `seed`, a fresh one is drawn; `frame.attrs` records it.
+    `seats` is one strategy, or one a seat, `rules` overrides the game's options, and `given` fixes
+    cards or names a file of deals. Without a `seed`, one is drawn, and `frame.attrs` records it.
     `threads` (default: all cores) and `scheduler` (a Dask address or client) change no result.
     """
     job = make_job(game, seats=seats, rules=rules, seed=seed, given=given)

@@ -122,18 +122,15 @@ class Tallier:
     def __init__(self, kind: Kind) -> None:
         self._kind, layout = kind, kind.layout
         grouped = dict.fromkeys(name for listed in kind.summary for name in listed.grouping)
-        fields = [layout.fields[name] for name in grouped]
-        self._axes = {
-            f: range(each.low, each.high + 1) for f, each in zip(grouped, fields, strict=True)
-        }
+        self._axes = {name: layout.values[name] for name in grouped}
         self._shape = tuple(map(len, self._axes.values()))
         self._lines = np.array([layout.small.index(name) for name in grouped])
         self._weights = np.array(np.empty(self._shape, np.int8).strides)
-        self._offset = -int(self._weights @ [each.low for each in fields])
+        self._offset = -int(self._weights @ [axis.start for axis in self._axes.values()])
         self._index = np.uint16 if np.prod(self._shape) <= 2**16 else np.uint32
         own = (each.measure for each in kind.summary if not each.grouping)
         lines = (each.line(seat) for each in own for seat in range(kind.seats))
-        self._summed = {name: layout.fields[name].high < 2**15 for name in lines}
+        self._summed = {name: layout.values[name][-1] < 2**15 for name in lines}
 
     def tally(self, outputs: Outputs, size: int | None = None) -> Tally:
         lines, cells = outputs.named(size), np.zeros(self._shape, np.int64)

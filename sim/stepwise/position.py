@@ -1,24 +1,27 @@
 """Rebuilds a seat's view from what its player can tell us, and refuses what cannot have been."""
 
+import functools
+import operator
 from collections.abc import Iterable
 
 from sim.common.errors import SimError
 from sim.common.inputs import whole_number
-from sim.engine.cards import NO_CARDS, Cards, count, from_mask
+from sim.engine.cards import NO_CARDS, Cards, count, from_mask, to_mask
 from sim.engine.schedule import follow
 from sim.engine.tricks.history import played_by_seat, plays_of
 from sim.engine.tricks.order import choose_pass
-from sim.engine.tricks.play import TWO_OF_CLUBS, hand_lead_to
+from sim.engine.tricks.play import hand_lead_to
 from sim.engine.tricks.scoring import Game
-from sim.engine.tricks.state import PLIES, Deal
-from sim.games.cards import HAND_SIZE, SEATS, mask_of
-from sim.games.notation import read_cards
+from sim.engine.tricks.state import Deal
+from sim.games.cards import mask_of
+from sim.games.notation import check_in_pack, read_cards
 from sim.stepwise import stepping
 from sim.strategies.view import View, view_of
 
 
-def read_set(cards: object) -> Cards:
-    return NO_CARDS if cards is None else from_mask(mask_of(read_cards(cards)))
+def read_set(cards: object, game: Game) -> Cards:
+    check_in_pack(mask := 0 if cards is None else mask_of(read_cards(cards)), game.shape)
+    return from_mask(mask)
 
 
 def read_plays(played: object, game: Game) -> list[Cards]:
@@ -32,6 +35,7 @@ def read_plays(played: object, game: Game) -> list[Cards]:
             if isinstance(each, tuple | list) and len(each) == 2:
                 seats[at], played[at] = each
     plays = [from_mask(1 << card) for card in read_cards([] if played is None else played)]
+    check_in_pack(sum(map(to_mask, plays)), game.shape)
     if seats:
         _check_turns(game, plays, seats)
     return plays
@@ -42,9 +46,9 @@ def _check_turns(game: Game, plays: list[Cards], seats: dict[int, object]) -> No
     order = _replay(game, 0, NO_CARDS, plays)
     turns, opener = [by for by, _ in plays_of(order, order.step)], None
     for at, typed in seats.items():
-        seat = whole_number(typed, f"The seat that played {plays[at]}", 0, SEATS - 1)
+        seat = whole_number(typed, f"The seat that played {plays[at]}", 0, game.seats - 1)
         opener = seat - turns[at] if opener is None else opener
-        if seat != (due := (opener + turns[at]) % SEATS):
+        if seat != (due := (opener + turns[at]) % game.seats):
             raise SimError(
                 f"Seat {seat} cannot have played {plays[at]}: it was seat {due}'s turn. "
                 "List every card played, in order."
@@ -52,12 +56,16 @@ def _check_turns(game: Game, plays: list[Cards], seats: dict[int, object]) -> No
 
 
 def _dealt_to(seat: int, hand: Cards, game: Game) -> Deal:
-    return stepping.open_deal(game, (hand if each == seat else NO_CARDS for each in range(SEATS)))
+    return stepping.open_deal(
+        game, (hand if each == seat else NO_CARDS for each in range(game.seats))
+    )
 
 
 def view_for_pass(game: Game, seat: int, hand: Cards) -> View:
-    if count(hand) != HAND_SIZE:
-        raise SimError(f"A hand to pass from has {HAND_SIZE} cards, not {count(hand)} ({hand}).")
+    if count(hand) != game.shape.hand:
+        raise SimError(
+            f"A hand to pass from has {game.shape.hand} cards, not {count(hand)} ({hand})."
+        )
     deal = _dealt_to(seat, hand, game)
     hand_lead_to(deal, seat)
     next(follow(deal, choose_pass(game, seat)))
@@ -67,9 +75,9 @@ def view_for_pass(game: Game, seat: int, hand: Cards) -> View:
 def _replay(game: Game, seat: int, hand: Cards, plays: list[Cards]) -> Deal:
     """Play the cards with seat 0 leading first, and only this seat's hand known."""
     deal = _dealt_to(seat, hand, game)
-    stepping.exchange(deal, game, [NO_CARDS] * SEATS)
+    stepping.exchange(deal, game, [NO_CARDS] * game.seats)
     for card in plays:
-        trick, mine = deal.step // SEATS + 1, (deal.leader + deal.step) % SEATS == seat
+        trick, mine = deal.step // game.seats + 1, (deal.leader + deal.step) % game.seats == seat
         if hand and mine and card not in deal.legal:
             raise SimError(f"You cannot have played {card} in trick {trick}: only {deal.legal}.")
         stepping.play(deal, game, card)
@@ -97,33 +105,36 @@ def view_for_play(
     game: Game, hand: Cards, passed: Cards, received: Cards, plays: list[Cards]
 ) -> View:
     """The view of whoever is to play after `plays`, which is how we know whose hand this is."""
-    if len(plays) >= PLIES:
-        raise SimError("All 52 cards are played: the deal is over.")
-    if game.rules.opening == "two-of-clubs" and plays and plays[0] != TWO_OF_CLUBS:
+    if len(plays) >= game.shape.plies:
+        raise SimError(f"All {len(plays)} cards are played: the deal is over.")
+    if game.rules.opening == "two-of-clubs" and plays and plays[0] != game.opening_card:
         raise SimError(
-            f"The first card of this game is 2C, not {plays[0]}. List every card played."
+            f"The first card of this game is {game.opening_card}, not {plays[0]}. "
+            "List every card played."
         )
     order = _replay(game, 0, NO_CARDS, plays)
-    seat, by_seat = int(order.leader + order.step) % SEATS, played_by_seat(order, order.step)
+    seat, by_seat = int(order.leader + order.step) % game.seats, played_by_seat(order, order.step)
     by_player = by_seat[seat:] + by_seat[:seat]
     _check_pass(game, passed, received, by_player)
 
     held = (hand - passed) | received | by_player[0]
-    if theirs := held & (by_player[1] | by_player[2] | by_player[3]):
+    if theirs := held & functools.reduce(operator.or_, by_player[1:]):
         raise SimError(
             f"{theirs} cannot be yours: in this order, with you to play next, another player "
             "played it. List every card played so far, in order, up to your turn."
         )
-    if count(held) != HAND_SIZE:
+    if count(held) != game.shape.hand:
         raise SimError(
-            f"You need {HAND_SIZE} cards, but your hand, after any pass and with the "
+            f"You need {game.shape.hand} cards, but your hand, after any pass and with the "
             f"{count(by_player[0])} that you played, has {count(held)} ({held})."
             + (" Give the cards that you received too." if passed and not received else "")
         )
-    if game.rules.opening == "two-of-clubs" and not plays and TWO_OF_CLUBS not in held:
-        raise SimError("Whoever holds 2C leads it. Give the cards played up to your turn.")
+    if game.rules.opening == "two-of-clubs" and not plays and game.opening_card not in held:
+        raise SimError(
+            f"Whoever holds {game.opening_card} leads it. Give the cards played up to your turn."
+        )
 
     deal = _replay(game, seat, held, plays)
-    deal.passed = [passed if each == seat else NO_CARDS for each in range(SEATS)]
-    deal.received = [received if each == seat else NO_CARDS for each in range(SEATS)]
+    deal.passed = [passed if each == seat else NO_CARDS for each in range(game.seats)]
+    deal.received = [received if each == seat else NO_CARDS for each in range(game.seats)]
     return view_of(deal, game)

@@ -10,8 +10,8 @@ from sim.engine.schedule import follow
 from sim.engine.streams import keys_of
 from sim.engine.tricks.history import plays_of
 from sim.engine.tricks.scoring import Game
-from sim.engine.tricks.state import NOBODY, PLIES, Deal
-from sim.games.cards import NAMES, SEATS, mask_of, names_in
+from sim.engine.tricks.state import FIRST_PASS, NOBODY, Deal
+from sim.games.cards import NAMES, mask_of, names_in
 from sim.games.pile import FindQueenRules
 from sim.runs.job import Job
 from sim.runs.kinds.matches import Matches
@@ -58,11 +58,11 @@ def _names(cards: Cards) -> list[str]:
 
 def _tricks(deal: Deal, game: Game, plies: int) -> Iterator[Trick]:
     plays = plays_of(deal, plies)
-    leaders = [*(seat for seat, _ in plays[::SEATS]), int(deal.leader)]
-    for number, start in enumerate(range(0, plies, SEATS)):
-        cards = [card for _, card in plays[start : start + SEATS]]
+    leaders = [*(seat for seat, _ in plays[:: game.seats]), int(deal.leader)]
+    for number, start in enumerate(range(0, plies, game.seats)):
+        cards = [card for _, card in plays[start : start + game.seats]]
         trick = Trick(leaders[number], [NAMES[card] for card in cards])
-        if len(cards) == SEATS:
+        if len(cards) == game.seats:
             trick.winner = leaders[number + 1]
             trick.points = int(game.points(from_mask(mask_of(cards))) + game.rules.trick_points)
         yield trick
@@ -70,14 +70,16 @@ def _tricks(deal: Deal, game: Game, plies: int) -> Iterator[Trick]:
 
 def _transcript(job: Job, game: Game, deal: Deal, place: int) -> Transcript:
     """Follow the steps of the job's next deal, as far as they go."""
-    fault, passers, plies = None, SEATS, PLIES
+    fault, passers, plies = None, game.seats, game.shape.plies
     try:
         for _ in follow(deal, job.kind.steps(KEEPING, shuffled=job.dealer is None)):
             if deal.turn:
                 choose(deal, game, job.seats[seat_to_choose(deal)])
     except Fault as error:
         fault = str(error)
-        passers, plies = (seat_to_choose(deal), 0) if deal.step >= PLIES else (SEATS, deal.step)
+        passers, plies = (
+            (seat_to_choose(deal), 0) if deal.step >= FIRST_PASS else (passers, deal.step)
+        )
     passes = list(map(_names, deal.passed[: passers if deal.pass_offset else 0]))
     hands, tricks = list(map(_names, deal.dealt)), list(_tricks(deal, game, plies))
     found = Transcript(place, game.rules.pass_of(place), hands, passes, tricks, fault=fault)
@@ -89,7 +91,7 @@ def _transcript(job: Job, game: Game, deal: Deal, place: int) -> Transcript:
 
 def replay_deals(job: Job, number: int) -> Iterator[Transcript]:
     """Deal `number` of a trick game, or each deal of match `number`. A fault ends them."""
-    game, deal = job.game, Deal.numbered(number, keys_of(job.seed))
+    game, deal = job.game, Deal.numbered(number, keys_of(job.seed)).at(job.game.shape)
     deal.cycle = number % job.kind.cycle
     if job.dealer is not None:
         deal.hands = list(map(from_mask, job.dealer.hands(deal.constants, number, 1)[0].tolist()))
@@ -104,7 +106,7 @@ def replay_deals(job: Job, number: int) -> Iterator[Transcript]:
             return
         found.totals = list(map(int, deal.totals))
         if deal.over:
-            found.winners = [seat for seat in range(SEATS) if deal.winners >> seat & 1]
+            found.winners = [seat for seat in range(game.seats) if deal.winners >> seat & 1]
         yield found
 
 

@@ -8,7 +8,7 @@ from sim.engine.tricks import choices, order, passing
 from sim.engine.tricks.order import Needs
 from sim.engine.tricks.play import hand_lead_to
 from sim.engine.tricks.scoring import Game
-from sim.engine.tricks.state import LAST_TRICK, Deal
+from sim.engine.tricks.state import Deal
 from sim.strategies.backends.python import ask
 from sim.strategies.strategy import Strategy, values_of
 from sim.strategies.view import view_of
@@ -24,7 +24,7 @@ def _take(deal: Deal, steps: Iterable[Step | Ask], then_at: int) -> None:
 
 def open_deal(game: Game, hands: Iterable[Cards]) -> Deal:
     """A run's first deal with these hands, before any pass."""
-    deal = Deal.numbered(0)
+    deal = Deal.numbered(0).at(game.shape)
     deal.hands = list(hands)
     passing.open_deal(deal, game)
     return deal
@@ -57,17 +57,16 @@ def choose(deal: Deal, game: Game, player: Strategy) -> None:
 
 def card_of(player: Strategy, deal: Deal, game: Game, keys: Sequence[int]) -> Cards:
     """The card that it plays for the seat to move. The deal does not change."""
-    if deal.step >= LAST_TRICK:  # The engine asks nobody here, so no strategy expects it.
+    if deal.step >= game.shape.last_trick:  # The engine asks nobody here.
         return deal.legal
-    trial = Deal(deal.cells, keys)
-    trial.step = deal.step
+    trial = deal.copy(keys)
     choose(trial, game, player)
     return trial.card
 
 
 def pass_of(player: Strategy, seat: int, deal: Deal, game: Game, keys: Sequence[int]) -> Cards:
     """The cards that it passes from this seat. The deal does not change."""
-    trial = Deal(deal.cells, keys)
+    trial = deal.copy(keys)
     hand_lead_to(trial, seat)
     for _ in follow(trial, order.choose_pass(game, seat)):
         if trial.turn:

@@ -10,8 +10,7 @@ from sim.engine.cards import NO_CARDS, Cards, count, from_mask, to_mask
 from sim.engine.streams import keys_of
 from sim.engine.tricks.history import plays_of
 from sim.engine.tricks.scoring import game_of, points_so_far
-from sim.engine.tricks.state import PLIES
-from sim.games.cards import NAMES, SEATS, mask_of, names_in
+from sim.games.cards import NAMES, mask_of, names_in
 from sim.games.deal_files import pasted_deal
 from sim.games.notation import by_seat, read_card, read_cards, read_hands
 from sim.games.presets import read_trick_rules
@@ -52,10 +51,13 @@ class Table:
 
     def __init__(self, game: str, hands: Sequence[Hand], *, rules: Options = None) -> None:
         self._game = game_of(read_trick_rules(game, rules, purpose="A table"))
-        self._deal = stepping.open_deal(self._game, map(from_mask, read_hands(pasted_deal(hands))))
+        shape = self._game.shape
+        self._deal = stepping.open_deal(
+            self._game, map(from_mask, read_hands(pasted_deal(hands, shape), shape))
+        )
         self._passing = bool(self._deal.pass_offset)
         if not self._passing:
-            stepping.exchange(self._deal, self._game, [NO_CARDS] * SEATS)
+            stepping.exchange(self._deal, self._game, [NO_CARDS] * self._game.seats)
 
     def __repr__(self) -> str:
         played = f", {self._deal.step} cards played" if self.phase == "play" else ""
@@ -72,13 +74,19 @@ class Table:
     @property
     def phase(self) -> str:
         """One of "pass", "play" and "over"."""
-        return "pass" if self._passing else "play" if self._deal.step < PLIES else "over"
+        return (
+            "pass"
+            if self._passing
+            else "play"
+            if self._deal.step < self._game.shape.plies
+            else "over"
+        )
 
     def _require(self, phase: str) -> None:
         if self.phase != phase:
             raise SimError(
                 {
-                    "pass": "The pass comes first: call exchange() with all four passes.",
+                    "pass": "The pass comes first: call exchange() with all the passes.",
                     "play": "There is no pass to make: this deal has none, or it has been made.",
                     "over": "The deal is over.",
                 }[self.phase]
@@ -90,21 +98,21 @@ class Table:
         if self.phase == "over":
             return None
         self._require("play")
-        return int(self._deal.leader + self._deal.step) % SEATS
+        return int(self._deal.leader + self._deal.step) % self._game.seats
 
     def _hand(self, seat: int) -> Cards:
-        return self._deal.hands[(seat - self._deal.leader) % SEATS]
+        return self._deal.hands[(seat - self._deal.leader) % self._game.seats]
 
     def view(self, seat: int) -> SeatView:
         """What that seat may know."""
-        seat, deal = whole_number(seat, "seat", 0, SEATS - 1), self._deal
+        seat, deal = whole_number(seat, "seat", 0, self._game.seats - 1), self._deal
         history = [(by, NAMES[card]) for by, card in plays_of(deal, deal.step)]
         return SeatView(
             seat=seat,
             phase=self.phase,
             hand=_names(self._hand(seat)),
             legal=self.legal() if self.phase == "play" and self.to_move == seat else [],
-            trick=history[len(history) - len(history) % SEATS :],
+            trick=history[len(history) - len(history) % self._game.seats :],
             history=history,
             passing=self._game.rules.pass_of(0),
             passed=_names(deal.passed[seat]),
@@ -117,7 +125,7 @@ class Table:
     ) -> list[str]:
         """The cards that this strategy passes from that seat."""
         self._require("pass")
-        seat, player = whole_number(seat, "seat", 0, SEATS - 1), read_strategy(strategy)
+        seat, player = whole_number(seat, "seat", 0, self._game.seats - 1), read_strategy(strategy)
         return _names(pass_of(player, seat, self._deal, self._game, keys_of(read_seed(seed))))
 
     def _read_pass(self, seat: int, cards: Hand) -> Cards:
@@ -129,9 +137,9 @@ class Table:
         return chosen
 
     def exchange(self, passes: Sequence[Hand]) -> None:
-        """Make all four passes, listed by seat."""
+        """Make all the passes, listed by seat."""
         self._require("pass")
-        given = by_seat(passes, "passes")
+        given = by_seat(passes, "passes", self._game.seats)
         chosen = [self._read_pass(seat, cards) for seat, cards in enumerate(given)]
         stepping.exchange(self._deal, self._game, chosen)
         self._passing = False
@@ -156,6 +164,6 @@ class Table:
         stepping.play(self._deal, self._game, chosen)
 
     def scores(self) -> list[int]:
-        """The four scores; until the deal is over, the points so far."""
+        """The scores; until the deal is over, the points so far."""
         over = self.phase == "over"
         return list(map(int, self._deal.scores if over else points_so_far(self._deal, self._game)))

@@ -5,7 +5,7 @@ import itertools
 import pyarrow as pa
 
 from sim.common.errors import SimError, shown
-from sim.games.cards import SEATS
+from sim.games.cards import MOST_SEATS
 from sim.games.presets import FIND_QUEEN
 from sim.storage.label import Label
 
@@ -15,20 +15,22 @@ MAY_BE_NULL = {"shooter"}
 _MOST_PLAYERS = 5
 
 
-def _each(name: str, kind: str, seats: int = SEATS) -> list[str]:
+def _each(name: str, kind: str, seats: int) -> list[str]:
     return [f"{name}_{seat}: {kind}" for seat in range(seats)]
 
 
 def _expected(label: Label) -> list[str]:
+    table = label.run["rules"].get("players", 4)
+    table = table if isinstance(table, int) and table <= MOST_SEATS else 0
     if label.unit == "matches":
         start = ["match: int64", "deals: int32", "finished: bool"]
-        return start + _each("total", "int32") + _each("won", "double")
+        return start + _each("total", "int32", table) + _each("won", "double", table)
     if label.run["game"] == FIND_QUEEN:
         players = label.run["rules"].get("players")
         seats = players if isinstance(players, int) and players <= _MOST_PLAYERS else 0
         counts = [f"{name}: int32" for name in ("turns", "draws", "revivals")]
         return ["deal: int64", *_each("eliminated", "bool", seats), "survivors: int8", *counts]
-    seated = _each("score", "int32") + _each("tricks", "int8")
+    seated = _each("score", "int32", table) + _each("tricks", "int8", table)
     facts = [f"{name}: int8" for name in _FACTS]
     return ["deal: int64", "passing: coded string", *seated, *facts]
 

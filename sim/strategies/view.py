@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sim.compiler.graph import Lanes, NotBranchFree, Value, pick
+from sim.compiler.graph import Lanes, NotBranchFree, Value, assume, pick
 from sim.compiler.plain import Number, Truth, plain
 from sim.compiler.record import Lasts, Seen, Several
 from sim.engine.cards import NO_CARDS, SUITS, Cards, by_suit, from_mask, where
@@ -13,8 +13,8 @@ from sim.engine.tricks import choices
 from sim.engine.tricks.history import played_by_seat, plays_of
 from sim.engine.tricks.play import TRUMP_POWER
 from sim.engine.tricks.scoring import Game
-from sim.engine.tricks.state import PASSING, PLIES, Deal
-from sim.games.cards import SEATS, WHOLE_SUIT
+from sim.engine.tricks.state import FIRST_PASS, PASSING, Deal, round_the_table, turned
+from sim.games.cards import WHOLE_SUIT
 
 
 class ViewRules:
@@ -22,6 +22,8 @@ class ViewRules:
 
     def __init__(self, game: Game) -> None:
         rules = game.rules
+        self.players = Number(game.seats)
+        self.pack = game.pack
         self.high_wins = Truth(rules.goal == "high")
         self.trump = game.trump
         self.must_trump = Truth(rules.must_trump and bool(game.trump))
@@ -41,10 +43,25 @@ class ViewRules:
 _rules_of = functools.lru_cache(maxsize=256)(ViewRules)
 
 
+class _ByPlayer(tuple):
+    """Something for each player, counted from you."""
+
+    __slots__ = ()
+
+    def __getitem__(self, player: Value) -> Value:
+        try:
+            return super().__getitem__(player)
+        except IndexError:
+            raise IndexError(
+                f"a table of {len(self)} has only players 0 to {len(self) - 1}. "
+                "Count up to view.rules.players, and write -1 for the player before you"
+            ) from None
+
+
 class View:
     """One seat's knowledge when it must choose.
 
-    Players are counted from you, in order of play: 0 is you, 1 plays after you and 3 before you.
+    Players are counted from you, in order of play: 0 is you, 1 plays after you and −1 before you.
     """
 
     def __init__(self, deal: Deal, game: Game, phase: Value, among: Cards | None = None) -> None:
@@ -56,10 +73,10 @@ class View:
         return f"<View of seat {self.seat}: hand {self.hand}, trick {str(self.trick) or 'empty'}>"
 
     def _from_me(self, by_seat: Sequence[Value]) -> tuple[Value, ...]:
-        seat = self.seat
-        odd, far = seat & 1 != 0, seat > 1
-        near = [where(odd, by_seat[(at + 1) % SEATS], by_seat[at]) for at in range(SEATS)]
-        return tuple(where(far, near[(at + 2) % SEATS], near[at]) for at in range(SEATS))
+        return _ByPlayer(turned(by_seat, self.seat))
+
+    def _round(self, place: Value) -> Value:
+        return round_the_table(place, self._game.seats)
 
     def _once_led(self, cards: Cards) -> Cards:
         return where(self.position > 0, cards, NO_CARDS)
@@ -76,8 +93,8 @@ class View:
 
     @property
     def position(self) -> Value:
-        """How many cards are in the trick, 0 to 3."""
-        return plain(self._phase & 3)
+        """How many cards are in the trick."""
+        return plain(assume(where(self.passing, 0, self._phase), 0, self._game.seats - 1))
 
     @property
     def leading(self) -> Value:
@@ -87,17 +104,18 @@ class View:
     @property
     def last(self) -> Value:
         """Whether your card ends the trick."""
-        return self.position == SEATS - 1
+        return self.position == self._game.seats - 1
 
     @property
     def trick_number(self) -> Value:
-        """The trick being played, 1 to 13; 0 during the pass."""
-        return where(self.passing, 0, (self._deal.step >> 2) + 1)
+        """The trick being played, from 1; 0 during the pass."""
+        number = assume(self._deal.step // self._game.seats + 1, 1, self._game.shape.hand)
+        return where(self.passing, 0, number)
 
     @property
     def seat(self) -> Value:
-        """Your seat, 0 to 3."""
-        return self._deal.leader + self.position & 3
+        """Your seat, from 0."""
+        return self._round(self._deal.leader + self.position)
 
     @property
     def hand(self) -> Cards:
@@ -130,7 +148,9 @@ class View:
     @property
     def winner(self) -> Value:
         """The player who is winning this trick; 0 when you lead."""
-        return where(self.leading, 0, self._deal.winner - self.position & 3)
+        return where(
+            self.leading, 0, self._round(self._deal.winner - self.position + self._game.seats)
+        )
 
     @property
     def beating(self) -> Cards:
@@ -152,29 +172,35 @@ class View:
     def played_by(self) -> tuple[Cards, ...]:
         """For each player, the cards that it has played so far, this trick included."""
         deal, played = self._deal, self.played
-        held = played_by_seat(deal, min(deal.step, PLIES)) if deal.loads is None else deal.held
-        return tuple(cards & played for cards in self._from_me(held))
+        held = played_by_seat(deal, min(deal.step, FIRST_PASS)) if deal.loads is None else deal.held
+        return _ByPlayer(cards & played for cards in self._from_me(held))
 
     @property
     def unseen(self) -> Cards:
-        """The cards that the other three hold between them."""
-        return ~(self.played | self.hand)
+        """The cards that the others hold between them."""
+        return self._game.pack - (self.played | self.hand)
 
     def _shown_void(self, players: Value) -> Cards:
         """`players` has four bits for each position."""
         voids = self._deal.voids & players
-        return Cards([where(voids & 0x1111 << s != 0, WHOLE_SUIT, 0) for s in range(len(SUITS))])
+        each = 16**self._game.seats // 15
+        return Cards([where(voids & each << s != 0, WHOLE_SUIT, 0) for s in range(len(SUITS))])
 
     @property
     def voids(self) -> tuple[Cards, ...]:
         """For each player, the whole suits that their play has shown them to lack."""
-        places = [15 << 4 * position for position in range(SEATS)]
-        return tuple(self._shown_void(pick(self.position + at & 3, places)) for at in range(SEATS))
+        seats = range(self._game.seats)
+        places = [15 << 4 * position for position in seats]
+        shown = (self._shown_void(pick(self._round(self.position + at), places)) for at in seats)
+        return _ByPlayer(shown)
 
     @property
     def voids_after(self) -> Cards:
         """The whole suits that some player who has yet to play in this trick is known to lack."""
-        return self._shown_void(pick(self.position, [0xFFF0, 0xFF00, 0xF000, 0]))
+        seats = self._game.seats
+        return self._shown_void(
+            pick(self.position, [16**seats - 16**at for at in range(1, seats + 1)])
+        )
 
     @property
     def taken(self) -> tuple[Cards, ...]:
@@ -191,7 +217,9 @@ class View:
     def scores(self) -> tuple[Value, ...]:
         """For each player, the points so far in this deal."""
         won = zip(self.taken, self.tricks, strict=True)
-        return tuple(self.points(cards) + self.rules.trick_points * tricks for cards, tricks in won)
+        return _ByPlayer(
+            self.points(cards) + self.rules.trick_points * tricks for cards, tricks in won
+        )
 
     @property
     def totals(self) -> tuple[Value, ...]:
@@ -206,7 +234,7 @@ class View:
     @property
     def pass_to(self) -> Value:
         """The player who gets your pass; 0 in a deal without one."""
-        return self._deal.pass_offset
+        return plain(assume(self._deal.pass_offset, 0, self._game.seats - 1))
 
     @property
     def passed(self) -> Cards:
@@ -223,7 +251,7 @@ class View:
 
     @property
     def received(self) -> Cards:
-        """The cards that you were passed; none until all four have chosen."""
+        """The cards that you were passed; none until all have chosen."""
         return where(self.passing, NO_CARDS, self._from_me(self._deal.received)[0])
 
     @property
@@ -232,7 +260,7 @@ class View:
         if self._deal.loads is not None:
             raise NotBranchFree("reads view.history, which needs compile=False")
         seat, plays = int(self.seat), plays_of(self._deal, 0 if self.passing else self._deal.step)
-        return tuple(((by - seat) % SEATS, from_mask(1 << card)) for by, card in plays)
+        return tuple(((by - seat) % self._game.seats, from_mask(1 << card)) for by, card in plays)
 
     def points(self, cards: Cards) -> Value:
         """What these cards add to the score of whoever takes them."""
@@ -251,9 +279,9 @@ class View:
         return choices.happens(choices.draw(self._deal), probability)
 
 
-def phase_at(step: Value) -> Value:
+def phase_at(step: Value, seats: int) -> Value:
     """The position in the trick at this step, or PASSING."""
-    phase = where(step >= PLIES, PASSING, step & 3)
+    phase = where(step >= FIRST_PASS, PASSING, step % seats)
     return phase if isinstance(phase, Lanes) else int(phase)
 
 
@@ -270,9 +298,10 @@ def moment_of(view: View) -> Moment:
 
 
 @functools.cache
-def _visible_rows(step: int, leader: int) -> list[int]:
-    passing, position = step >= PLIES, phase_at(step) & 3
-    seat = (leader + position) % SEATS
+def _visible_rows(step: int, leader: int, seats: int) -> list[int]:
+    passing = step >= FIRST_PASS
+    position = 0 if passing else step % seats
+    seat = (leader + position) % seats
     entries = {Seen.BY_POSITION: (position, position + 1)}
     if not passing:
         entries |= {Seen.BY_SEAT: (seat, seat + 1), Seen.UP_TO_NOW: (0, step)}
@@ -287,8 +316,8 @@ def _visible_rows(step: int, leader: int) -> list[int]:
 
 def view_of(deal: Deal, game: Game) -> View:
     """One deal as the seat to choose sees it: a copy, in which no hidden card exists."""
-    seen = Deal(constants=[0] * PLAYERS_KEY + deal.constants[PLAYERS_KEY:])
+    seen = Deal(constants=[0] * PLAYERS_KEY + deal.constants[PLAYERS_KEY:]).at(deal.shape)
     seen.step = deal.step
-    for row in _visible_rows(int(deal.step), int(deal.leader)):
+    for row in _visible_rows(int(deal.step), int(deal.leader), game.seats):
         seen.cells[row] = deal.cells[row]
-    return View(seen, game, phase_at(deal.step))
+    return View(seen, game, phase_at(deal.step, game.seats))

@@ -13,11 +13,12 @@ import pandas as pd
 from sim.common.errors import SimError, match_name
 from sim.common.inputs import Count, Options, read_seed, real_number, whole_number
 from sim.common.progress import progress
+from sim.common.text import in_letters
 from sim.compiler.jit import compiled
 from sim.engine.streams import keys_of
 from sim.engine.tricks.scoring import Game, game_of
 from sim.engine.tricks.seating import LineUp
-from sim.games.cards import SEATS, names_in
+from sim.games.cards import SUIT_SIZE, names_in
 from sim.games.options import PASSES, is_off
 from sim.games.presets import read_trick_rules
 from sim.games.rules import TrickRules
@@ -123,7 +124,7 @@ def _sample(question: _Question, most: int, precision: float | None, threads: ob
     rules = question.position.game.rules
     slow = in_python(question.seats)
     question.players  # noqa: B018  Compile here, where Ctrl-C is heard.
-    size = 16 if slow else 1024 if len(question.choices) > 13 else 8192
+    size = 16 if slow else 1024 if len(question.choices) > SUIT_SIZE else 8192
     totals = None
     with open_runner(threads) as runner, progress(1000, "advise") as advance:
         results, shown = runner.map(_Question.play, question, chunks_of(most, size)), 0
@@ -171,18 +172,20 @@ def _ranking(choices: list[int], totals: _Totals, rules: TrickRules) -> pd.DataF
 
 
 def _table(view: View, player: object, opponents: object) -> tuple[Strategy, ...]:
-    others = in_order(opponents)
-    if len(others) not in (1, SEATS - 1):
-        raise SimError(f"Give one strategy for all opponents, or three, not {len(others)}.")
+    seats = int(view.rules.players)
+    others = in_order(opponents, seats)
+    if len(others) not in (1, seats - 1):
+        wanted = in_letters(seats - 1)
+        raise SimError(f"Give one strategy for all opponents, or {wanted}, not {len(others)}.")
     from_me = [read_strategy(player), *map(read_strategy, others)]
-    from_me += from_me[1:] * (SEATS - len(from_me))
-    return tuple(from_me[(seat - view.seat) % SEATS] for seat in range(SEATS))
+    from_me += from_me[1:] * (seats - len(from_me))
+    return tuple(from_me[(seat - view.seat) % seats] for seat in range(seats))
 
 
 def _usual_precision(game: Game) -> float:
     """A tenth of a point in Hearts, and as much in proportion elsewhere."""
     cards = sum(map(abs, game.rules.card_points.values()))
-    return max(round(max(cards, 13 * abs(game.rules.trick_points)) / 260, 1), 0.1)
+    return max(round(max(cards, game.shape.hand * abs(game.rules.trick_points)) / 260, 1), 0.1)
 
 
 def advise(
@@ -206,17 +209,16 @@ def advise(
 
     `played` lists all cards so far, in order, up to your turn. `passing` is this deal's direction
     (default: the game's first). `player` plays your later cards against `opponents`: one strategy,
-    or three in order of play after you. Hidden hands are drawn until every interval is within
+    or one each in order of play after you. Hidden hands are drawn until every interval is within
     ±`precision` points, or `worlds` have been drawn. `docs/advice.md` explains the columns.
     """
     found = read_trick_rules(game, rules, purpose="Advice")
     direction = found.pass_of(0) if passing is None else "none" if is_off(passing) else passing
-    this_deal = game_of(
-        found.model_copy(update={"passing": (match_name(direction, PASSES, "pass"),)})
-    )
-    cards, given, got = map(read_set, (hand, passed, received))
+    only = {"passing": match_name(direction, PASSES, "pass")}
+    this_deal = game_of(read_trick_rules(game, found.options() | only, purpose="Advice"))
+    cards, given, got = (read_set(each, this_deal) for each in (hand, passed, received))
     plays = read_plays(played, this_deal)
-    chair = None if seat is None else whole_number(seat, "seat", 0, SEATS - 1)
+    chair = None if seat is None else whole_number(seat, "seat", 0, found.players - 1)
     if this_deal.rules.has_pass and played is None and not given and not got:
         view = view_for_pass(this_deal, chair or 0, cards)
     else:

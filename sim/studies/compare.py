@@ -9,7 +9,6 @@ import pandas as pd
 from sim.common.errors import SimError, match_name
 from sim.common.inputs import Attrs, Count, Options, real_number, whole_number
 from sim.common.text import counted
-from sim.games.cards import SEATS
 from sim.players.loading import read_strategy
 from sim.runs.dealers import Given
 from sim.runs.job import Job
@@ -49,7 +48,7 @@ class Comparison(Result):
     verdict: str  # "a", "b", "undecided" or "equal".
     deals: int | None  # Not counting replays; None in a comparison by matches.
     matches: int | None
-    design: str  # "two-against-two" or "field".
+    design: str  # "two-against-two", at other tables "half-against-half", or "field".
     field: tuple[str, ...]
     replays: int  # The tables that played each deal.
     worth: float | None  # Tables with fresh cards for the same precision; None if too few tell.
@@ -135,10 +134,9 @@ class Duel:
     ) -> None:
         self.table, self.a, self.b, self.field, self.seat = table, a, b, field, seat
         if field:
-            seats = range(SEATS) if seat is None else [seat]
-            of_a, of_b = (seatings.against_field(table, each, field, seats) for each in (a, b))
+            of_a, of_b = (seatings.against_field(table, each, field, seat) for each in (a, b))
         else:
-            of_a, of_b = seatings.two_against_two(table, a, b)
+            of_a, of_b = seatings.half_against_half(table, a, b)
         advantage = aim(of_a) - aim(of_b)
         lines: dict[Key, Line] = {"advantage": advantage}
         lines |= self._behind(of_a, of_b) | seatings.finishing(job for job, _ in of_a + of_b)
@@ -177,7 +175,8 @@ class Duel:
         finding, count = judge(sample, peeking=stopping.peeking), sample.sums.n
         replays = len(self.plan.jobs)
         apart = sum(samples["table", at].variance for at in range(replays))
-        design = "field" if self.field else "two-against-two"
+        halves = "two-against-two" if self.table.kind.seats == 4 else "half-against-half"
+        design = "field" if self.field else halves
         attrs = seatings.study_attrs(self.table, [self.a, self.b], self.field)
         attrs |= {"design": design, "seat": self.seat, unit: count, "first": first}
         attrs |= self.table.repeats(count, first)
@@ -238,7 +237,8 @@ def compare(
     """Seat two `a` against two `b` in all six seatings of each deal, and say which is better.
 
     With a `field` (one strategy or several), `a` and then `b` play each seat, or only `seat`,
-    against three of each. With `matches` for `deals`, they are compared on whole matches won.
+    against a table of each. Other tables than four are split in half in every way.
+    With `matches` for `deals`, they are compared on whole matches won.
     `until="decided"` stops at the first verdict, and `precision` once the interval reaches no
     further than that on either side; the size is then the most that may be played. The verdict is
     "equal" when the interval fits within ±`margin`, whoever would have won any unfinished matches.
@@ -246,9 +246,9 @@ def compare(
     unit = seatings.unit_of(deals, matches, given)
     table = seatings.open_table(game, rules, seed, given, unit, "A comparison", totals)
     if seat is not None:
-        seat = whole_number(seat, "seat", 0, SEATS - 1)
+        seat = whole_number(seat, "seat", 0, table.kind.seats - 1)
         if field is None:
-            raise SimError(f"seat={seat} needs a field, to fill the other three seats.")
+            raise SimError(f"seat={seat} needs a field, to fill the other seats.")
     peeking = until is not None and bool(match_name(until, ["decided"], "value for until"))
     widths = _width(precision, "precision", unit), _width(margin, "margin", unit)
     duel = Duel(table, read_strategy(a), read_strategy(b), seatings.read_field(field), seat)

@@ -11,7 +11,6 @@ from sim.common.errors import SimError
 from sim.common.inputs import Attrs, Count, Options
 from sim.common.text import counted
 from sim.compiler.record import Array
-from sim.games.cards import SEATS
 from sim.players.loading import read_strategy
 from sim.runs.dealers import Given, Repeats
 from sim.runs.job import Job
@@ -78,7 +77,7 @@ class _SameCards:
 
     def hands(self, keys: Sequence[int], first: int, count: int) -> Array:
         dealt = self.job.play(first, count).named()
-        suits = [dealt[f"dealt_{at}"].astype(np.uint16) for at in range(4 * SEATS)]
+        suits = [dealt[f"dealt_{at}"].astype(np.uint16) for at in range(4 * self.job.kind.seats)]
         return np.stack(suits, axis=1).astype("<u2").view("<i8")
 
     def repeats(self, first: int, count: int) -> Repeats | None:
@@ -102,7 +101,7 @@ def _seat_means(places: Places) -> list[Line]:
     """Each seat's mean score over the seatings."""
     return [
         average(measured(job, "score", seat) for job, seat in places if seat == each)
-        for each in range(SEATS)
+        for each in range(places[0][0].kind.seats)
     ]
 
 
@@ -186,7 +185,7 @@ def luck(
     players = read_strategy(a), read_strategy(b)
     source = dataclasses.replace(table, unit="plays")
     replay = _Replay(table.rules, table.seats, table.seed ^ 2**63, dealer=_SameCards(source))
-    first, again = (seatings.two_against_two(each, *players) for each in (table, replay))
+    first, again = (seatings.half_against_half(each, *players) for each in (table, replay))
     lines = _lines(first, again)
     plan = Plan(lines, counted=[name for name in lines if name[0] == "lead"])
     count, cycle = seatings.size_of(plan.jobs, deals, 100_000, 400), table.kind.cycle

@@ -172,9 +172,9 @@ def sweep(
 ) -> Sweep:
     """Play every combination of the values in `grid` on the same deals.
 
-    If it names parameters of `strategy`, each point plays each seat against three of the `field`
+    If it names parameters of `strategy`, each point plays each seat against a table of the `field`
     (default: the strategy as given). It is paired with the strategy as given, and the best point
-    is confirmed on fresh deals. If it names rule options, `strategy` (one, or four) fills the
+    is confirmed on fresh deals. If it names rule options, `strategy` (one, or one a seat) fills the
     table, and each point is paired with the game under `rules`.
     """
     unit = seatings.unit_of(deals, matches, given)
@@ -186,7 +186,7 @@ def sweep(
     players, opponents = [], []
     if axes.kind == "rules":
         if field is not None:
-            raise SimError("A sweep of rules has no field. Give one strategy, or four.")
+            raise SimError("A sweep of rules has no field. Give one strategy, or one a seat.")
         points = _of_rules(table, rules, axes)
     else:
         assert start is not None

@@ -118,7 +118,7 @@ def tournament(
     entrants = _entrants(players, table.game.rules)
     lines: dict[Key, Line] = {}
     for a, b in itertools.combinations(entrants, 2):
-        of_a, of_b = seatings.two_against_two(table, entrants[a], entrants[b])
+        of_a, of_b = seatings.half_against_half(table, entrants[a], entrants[b])
         lines[a, b] = merit(of_a) - merit(of_b)
     jobs = [job for line in lines.values() for job, _ in line.terms]
     for a in entrants:

@@ -173,9 +173,9 @@ def tune(
 
     The search starts from the strategy's present values, with a spread of `step` times each range.
     `params` picks some of them; the default is all but `mistakes`. In each of the `generations`,
-    `population` candidates play the same `deals` new deals, in each seat against three of each
+    `population` candidates play the same `deals` new deals, in each seat against a table of each
     member of the field. The result then meets the start on `confirm` deals that none has seen.
-    With `relative`, what counts throughout is the score less the mean of the other three seats.
+    With `relative`, what counts throughout is the score less the mean of the other seats.
     """
     table = seatings.open_table(game, rules, seed, None, "deals", "Tuning")
     start = read_strategy(strategy)

@@ -36,7 +36,7 @@ def _nanoseconds(line, block):
 def profile():
     for table, options in TABLES.items():
         schedule = make_job("hearts", seed=1, **options).compile()
-        block, spent = drivers.new_block(schedule.record.size), collections.Counter()
+        block, spent = drivers.new_block(schedule.size), collections.Counter()
         for name, line in zip(schedule.names, schedule.lines, strict=True):
             spent[name] += _nanoseconds(line, block)
         for name, time_spent in spent.most_common():

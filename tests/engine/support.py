@@ -62,3 +62,15 @@ def frame_of(job, first, count):
 def hands_of(plays):
     """The hands dealt in one deal's frame of plays."""
     return [sorted(plays.card[plays.dealt_to == seat], key=PACK.index) for seat in range(4)]
+
+
+@st.composite
+def other_tables(draw):
+    """House rules for three to six players, with the usual pack for that table or a shorter one."""
+    players, rules = draw(st.integers(3, 6)), dict(draw(house_rules))
+    if hand := draw(st.none() | st.integers(5, min(52 // players, 17))):
+        spare = draw(st.permutations([card for card in PACK if card not in ("QS", "AC")]))
+        rules["remove"] = spare[: 52 - players * hand]
+    if players % 2 and "passing" in rules:
+        rules["passing"] = [each.replace("across", "left") for each in rules["passing"]]
+    return rules | {"players": players}

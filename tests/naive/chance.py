@@ -38,12 +38,12 @@ class Source:
         return things[(upper * 2**16 + self.dither) * len(things) // 2**32]
 
 
-def _places(words):
-    """A number below each size from 52 to 2, or None if a word has to be rejected."""
+def _places(words, cards):
+    """A number below each size from that of the pack to 2, or None if a word has to be rejected."""
     order = [*range(12), *reversed(range(12))] * 3
     places = {1: 0}
     for at, word in enumerate(words):
-        sizes = [size for size in range(52, 1, -1) if order[52 - size] == at]
+        sizes = [size for size in range(cards, 1, -1) if order[52 - size] == at]
         outcomes = math.prod(sizes)
         outcome, remainder = divmod(word * outcomes, 2**32)
         if remainder < 2**32 % outcomes:
@@ -53,14 +53,15 @@ def _places(words):
     return places
 
 
-def shuffle(seed, number, round=0):
-    """The four hands, and how many attempts were rejected first."""
+def shuffle(seed, number, round=0, players=4, pack=PACK):
+    """The hands, and how many attempts were rejected first."""
     source, attempt, places = Source(seed, number, round), -1, None
     while places is None:
         attempt += 1
-        places = _places([w for at in range(3) for w in source.words(DEALING, 4 * attempt + at)])
-    hands, free = [[], [], [], []], [0] * 13 + [1] * 13 + [2] * 13 + [3] * 13
-    for card in reversed(PACK):
+        words = [word for at in range(3) for word in source.words(DEALING, 4 * attempt + at)]
+        places = _places(words, len(pack))
+    hands, free = [[] for _ in range(players)], sorted(at % players for at in range(len(pack)))
+    for card in reversed(pack):
         hands[free.pop(places[len(free)])].insert(0, card)
     return hands, attempt
 
@@ -76,20 +77,20 @@ def _choice(player, cards, source, step):
 
 def play_deal(rules, seats, seed, number, round=None):
     """A finished deal between `random`, `lowest` and `highest`; with `round`, a deal of a match."""
-    hands, _ = shuffle(seed, number, round or 0)
+    hands, _ = shuffle(seed, number, round or 0, len(seats), tricks.pack_of(rules))
     source = Source(seed, number, round or 0, players=True)
     if round is None:
         deal = tricks.Deal(rules, hands, number)
     else:
-        deal = tricks.Deal(rules, hands, round, first=round % 4)
+        deal = tricks.Deal(rules, hands, round, first=round % len(seats))
     if deal.passing != "none":
-        passes = [[], [], [], []]
+        passes = [[] for _ in seats]
         for seat, chosen in enumerate(passes):
             for k in range(rules["pass_cards"]):
                 left = [card for card in hands[seat] if card not in chosen]
                 chosen.append(_choice(seats[seat], left, source, 52 + 4 * seat + k))
         deal.exchange(passes)
-    for step in range(52):
+    for step in range(len(tricks.pack_of(rules))):
         deal.play(_choice(seats[deal.to_move], deal.legal(), source, step))
     return deal
 

@@ -72,6 +72,11 @@ def rules_of(game, overrides):
     rules = dict(GAMES[game])
     if overrides.get("target") is not None or overrides.get("match_deals") is not None:
         rules["target"] = rules["match_deals"] = None
+    players = overrides.get("players", 4)
+    if players != 4:
+        rules["remove"] = ["2D", "2C", "3D", "3C"][: {3: 1, 5: 2, 6: 4}[players]]
+    if players % 2:
+        rules["passing"] = [each for each in rules["passing"] if each != "across"]
     rules.update(overrides)
     rules["card_points"], named = dict(GAMES[game]["card_points"]), overrides.get("card_points", {})
     for card in PACK:
@@ -81,10 +86,15 @@ def rules_of(game, overrides):
     return rules
 
 
+def pack_of(rules):
+    return [card for card in PACK if card not in rules.get("remove", ())]
+
+
 def penalty_cards(rules):
+    values = {card: rules["card_points"].get(card, 0) for card in pack_of(rules)}
     if rules["goal"] == "low":
-        return [card for card, points in rules["card_points"].items() if points > 0]
-    return [card for card, points in rules["card_points"].items() if points < 0]
+        return [card for card, points in values.items() if points > 0]
+    return [card for card, points in values.items() if points < 0]
 
 
 def in_order(cards):
@@ -99,23 +109,24 @@ class Deal:
     """Deal `number` of a run or a match, in which the seat `first` sits after the dealer."""
 
     def __init__(self, rules, hands, number=0, first=0):
-        self.rules, self.first = rules, first
+        self.rules, self.first, self.size = rules, first, len(hands)
+        self.lowest_club = pack_of(rules)[0]
         self.dealt = [in_order(hand) for hand in hands]
         self.hands = [in_order(hand) for hand in hands]
         self.passing = rules["passing"][number % len(rules["passing"])]
         self.history = []  # (seat, card)
         self.trick = []
         self.winners = []
-        self.taken = [[], [], [], []]
+        self.taken = [[] for _ in hands]
         self.to_move = None
         if self.passing == "none":
             self._open()
 
     def receiver(self, seat):
         if self.passing == "across":
-            return (seat + 2) % 4
+            return (seat + self.size // 2) % self.size
         onwards = (self.passing == "left") == (self.rules["direction"] == "clockwise")
-        return (seat + 1) % 4 if onwards else (seat - 1) % 4
+        return (seat + 1) % self.size if onwards else (seat - 1) % self.size
 
     def exchange(self, passes):
         for seat, cards in enumerate(passes):
@@ -131,12 +142,14 @@ class Deal:
         self.held = [list(hand) for hand in self.hands]
         self.to_move = self.first
         if self.rules["opening"] == "two-of-clubs":
-            self.to_move = next(seat for seat in range(4) if "2C" in self.hands[seat])
+            self.to_move = next(
+                seat for seat in range(self.size) if self.lowest_club in self.hands[seat]
+            )
 
     def _leads(self, hand):
         rules, played = self.rules, [card for _, card in self.history]
         if not played and rules["opening"] == "two-of-clubs":
-            return ["2C"]
+            return [self.lowest_club]
         broken = of_suit(played, "H") or (rules["queen_breaks_hearts"] and "QS" in played)
         if broken or not rules["hearts_must_break"]:
             return hand
@@ -163,15 +176,15 @@ class Deal:
         self.hands[self.to_move].remove(card)
         self.history.append((self.to_move, card))
         self.trick.append((self.to_move, card))
-        self.to_move = (self.to_move + 1) % 4
-        if len(self.trick) == 4:
+        self.to_move = (self.to_move + 1) % self.size
+        if len(self.trick) == self.size:
             cards = [card for _, card in self.trick]
             rivals = of_suit(cards, SUITS.get(self.rules["trump"])) or of_suit(cards, cards[0][1])
             winner = self.trick[cards.index(in_order(rivals)[-1])][0]
             self.winners.append(winner)
             self.taken[winner] += cards
             self.trick = []
-            self.to_move = winner if len(self.winners) < 13 else None
+            self.to_move = winner if self.hands[winner] else None
 
     def worth(self, cards):
         return sum(self.rules["card_points"].get(card, 0) for card in cards)
@@ -179,11 +192,11 @@ class Deal:
     def points(self):
         """Before any moon or bonus."""
         each = self.rules["trick_points"]
-        return [self.worth(self.taken[s]) + each * self.winners.count(s) for s in range(4)]
+        return [self.worth(self.taken[s]) + each * self.winners.count(s) for s in range(self.size)]
 
     def shooter(self):
         penalties = penalty_cards(self.rules)
-        for seat in range(4):
+        for seat in range(self.size):
             if penalties and all(card in self.taken[seat] for card in penalties):
                 return seat
         return None
@@ -195,7 +208,7 @@ class Deal:
         if set(self.winners) == {shooter}:
             size = self.rules.get("sun_points") or size
         stake = size if total > 0 else -size
-        for seat in range(4):
+        for seat in range(self.size):
             if shooter is None or moon == "none":
                 if seat not in self.winners:
                     scores[seat] += self.rules["no_trick_bonus"]
@@ -209,19 +222,19 @@ class Deal:
         """The finished deal as a row of the frame."""
 
         def with_queen(hands):
-            return next(seat for seat in range(4) if "QS" in hands[seat])
+            return next(seat for seat in range(self.size) if "QS" in hands[seat])
 
         return {
             "passing": self.passing,
             **{f"score_{seat}": score for seat, score in enumerate(self.scores())},
-            **{f"tricks_{seat}": self.winners.count(seat) for seat in range(4)},
+            **{f"tricks_{seat}": self.winners.count(seat) for seat in range(self.size)},
             "queen_dealt": with_queen(self.dealt),
             "queen_holder": with_queen(self.held),
             "queen_taker": with_queen(self.taken),
             "holder_spades": len(of_suit(self.held[with_queen(self.held)], "S")),
             "shooter": self.shooter(),
             "dealt_spades": len(of_suit(self.dealt[with_queen(self.dealt)], "S")),
-            "queen_trick": [card for _, card in self.history].index("QS") // 4 + 1,
+            "queen_trick": [card for _, card in self.history].index("QS") // self.size + 1,
             "opener": self.history[0][0],
         }
 
@@ -243,7 +256,7 @@ def _after(rules, before, scores, deals, due):
 
 def match(rules, play_deal, start=None):
     """A match as a row of the frame. `play_deal(number)` gives that deal, played to its end."""
-    totals, deals, due, winners = start or [0, 0, 0, 0], 0, False, []
+    totals, deals, due, winners = start or [0] * rules.get("players", 4), 0, False, []
     while not winners and deals < rules["max_deals"]:
         deal, deals = play_deal(deals), deals + 1
         after = _after(rules, totals, deal.scores(), deals, due)
@@ -253,6 +266,9 @@ def match(rules, play_deal, start=None):
     return {
         "deals": deals,
         "finished": bool(winners),
-        **{f"total_{seat}": totals[seat] for seat in range(4)},
-        **{f"won_{seat}": 1 / len(winners) if seat in winners else 0.0 for seat in range(4)},
+        **{f"total_{seat}": total for seat, total in enumerate(totals)},
+        **{
+            f"won_{seat}": 1 / len(winners) if seat in winners else 0.0
+            for seat in range(len(totals))
+        },
     }

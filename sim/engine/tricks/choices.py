@@ -4,15 +4,15 @@ from sim.compiler.graph import Lanes, Value, assume, count_bits, larger, pick, r
 from sim.compiler.plain import plain
 from sim.engine.cards import Cards, by_suit, where
 from sim.engine.streams import DECISIONS, DITHER, MISTAKES, MORE_DECISIONS, PLAYERS_KEY, scale
-from sim.engine.tricks.state import PLIES, Deal
-from sim.games.cards import HAND_SIZE
+from sim.engine.tricks.state import FIRST_PASS, Deal
+from sim.games.cards import SUIT_SIZE
 
 Fraction = tuple[Value, Value]  # The upper and lower 16 bits of a number from 0 to 1.
 
 
 def block_of(step: int) -> int:
     """The first of the eight steps whose random numbers are made together."""
-    return step - (step - PLIES if step >= PLIES else step) % 8
+    return step - (step - FIRST_PASS if step >= FIRST_PASS else step) % 8
 
 
 def fill_dither(deal: Deal) -> None:
@@ -53,7 +53,7 @@ def card_at(fraction: Fraction, cards: Cards) -> Cards:
         return where(before[1], where(before[0], *values[:2]), where(before[2], *values[2:]))
 
     holding, skipped = of_that_suit(list(suits)), place - of_that_suit([0, *ends[:3]])
-    for gone in range(HAND_SIZE - 1):
+    for gone in range(SUIT_SIZE - 1):
         holding = assume(holding & holding - (skipped > gone), 0, 0x1FFF)  # Drops the lowest.
     bit = holding & -holding
     up_to = [where(each, bit, 0) for each in before]

@@ -1,13 +1,15 @@
-"""The shuffle. Every one of the 52!/(13!)⁴ deals is exactly as likely as any other.
+"""The shuffle. Every deal is exactly as likely as any other.
 
 What this file computes is a promise: the cards of a seed's deal never change.
 """
 
+import itertools
+
 from sim.compiler.graph import Value, assume
-from sim.engine.cards import Cards, where
+from sim.engine.cards import Cards, from_mask, where
 from sim.engine.streams import CARDS_KEY, DEALING, scale
 from sim.engine.tricks.state import Deal
-from sim.games.cards import HAND_SIZE, SEATS
+from sim.games.cards import NAMES, Shape
 
 _WORDS = 12
 
@@ -19,7 +21,7 @@ def _word_for(size: int) -> int:
 
 
 class _Places:
-    """Numbers below 52, 51, ... 1. Each 32-bit word gives several, by repeated multiplication."""
+    """Numbers below ever smaller sizes. A 32-bit word gives several, by repeated multiplication."""
 
     def __init__(self, deal: Deal) -> None:
         blocks = (4 * deal.attempt + block for block in range(_WORDS // 4))
@@ -46,19 +48,22 @@ class _Places:
         return rejected
 
 
-def _hands(places: _Places) -> list[Cards]:
+def _hands(places: _Places, shape: Shape) -> list[Cards]:
     """Give each card, from A♠ down to 2♣, to a seat in proportion to that seat's free places."""
     # free[k] counts the free places of seats 0 to k; held[k] is what those seats hold together.
-    free: list[Value] = [HAND_SIZE * (seat + 1) for seat in range(SEATS - 1)]
+    free: list[Value] = [shape.hand * (seat + 1) for seat in range(shape.seats - 1)]
     held: list[list[Value]] = [[0] * 4 for _ in free]
-    for size in range(52, 0, -1):
-        place, suit = places.below(size), (size - 1) // HAND_SIZE
-        for k in range(SEATS - 1):
-            gets_it = place < free[k]
+    size = shape.plies
+    for card in reversed(NAMES):
+        dealt, suit = shape.pack >> card & 1, card >> 4
+        place, size = places.below(size) if dealt else 0, size - dealt
+        for k in range(len(free)):
+            gets_it = place < free[k] if dealt else 0
             free[k] = free[k] - gets_it
             held[k][suit] = held[k][suit] + held[k][suit] + gets_it
-    first, two, three = (Cards(assume(suit, 0, 0x1FFF) for suit in each) for each in held)
-    return [first, two ^ first, three ^ two, ~three]
+    together = [*(Cards(assume(suit, 0, 0x1FFF) for suit in each) for each in held)]
+    together.append(from_mask(shape.pack))
+    return [together[0], *(more ^ fewer for fewer, more in itertools.pairwise(together))]
 
 
 def ask_for_cards(deal: Deal) -> None:
@@ -68,7 +73,7 @@ def ask_for_cards(deal: Deal) -> None:
 def shuffle(deal: Deal) -> Value:
     """One attempt for each lane still without cards. Flags those that need another."""
     places = _Places(deal)
-    hands = zip(_hands(places), deal.hands, strict=True)
+    hands = zip(_hands(places, deal.shape), deal.hands, strict=True)
     deal.hands = [where(deal.undealt, new, old) for new, old in hands]
     deal.undealt &= places.rejected()
     deal.attempt += 1

@@ -1,9 +1,9 @@
 """The history of a deal: the hands dealt, and each card as 64 × seat + card."""
 
-from sim.compiler.graph import Value, count_bits, larger, pick
+from sim.compiler.graph import Value, count_bits, larger
 from sim.engine.cards import Cards, by_suit, card_numbered, from_mask, ranks, where
-from sim.engine.tricks.state import Deal
-from sim.games.cards import SEATS, mask_of
+from sim.engine.tricks.state import Deal, round_the_table, turned
+from sim.games.cards import mask_of
 
 
 def note_deal(deal: Deal) -> None:
@@ -12,14 +12,15 @@ def note_deal(deal: Deal) -> None:
 
 def note_holdings(deal: Deal, anew: bool) -> None:
     """Add the hands to what each seat has held, which tells who played each card."""
-    turned = ([deal.hands[seat - leader] for leader in range(SEATS)] for seat in range(SEATS))
-    hands = [pick(deal.leader, options, where) for options in turned]
+    seats = deal.shape.seats
+    hands = turned(deal.hands, round_the_table(seats - deal.leader, seats))
     deal.held = hands if anew else [a | b for a, b in zip(hands, deal.held, strict=True)]
 
 
 def _noted(deal: Deal, position: int, card: Cards) -> Value:
     suit = sum(where(held != 0, 16 * suit, 0) for suit, held in enumerate(by_suit(card)))
-    return 64 * (deal.leader + position & 3) + (suit + count_bits(larger(ranks(card) - 1, 0)) & 63)
+    seat = round_the_table(deal.leader + position, deal.shape.seats)
+    return 64 * seat + (suit + count_bits(larger(ranks(card) - 1, 0)) & 63)
 
 
 def note_play(deal: Deal, position: int) -> None:
@@ -28,8 +29,8 @@ def note_play(deal: Deal, position: int) -> None:
 
 
 def note_last_trick(deal: Deal) -> None:
-    last = [_noted(deal, position, card) for position, card in enumerate(deal.hands)]
-    deal.plays = [*deal.plays[:-SEATS], *last]
+    for position, card in enumerate(deal.hands):
+        deal.write_at_step(Deal.plays, _noted(deal, position, card), position)
 
 
 def follow_history(deal: Deal) -> None:
@@ -45,5 +46,5 @@ def plays_of(deal: Deal, plies: int) -> list[tuple[int, int]]:
 
 
 def played_by_seat(deal: Deal, plies: int) -> list[Cards]:
-    plays = plays_of(deal, plies)
-    return [from_mask(mask_of(c for by, c in plays if by == seat)) for seat in range(SEATS)]
+    plays, seats = plays_of(deal, plies), range(deal.shape.seats)
+    return [from_mask(mask_of(c for by, c in plays if by == seat)) for seat in seats]

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from sim.engine.schedule import REPEAT, REPORT, Ask, Step, Steps
 from sim.engine.tricks import choices, dealing, history, passing, play, scoring
 from sim.engine.tricks.scoring import Game
-from sim.engine.tricks.state import LAST_TRICK, PASSING, PLIES, STEPS, Deal, pass_step
-from sim.games.cards import SEATS
+from sim.engine.tricks.state import FIRST_PASS, PASSING, Deal, pass_step
 
 
 class Needs(enum.Flag):
@@ -47,10 +46,11 @@ def open_deal(game: Game, needs: Needs) -> Steps:
     has_pass = game.rules.has_pass
     yield Step(passing.open_deal, (game,))
     if Needs.LUCK in needs:
-        yield from make_luck([*range(LAST_TRICK), *range(PLIES, STEPS if has_pass else PLIES)])
+        passes = range(FIRST_PASS, pass_step(game.seats if has_pass else 0, 0))
+        yield from make_luck([*range(game.shape.last_trick), *passes])
     if Needs.HISTORY in needs:
         yield Step(history.note_deal)
-    for seat in range(SEATS if has_pass else 0):
+    for seat in range(game.seats if has_pass else 0):
         yield from choose_pass(game, seat)
 
 
@@ -81,11 +81,11 @@ def _play_card(deal: Deal, game: Game, position: int, first_trick: bool, needs: 
 
 def play_chosen(game: Game, needs: Needs, ply: int) -> Steps:
     """Play the chosen card, and after the last one, score the deal."""
-    position, wanted = ply % SEATS, needs & (Needs.VOIDS | Needs.COUNTING)
+    position, wanted = ply % game.seats, needs & (Needs.VOIDS | Needs.COUNTING)
     if Needs.HISTORY in needs:
         yield Step(history.note_play, (position,), ply)
-    yield Step(_play_card, (game, position, ply < SEATS - 1, wanted))
-    if ply == PLIES - 1:
+    yield Step(_play_card, (game, position, ply < game.seats - 1, wanted))
+    if ply == game.shape.plies - 1:
         yield Step(scoring.score_deal, (game,))
 
 
@@ -95,16 +95,16 @@ def _choose_only_card(deal: Deal) -> None:
 
 def play_on(game: Game, needs: Needs, first_ply: int = 0) -> Steps:
     """From this card to the scores. Nobody is asked in the last trick."""
-    if first_ply > LAST_TRICK:
-        for ply in range(first_ply, PLIES):
+    if first_ply > game.shape.last_trick:
+        for ply in range(first_ply, game.shape.plies):
             yield Step(_choose_only_card)
             yield from play_chosen(game, needs, ply)
         return
-    for ply in range(first_ply, LAST_TRICK):
-        yield Ask(ply % SEATS, ply)
+    for ply in range(first_ply, game.shape.last_trick):
+        yield Ask(ply % game.seats, ply)
         yield from play_chosen(game, needs, ply)
     if Needs.HISTORY in needs:
-        yield Step(history.note_last_trick)
+        yield Step(history.note_last_trick, at=game.shape.last_trick)
     yield Step(play.play_last_trick, (game,))
 
 
@@ -114,6 +114,6 @@ def follow_history(game: Game, needs: Needs, plies: int) -> Steps:
     yield Step(play.open_play, (game,))
     yield from note_holdings(needs, anew=True)
     for ply in range(plies):
-        yield Ask(ply % SEATS, ply)
+        yield Ask(ply % game.seats, ply)
         yield Step(history.follow_history, at=ply)
         yield from play_chosen(game, needs, ply)

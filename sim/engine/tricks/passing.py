@@ -5,7 +5,6 @@ from sim.engine.cards import NO_CARDS, count, none, some, where
 from sim.engine.tricks.play import hand_lead_to, queen_holder
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import Deal
-from sim.games.cards import SEATS
 from sim.games.options import PASSES
 
 
@@ -16,7 +15,7 @@ def open_deal(deal: Deal, game: Game) -> None:
     deal.pass_offset = pick(deal.cycle, [rules.pass_offset(each) for each in rules.passing])
     deal.queen_dealt, deal.dealt_spades = queen_holder(deal.hands)
     deal.leader, deal.voids, deal.queen_trick, deal.fault = 0, 0, 1, False
-    deal.played, deal.taken, deal.tricks = NO_CARDS, [NO_CARDS] * SEATS, [0] * SEATS
+    deal.played, deal.taken, deal.tricks = NO_CARDS, [NO_CARDS] * game.seats, [0] * game.seats
 
 
 def _ask(deal: Deal, seat: int) -> None:
@@ -51,11 +50,10 @@ def make_pass(deal: Deal, seat: int) -> None:
 
 
 def exchange(deal: Deal) -> None:
-    """All four have chosen: hand the cards over."""
-    passed = deal.passed
+    """All have chosen: hand the cards over."""
+    passed, seats = deal.passed, range(deal.shape.seats)
     deal.received = [
-        pick(deal.pass_offset, [passed[seat - offset] for offset in range(SEATS)], where)
-        for seat in range(SEATS)
+        pick(deal.pass_offset, [passed[seat - offset] for offset in seats], where) for seat in seats
     ]
     hands = zip(deal.hands, passed, deal.received, strict=True)
     deal.hands = [(hand - given) | received for hand, given, received in hands]

@@ -10,7 +10,6 @@ from sim.engine.cards import (
     SPADES,
     Cards,
     by_suit,
-    cards,
     count,
     is_one,
     none,
@@ -20,11 +19,10 @@ from sim.engine.cards import (
     where,
 )
 from sim.engine.tricks.scoring import Game, score_deal, seat_with
-from sim.engine.tricks.state import Deal
-from sim.games.cards import HAND_SIZE, SEATS
+from sim.engine.tricks.state import Deal, round_the_table, turned
+from sim.games.cards import SUIT_SIZE
 
-TWO_OF_CLUBS = cards("2C")
-TRUMP_POWER = 1 << HAND_SIZE  # Above any rank's bit.
+TRUMP_POWER = 1 << SUIT_SIZE  # Above any rank's bit.
 
 
 def duties(
@@ -40,7 +38,7 @@ def duties(
         if rules.must_trump:
             yield game.trump, game.trump
     elif first_trick and rules.opening == "two-of-clubs":
-        yield TWO_OF_CLUBS, TWO_OF_CLUBS
+        yield game.opening_card, game.opening_card
     elif rules.hearts_must_break:
         broken = some(played & (HEARTS | QS if rules.queen_breaks_hearts else HEARTS))
         other_leads = ~(HEARTS | QS) if rules.hearts_instead_of_queen else ~HEARTS
@@ -49,9 +47,10 @@ def duties(
         yield ~game.penalties, ~game.penalties
 
 
-def seat_bit(seat: Value) -> Value:
-    """1, 2, 4 or 8, without a shift: lanes of 16 bits have none by a varying amount."""
-    return assume(larger(seat + 1, 4 * seat - 4), 1, 8)
+def seat_bit(seat: Value, seats: int) -> Value:
+    """1, 2, 4 and so on, without a shift: lanes of 16 bits have none by a varying amount."""
+    bit = larger(seat + 1, 4 * seat - 4)
+    return assume(larger(bit, 16 * seat - 48) if seats > 4 else bit, 1, 1 << seats - 1)
 
 
 def _ask(deal: Deal, game: Game, position: int, first_trick: bool) -> None:
@@ -59,18 +58,19 @@ def _ask(deal: Deal, game: Game, position: int, first_trick: bool) -> None:
     for held, required in duties(game, deal.led if position else None, deal.played, first_trick):
         legal = where(some(legal & held), legal & required, legal)
     deal.legal = legal
-    deal.turn = seat_bit(deal.leader + position & 3) & deal.live
+    deal.turn = (
+        seat_bit(round_the_table(deal.leader + position, game.seats), game.seats) & deal.live
+    )
 
 
 def hand_lead_to(deal: Deal, position: Value) -> None:
     """Turn the table so that this position comes first."""
-    hands, voids = deal.hands, deal.voids
-    for places in (1, 2):
-        turn = position & places != 0
-        hands = [where(turn, hands[(at + places) % SEATS], hands[at]) for at in range(SEATS)]
-        voids = where(turn, (voids >> 4 * places | voids << 16 - 4 * places) & 0xFFFF, voids)
-    deal.hands, deal.voids = hands, voids
-    deal.leader = deal.leader + position & 3
+    seats, voids = deal.shape.seats, deal.voids
+    for places in (1 << at for at in range((seats - 1).bit_length())):
+        moved = (voids >> 4 * places | voids << 4 * (seats - places)) & 16**seats - 1
+        voids = where(position & places != 0, moved, voids)
+    deal.hands, deal.voids = turned(deal.hands, position), voids
+    deal.leader = round_the_table(deal.leader + position, seats)
 
 
 def queen_holder(hands: Sequence[Cards]) -> tuple[Value, Value]:
@@ -85,9 +85,9 @@ def open_play(deal: Deal, game: Game) -> None:
     """After any pass: find the first leader."""
     deal.queen_holder, deal.holder_spades = queen_holder(deal.hands)
     if game.rules.opening == "two-of-clubs":
-        deal.opener = seat_with(TWO_OF_CLUBS, deal.hands)
+        deal.opener = seat_with(game.opening_card, deal.hands)
     else:
-        deal.opener = deal.round & 3  # In a match the deal moves on one seat each time.
+        deal.opener = deal.round % game.seats  # In a match the deal moves on one seat each time.
     hand_lead_to(deal, deal.opener)
     _ask(deal, game, 0, first_trick=True)
 
@@ -124,7 +124,7 @@ def _put_down(deal: Deal, game: Game, position: int, card: Cards) -> None:
 
 def _gather_trick(deal: Deal, game: Game) -> None:
     hand_lead_to(deal, deal.winner)
-    takes = [deal.leader == seat for seat in range(SEATS)]
+    takes = [deal.leader == seat for seat in range(game.seats)]
     counted = deal.trick & game.tracked
     deal.taken = [
         had | where(it, counted, NO_CARDS) for it, had in zip(takes, deal.taken, strict=True)
@@ -143,7 +143,7 @@ def play_card(
     """
     deal.fault |= some(deal.card - deal.legal) | (False if single else ~is_one(deal.card))
     _put_down(deal, game, position, deal.card)
-    if position < SEATS - 1:
+    if position < game.seats - 1:
         _ask(deal, game, position + 1, first_trick)
     else:
         _gather_trick(deal, game)

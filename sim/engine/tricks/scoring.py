@@ -8,7 +8,7 @@ from sim.compiler.graph import Value, assume, larger, smaller
 from sim.compiler.plain import plain
 from sim.engine.cards import NO_CARDS, QS, SUITS, Cards, by_suit, count, from_mask, some, where
 from sim.engine.tricks.state import NOBODY, Deal
-from sim.games.cards import HAND_SIZE, NUMBERS, SUIT_NAMES, mask_of
+from sim.games.cards import NUMBERS, SUIT_NAMES, mask_of
 from sim.games.rules import TrickRules
 
 
@@ -33,8 +33,10 @@ class Game:
     """A rule set, with its cards as sets. Kernels are compiled for one: its options are fixed."""
 
     def __init__(self, rules: TrickRules) -> None:
-        values = {card: value for card, value in rules.card_points.items() if value}
-        self.rules = rules
+        values = rules.points_in_pack
+        self.rules, self.shape, self.seats = rules, rules.shape, rules.players
+        self.pack = from_mask(self.shape.pack)
+        self.opening_card = from_mask(self.shape.pack & -self.shape.pack)  # The lowest club.
         self.trump = NO_CARDS if rules.trump == "none" else SUITS[SUIT_NAMES.index(rules.trump)]
         self.penalties = _set_of(rules.penalty_cards)
         self.bonuses = _set_of(values) - self.penalties
@@ -72,7 +74,7 @@ def _seat_where(conditions: list[Value], otherwise: int = 0) -> Value:
 
 
 def seat_with(card: Cards, holdings: Iterable[Cards]) -> Value:
-    """Which of four holdings has the card."""
+    """Which of the holdings has the card."""
     return _seat_where([some(holding & card) for holding in holdings])
 
 
@@ -80,7 +82,7 @@ def _moon_stake(deal: Deal, game: Game) -> Value:
     moon, sun = game.rules.moon_stake(), game.rules.moon_stake(sun=True)
     if moon == sun:
         return moon
-    return where(functools.reduce(larger, deal.tricks) == HAND_SIZE, sun, moon)
+    return where(functools.reduce(larger, deal.tricks) == game.shape.hand, sun, moon)
 
 
 def score_deal(deal: Deal, game: Game) -> None:

@@ -9,10 +9,11 @@ from sim.compiler.graph import REAL, Value
 from sim.compiler.record import Array
 from sim.engine.cards import Cards, where
 from sim.engine.schedule import Ask, Schedule, Step, as_constants, kernel_of
-from sim.engine.streams import KEY_WORDS
+from sim.engine.streams import EVERY_SEAT, KEY_WORDS
 from sim.engine.tricks import choices
 from sim.engine.tricks.order import Needs
-from sim.engine.tricks.state import PASSING, Deal
+from sim.engine.tricks.state import PASSING, Deal, tracer_of
+from sim.games.cards import Shape
 
 # A chooser's constants: the keys, a bit for each of its seats, its mistakes, its parameters.
 SEATS_AT, MISTAKES_AT, PARAMS_AT = range(KEY_WORDS, KEY_WORDS + 3)
@@ -38,7 +39,7 @@ def needs_of(choosers: Iterable[Chooser]) -> Needs:
 
 def is_my_turn(deal: Deal) -> Value:
     """Whether the seat that must choose is one of the calling chooser's."""
-    return deal.turn & deal.constant(SEATS_AT, 0, 15) != 0
+    return deal.turn & deal.constant(SEATS_AT, 0, EVERY_SEAT) != 0
 
 
 def choose(deal: Deal, choice: Cards) -> None:
@@ -51,11 +52,18 @@ def _blunder(deal: Deal) -> None:
 
 
 class TrickSchedule(Schedule):
-    def __init__(self, keys: Sequence[int], choosers: LineUp, steps: Iterable[Step | Ask]) -> None:
+    def __init__(
+        self, keys: Sequence[int], shape: Shape, choosers: LineUp, steps: Iterable[Step | Ask]
+    ) -> None:
         # Mistakes come from a caller of their own, so seats that differ only in them share a call.
         callers = [(replace(each, mistakes=0.0), seat) for seat, each in enumerate(choosers)]
         callers += [
-            (Chooser((kernel_of(Deal.traced, _blunder),) * (PASSING + 1), (), each.mistakes), seat)
+            (
+                Chooser(
+                    (kernel_of(tracer_of(shape), _blunder),) * (PASSING + 1), (), each.mistakes
+                ),
+                seat,
+            )
             for seat, each in enumerate(choosers)
             if each.mistakes
         ]
@@ -66,7 +74,7 @@ class TrickSchedule(Schedule):
             (caller, bits, as_constants([*keys, bits, caller.mistakes, *caller.values]))
             for caller, bits in seats.items()
         ]
-        super().__init__(Deal, keys, steps)
+        super().__init__(tracer_of(shape), keys, steps)
 
     def _answering(self, ask: Ask) -> Iterator[tuple[int, Array]]:
         for caller, seats, constants in self._callers:

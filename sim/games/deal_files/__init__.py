@@ -6,9 +6,9 @@ from pathlib import Path
 
 from sim.common.errors import SimError
 from sim.common.files import decoded
-from sim.games.cards import names_in
+from sim.games.cards import USUAL, Shape, names_in
 from sim.games.deal_files import lin, listing, pbn, spreadsheet
-from sim.games.deal_files.deal import BadLine, Found, read_deal
+from sim.games.deal_files.deal import FOUR_ONLY, BadLine, Found, read_deal
 from sim.games.notation import LONGEST_TEXT
 
 LARGEST_FILE = 50_000_000
@@ -29,11 +29,15 @@ def _text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
-def _found(text: str) -> Found:
+def _found(text: str, shape: Shape) -> Found:
     """A form may quote another in a column or a comment, so the surest sign is tried first."""
+    lines = text.split("\n")
+    if shape.seats != USUAL.seats:
+        if pbn.has_deal_tag(text) or lin.has_deal_record(text):
+            raise BadLine(1, FOUR_ONLY)
+        return listing.plain_deals(lines)
     if pbn.has_deal_tag(text):
         return pbn.deals(text)
-    lines = text.split("\n")
     if heading := spreadsheet.find_heading(lines):
         return spreadsheet.deals(lines, heading)
     if lin.has_deal_record(text):
@@ -41,9 +45,9 @@ def _found(text: str) -> Found:
     return pbn.deals(text) if pbn.has_tags(text) else listing.deals(lines)
 
 
-def _hands(line: int, deal: str) -> list[int]:
+def _hands(line: int, deal: str, shape: Shape) -> list[int]:
     try:
-        return read_deal(deal)
+        return read_deal(deal, shape)
     except SimError as error:
         problem = "This is not UTF-8 text. Save the file as UTF-8." if "\0" in deal else str(error)
         raise BadLine(line, problem) from None
@@ -54,16 +58,16 @@ def _named(lines: list[int]) -> str:
     return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:_LINES_NAMED]))}{more}"
 
 
-def read_deal_file(path: Path) -> list[list[int]]:
-    """Each deal's four hands as masks. North, east, south and west are seats 0 to 3."""
+def read_deal_file(path: Path, shape: Shape = USUAL) -> list[list[int]]:
+    """Each deal's hands as masks. North, east, south and west are seats 0 to 3."""
     text = _text(path)
     deals, empty = [], []
     try:
-        for line, deal in _found(text):
+        for line, deal in _found(text, shape):
             if deal is None:
                 empty.append(line)
             else:
-                deals.append(_hands(line, deal))
+                deals.append(_hands(line, deal, shape))
     except BadLine as error:
         raise SimError(f"{path}, {error}") from None
     if not deals:
@@ -78,11 +82,11 @@ def read_deal_file(path: Path) -> list[list[int]]:
     return deals
 
 
-def pasted_deal(given: object) -> object:
+def pasted_deal(given: object, shape: Shape) -> object:
     """The four hands of a text such as "N:AQ2.KT9.8765.432 ...", or anything else as it is."""
     if not isinstance(given, str):
         return given
     text = tag["value"] if (tag := pbn.TAG.fullmatch(given.strip())) else given
     if not re.match(r"\s*[NESW]\s*:[^.]*(\.[^.]*){9}", text[:LONGEST_TEXT], re.IGNORECASE):
         return given
-    return [names_in(hand) for hand in read_deal(" ".join(text.strip().splitlines()))]
+    return [names_in(hand) for hand in read_deal(" ".join(text.strip().splitlines()), shape)]

@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterator
 
 from sim.common.errors import SimError, shown
-from sim.games.cards import HAND_SIZE, PACK, RANKS, SEATS, names_in
+from sim.common.text import in_letters
+from sim.games.cards import PACK, RANKS, USUAL, Shape, names_in
 from sim.games.notation import LONGEST_TEXT, holds_cards, read_hands
 
 COMPASS = "NESW"  # Seats 0 to 3.
+FOUR_ONLY = "PBN and LIN are for four seats. For another table, write one deal a line."
 SEPARATORS = "\t|;/,"
 _CLEAN = re.compile(r"(?:(?:[2-9TJQKA]*\.){3}[2-9TJQKA]*(?: |$)){4}")
 _DOTTED_HANDS = re.compile(r"(?:(?:\.\w{0,20}){3}[ ,;|\t]{1,9}\w{0,20}){3}")
@@ -48,13 +50,13 @@ def _holding(ranks: str) -> int:
 
 def _clean_hands(text: str) -> list[int] | None:
     """The usual spelling, read fifty times as fast as the general one."""
-    if len(text) != 4 * (HAND_SIZE + 3) + 3 or not _CLEAN.fullmatch(text):
+    if len(text) != 4 * (USUAL.hand + 3) + 3 or not _CLEAN.fullmatch(text):
         return None
     hands = []
     for hand in text.split(" "):
         spades, hearts, diamonds, clubs = map(_holding, hand.split("."))
         hands.append(spades << 48 | hearts << 32 | diamonds << 16 | clubs)
-    whole = sum(hands) == PACK and all(hand.bit_count() == HAND_SIZE for hand in hands)
+    whole = sum(hands) == PACK and all(hand.bit_count() == USUAL.hand for hand in hands)
     return hands if whole else None
 
 
@@ -62,41 +64,44 @@ def split_row(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _cells(text: str) -> list[str]:
-    """A line's four hands, whichever way they are set apart."""
+def _cells(text: str, shape: Shape) -> list[str]:
+    """A line's hands, whichever way they are set apart."""
     if len(text) > LONGEST_TEXT:
         raise SimError("It is too long for a deal.")
     for separator in SEPARATORS:
         cells = split_row(text, separator)
-        if len(cells := [cell.strip() for cell in cells if cell.strip()]) == SEATS:
+        if len(cells := [cell.strip() for cell in cells if cell.strip()]) == shape.seats:
             return cells
     words = re.findall(r'[^\s,;|"]+', text)
-    if len(words) == SEATS * HAND_SIZE:
-        return [" ".join(words[at : at + HAND_SIZE]) for at in range(0, len(words), HAND_SIZE)]
-    if len(words) == SEATS:
+    if len(words) == shape.plies:
+        return [" ".join(words[at : at + shape.hand]) for at in range(0, len(words), shape.hand)]
+    if len(words) == shape.seats:
         return words
     before, *diagrams = re.split("(?=[♠♤S])", "".join(text.split()))  # As redeal prints them.
-    if not before and len(diagrams) == SEATS:
+    if not before and len(diagrams) == shape.seats:
         return diagrams
+    hands = in_letters(shape.seats)
     raise SimError(
-        f"{shown(text)} is not four hands. Write four dotted hands, or set hands apart with |, "
-        "and start a comment with #."
+        f"{shown(text)} is not {hands} hands. Write {hands} dotted hands, or set hands apart with "
+        "|, and start a comment with #."
     )
 
 
-def read_deal(text: str) -> list[int]:
+def read_deal(text: str, shape: Shape = USUAL) -> list[int]:
     """Each seat's hand as a mask."""
     first = 0
     if start := re.match(r'\s*"?([NESW])\s*:(?!.*:)\s*', text, re.IGNORECASE):
+        if shape.seats != len(COMPASS):
+            raise SimError(FOUR_ONLY)
         first, text = COMPASS.index(start[1].upper()), text[start.end() :].rstrip('" ,;\t')
-    hands = _clean_hands(text.replace("|", " "))
+    hands = _clean_hands(text.replace("|", " ")) if shape == USUAL else None
     if hands is not None:
         return hands[-first:] + hands[:-first]
-    cells = _cells(text)
+    cells = _cells(text, shape)
     cells = cells[-first:] + cells[:-first]
     if cells.count("-") > 1:
         raise SimError("It leaves out more than one hand. Use conditions for a partly known deal.")
     if "-" in cells:
-        others = read_hands([None if cell == "-" else cell for cell in cells], whole=False)
-        cells[cells.index("-")] = " ".join(names_in(PACK - sum(others)))
-    return list(read_hands(cells))
+        others = read_hands([None if cell == "-" else cell for cell in cells], shape, whole=False)
+        cells[cells.index("-")] = " ".join(names_in(shape.pack - sum(others)))
+    return list(read_hands(cells, shape))

@@ -3,7 +3,7 @@
 import re
 
 from sim.common.errors import shown
-from sim.games.cards import SEATS
+from sim.games.cards import USUAL
 from sim.games.deal_files.deal import BadLine, Found, LineCounter, stray_deal
 
 _SIGN = re.compile(r"^[^\S\n]*+(?:[a-z]{2}\|.*\|)?md\|", re.IGNORECASE | re.MULTILINE)
@@ -28,13 +28,13 @@ def _deal(line: int, record: str) -> str | None:
     if not given.upper().strip("SHDC,"):
         return None
     hands = [hand if hand.upper().strip("SHDC") else "-" for hand in given.split(",")]
-    if not SEATS - 1 <= len(hands) <= SEATS:
+    if not USUAL.seats - 1 <= len(hands) <= USUAL.seats:
         raise BadLine(
             line,
             f"The md record {shown(record)} is not three or four hands. "
             "Give south, west, north and perhaps east, set apart by commas.",
         )
-    return "S:" + "|".join([*hands, "-"][:SEATS])
+    return "S:" + "|".join([*hands, "-"][: USUAL.seats])
 
 
 def deals(text: str) -> Found:

@@ -37,10 +37,15 @@ def is_remark(line: str) -> bool:
     return line.startswith(("#", "%", "sep=", "```"))
 
 
+def plain_deals(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Every line, but blanks and comments."""
+    plain = enumerate((line.partition("#")[0].strip() for line in lines), 1)
+    return ((number, line) for number, line in plain if not (is_blank(line) or is_remark(line)))
+
+
 def _content(lines: list[str]) -> Iterator[tuple[int, str]]:
     """The lines that should hold cards, with a diagram made into one."""
-    plain = enumerate((line.partition("#")[0].strip() for line in lines), 1)
-    kept = [(number, line) for number, line in plain if not (is_blank(line) or is_remark(line))]
+    kept = list(plain_deals(lines))
     texts, at = [line for _, line in kept], 0
     while at < len(kept):
         number, line = kept[at]

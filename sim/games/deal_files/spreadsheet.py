@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from sim.common.errors import fold, shown
-from sim.games.cards import SEATS
+from sim.games.cards import USUAL
 from sim.games.deal_files.deal import SEPARATORS, BadLine, Found, split_row
 from sim.games.deal_files.listing import is_blank, is_remark
 from sim.games.notation import LONGEST_TEXT, holds_cards
@@ -15,7 +15,7 @@ _TALLEST_ROW = 20
 _NUMBERED_ROW = re.compile(rf'"?#?\d++"?[{SEPARATORS}]')
 _SEAT_NAMES = [
     *(["north", "east", "south", "west"], list("nesw")),
-    *([f"{word}{seat}" for seat in range(SEATS)] for word in ("seat", "hand", "")),
+    *([f"{word}{seat}" for seat in range(USUAL.seats)] for word in ("seat", "hand", "")),
 ]
 
 
@@ -78,7 +78,7 @@ def _is_comment(row: str, heading: Heading) -> bool:
     if re.match(r"#\d", row):  # A board's number, even if the rest of the row is damaged.
         return not holds_cards(row) and not any(map(holds_cards, _hands(row, heading)))
     hands = _hands(row, heading)
-    return len(hands) < SEATS or not any(map(holds_cards, hands))
+    return len(hands) < USUAL.seats or not any(map(holds_cards, hands))
 
 
 def _rest_of_row(row: str, below: list[str]) -> list[str]:

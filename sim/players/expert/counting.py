@@ -1,5 +1,7 @@
 """What a good player keeps in mind: each suit's lie, where the queen is, who may be shooting."""
 
+import functools
+import operator
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -24,7 +26,6 @@ from sim.engine.cards import (
     suit_of,
     where,
 )
-from sim.games.cards import HAND_SIZE, SEATS
 from sim.strategies.view import View
 
 STAKES = 260  # Worths are scaled so that all the penalties come to about this, in any game.
@@ -34,10 +35,12 @@ NEVER = -8000  # The worth of a choice that does not exist.
 class Suit:
     """One suit, as I see it."""
 
-    def __init__(self, whole: Cards, hand: Cards, unseen: Cards, unplayed: bool) -> None:
+    def __init__(
+        self, whole: Cards, hand: Cards, unseen: Cards, unplayed: bool, pack: Cards
+    ) -> None:
         self.whole, self.mine, self.theirs = whole, hand & whole, unseen & whole
         self.length = count(self.mine)
-        self.out = HAND_SIZE - self.length if unplayed else count(self.theirs)
+        self.out = len(whole & pack) - self.length if unplayed else count(self.theirs)
         self.top, self.bottom = highest(self.mine), lowest(self.mine)
         self.masters = self.mine - below(self.theirs)  # Nobody can beat these in the suit.
         self.under_top = count(self.theirs & below(self.mine))
@@ -69,12 +72,13 @@ class Counted:
     def __init__(self, view: View, p: Any) -> None:
         self.view, self.p, rules = view, p, view.rules
         hand = view.legal if view.passing else view.hand
-        self.unseen = ~hand if view.passing else view.unseen
-        self.suits = [Suit(whole, hand, self.unseen, view.passing) for whole in SUITS]
+        self.unseen = rules.pack - hand if view.passing else view.unseen
+        self.suits = [Suit(whole, hand, self.unseen, view.passing, rules.pack) for whole in SUITS]
 
         self.queen = rules.penalties & QS  # No card at all where she costs nothing.
         self.queen_mine, self.queen_out = some(hand & self.queen), some(self.unseen & self.queen)
         self.catchers = where(self.queen_out, above(QS), NO_CARDS)
+        self.to_come = rules.players - 1 - view.position  # Players after me in this trick.
         self.guards = count(hand & below(QS))
         self.penalty_suits = suit_of(rules.penalties - QS)
         self.tricks_pay = bool(rules.trick_gain > 0 or rules.trump)
@@ -83,7 +87,7 @@ class Counted:
     def _stakes(self) -> int:
         view, rules = self.view, self.view.rules
         sums = view.points(rules.penalties), view.points(rules.bonuses)
-        return max(1, *map(abs, sums), HAND_SIZE * abs(rules.trick_points))
+        return max(1, *map(abs, sums), len(rules.pack) // rules.players * abs(rules.trick_points))
 
     def scaled(self, gain: Value) -> Value:
         """Points as a worth."""
@@ -109,7 +113,7 @@ class Counted:
     def queen_to_come(self) -> Value:
         """Whether a player after me may hold the queen. If I passed her, I know who does."""
         view = self.view
-        gone_by = some(view.passed & QS) & (view.pass_to > 3 - view.position)
+        gone_by = some(view.passed & QS) & (view.pass_to > self.to_come)
         return self.queen_out & ~gone_by & ~view.last
 
     def thinness(self, suit: Cards, out: Value) -> Value:
@@ -125,8 +129,7 @@ class Counted:
     @cached_property
     def others_clean(self) -> Value:
         """Whether no other player has taken a penalty card."""
-        _, one, two, three = self._has_penalties
-        return ~(one | two | three)
+        return ~functools.reduce(operator.or_, self._has_penalties[1:])
 
     @cached_property
     def penalties_gone(self) -> Value:
@@ -150,7 +153,7 @@ class Counted:
     def shooter_beaten(self) -> Value:
         """Whether that opponent has played to this trick, and another is winning it."""
         view, beaten = self.view, some(NO_CARDS)
-        for player in range(SEATS - view.position, SEATS):
+        for player in range(self.to_come + 1, view.rules.players):
             beaten |= self._has_penalties[player] & (view.winner != player)
         return beaten
 

@@ -52,7 +52,7 @@ def _worth_of_taking(seen: Counted, have: _Options, card: Cards) -> Value:
     view, p, rules, sure = seen.view, seen.p, seen.view.rules, some(have.sure)
     trick = view.trick | have.suit.restore(card)
     worth = seen.worth(trick) + seen.scaled(rules.trick_gain)
-    worth += (p.take_second, p.take_third, p.take_last)[view.position - 1]
+    worth += (p.take_last, p.take_third, p.take_second)[min(seen.to_come, 2)]
     # A trick that costs nothing is a chance to be rid of a high card, if the suit needs that.
     worth += p.take_trouble * seen.of_suit(view.led, lambda suit: suit.trouble)
     worth += none(have.losers) * p.take_forced + have.stuck * _CERTAIN
@@ -63,7 +63,7 @@ def _worth_of_taking(seen: Counted, have: _Options, card: Cards) -> Value:
         worth += none(view.legal & view.led) * p.take_ruff
     if not view.last:
         out = seen.of_suit(view.led, lambda suit: suit.out) + view.position
-        worth -= seen.thinness(view.led, out) * seen.discard_cost * (3 - view.position) >> 1
+        worth -= seen.thinness(view.led, out) * seen.discard_cost * seen.to_come >> 1
         worth -= ~sure * p.take_unsure
     stopping = p.stop_take + p.stop_urgency * seen.penalties_gone
     stopping = where(some(trick & rules.penalties), stopping, p.stop_take_lead)

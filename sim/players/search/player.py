@@ -11,10 +11,10 @@ from sim.engine.streams import keys_of
 from sim.engine.tricks.choices import draw
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import LineUp
-from sim.engine.tricks.state import PLIES
-from sim.games.cards import NUMBERS, SEATS, cards_in
+from sim.engine.tricks.state import FIRST_PASS
+from sim.games.cards import NUMBERS, cards_in
 from sim.players.expert import expert
-from sim.players.search.rollouts import Position
+from sim.players.search.rollouts import QUEEN_TAKER, Position
 from sim.strategies.backends.select import prepare
 from sim.strategies.strategy import Param, built_in, values_of
 from sim.strategies.view import View, moment_of
@@ -39,7 +39,7 @@ def _plans(game: Game, seat: int, doubt: float) -> tuple[LineUp, ...]:
     hope = values_of(expert, game.rules.game)["moon_hope"] + _BOLDNESS
     bold = {"moon_hope": min(hope, expert.params["moon_hope"].high)}
     mine = [prepare(expert.with_params(**plan), game) for plan in ({}, bold, _ALL_OUT)]
-    return tuple(tuple(me if each == seat else others for each in range(SEATS)) for me in mine)
+    return tuple(tuple(me if each == seat else others for each in range(game.seats)) for me in mine)
 
 
 def _distinct_cards(view: View) -> list[int]:
@@ -80,7 +80,7 @@ class _Race:
             return position.worlds.hands(_KEYS, self.first, count), np.ones(count, np.int32)
         pool = position.worlds.hands(_KEYS, self.first, _POOL * count)
         slips = position.slips(self.plans[0][position.seat], pool, _KEYS)
-        weights = np.cumprod([1.0, *[self.slip] * PLIES]).take(slips - slips.min())
+        weights = np.cumprod([1.0, *[self.slip] * FIRST_PASS]).take(slips - slips.min())
         # Evenly spaced marks along the weights pick each world in proportion.
         running = np.cumsum(weights)
         marks = np.diff(np.rint(running * (count / running[-1])), prepend=0).astype(np.int32)
@@ -92,9 +92,11 @@ class _Race:
         hands, times = self._likely_worlds(count)
         for plan, players in enumerate(self.plans):
             if choices := [choice for under, choice in self.runners if under == plan]:
-                scores = position.play_out(choices, players, hands, _KEYS, self.first)[:, :SEATS]
+                scores = position.play_out(choices, players, hands, _KEYS, self.first)[
+                    :, :QUEEN_TAKER
+                ]
                 mine = scores[:, position.seat].astype(np.int32)
-                gains.append(SEATS * mine - scores.sum(axis=1, dtype=np.int32))
+                gains.append(position.game.seats * mine - scores.sum(axis=1, dtype=np.int32))
         self.first += _POOL * count
         return np.concatenate(gains) * (times * position.game.rules.sign)
 

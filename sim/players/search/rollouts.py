@@ -18,14 +18,13 @@ from sim.engine.tricks.order import Needs
 from sim.engine.tricks.passing import make_pass
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import Chooser, LineUp, TrickSchedule, needs_of
-from sim.engine.tricks.state import LAST_TRICK, PLIES, Deal
-from sim.games.cards import SEATS, cards_in, mask_of
+from sim.engine.tricks.state import FIRST_PASS, Deal, changing_rows
+from sim.games.cards import cards_in, mask_of
 from sim.players.search.worlds import worlds_of
 from sim.strategies.backends.python import raise_waiting
 from sim.strategies.view import View, moment_of
 
-QUEEN_TAKER, SHOOTER = SEATS, SEATS + 1  # In the results, after the four scores.
-_RESULTS = np.array([*Deal.scores.rows, Deal.queen_taker.row, Deal.shooter.row])
+QUEEN_TAKER, SHOOTER = -2, -1  # In the results, after the scores.
 _SLIPS = np.array([Deal.slips.row])
 
 
@@ -38,11 +37,11 @@ def _schedules(
     keys: tuple[int, ...], game: Game, players: LineUp, seat: int | None, ply: int
 ) -> tuple[TrickSchedule, TrickSchedule]:
     """What all choices share, and what follows each. `seat` is the passer's, for a pass."""
-    needs = needs_of(players)
+    needs, shape = needs_of(players), game.shape
     if seat is None:
-        shared = list(order.make_luck(range(ply, LAST_TRICK))) if Needs.LUCK in needs else []
+        shared = list(order.make_luck(range(ply, shape.last_trick))) if Needs.LUCK in needs else []
         shared += order.note_holdings(needs, anew=False)
-        rest = list(order.play_on(game, needs, ply))[ply != LAST_TRICK :]  # Its card is chosen.
+        rest = list(order.play_on(game, needs, ply))[ply != shape.last_trick :]  # It has chosen.
     else:
         shared = list(order.open_deal(game, needs))
         rest = [
@@ -50,15 +49,17 @@ def _schedules(
             *order.open_play(game, needs),
             *order.play_on(game, needs),
         ]
-    return TrickSchedule(keys, players, shared), TrickSchedule(keys, players, rest)
+    return TrickSchedule(keys, shape, players, shared), TrickSchedule(keys, shape, players, rest)
 
 
 @functools.lru_cache(maxsize=512)
 def _history_schedules(
     keys: tuple[int, ...], game: Game, player: Chooser, plies: int
 ) -> tuple[TrickSchedule, TrickSchedule]:
-    past = order.follow_history(game, player.needs, plies)
-    return TrickSchedule(keys, (player,) * SEATS, past), TrickSchedule(keys, (), ())
+    past, shape = order.follow_history(game, player.needs, plies), game.shape
+    return TrickSchedule(keys, shape, (player,) * game.seats, past), TrickSchedule(
+        keys, shape, (), ()
+    )
 
 
 class Position:
@@ -67,11 +68,11 @@ class Position:
     def __init__(self, view: View) -> None:
         self.view, self.seat, self.worlds = view, int(view.seat), worlds_of(view)
         self.deal, self.game, _ = moment_of(view)
-        deal = Deal(self.deal.cells)
+        deal, seats = self.deal.copy(), self.game.seats
         # Of the other passes, only the ends that touch this seat are known.
-        passed, received = [NO_CARDS] * SEATS, [NO_CARDS] * SEATS
+        passed, received = [NO_CARDS] * seats, [NO_CARDS] * seats
         if not view.passing:
-            passed[self.seat] = received[(self.seat + view.pass_to) % SEATS] = view.passed
+            passed[self.seat] = received[(self.seat + view.pass_to) % seats] = view.passed
             received[self.seat] = passed[self.seat - view.pass_to] = view.received
         deal.passed, deal.received = passed, received
         deal.held = played_by_seat(deal, 0 if view.passing else self.deal.step)
@@ -94,9 +95,10 @@ class Position:
     ) -> Array:
         """By choice, then result, then world. `first` numbers the worlds for the players' luck."""
         step = self.deal.step
-        moment = (self.seat, 0) if step >= PLIES else (None, step)
+        moment = (self.seat, 0) if step >= FIRST_PASS else (None, step)
         schedules = _schedules(keys, self.game, players, *moment)
-        return self._drive(*schedules, first, hands, choices, _RESULTS)
+        rows = [*Deal.scores.rows_of(0, self.game.seats), Deal.queen_taker.row, Deal.shooter.row]
+        return self._drive(*schedules, first, hands, choices, np.array(rows))
 
     def slips(self, player: Chooser, hands: Array, keys: tuple[int, ...]) -> Array:
         """For each world, how many of the cards so far `player` would have played otherwise."""
@@ -116,7 +118,13 @@ class Position:
         rows: Array,
     ) -> Array:
         results = np.empty((len(choices) * len(rows), len(hands)), np.int16)
-        worlds = drivers.new_block(Deal.size), self._rows, first, hands
+        worlds = (
+            drivers.new_block(Deal.size),
+            self._rows,
+            changing_rows(self.game.seats),
+            first,
+            hands,
+        )
         outputs = np.array(choices, np.int64), rows, results, stop_flag.get()
         outcome = drivers.play_options(shared.lines, rest.lines, *worlds, *outputs)
         if outcome == drivers.STOPPED:

@@ -8,7 +8,7 @@ from sim.engine.sampling import Group, Sampler
 from sim.engine.tricks.history import plays_of
 from sim.engine.tricks.play import duties
 from sim.engine.tricks.scoring import Game
-from sim.games.cards import HAND_SIZE, NAMES, PACK, SEATS, WHOLE_SUIT
+from sim.games.cards import LONGEST_HAND, NAMES, PACK, WHOLE_SUIT
 from sim.strategies.view import View, moment_of
 
 _BREAKERS = to_mask(HEARTS), to_mask(QS)  # All that the duties ask about the cards played.
@@ -29,15 +29,15 @@ def ruled_out(game: Game, card: int, led: int | None, broken: int, first_trick: 
 
 def _lacking(game: Game, plays: list[tuple[int, int]]) -> list[int]:
     """For each seat, the cards that its play has shown it not to hold."""
-    lacking, broken = [0] * SEATS, 0
+    lacking, broken, seats = [0] * game.seats, 0, game.seats
     for ply, (seat, card) in enumerate(plays):
         if lacking[seat] >> card & 1:
             raise SimError(
-                f"{NAMES[card]} in trick {ply // SEATS + 1} cannot be: its player's earlier cards "
+                f"{NAMES[card]} in trick {ply // seats + 1} cannot be: its player's earlier cards "
                 "would have been illegal with it in hand. Check the order of the cards played."
             )
-        led = plays[ply - ply % SEATS][1] >> 4 if ply % SEATS else None
-        lacking[seat] |= ruled_out(game, card, led, broken, ply < SEATS)
+        led = plays[ply - ply % seats][1] >> 4 if ply % seats else None
+        lacking[seat] |= ruled_out(game, card, led, broken, ply < seats)
         broken |= sum(cards for cards in _BREAKERS if cards >> card & 1)
     return lacking
 
@@ -48,26 +48,28 @@ def worlds_of(view: View) -> Sampler:
     That is seat order during the pass, and then the order of play in this trick.
     """
     (deal, game, _), passing, position = moment_of(view), bool(view.passing), int(view.position)
-    first = 0 if passing else int(deal.leader)
-    me = (int(view.seat) - first) % SEATS
-    known, unseen = [0] * SEATS, to_mask(view.unseen)
+    first, seats = 0 if passing else int(deal.leader), game.seats
+    me = (int(view.seat) - first) % seats
+    known, unseen = [0] * seats, to_mask(view.unseen)
     known[me] = to_mask(view.hand)
     if not passing:
-        known[(me + view.pass_to) % SEATS] |= to_mask(view.passed) & unseen
+        known[(me + view.pass_to) % seats] |= to_mask(view.passed) & unseen
     size = known[me].bit_count()
-    room = [size - (at < position) - known[at].bit_count() for at in range(SEATS)]
+    room = [size - (at < position) - known[at].bit_count() for at in range(seats)]
 
     by_seat = _lacking(game, [] if passing else plays_of(deal, deal.step))
-    lacking = [PACK if at == me else by_seat[(first + at) % SEATS] for at in range(SEATS)]
+    lacking = [PACK if at == me else by_seat[(first + at) % seats] for at in range(seats)]
     # Cards that the same players may hold form a group.
     groups: list[tuple[int, tuple[int, ...]]] = [(unseen & ~sum(known), ())]
     for cards in lacking:
-        split = [((c & ~cards, (*most, HAND_SIZE)), (c & cards, (*most, 0))) for c, most in groups]
+        split = [
+            ((c & ~cards, (*most, LONGEST_HAND)), (c & cards, (*most, 0))) for c, most in groups
+        ]
         groups = [group for pair in split for group in pair if group[0]]
     possible = min(room) >= 0 and not any(
-        known[at] & lacking[at] for at in range(SEATS) if at != me
+        known[at] & lacking[at] for at in range(seats) if at != me
     )
-    nothing = (0,) * SEATS
+    nothing = (0,) * seats
     sampler = (
         Sampler(known, room, [Group(c, nothing, most) for c, most in groups]) if possible else None
     )

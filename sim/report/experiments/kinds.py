@@ -11,6 +11,7 @@ from sim.charts.card_values import card_values
 from sim.charts.chart import Chart
 from sim.common.errors import SimError, shown
 from sim.common.inputs import read_count
+from sim.games.in_words import changed_options
 from sim.games.pile import FindQueenRules
 from sim.games.presets import FIND_QUEEN, read_rules
 from sim.games.rules import Rules, TrickRules
@@ -131,7 +132,7 @@ def _grid(request: Request) -> None:
     elif request.field:
         raise SimError("A sweep of rules has no field. Leave it out.")
     else:
-        points = [job.rules for job in variants(table, rules.options(), grid)]
+        points = [job.rules for job in variants(table, changed_options(rules), grid)]
     if len(set(points)) < len(points):
         raise SimError("vary gives a value twice.")
 

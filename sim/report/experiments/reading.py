@@ -13,7 +13,7 @@ from typing import Any
 from sim.charts.sources import MOST_SERIES
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.inputs import read_count, read_seed, read_threads, whole_number
-from sim.games.cards import SEATS
+from sim.games.cards import MOST_SEATS
 from sim.games.presets import FIND_QUEEN, GAMES, game_name, option_name, read_rules
 from sim.games.rules import Rules
 from sim.players.built_ins import DEFAULT
@@ -208,9 +208,7 @@ class _Reader:
         return players
 
     def seats(self, value: Any) -> tuple[Strategy, ...]:
-        if len(names := _names(value, SEATS)) not in (1, SEATS):
-            raise SimError(f"Give one strategy for all seats, or four, not {len(names)}.")
-        return tuple(map(self.strategy, names)) * (SEATS // len(names))
+        return tuple(map(self.strategy, _names(value, MOST_SEATS)))
 
     def rule_sets(self, part: _Section, games: Games) -> list[Rules]:
         """The chart's own games must suit it; of the experiment's, it takes those that do."""
@@ -240,7 +238,9 @@ class _Reader:
         kind = KINDS[name]
         part.allow([*_CHART_KEYS, *kind.options], f"key of the chart {name}")
         if {"seats", "strategies"} <= part.typed.keys():
-            raise SimError("Give strategies (a table of four each) or seats (one table), not both.")
+            raise SimError(
+                "Give strategies (a whole table of each) or seats (one table), not both."
+            )
         readers = {"strategies": self.strategies, "field": self.strategies, "seats": self.seats}
         options = {
             key: part.get(key, readers.get(key) or read)
@@ -260,6 +260,8 @@ class _Reader:
         request = Request(
             rule_sets, min(size, self.most or size), self.seed, self.threads, **options
         )
+        with part.at("seats"):
+            list(request.cases())  # The seats must fit each game's table.
         for check in kind.checks:
             check(request)
         if size < kind.fewest:

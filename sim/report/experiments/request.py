@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from sim.engine.tricks.scoring import game_of
+from sim.games.in_words import changed_options
 from sim.games.pile import FindQueenRules
 from sim.games.presets import read_rules
 from sim.games.rules import Rules, TrickRules
+from sim.players.loading import read_seats
 from sim.strategies.backends.select import speeds_of
 from sim.strategies.strategy import Strategy, code_of
 
@@ -33,14 +35,15 @@ class Request:
 
     @property
     def tables(self) -> list[Table]:
-        return [self.seats] if self.seats else [(player,) * 4 for player in self.strategies]
+        return [self.seats] if self.seats else [(player,) for player in self.strategies]
 
     def cases(self) -> Iterator[tuple[Any, Table | None]]:
         """The rules and the seats of each run."""
         for rules in self.rule_sets:
-            if not isinstance(rules, FindQueenRules):
-                yield from ((rules, table) for table in self.tables)
+            if isinstance(rules, TrickRules):
+                yield from ((rules, read_seats(table, rules.players)) for table in self.tables)
                 continue
+            assert isinstance(rules, FindQueenRules)
             for revival in self.revivals or [rules.revival]:
                 for players in self.players or [rules.players]:
                     changed = rules.options() | {"players": players, "revival": revival}
@@ -56,7 +59,7 @@ class Request:
 
     def call(self, function: Callable[..., Any], rules: Rules, *more: Any, **options: Any) -> Any:
         """One of the public functions, under these rules."""
-        common = {"rules": rules.options(), "seed": self.seed, "threads": self.threads}
+        common = {"rules": changed_options(rules), "seed": self.seed, "threads": self.threads}
         return function(rules.game, *more, **common, **options)
 
     def each(self, function: Callable[..., Any]) -> Iterator[Any]:

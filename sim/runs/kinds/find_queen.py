@@ -39,4 +39,4 @@ class FindQueen(Kind):
         self.summary = self._listed(*self.measures)
 
     def schedule(self, keys: Sequence[int], players: LineUp, *, shuffled: bool) -> Schedule:
-        return Schedule(Pile, keys, whole_game(self.rules))
+        return Schedule(Pile.traced, keys, whole_game(self.rules))

@@ -9,8 +9,8 @@ from sim.engine import drivers
 from sim.engine.cancel import stop_flag
 from sim.engine.schedule import Schedule, Steps
 from sim.engine.tricks.order import Needs
+from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import LineUp, TrickSchedule, needs_of
-from sim.games.cards import SEATS
 from sim.runs.measures import Listed, Measure
 from sim.runs.outputs import Column, Layout, Outputs
 
@@ -23,9 +23,10 @@ class Kind:
     place: ClassVar[str] = "deal {number}"  # Where a fault was.
     cost: ClassVar[int] = 1  # Of a row, roughly, in deals.
     row_bytes: ClassVar[int] = 40  # In a frame.
-    seats = SEATS
+    seats: int
     cycle = 1  # After how many rows the passes repeat.
 
+    game: Game  # Of a trick game.
     columns: Sequence[Column]
     measures: Mapping[str, Measure]
     summary: Sequence[Listed]
@@ -44,13 +45,14 @@ class Kind:
         raise NotImplementedError
 
     def schedule(self, keys: Sequence[int], players: LineUp, *, shuffled: bool) -> Schedule:
-        return TrickSchedule(keys, players, self.steps(needs_of(players), shuffled=shuffled))
+        steps = self.steps(needs_of(players), shuffled=shuffled)
+        return TrickSchedule(keys, self.game.shape, players, steps)
 
     def drive(
         self, schedule: Schedule, rows: range, hands: Array, into: Outputs, place: int
     ) -> int:
         """Play these rows into the outputs from `place` on, and give the driver's outcome."""
-        block, layout = drivers.new_block(schedule.record.size), self.layout
+        block, layout = drivers.new_block(schedule.size), self.layout
         outputs = layout.wide_rows, into.wide, layout.small_rows, into.small, place
         return drivers.play_deals(
             schedule.lines,

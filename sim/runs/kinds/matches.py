@@ -14,7 +14,6 @@ from sim.engine.schedule import Schedule, Steps
 from sim.engine.tricks.order import Needs, deal_of_a_match
 from sim.engine.tricks.scoring import game_of
 from sim.engine.tricks.state import Deal
-from sim.games.cards import SEATS
 from sim.games.notation import by_seat
 from sim.games.rules import MOST_START, TrickRules
 from sim.runs.kinds.deals import score_bounds
@@ -24,11 +23,11 @@ from sim.runs.outputs import Column, Lines, Outputs, Shown
 from sim.stats.estimates import Bounds
 
 Totals = tuple[int, ...] | None  # By seat, where a match does not start from zero.
-_WHOLE_WIN = 12  # A win shared by one to four seats is a whole number of twelfths.
 _LONG_MATCH = 6  # How many deals off a surprising length may be.
+_WHOLE_WIN = 60  # A win shared by one to six seats is a whole number of sixtieths.
 
 
-def _twelfths(winners: Array, seat: int) -> Array:
+def _sixtieths(winners: Array, seat: int) -> Array:
     return _WHOLE_WIN * (winners >> seat & 1) // np.maximum(np.bitwise_count(winners), 1)
 
 
@@ -36,11 +35,12 @@ class _Wins(Column):
     """The winners' bits, shown as each seat's share of the win."""
 
     def show(self, lines: Lines) -> Mapping[str, Shown]:
-        shares = (_twelfths(np.arange(2**SEATS), seat) / _WHOLE_WIN for seat in range(SEATS))
+        seats = range(self.entries or 0)
+        shares = (_sixtieths(np.array(self.values), seat) / _WHOLE_WIN for seat in seats)
         return {f"won_{seat}": each.take(lines[self.name]) for seat, each in enumerate(shares)}
 
     def restore(self, shown: Mapping[str, Shown]) -> Lines:
-        bits = [(np.asarray(shown[f"won_{seat}"]) > 0) << seat for seat in range(SEATS)]
+        bits = [(np.asarray(shown[f"won_{seat}"]) > 0) << seat for seat in range(self.entries or 0)]
         return {self.name: np.sum(bits, axis=0)}
 
 
@@ -49,7 +49,7 @@ class _Totals(Column):
 
     @property
     def rows(self) -> dict[str, int]:
-        return {f"{self.name}_{at}": row for at, row in enumerate(self.field.rows[::2])}
+        return {f"{self.name}_{at}": self.field.row + 2 * at for at in range(self.entries or 0)}
 
 
 def _longest(rules: TrickRules) -> int:
@@ -64,20 +64,21 @@ def _longest(rules: TrickRules) -> int:
     return min(fixed or rules.max_deals, rules.max_deals)
 
 
-def read_totals(given: object) -> Totals:
+def read_totals(given: object, seats: int) -> Totals:
     """A user's starting totals: a list by seat, or text such as "80, 60, 55, 40"."""
     if isinstance(given, str):
         given = re.findall(r"[^\s,;\[\]()]+", given)
     if given is None:
         return None
-    typed = by_seat(given, "totals")
+    typed = by_seat(given, "totals", seats)
     totals = tuple(whole_number(each, "A total", -MOST_START, MOST_START) for each in typed)
     return totals if any(totals) else None
 
 
 def _start(rules: TrickRules, totals: Totals) -> tuple[int, ...]:
     if totals is None:
-        return (0,) * SEATS
+        return (0,) * rules.players
+    by_seat(totals, "totals", rules.players)  # A sweep may change the table.
     tied = totals.count(max(totals, key=lambda total: rules.sign * total)) > 1
     if rules.reaches_target(totals) and not (tied and rules.ties == "play-on"):
         raise SimError(
@@ -92,22 +93,22 @@ class Matches(Kind):
     place = "deal {round} of match {number}"
     swept = "won", "total", "deals", "finished"
     compared = "won", "total"
-    columns = (  # In the order in which the driver fills them.
-        Column("deals", Deal.round),
-        Column("finished", Deal.finished),
-        _Totals("total", Deal.totals),
-        _Wins("winners", Deal.winners),
-    )
 
     def __init__(self, rules: TrickRules, totals: Totals = None) -> None:
         self.game, score, longest = game_of(rules), score_bounds(rules), _longest(rules)
-        self.totals = _start(rules, totals)
+        self.seats, self.totals = rules.players, _start(rules, totals)
+        self.columns = [  # In the order in which the driver fills them.
+            Column("deals", Deal.round),
+            Column("finished", Deal.finished),
+            _Totals("total", Deal.totals, self.seats),
+            _Wins("winners", Deal.winners, self.seats),
+        ]
         starts = [*self.totals, *([] if rules.reset_to is None else [rules.reset_to])]
         least, most = min(score.least, 0) * longest, max(score.most, 0) * longest
         # A sum of many deals holds no greater surprise than its deals do.
         total = Bounds(min(starts) + least, max(starts) + most, score.most - score.least)
         self.measures = {
-            "won": Measure("winners", shared_out(1), _twelfths, by_seat=True, divisor=_WHOLE_WIN),
+            "won": Measure("winners", shared_out(1), _sixtieths, by_seat=True, divisor=_WHOLE_WIN),
             "total": Measure("total", total, by_seat=True),
             "deals": Measure("deals", Bounds(1, longest, _LONG_MATCH)),
             "finished": Measure("finished"),

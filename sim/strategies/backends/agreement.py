@@ -16,8 +16,7 @@ from sim.engine.streams import keys_of
 from sim.engine.tricks.order import Needs, whole_deal
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import Chooser, TrickSchedule
-from sim.engine.tricks.state import PLIES, Deal
-from sim.games.cards import SEATS
+from sim.engine.tricks.state import Deal
 from sim.strategies.backends.python import Fault, raise_waiting
 
 DEALS = 8
@@ -33,16 +32,24 @@ def _in_mid_match(deal: Deal, game: Game) -> None:
     """Later deals get totals that rise to the target, so that a match's branches are tried too."""
     deal.round = deal.number[0] & DEALS - 1
     stride = (game.rules.target or 1000) // 48 or 1
-    deal.totals = [stride * deal.round * (6 - (seat + deal.round) % SEATS) for seat in range(SEATS)]
+    shares = [6 - (seat + deal.round) % game.seats for seat in range(game.seats)]
+    deal.totals = [stride * deal.round * share for share in shares]
 
 
 def _plays(player: Chooser, game: Game) -> Array | None:
     """Every card of the trial deals, or None after a fault."""
     steps = [Step(_in_mid_match, (game,)), *whole_deal(game, player.needs | Needs.HISTORY)]
-    schedule = TrickSchedule(keys_of(0), (player,) * SEATS, steps)
-    plays, shuffled = np.empty((PLIES, DEALS), np.int8), np.empty((0, SEATS), np.int64)
+    schedule = TrickSchedule(keys_of(0), game.shape, (player,) * game.seats, steps)
+    plays, shuffled = np.zeros((game.shape.plies, DEALS), np.int32), np.empty((0, 0), np.int64)
     deals: tuple = drivers.new_block(Deal.size), 0, DEALS, len(game.rules.passing), shuffled
-    outputs: tuple = _NO_ROWS, np.empty((0, DEALS), np.int32), _PLAYS, plays, 0, stop_flag.get()
+    outputs: tuple = (
+        _PLAYS[: len(plays)],
+        plays,
+        _NO_ROWS,
+        np.empty((0, DEALS), np.int8),
+        0,
+        stop_flag.get(),
+    )
     return plays if drivers.play_deals(schedule.lines, *deals, *outputs) == drivers.DONE else None
 
 

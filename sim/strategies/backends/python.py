@@ -104,7 +104,7 @@ def interpreter(player: Strategy, values: Values, game: Game) -> ctypes.c_void_p
             ):
                 if stop_flag.get()[0]:
                     raise Stopped
-                deal = Deal(rows[vector, :, lane].tolist(), fixed[:KEY_WORDS])
+                deal = Deal(rows[vector, :, lane].tolist(), fixed[:KEY_WORDS]).at(game.shape)
                 deal.step = step
                 deal.card = ask(player, values, view_of(deal, game))
                 chosen = slice(Deal.card.row, Deal.card.rows.stop)

@@ -66,6 +66,7 @@ def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Spee
     traces = vector.trace(code, game, passing, joining=joining)
     needs = functools.reduce(operator.or_, (each.needs for each in traces))
     kernels = tuple(native.address_of(each.program, Deal.size) for each in traces)
+    kernels += kernels[:1] * (0 if passing else PASSING - game.seats)  # Never called.
     reason = "it has no branch that differs from deal to deal"
     if any(each.forks for each in traces):
         reason = "all the paths through its branches can be followed at once"

@@ -104,7 +104,7 @@ class Traced(NamedTuple):
 
 def _trace(code: Code, game: Game, phase: int) -> Traced:
     """What the strategy computes at this position in the trick, or in the pass."""
-    deal = Deal.traced()
+    deal = Deal.traced().at(game.shape)
     deal.draws = 0
     decide = functools.partial(code.decide, View(deal, game, phase), parameters(code, deal))
     choice, failed, forks = traced_choice(deal, decide)
@@ -120,7 +120,7 @@ def _trace(code: Code, game: Game, phase: int) -> Traced:
 
 def trace(code: Code, game: Game, passing: bool, *, joining: bool) -> list[Traced]:
     """A program for each phase. Raises what stops that, if anything does."""
-    phases = [PASSING] if passing else range(PASSING)
+    phases = [PASSING] if passing else range(game.seats)
     if joining:
         try:
             copy = _Joiner().code(code)

@@ -10,7 +10,7 @@ from sim.games.cards import RANKS, SUIT_NAMES, SUITS
 from sim.games.in_words import option_text
 from sim.games.options import card_point_pairs, named_points
 from sim.games.presets import read_overrides, read_rules
-from sim.games.rules import Rules
+from sim.games.rules import Rules, TrickRules
 from sim.runs.job import Job
 from sim.runs.kinds import kind_of
 from sim.studies.paired.grid import Grid
@@ -38,6 +38,20 @@ def _points_at(point: Mapping[str, Any]) -> dict[str, int]:
     return named_points(card_point_pairs(point.get("card_points")) + parts)
 
 
+def _under(table: Job, rules: Rules) -> Job:
+    seats = table.seats
+    if isinstance(rules, TrickRules) and rules.shape != table.game.shape:
+        if table.dealer is not None:
+            raise SimError(
+                "Given cards fit one table and pack, so those cannot be swept with them."
+            )
+        if rules.players != len(seats):
+            if len(set(seats)) > 1:
+                raise SimError("A sweep of the table's size takes one strategy for all seats.")
+            seats = seats[:1] * rules.players
+    return dataclasses.replace(table, rules=rules, seats=seats)
+
+
 def variants(table: Job, overrides: Options, grid: Grid) -> list[Job]:
     """A job for each point of the grid. A point that changes nothing gets `table` itself."""
     if table.unit != "matches" and (idle := [name for name in grid.names if name in _OF_MATCHES]):
@@ -46,7 +60,7 @@ def variants(table: Job, overrides: Options, grid: Grid) -> list[Job]:
     for point in grid.points:
         rules = _changed(table.rules, overrides or {}, point)
         kind_of(rules, table.unit, table.totals)  # Refuses a match that has no ending, or is over.
-        jobs.append(table if rules == table.rules else dataclasses.replace(table, rules=rules))
+        jobs.append(table if rules == table.rules else _under(table, rules))
     return jobs
 
 
@@ -71,7 +85,9 @@ def lines_of(job: Job, everyone: Sequence[Job]) -> dict[str, Line]:
             lines[name] = measured(job, name)
             continue
         seats = {f"{name}_{seat}": measured(job, name, seat) for seat in range(min(sizes))}
-        lines |= ({name: average(seats.values())} if name == "score" else {}) | seats
+        if name == "score":
+            lines[name] = average(measured(job, name, seat) for seat in range(kind.seats))
+        lines |= seats
         if len(sizes) > 1:
             lines[f"{name}_last"] = measured(job, name, kind.seats - 1)
     return lines

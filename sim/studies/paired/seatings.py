@@ -9,7 +9,6 @@ from typing import TypeAlias
 
 from sim.common.errors import SimError
 from sim.common.inputs import Attrs
-from sim.games.cards import SEATS
 from sim.games.presets import read_trick_rules
 from sim.players.about import attrs_of
 from sim.players.loading import read_strategy
@@ -64,26 +63,27 @@ def read_field(field: object) -> list[Strategy]:
     return [] if field is None else read_players(field, "field", MOST_IN_FIELD)
 
 
-def two_against_two(table: Job, a: Strategy, b: Strategy) -> tuple[Places, Places]:
-    """All six seatings: in four the two of a kind sit side by side, and in two opposite."""
+def half_against_half(table: Job, a: Strategy, b: Strategy) -> tuple[Places, Places]:
+    """Every seating with half of each. At an odd table, each has the odd seat equally often."""
     of_a: Places = []
     of_b: Places = []
-    for pair in itertools.combinations(range(SEATS), 2):
-        seats = tuple(a if seat in pair else b for seat in range(SEATS))
-        job = dataclasses.replace(table, seats=seats)
-        for seat in range(SEATS):
-            (of_a if seat in pair else of_b).append((job, seat))
+    seats = range(table.kind.seats)
+    for size in sorted({len(seats) // 2, (len(seats) + 1) // 2}):
+        for own in itertools.combinations(seats, size):
+            job = dataclasses.replace(table, seats=tuple(a if s in own else b for s in seats))
+            for seat in seats:
+                (of_a if seat in own else of_b).append((job, seat))
     return of_a, of_b
 
 
 def against_field(
-    table: Job, player: Strategy, field: Sequence[Strategy], seats: Iterable[int] = range(SEATS)
+    table: Job, player: Strategy, field: Sequence[Strategy], only: int | None = None
 ) -> Places:
-    """In each of `seats`, against three of each member of the field."""
+    """In each seat, or `only` in one, with each member of the field in all the others."""
     jobs: dict[tuple[Strategy, ...], Job] = {}
-    places = []
-    for opponent, seat in itertools.product(field, seats):
-        lineup = tuple(player if each == seat else opponent for each in range(SEATS))
+    places, seats = [], range(table.kind.seats)
+    for opponent, seat in itertools.product(field, seats if only is None else [only]):
+        lineup = tuple(player if each == seat else opponent for each in seats)
         places.append((jobs.setdefault(lineup, dataclasses.replace(table, seats=lineup)), seat))
     return places
 
@@ -100,8 +100,10 @@ def merit(places: Places) -> Line:
 
 
 def lead_over_the_rest(places: Places) -> Line:
-    """`merit`, less its mean in the other three seats of the same tables."""
-    rest = [(job, other) for job, seat in places for other in range(SEATS) if other != seat]
+    """`merit`, less its mean in the other seats of the same tables."""
+    rest = [
+        (job, other) for job, seat in places for other in range(job.kind.seats) if other != seat
+    ]
     return merit(places) - merit(rest)
 
 

@@ -38,6 +38,7 @@ _HINTS = {
     "attribute '__call__'": "Build a tuple or a named tuple, not an object",
     "exception_match": "Write `except Exception`, or give `next` a default",
     "type of collections|type of <class 'collections": "Write a plain dict, and `get`",
+    "tuple index out of range": "Players are counted from 0 to view.rules.players - 1",
     "may escape": "Move the inner lambda's work into a helper function",
     "heterogeneous|getitem\\(dict": "The values of a dict or tuple must be of one kind",
     "Cards, (unicode|Literal\\[str)|str\\]\\(.*, Cards": 'Write a card as cards("QS")',

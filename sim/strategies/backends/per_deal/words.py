@@ -84,7 +84,7 @@ class _Call:
 
     def __init__(self, word: Word, kinds: Sequence[types.Type], phase: int | None = None) -> None:
         self.deal = Deal.traced()
-        self._phase = phase_at(self.deal.step) if phase is None else phase
+        self._phase = phase
         try:
             self.result = word(*(self._argument(kind, f"{at}") for at, kind in enumerate(kinds)))
         except (TypeError, AttributeError) as error:
@@ -93,7 +93,9 @@ class _Call:
     def _argument(self, kind: types.Type, name: str) -> Value:
         kind = _bare(kind)
         if isinstance(kind, ViewType):
-            view = View(self.deal, kind.game, self._phase, self._argument(CARDS, "among"))
+            deal = self.deal.at(kind.game.shape)
+            phase = phase_at(deal.step, kind.game.seats) if self._phase is None else self._phase
+            view = View(deal, kind.game, phase, self._argument(CARDS, "among"))
             self.view = kind
             return view.rules if isinstance(kind, RulesType) else view
         if kind == CARDS:
@@ -220,7 +222,7 @@ def teach_strategy(player: Strategy, version: str, game: Game, passing: bool) ->
     key = str(player), version, game.rules, passing
     if key not in _strategies:
         try:
-            _strategies[key] = _traced(player, game, [PASSING] if passing else range(PASSING))
+            _strategies[key] = _traced(player, game, [PASSING] if passing else range(game.seats))
         except Exception:  # Compiling it says what is wrong, if anything is.
             _strategies[key] = None
     return _strategies[key]
