@@ -49,7 +49,7 @@ def read_pairs(pairs: Sequence[str] | None, flag: str = "--rule") -> dict[str, A
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not equals:
             raise SimError(f"{flag} {shown(pair)} needs the form KEY=VALUE.")
-        if name in found and fold(name) != "cardpoints":
+        if name in found and fold(name) not in ("cardpoints", "draws"):
             raise SimError(f"{flag} {name} is given twice.")
         found[name] = f"{found[name]},{value}" if name in found else value
     return found

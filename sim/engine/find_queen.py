@@ -1,27 +1,35 @@
 """Find Queen. The pile is only counted: a draw picks a kind of card by how many are left."""
 
 import itertools
+from collections.abc import Sequence
 
 from sim.compiler.graph import Value, count_bits
 from sim.compiler.record import Flag, Several, Whole
 from sim.engine.cards import where
 from sim.engine.schedule import REPEAT, Step, Steps
 from sim.engine.streams import CARDS_KEY, DITHER, DRAWS, Stream, scale
-from sim.games.pile import MORE_DRAWS, FindQueenRules
+from sim.games.cards import NAMES
+from sim.games.pile import (
+    MOST_ADDED,
+    MOST_DECKS,
+    MOST_JOKERS,
+    MOST_KINDS,
+    MOST_PLAYERS,
+    FindQueenRules,
+)
 
-KINDS = ("queen", "8S", "9H", "king", "jack", "joker", "blank")
+# Even the largest pile's numbers fit in one lane, so every pile shares its ranges.
+_MOST_CARDS = len(NAMES) * MOST_DECKS + MOST_JOKERS
 
 
 class Pile(Stream):
     """One game. `alive` and `turn` have a bit for each seat."""
 
-    # Picture the pile sorted by kind: ends[k] counts the cards of kinds 0 to k.
-    ends = Several(len(KINDS), Whole(0, 56))
-    spare_queens = Whole(0, 3)
+    spare_queens = Whole(0, MOST_PLAYERS - 2)
     joker_seen = Flag()
-    alive = Whole(0, 31)
-    turn = Whole(0, 16)
-    owed = Whole(0, 63)
+    alive = Whole(0, (1 << MOST_PLAYERS) - 1)
+    turn = Whole(0, 1 << MOST_PLAYERS - 1)
+    owed = Whole(0, _MOST_CARDS * MOST_ADDED)
     doomed = Flag()
     playing = Flag()
     blocks = Whole(0, 0x7FFF)
@@ -29,12 +37,20 @@ class Pile(Stream):
     turns = Whole(0, 0x7FFF)
     draws = Whole(0, 0x7FFF)
     revivals = Whole(0, 0x7FFF)
-    survivors = Whole(0, 5)
-    eliminated = Several(5, Whole(0, 1))
+    survivors = Whole(0, MOST_PLAYERS)
+    eliminated = Several(MOST_PLAYERS, Whole(0, 1))
+
+    # Picture the pile sorted by kind, queens first: ends[k] counts the cards of kinds 0 to k.
+    ends = Several(MOST_KINDS, Whole(0, _MOST_CARDS))
+
+
+def _first(entries: Sequence[Value], values: Sequence[Value]) -> list[Value]:
+    """With new first entries. The rest stay as they are, which costs a kernel nothing."""
+    return [*values, *entries[len(values) :]]
 
 
 def open_game(pile: Pile, rules: FindQueenRules) -> None:
-    pile.ends = list(itertools.accumulate(rules.pile[kind] for kind in KINDS))
+    pile.ends = _first(pile.ends, list(itertools.accumulate(rules.pile.values())))
     pile.spare_queens, pile.joker_seen = rules.spare_queens, False
     pile.alive, pile.turn, pile.owed = (1 << rules.players) - 1, 1, 1
     pile.doomed, pile.playing = False, True
@@ -43,29 +59,38 @@ def open_game(pile: Pile, rules: FindQueenRules) -> None:
 
 
 def draw_card(pile: Pile, rules: FindQueenRules, luck: Value) -> dict[str, Value]:
-    """One draw, and the end of the turn if nothing more is owed. Says which kind was drawn."""
-    ends = pile.ends
-    place = where(pile.playing, scale(luck, pile.dither, ends[-1])[0], 99)
+    """One draw at random. Says which kind was drawn."""
+    size = pile.ends[len(rules.more_draws) - 1]
+    place = where(pile.playing, scale(luck, pile.dither, size)[0], _MOST_CARDS)
+    return take_card(pile, rules, place)
+
+
+def take_card(pile: Pile, rules: FindQueenRules, place: Value) -> dict[str, Value]:
+    """Draw the card at this place, and end the turn if nothing more is owed."""
+    more_draws = rules.more_draws
+    ends = pile.ends[: len(more_draws)]
     up_to = [place < end for end in ends[:-1]] + [pile.playing]
-    drew = {"queen": up_to[0]} | {KINDS[k]: up_to[k] ^ up_to[k - 1] for k in range(1, len(KINDS))}
+    each = [up_to[0], *(later ^ earlier for earlier, later in itertools.pairwise(up_to))]
+    drew = dict(zip(more_draws, each, strict=True))
 
     spare = drew["queen"] & (pile.spare_queens > 0)
     deadly = drew["queen"] ^ spare
     second = deadly & pile.doomed
     counts = drew | {"queen": spare, "joker": drew["joker"] & ~pile.joker_seen}
-    pile.owed += sum(counts[kind] * more for kind, more in MORE_DRAWS.items()) - pile.playing
+    pile.owed += sum(counts[kind] * n for kind, n in more_draws.items() if n) - pile.playing
     pile.spare_queens -= spare
     pile.joker_seen |= drew["joker"]
     pile.draws += pile.playing
 
     returned = second * rules.queens_returned
-    pile.ends = [end - gone + returned for end, gone in zip(ends, up_to, strict=True)]
+    ends = [end - gone + returned for end, gone in zip(ends, up_to, strict=True)]
+    pile.ends = _first(pile.ends, ends)
     if rules.revival == "none":
         pile.doomed |= deadly
     else:
         pile.doomed ^= deadly
         pile.revivals += second
-    _end_turn(pile, pile.playing & ((pile.owed == 0) | (pile.ends[-1] == 0)))
+    _end_turn(pile, pile.playing & ((pile.owed == 0) | (ends[-1] == 0)))
     return drew
 
 
@@ -93,12 +118,13 @@ def draw_cards(pile: Pile, rules: FindQueenRules) -> Value:
     return pile.playing
 
 
-def close_game(pile: Pile) -> None:
+def close_game(pile: Pile, players: int) -> None:
     pile.survivors = count_bits(pile.alive)
-    pile.eliminated = [~pile.alive >> seat & 1 for seat in range(5)]
+    out = [~pile.alive >> seat & 1 for seat in range(players)]
+    pile.eliminated = _first(pile.eliminated, out)
 
 
 def whole_game(rules: FindQueenRules) -> Steps:
     yield Step(open_game, (rules,))
     yield Step(draw_cards, (rules,), mode=REPEAT)
-    yield Step(close_game)
+    yield Step(close_game, (rules.players,))

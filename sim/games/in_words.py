@@ -30,7 +30,7 @@ def changed_options(rules: Rules) -> dict[str, str]:
 def option_text(value: Any) -> str:
     """An option's value as it is typed."""
     if isinstance(value, dict):
-        return ",".join(f"{card}:{points}" for card, points in value.items())
+        return ",".join(f"{card}:{points}" for card, points in value.items()) or "none"
     if isinstance(value, list):
         return ",".join(value)
     return "none" if value is None else json.dumps(value).strip('"')

@@ -63,6 +63,10 @@ def read_cycle(value: object) -> tuple[str, ...]:
 
 def card_point_pairs(value: object) -> list[tuple[Any, Any]]:
     """The (card, points) pairs of a mapping, or of text such as "JD:-10, QS:13"."""
+    return typed_pairs(value, "card_points must give cards their points, as in JD:-10")
+
+
+def typed_pairs(value: object, expected: str) -> list[tuple[Any, Any]]:
     if isinstance(value, Mapping):
         return list(value.items())
     if is_off(value):
@@ -72,7 +76,7 @@ def card_point_pairs(value: object) -> list[tuple[Any, Any]]:
         entries = [entry.partition(":") for entry in re.findall(r"[^\s,;]+", text)]
         if all(colon for _, colon, _ in entries):
             return [(card, points) for card, _, points in entries]
-    raise SimError(f"card_points must give cards their points, as in JD:-10, not {shown(value)}.")
+    raise SimError(f"{expected}, not {shown(value)}.")
 
 
 def card_or_suit(typed: object) -> str:

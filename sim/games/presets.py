@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from sim.common.errors import SimError, match_name, shown
 from sim.games.cards import NUMBERS, RANKS
 from sim.games.options import by_card, card_point_pairs, is_off, named_points
-from sim.games.pile import FindQueenRules
+from sim.games.pile import FindQueenRules, draw_pairs, named_draws
 from sim.games.rules import Rules, TrickRules
 
 FIND_QUEEN = "find-queen"
@@ -98,9 +98,12 @@ def read_overrides(game: str, rules: object) -> dict[str, Any]:
         if name == "card_points":
             pairs = [(card, value)] if dot else card_point_pairs(value)
             overrides.setdefault(name, []).extend(pairs)
+        elif name == "draws":
+            pairs = [(card, value)] if dot else draw_pairs(value)
+            overrides[name] = named_draws([*overrides.get(name, {}).items(), *pairs])
         elif dot:
             raise SimError(
-                f"The rule {name} has no part {shown(card)}; only card_points has parts."
+                f"The rule {name} has no part {shown(card)}; only card_points and draws have parts."
             )
         elif name in overrides:
             raise SimError(f"The rule {name} is given twice.")

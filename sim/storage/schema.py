@@ -12,7 +12,7 @@ from sim.storage.label import Label
 _FACTS = ["queen_dealt", "queen_holder", "queen_taker", "holder_spades", "shooter"]
 _FACTS += ["dealt_spades", "queen_trick", "opener"]
 MAY_BE_NULL = {"shooter"}
-_MOST_PLAYERS = 5
+_MOST_PLAYERS = 13
 
 
 def _each(name: str, kind: str, seats: int = SEATS) -> list[str]:

@@ -13,7 +13,7 @@ from sim.runs.outputs import Column
 from sim.stats.estimates import RATE, Bounds
 
 # Lengths have no useful upper bound, so each says how far off a surprise may be.
-_LENGTH, _REVIVALS = Bounds(0, math.inf, 30), Bounds(0, math.inf, 3)
+_LENGTH, _REVIVALS = 30, 3  # For each deck.
 
 
 class FindQueen(Kind):
@@ -21,6 +21,7 @@ class FindQueen(Kind):
 
     def __init__(self, rules: FindQueenRules) -> None:
         self.rules, self.seats = rules, rules.players
+        length, revivals = (Bounds(0, math.inf, far * rules.decks) for far in (_LENGTH, _REVIVALS))
         self.columns = [
             Column("eliminated", Pile.eliminated, rules.players),
             Column("survivors", Pile.survivors),
@@ -31,9 +32,9 @@ class FindQueen(Kind):
         self.measures = {
             "eliminated": Measure("eliminated", by_seat=True),
             "sole_winner": Measure("survivors", RATE, lambda left: left == 1),
-            "turns": Measure("turns", _LENGTH),
-            "draws": Measure("draws", _LENGTH),
-            "revivals": Measure("revivals", _REVIVALS),
+            "turns": Measure("turns", length),
+            "draws": Measure("draws", length),
+            "revivals": Measure("revivals", revivals),
             "survivors": Measure("survivors", Bounds(1, rules.players)),
         }
         self.summary = self._listed(*self.measures)

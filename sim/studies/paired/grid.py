@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.games.options import card_or_suit
+from sim.games.pile import drawing_card
 from sim.games.rules import Rules
 from sim.strategies.strategy import Strategy
 
@@ -69,8 +70,10 @@ def _axis(key: object, rules: Rules, player: Strategy | None) -> tuple[str, str]
         raise SimError(f"{name} is a rule and a parameter. Write rules.{name} or params.{name}.")
     if len(words) == 2 and name == "card_points":
         return kinds[0], f"{name}.{card_or_suit(words[1])}"
+    if len(words) == 2 and (kinds[0], name) == ("rules", "draws"):
+        return "rules", f"{name}.{drawing_card(words[1])}"
     if len(words) > 1:
-        raise SimError(f"{name} has no part {shown(words[1])}; only card_points has parts.")
+        raise SimError(f"{name} has no part {shown(words[1])}; only card_points and draws have parts.")
     return kinds[0], name
 
 

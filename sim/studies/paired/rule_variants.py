@@ -9,6 +9,7 @@ from sim.common.inputs import Options
 from sim.games.cards import RANKS, SUIT_NAMES, SUITS
 from sim.games.in_words import option_text
 from sim.games.options import card_point_pairs, named_points
+from sim.games.pile import FindQueenRules
 from sim.games.presets import read_overrides, read_rules
 from sim.games.rules import Rules
 from sim.runs.job import Job
@@ -22,6 +23,10 @@ _OF_MATCHES = ("target", "reset_to", "match_deals", "ties", "max_deals")
 def _changed(base: Rules, overrides: Mapping[str, Any], point: Mapping[str, Any]) -> Rules:
     """The rules with the point laid over the user's own overrides."""
     named = read_overrides(base.game, overrides)
+    if isinstance(base, FindQueenRules):
+        laid = read_overrides(base.game, point)
+        draws = named.get("draws", {}) | laid.get("draws", {})
+        return read_rules(base.game, named | laid | {"draws": draws})
     own = named_points(named.pop("card_points", ()))
     merged = named | {key: each for key, each in point.items() if "." not in key}
     if (swept := _points_at(point)) or own:
@@ -55,6 +60,10 @@ def values_at(job: Job, names: Sequence[str], point: Mapping[str, Any]) -> list[
     options, values = job.rules.all_options(), []
     for name in names:
         head, _, part = name.partition(".")
+        if head == "draws":
+            added = read_overrides(job.rules.game, {name: point[name]})[head]
+            values.append(added[part] if part else option_text(added))
+            continue
         value = _points_at(point)[part] if part else options[head]
         if name == "card_points":
             value = named_points(card_point_pairs(point[name])) or None
