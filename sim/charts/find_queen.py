@@ -8,11 +8,13 @@ import pandas as pd
 from sim.charts.chart import Chart, Panel, groups, records, span
 from sim.charts.draw import forms
 from sim.charts.sources import Frames, Rows, caption, is_summary, measure, series_of
-from sim.charts.wording import amount, beyond, listed, number, share, widest
+from sim.charts.wording import amount, apart, beyond, listed, number, share, widest
+from sim.common.errors import SimError
 from sim.common.text import counted
+from sim.games.in_words import option_text
 from sim.games.pile import FindQueenRules
 from sim.stats.estimates import rate_of
-from sim.studies.exact import exact
+from sim.studies.exact import solver
 
 _DEALS = 'sim.simulate("find-queen")'
 _EITHER = f'{_DEALS} or sim.summarize("find-queen")'
@@ -23,50 +25,91 @@ _READINGS = {
 }
 
 
+_MOST_WORK = 2 * 10**8  # For the exact odds of one table: about a second.
+_TOO_LARGE = "The largest tables have no exact mark: their exact odds take too long for a chart."
+
+
 @functools.lru_cache(maxsize=64)
-def _odds(rules: FindQueenRules) -> pd.DataFrame:
-    return exact(rules.game, rules=rules.options())
+def _odds(rules: FindQueenRules, outcome: str = "eliminated") -> np.ndarray:
+    """By seat; NaN where a chart should not wait for them."""
+    try:
+        return solver(rules, outcome, most_work=_MOST_WORK).solve()[:, -1]
+    except SimError:
+        return np.full(rules.players, np.nan)
+
+
+def _data(found: Rows) -> pd.DataFrame:
+    """A run names its decks and draws only if they are unusual."""
+    data = found.frame().fillna({"decks": 1, "draws": "none"})
+    return data.astype({"decks": int}) if "decks" in data else data
+
+
+def _table(players: int, decks: int) -> str:
+    return f"{players} players" + (f", {decks} decks" if decks > 1 else "")
+
+
+def _reading(revival: str, jokers: int, draws: str) -> str:
+    changed = "" if draws == "none" else f", draws {draws}"
+    return f"revival {revival}, {counted(jokers, 'jokers')}{changed}"
 
 
 def _named(data: pd.DataFrame) -> pd.DataFrame:
     """With the labels of each row's table and reading."""
-    reading = (
-        "revival " + data["revival"] + ", " + data["jokers"].map(lambda n: counted(n, "jokers"))
+    rows = data.assign(decks=data.get("decks", 1), draws=data.get("draws", "none"))
+    return rows.assign(
+        table=[_table(row.players, row.decks) for row in records(rows)],
+        reading=[_reading(row.revival, row.jokers, row.draws) for row in records(rows)],
     )
-    return data.assign(table=data["players"].astype(str) + " players", reading=reading)
 
 
-def _agreement(data: pd.DataFrame) -> str:
+def _caption(found: Rows, data: pd.DataFrame) -> str:
+    unsolved = [_TOO_LARGE] if data["exact"].isna().any() else []
+    return caption(found.runs, widest(data, percent=True), *unsolved, unit="games")
+
+
+def _agreement(data: pd.DataFrame) -> list[str]:
+    if (data := data.dropna(subset="exact")).empty:
+        return []
     inside = int(data["exact"].between(data["low"] - 1e-12, data["high"] + 1e-12).sum())
     astray = sum(beyond(row, row.exact, 100 * len(data)) for row in records(data))
     verb = "is" if astray == 1 else "are"
     warning = f" {astray} {verb} further off than chance explains." if astray else ""
-    return f"The exact value lies inside {inside} of the {len(data)} simulated intervals.{warning}"
+    return [
+        f"The exact value lies inside {inside} of the {len(data)} simulated intervals.{warning}"
+    ]
 
 
 def _seat_finding(rows: pd.DataFrame) -> str:
-    """From the exact odds, which have no error to allow for."""
-    ranked = records(rows.sort_values("exact"))
+    """From the exact odds if there are any, since they have no error to allow for."""
+    solved = rows["exact"].notna().all()
+    ranked = records(rows.sort_values("exact" if solved else "estimate"))
     safest, worst = ranked[0], ranked[-1]
-    return (
-        f"In {worst.players}-player Find Queen ({worst.reading}), seat {worst.seat} goes out most "
-        f"often and seat {safest.seat} least: the exact odds are {worst.exact:.2%} and "
-        f"{safest.exact:.2%}."
-    )
+    decks = f"{worst.decks} decks, " if worst.decks > 1 else ""
+    game = f"In {worst.players}-player Find Queen ({decks}{worst.reading})"
+    if solved:
+        return (
+            f"{game}, seat {worst.seat} goes out most often and seat {safest.seat} least: the "
+            f"exact odds are {worst.exact:.2%} and {safest.exact:.2%}."
+        )
+    odds = f"{share(worst)} and {share(safest)}"
+    if apart(worst, safest, len(ranked)):
+        return f"{game}, seat {worst.seat} goes out more often than seat {safest.seat}: {odds}."
+    return f"{game}, no seat clearly goes out more often than another: the extremes are {odds}."
 
 
 def elimination(frames: Frames) -> Chart:
     found = Rows()
     for run, frame in found.read(frames, _EITHER, "eliminated_0", summary="eliminated_0"):
-        for seat, odds in _odds(run.rules)["eliminated"].items():
+        for seat, odds in enumerate(_odds(run.rules)):
             name = f"eliminated_{seat}"
             chance = measure(frame, name) if is_summary(frame) else run.rate(frame[name])
             found.add(chance, seat=seat, exact=odds)
-    data = found.frame()
+    data = _data(found)
     rows = _named(data).assign(mark="seat " + data["seat"].astype(str))
     rows = rows.sort_values("players", kind="stable")
     numbers = ["estimate", "low", "high", "exact"]
-    average = rows.groupby(["reading", "players"])["exact"].transform("mean")
+    best = rows["exact"].fillna(rows["estimate"])
+    average = best.groupby([rows["reading"], rows["table"]]).transform("mean")
     gaps = rows.assign(**{name: 100 * (rows[name] - average) for name in numbers})
     stacks = [
         [
@@ -105,10 +148,24 @@ def elimination(frames: Frames) -> Chart:
         "rule has several readings.",
         stacks,
         data,
-        caption(found.runs, widest(data, percent=True), unit="games"),
-        [*(_seat_finding(part) for _, part in groups(first, "players")[::-1]), _agreement(data)],
+        _caption(found, data),
+        [*(_seat_finding(part) for _, part in groups(first, "table")[::-1]), *_agreement(data)],
         series_of(rows, "table"),
         stack_width=4.3,
+    )
+
+
+def _shared_finding(reading: str, rows: pd.DataFrame) -> str:
+    most = max(records(rows), key=lambda row: row.estimate if np.isnan(row.exact) else row.exact)
+    # Only a queen that stays out after a revival can leave two, and that takes three players.
+    if most.revival != "last-returns" or most.exact == 0 or rows["players"].max() == 2:
+        sizes = listed(rows["players"])
+        return f"Find Queen ({reading}) always has one winner, with {sizes} players."
+    games = f"of {most.players}-player games" + (f" with {most.decks} decks" * (most.decks > 1))
+    often = f"{most.exact:.1%} {games} (simulated: {share(most)})"
+    return (
+        f"In Find Queen ({reading}) the queens run out with several players left, who share "
+        f"the win, in {f'{share(most)} {games}' if np.isnan(most.exact) else often}."
     )
 
 
@@ -121,8 +178,8 @@ def revival(frames: Frames) -> Chart:
             else run.rate(frame["survivors"] == 1)
         )
         shared = rate_of(alone.n - round(alone.estimate * alone.n), alone.n)
-        found.add(shared, exact=abs(round(1 - _odds(run.rules)["wins_alone"].sum(), 12)))
-    data = found.frame()
+        found.add(shared, exact=abs(round(1 - _odds(run.rules, "wins_alone").sum(), 12)))
+    data = _data(found)
     rows = _named(data).sort_values("players", kind="stable")
     panel = Panel(
         forms.dots,
@@ -136,17 +193,7 @@ def revival(frames: Frames) -> Chart:
         height=forms.rows_height(rows, "table"),
         limits=span(rows),
     )
-    findings = []
-    for reading, part in groups(rows, "reading"):
-        most = max(records(part), key=lambda row: row.exact)
-        findings.append(
-            f"In Find Queen ({reading}) the queens run out with several players left, who share "
-            f"the win, in {most.exact:.1%} of {most.players}-player games "
-            f"(simulated: {share(most)})."
-            if most.exact
-            else f"Find Queen ({reading}) always has one winner, "
-            f"with {listed(part['players'])} players."
-        )
+    findings = [_shared_finding(*each) for each in groups(rows, "reading")]
     return Chart(
         "Find Queen: how often the revival rule leaves more than one winner",
         "When a doomed player draws a second queen: "
@@ -154,7 +201,7 @@ def revival(frames: Frames) -> Chart:
         + ".",
         [[panel]],
         data,
-        caption(found.runs, widest(data, percent=True), unit="games"),
+        _caption(found, data),
         findings,
         series_of(rows, "reading"),
     )
@@ -165,8 +212,10 @@ def game_length(frames: Frames) -> Chart:
     for run, frame in found.read(frames, _DEALS, "turns"):
         for turns, chance in run.frequencies(frame["turns"]):
             found.add(chance, turns=turns)
-        means.append((run.rules, run.mean(frame["turns"], run.bounds("turns"))))
-    data = found.frame()
+        rules, mean = run.rules, run.mean(frame["turns"], run.bounds("turns"))
+        words = f"{amount(mean)} turns for {_table(rules.players, rules.decks)}"
+        means.append((_reading(rules.revival, rules.jokers, option_text(rules.draws)), words))
+    data = _data(found)
     rows = _named(data)
     panels = [
         Panel(
@@ -184,13 +233,8 @@ def game_length(frames: Frames) -> Chart:
         for reading, part in groups(rows, "reading")
     ]
     findings = []
-    for reading, part in groups(rows, "reading"):
-        same = (part["revival"].iloc[0], part["jokers"].iloc[0])
-        lengths = [
-            f"{amount(turns)} turns for {rules.players} players"
-            for rules, turns in means
-            if (rules.revival, rules.jokers) == same
-        ]
+    for reading, _ in groups(rows, "reading"):
+        lengths = [words for own, words in means if own == reading]
         findings.append(f"A game of Find Queen ({reading}) lasts on average {listed(lengths)}.")
     return Chart(
         "Find Queen: how long a game lasts",
@@ -210,10 +254,11 @@ def _steps(size: int) -> np.ndarray:
 def convergence(frames: Frames) -> Chart:
     found = Rows()
     for run, frame in found.read(frames, _DEALS, "eliminated_0"):
-        out, odds = np.cumsum(frame["eliminated_0"].to_numpy()), _odds(run.rules)["eliminated"][0]
+        out = np.cumsum(frame["eliminated_0"].to_numpy())
+        odds = solver(run.rules, "eliminated").solve()[0, 0]
         for size in _steps(len(out)).tolist():
             found.add(rate_of(int(out[size - 1]), size), seat=0, exact=odds)
-    data = found.frame()
+    data = _data(found)
     panels, findings = [], []
     for (table, reading), part in groups(_named(data), "table", "reading"):
         last = records(part)[-1]

@@ -10,7 +10,7 @@ from sim.charts.wording import listed
 from sim.common.errors import SimError, shown
 from sim.common.inputs import Attrs
 from sim.common.text import borrowed_passes, counted
-from sim.games.in_words import rules_text
+from sim.games.in_words import option_text, rules_text
 from sim.games.pile import FindQueenRules
 from sim.games.presets import read_rules
 from sim.runs.dealers import copies_in
@@ -48,7 +48,8 @@ class Run:
     def labels(self) -> dict[str, Any]:
         """The columns that tell this run's rows from another's."""
         if isinstance(self.rules, FindQueenRules):
-            return self.rules.options() | {"seed": self.seed}
+            draws = {"draws": option_text(self.rules.draws)} if self.rules.draws else {}
+            return self.rules.options() | draws | {"seed": self.seed}
         return {"game": self.game, "players": self.players, "seed": self.seed}
 
     @property
@@ -194,8 +195,10 @@ def _rules_words(runs: Sequence[Run]) -> str:
     if not isinstance(runs[0].rules, FindQueenRules):
         games = "; ".join(dict.fromkeys(run.game for run in runs))
         return f"Standard rules{' except as named' if '=' in games else ''}: {games}."
-    options = {name: listed(run.labels[name] for run in runs) for name in runs[0].rules.options()}
-    return "Find Queen: players {players}; jokers {jokers}; revival {revival}.".format(**options)
+    names = dict.fromkeys(name for run in runs for name in run.rules.options())
+    options = [run.rules.all_options() for run in runs]
+    words = (f"{name} {listed(option_text(each[name]) for each in options)}" for name in names)
+    return f"Find Queen: {'; '.join(words)}."
 
 
 def _players_words(runs: Sequence[Run]) -> str:

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, model_validator
 from sim.common.errors import SimError, fold, shown
 from sim.common.inputs import whole_number
 from sim.common.text import counted
-from sim.games.cards import NAMES, RANKS, SUITS
+from sim.games.cards import NAMES, NUMBERS, RANKS, SUITS
 from sim.games.notation import read_card
 from sim.games.options import between, one_of, typed_pairs
 from sim.games.rules import Rules
@@ -24,7 +24,7 @@ _RANK_WORDS = {"A": "ace", "K": "king", "J": "jack", "T": "ten"}
 # All that `draws` can name. The pile is sorted in this order, so a seed's games depend on it.
 _NAMED = tuple(
     name
-    for name in dict.fromkeys(["queen", "8S", "9H", "K", "J", "joker", *RANKS, *NAMES])
+    for name in dict.fromkeys(["queen", "8S", "9H", "K", "J", "joker", *RANKS, *NUMBERS])
     if name[0] != "Q"
 )
 MOST_KINDS = len(_NAMED) + 1
@@ -106,7 +106,7 @@ class FindQueenRules(Rules):
     @property
     def cards(self) -> list[str]:
         """Every card of the full pile."""
-        return [*NAMES] * self.decks + ["joker"] * self.jokers
+        return [*NUMBERS] * self.decks + ["joker"] * self.jokers
 
     def kind_of(self, card: str) -> str:
         """The line of the table of draws that a card falls under. A card goes before its rank."""
@@ -144,10 +144,10 @@ def _turn(rules: FindQueenRules) -> str:
     words = {"joker": "the first joker", "queen": "a spare queen", "ace": "an ace", "8": "an 8"}
     usual = [_RANK_WORDS.get(name, name) for name in _MORE_DRAWS]
     more = [
-        f"{words.get(kind, kind if kind in NAMES else f'a {kind}')} {added[kind]}"
+        f"{words.get(kind, kind if kind in NUMBERS else f'a {kind}')} {added[kind]}"
         for kind in dict.fromkeys([*usual, *added])
         # A card that adds nothing is worth a word where its rank adds something.
-        if held[kind] and (added[kind] or (kind in NAMES and added[rules.kind_of(kind[0])]))
+        if held[kind] and (added[kind] or (kind in NUMBERS and added[rules.kind_of(kind[0])]))
     ]
     return f"Cards add more: {joined_by(more)}." if more else "No card adds more."
 

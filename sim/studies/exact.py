@@ -10,24 +10,26 @@ from sim.common.inputs import Options
 from sim.engine.find_queen import Pile
 from sim.games.pile import FindQueenRules
 from sim.games.presets import FIND_QUEEN, read_rules
-from sim.runs.memory import memory_advice
 from sim.stepwise.drawn import pile_after, read_drawn
 from sim.studies.induction import OUTCOMES, Induction, Values
 from sim.version import __version__
 
 _MOST_HELD, _MOST_WORK = 10**8, 6 * 10**9  # 800 MB, and about half a minute.
-_ADVICE = "Estimate the odds with sim.summarize or queensim run."
+_ADVICE = "sim.summarize estimates the odds from the start of a game, with any pile."
 
 
-def _too_large(induction: Induction, most_work: int = _MOST_WORK) -> bool:
-    return induction.held > _MOST_HELD or induction.work > most_work
-
-
-def odds_within(rules: FindQueenRules, outcome: str, most_work: int) -> Values | None:
-    """One column of `exact`, unless it takes more work than this."""
-    column = OUTCOMES.index(outcome)
-    induction = Induction(rules, pile_after(rules, ()), column + 1)
-    return None if _too_large(induction, most_work) else induction.solve()[:, column]
+def solver(
+    rules: FindQueenRules, outcome: str, pile: Pile | None = None, most_work: int = _MOST_WORK
+) -> Induction:
+    """For the outcomes up to this one. Refuses at once a pile that is too large."""
+    found = Induction(rules, pile or pile_after(rules, ()), OUTCOMES.index(outcome) + 1)
+    if found.held > _MOST_HELD or found.work > most_work:
+        raise SimError(
+            f"This pile is too large for exact odds: they take {found.work / 1e9:,.1f} billion "
+            f"values and {8 * found.held / 1e9:,.1f} GB of memory, and the limits are "
+            f"{most_work / 1e9:g} billion and {8 * _MOST_HELD / 1e9:g} GB. {_ADVICE}"
+        )
+    return found
 
 
 def _odds(rules: FindQueenRules, pile: Pile) -> Values:
@@ -37,15 +39,10 @@ def _odds(rules: FindQueenRules, pile: Pile) -> Values:
     if not pile.playing:
         odds[seats] = 0.0, len(seats) == 1, 1 / len(seats)
         return odds
-    if _too_large(induction := Induction(rules, pile)):
-        advice = "sim.summarize estimates the odds from the start of a game."
-        raise SimError(
-            f"This pile is too large for exact odds: they need {induction.work:.1e} values, "
-            f"{induction.held:.1e} of them in memory at once, and the limits are "
-            f"{_MOST_WORK:.0e} and {_MOST_HELD:.0e}. {advice if pile.draws else _ADVICE}"
-        )
-    with memory_advice(_ADVICE):
-        odds[seats] = induction.solve()
+    try:
+        odds[seats] = solver(rules, OUTCOMES[-1], pile).solve()
+    except MemoryError:
+        raise SimError(f"The exact odds do not fit in this process's memory. {_ADVICE}") from None
     return odds
 
 

@@ -25,7 +25,6 @@ Values = NDArray[np.float64]
 Counts = NDArray[np.int64]
 
 OUTCOMES = ("eliminated", "wins_alone", "won")
-_ELIMINATED, _WINS_ALONE, _WON = range(3)
 
 
 class _State(NamedTuple):
@@ -37,12 +36,16 @@ class _State(NamedTuple):
 # The columns of the table of states, after those of `_State`.
 _UNSPENT, _DOOMED, _ALIVE, _WIDTH, _MORE_LINES, _AFTER_QUEEN, _QUEEN_ADDS, _AFTER_TURN = range(8)
 _NONE = -1
+# Those of the table of kinds: how many there are, the draws that one adds, how many mixes lie
+# between two counts of them, and how many of the blanks are as good as one until it is drawn.
+_COUNT, _ADDS, _STRIDE, _TWINS = range(4)
 
 
 @inlined
-def _add(total: Values, chance: float, later: Values) -> None:
-    for at in range(len(total)):
-        total[at] += chance * later[at]
+def _add(total: Values, at: int, size: int, chance: float, values: Values, later: int) -> None:
+    # Slices would cost more than the sums, and signed indices keep the loop from using vectors.
+    for step in range(size):
+        total[np.uint64(at + step)] += chance * values[np.uint64(later + step)]
 
 
 @inlined
@@ -50,13 +53,13 @@ def _end_turn(pile: Values, starts: Counts, states: Counts, state: int) -> None:
     """Value the line on which nothing is owed."""
     alive, doomed, then = states[state, _ALIVE], states[state, _DOOMED], states[state, _AFTER_TURN]
     outcomes, left = states[state, _WIDTH] // alive, alive - doomed
-    pile[starts[state] + _ELIMINATED] = doomed
+    pile[starts[state]] = doomed  # The drawer is eliminated.
     for player in range(doomed, alive):
         for outcome in range(outcomes):
             if then != _NONE:
                 value = pile[starts[then] + (left + (player or alive) - 1) * outcomes + outcome]
             else:
-                value = 1 / left if outcome == _WON else 1.0 * (outcome == _WINS_ALONE and left == 1)
+                value = (0.0, 1.0 * (left == 1), 1 / left)[outcome]
             pile[starts[state] + player * outcomes + outcome] = value
 
 
@@ -77,9 +80,9 @@ def _add_queens(pile: Values, starts: Counts, states: Counts, others: int, most:
                 at = starts[state] + owed * width
                 if queens:
                     later = starts[then] + (owed - 1 + states[state, _QUEEN_ADDS]) * width
-                    _add(pile[at : at + width], queens * (1 / (others + queens)), pile[later:])
+                    _add(pile, at, width, queens * (1 / (others + queens)), pile, later)
                 elif not others:  # Draws owed to an empty pile lapse.
-                    _add(pile[at : at + width], 1.0, pile[starts[state] :])
+                    _add(pile, at, width, 1.0, pile, starts[state])
                 if owed == 1 and not states[state, _DOOMED]:
                     _end_turn(pile, starts, states, state)
 
@@ -90,14 +93,15 @@ def _add_a_blank(
 ) -> None:
     """Replace the values of every mix with those that it has beside one blank more.
 
-    A row of `kinds` has how many there are, the draws that one adds, how many mixes lie between two
-    counts of them, and how many blanks are as good as one. `pile` is room to work in.
+    `starts` says where those of each mix and state begin, and `pile` is room to work in.
     """
+    held = np.zeros(len(kinds), np.int64)
     for mix in range(len(starts)):
         others, unseen = blanks, 0
-        for count, _, stride, twins in kinds:
-            others += mix // stride % (count + 1)
-            unseen += mix // stride % (count + 1) * twins
+        for kind in range(len(kinds)):
+            held[kind] = mix // kinds[kind, _STRIDE] % (kinds[kind, _COUNT] + 1)
+            others += held[kind]
+            unseen += held[kind] * kinds[kind, _TWINS]
         if blanks < unseen:
             continue
         own = starts[mix] - starts[mix, 0]
@@ -105,12 +109,13 @@ def _add_a_blank(
         for state in range(len(states)):
             cards = others + states[state, _UNSPENT] - states[state, _DOOMED]
             width, each = states[state, _WIDTH], 1 / max(cards, 1)
-            owing = pile[own[state] + width : own[state + 1]]
-            _add(owing, (blanks - unseen) * each, values[starts[mix, state] :])
-            for count, added, stride, twins in kinds:
-                if held := mix // stride % (count + 1):
-                    later = values[starts[mix - stride, state] + added * width :]
-                    _add(owing, held * (1 + twins) * each, later)
+            at, size = own[state] + width, own[state + 1] - own[state] - width
+            _add(pile, at, size, (blanks - unseen) * each, values, starts[mix, state])
+            for kind in range(len(kinds)):
+                if held[kind]:
+                    later = starts[mix - kinds[kind, _STRIDE], state] + kinds[kind, _ADDS] * width
+                    chance = held[kind] * (1 + kinds[kind, _TWINS]) * each
+                    _add(pile, at, size, chance, values, later)
         most = own[1] // states[0, _WIDTH] - 1 - states[0, _MORE_LINES]
         _add_queens(pile, own, states, others, most)
         kept = values[starts[mix, 0] :]

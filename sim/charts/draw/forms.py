@@ -160,7 +160,10 @@ def _numbers(panel: Panel, rows: pd.DataFrame) -> dict[str, list[str]]:
     table = {"simulated": texts}
     if "exact" in rows:
         unit = "%" * panel.percent
-        table["exact"] = [number(each * scale, max(places, 2)) + unit for each in rows["exact"]]
+        table["exact"] = [
+            "" if np.isnan(each) else number(each * scale, max(places, 2)) + unit
+            for each in rows["exact"]
+        ]
     return table
 
 

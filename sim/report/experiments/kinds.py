@@ -9,9 +9,10 @@ from typing import Any
 from sim.charts import choices, find_queen, passing, queen, rivals, scoring
 from sim.charts.card_values import card_values
 from sim.charts.chart import Chart
+from sim.charts.sources import MOST_SERIES
 from sim.common.errors import SimError, shown
 from sim.common.inputs import read_count
-from sim.games.pile import FindQueenRules
+from sim.games.pile import MOST_DECKS, FindQueenRules
 from sim.games.presets import FIND_QUEEN, read_rules
 from sim.games.rules import Rules, TrickRules
 from sim.players.about import identity_of
@@ -23,6 +24,7 @@ from sim.runs.plays import plays
 from sim.runs.runners import chunks_of
 from sim.runs.simulate import matches, simulate, summarize
 from sim.strategies.strategy import Strategy
+from sim.studies.exact import solver
 from sim.studies.luck import FEWEST_DEALS, luck
 from sim.studies.paired.grid import read_grid
 from sim.studies.paired.rule_variants import variants
@@ -62,8 +64,8 @@ def _option_values(option: str) -> Callable[[Any], list[Any]]:
     def read(value: Any) -> list[Any]:
         if not (given := value if isinstance(value, list) else [value]) or len(given) > 10:
             raise SimError(f"Give one value or a short list, not {shown(value)}.")
-        found = (read_rules(FIND_QUEEN, {option: each}).options()[option] for each in given)
-        return list(dict.fromkeys(found))
+        found = (read_rules(FIND_QUEEN, {"decks": MOST_DECKS, option: each}) for each in given)
+        return list(dict.fromkeys(rules.options()[option] for rules in found))
 
     return read
 
@@ -85,6 +87,18 @@ def _read_matches(value: Any) -> int:
 
 def _fits(request: Request) -> None:
     check_fits(request.deals, _WORKING_BYTES, "This chart needs whole frames: give it fewer deals.")
+
+
+def _seated(request: Request) -> None:
+    """Every table must have its queens, and a colour."""
+    sizes = {rules.players for rules, _ in request.cases()}
+    if len(sizes) > MOST_SERIES:
+        raise SimError(f"A chart takes up to {MOST_SERIES} table sizes, not {len(sizes)}.")
+
+
+def _solvable(request: Request) -> None:
+    for rules, _ in request.cases():
+        solver(rules, "eliminated")
 
 
 def _all_fit(request: Request) -> None:
@@ -213,7 +227,7 @@ _LISTED: dict[str, Any] = {"strategies": None}
 _TABLES = _LISTED | {"seats": None}
 _PAIRED: dict[str, Any] = {"players": 1, "fewest": _FEWEST_PAIRED}
 
-_of_pile = functools.partial(Kind, "Find Queen", _PILE, options=_SEATED)
+_of_pile = functools.partial(Kind, "Find Queen", _PILE, options=_SEATED, checks=[_seated])
 _of_queen = functools.partial(Kind, "The queen of spades", options=_TABLES)
 _of_scores = functools.partial(Kind, "Scores, seats and cards", options=_TABLES)
 _of_players = functools.partial(Kind, "The strategies", options=_LISTED, thrift=20)
@@ -222,9 +236,9 @@ KINDS = {
     "elimination": _of_pile(_from(summarize, find_queen.elimination), defaults=_BOTH_READINGS),
     "revival": _of_pile(_from(summarize, find_queen.revival), defaults=_BOTH_READINGS),
     "game-length": _of_pile(
-        _from(simulate, find_queen.game_length), checks=[_fits], defaults=_ALL_SIZES
+        _from(simulate, find_queen.game_length), checks=[_fits, _seated], defaults=_ALL_SIZES
     ),
-    "convergence": _of_pile(_from(simulate, find_queen.convergence), checks=[_fits]),
+    "convergence": _of_pile(_from(simulate, find_queen.convergence), checks=[_fits, _solvable]),
     "queen-capture": _of_queen(
         _TRICKS,
         lambda request: queen.queen_capture(request.each(summarize), request.by),

@@ -14,6 +14,7 @@ from sim.charts.sources import MOST_SERIES
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.inputs import read_count, read_seed, read_threads, whole_number
 from sim.games.cards import SEATS
+from sim.games.pile import MOST_DECKS
 from sim.games.presets import FIND_QUEEN, GAMES, game_name, option_name, read_rules
 from sim.games.rules import Rules
 from sim.players.built_ins import DEFAULT
@@ -179,7 +180,9 @@ class _Reader:
                 if (name := option_name(game, head) + dot + rest) in found:
                     raise SimError(f"The rule {name} is given twice.")
                 found[name] = value
-                read_rules(game, {name: value})
+                # Alone, a large table would lack the decks that another line gives it.
+                decks = {"decks": MOST_DECKS} if game == FIND_QUEEN else {}
+                read_rules(game, decks | {name: value})
         return found
 
     def _find(self, file: Path) -> Path:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sim.engine.tricks.scoring import game_of
-from sim.games.pile import FindQueenRules
+from sim.games.pile import FindQueenRules, decks_for
 from sim.games.presets import read_rules
 from sim.games.rules import Rules, TrickRules
 from sim.strategies.backends.select import speeds_of
@@ -44,6 +44,8 @@ class Request:
             for revival in self.revivals or [rules.revival]:
                 for players in self.players or [rules.players]:
                     changed = rules.options() | {"players": players, "revival": revival}
+                    if "decks" not in rules.model_fields_set:
+                        changed["decks"] = decks_for(players)
                     yield read_rules(rules.game, changed), None
 
     def compile(self) -> None:
