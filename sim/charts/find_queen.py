@@ -25,8 +25,8 @@ _READINGS = {
 }
 
 
-_MOST_WORK = 2 * 10**8  # For the exact odds of one table: about a second.
-_TOO_LARGE = "The largest tables have no exact mark: their exact odds take too long for a chart."
+_MOST_WORK = 5 * 10**7  # For the exact odds of one table: about half a second.
+_TOO_LARGE = "Large piles have no exact mark, since solving them takes too long for a chart."
 
 
 @functools.lru_cache(maxsize=64)

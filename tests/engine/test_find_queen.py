@@ -78,8 +78,8 @@ class NeedsADraw(Exception):
     pass
 
 
-def brute_force(cards, rules):
-    """Each seat's odds over every possible order of draws of the slow game."""
+def brute_force(cards, rules, drawn=()):
+    """Each seat's odds over every possible order of further draws of the slow game."""
     odds = np.zeros((rules["players"], 3))
 
     def draw(script, pile):
@@ -92,15 +92,16 @@ def brute_force(cards, rules):
             row, _ = find_queen.play(functools.partial(draw, iter(script)), cards=cards, **rules)
         except NeedsADraw as stop:
             pile = stop.args[0]
-            examples = {chance.kind_of(card): card for card in pile}
-            for kind, count in collections.Counter(map(chance.kind_of, pile)).items():
+            kinds = [chance.kind_of(card, rules.get("draws", ())) for card in pile]
+            examples = dict(zip(kinds, pile, strict=True))
+            for kind, count in collections.Counter(kinds).items():
                 explore([*script, examples[kind]], probability * count / len(pile))
             return
         for seat in range(rules["players"]):
             out, left = row[f"eliminated_{seat}"], row["survivors"]
             odds[seat] += probability * np.array([out, not out and left == 1, (not out) / left])
 
-    explore([], 1.0)
+    explore(list(drawn), 1.0)
     return odds
 
 
@@ -108,8 +109,7 @@ def brute_force(cards, rules):
 def test_exact_odds_equal_brute_force_on_a_small_pile(rules, monkeypatch):
     others = [["9H", "JC", "2C"], ["8S", "2C"], ["KC", "2C"], ["JC"], ["2C"]][rules["jokers"]]
     cards = ["QC", "QD", "QH", "QS", *others]
-    pile = collections.Counter(map(chance.kind_of, [*cards, *["joker"] * rules["jokers"]]))
-    monkeypatch.setattr(FindQueenRules, "pile", dict.fromkeys(chance.KINDS, 0) | dict(pile))
+    monkeypatch.setattr(FindQueenRules, "cards", [*cards, *["joker"] * rules["jokers"]])
     odds = sim.exact("find-queen", rules=rules)
     np.testing.assert_allclose(odds, brute_force(cards, rules), rtol=0, atol=1e-12)
 

@@ -7,7 +7,8 @@ from tests.naive import find_queen, tricks
 from tests.naive.tricks import PACK, RANKS
 
 DEALING, DECISIONS, DITHER, DRAWS = 0, 1, 2, 5
-KINDS = ["queen", "8S", "9H", "king", "jack", "joker", "blank"]
+KINDS = ["queen", "8S", "9H", "king", "jack", "joker"]
+KINDS += [*"23456789TA", *(rank + suit for suit in "CDHS" for rank in "23456789TJKA"), "blank"]
 
 
 def philox(counter, key):
@@ -98,9 +99,9 @@ def play_match(rules, seats, seed, number, totals=None):
     return tricks.match(rules, lambda round: play_deal(rules, seats, seed, number, round), totals)
 
 
-def kind_of(card):
-    named = {"Q": "queen", "K": "king", "J": "jack"}
-    return card if card in ("8S", "9H", "joker") else named.get(card[0], "blank")
+def kind_of(card, draws=()):
+    named = {name: name for name in draws} | {"Q": "queen", "K": "king", "J": "jack"}
+    return card if card in ("8S", "9H", "joker", *draws) else named.get(card[0], "blank")
 
 
 def play_find_queen(rules, seed, number):
@@ -108,7 +109,7 @@ def play_find_queen(rules, seed, number):
 
     def draw(pile):
         block, half = divmod(next(count), 8)
-        ordered = sorted(pile, key=lambda card: KINDS.index(kind_of(card)))
+        ordered = sorted(pile, key=lambda card: KINDS.index(kind_of(card, rules.get("draws", ()))))
         return source.choose(ordered, DRAWS, block + 1, half)
 
     return find_queen.play(draw, **rules)

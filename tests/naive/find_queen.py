@@ -3,9 +3,10 @@
 from tests.naive.tricks import PACK
 
 
-def play(draw, players=4, jokers=2, revival="last-returns", cards=PACK):
+def play(draw, players=4, jokers=2, revival="last-returns", decks=1, draws=(), cards=PACK):
     """A game as a row of the frame, and its draws as (seat, card)."""
-    pile = [*cards, *["joker"] * jokers]
+    pile = list(cards) * decks + ["joker"] * jokers
+    more = {"joker": 5, "8S": 4, "9H": 3, "K": 2, "queen": 2, "J": 1, **dict(draws)}
     out, log = [], []
     seat = turns = revivals = spares = 0
     joker_seen = False
@@ -18,13 +19,13 @@ def play(draw, players=4, jokers=2, revival="last-returns", cards=PACK):
             log.append((seat, card))
             owed -= 1
             if card == "joker":
-                owed += 0 if joker_seen else 5
+                owed += 0 if joker_seen else more["joker"]
                 joker_seen = True
             elif card[0] != "Q":
-                owed += {"8S": 4, "9H": 3}.get(card, {"K": 2, "J": 1}.get(card[0], 0))
-            elif spares < 5 - players:
+                owed += more.get(card, more.get(card[0], 0))
+            elif spares < 4 * decks + 1 - players:
                 spares += 1
-                owed += 2
+                owed += more["queen"]
             elif doom is None:
                 doom = card
             else:

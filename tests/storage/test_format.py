@@ -22,6 +22,7 @@ HERE = Path(__file__).parent
         ("format-1/matches", "won_1", "float64"),
         ("format-2/matches", "total_0", "int32"),
         ("format-1/find-queen", "eliminated_0", "bool"),
+        ("format-2/find-queen", "eliminated_8", "bool"),
     ],
 )
 def test_a_stored_run_opens(name, column, dtype):

@@ -73,7 +73,9 @@ def _axis(key: object, rules: Rules, player: Strategy | None) -> tuple[str, str]
     if len(words) == 2 and (kinds[0], name) == ("rules", "draws"):
         return "rules", f"{name}.{drawing_card(words[1])}"
     if len(words) > 1:
-        raise SimError(f"{name} has no part {shown(words[1])}; only card_points and draws have parts.")
+        raise SimError(
+            f"{name} has no part {shown(words[1])}; only card_points and draws have parts."
+        )
     return kinds[0], name
 
 
