@@ -57,8 +57,7 @@ def test_exact_odds_equal_brute_force_after_any_draws(seed, monkeypatch):
     monkeypatch.setattr(FindQueenRules, "cards", pile)
     _, log = find_queen.play(random.Random(seed).choice, cards=cards, **rules)
     drawn = [card for _, card in log]
-    left = len(pile) - len(drawn)
-    for count in range(max(len(drawn) - max(5 - left, 1), 0), len(drawn) + 1):
+    for count in range(min(max(len(pile) - 6, 0), len(drawn)), len(drawn) + 1):
         odds = sim.exact("find-queen", rules=rules, drawn=drawn[:count])
         np.testing.assert_allclose(odds, brute_force(cards, rules, drawn[:count]), atol=1e-12)
     with pytest.raises(sim.SimError, match=f"ended with draw {len(drawn)}"):
@@ -157,12 +156,12 @@ def test_a_sweep_of_draws_keeps_the_other_changes(grid):
 )
 def test_a_stored_pile_resumes_and_opens(rules, version, tmp_path):
     for size in (50, 120):
-        sim.store(tmp_path / "run", "find-queen", size, rules=rules, seed=3)
+        sim.store("find-queen", tmp_path / "run", deals=size, rules=rules, seed=3)
     played = sim.simulate("find-queen", 120, rules=rules, seed=3)
     assert_frame_equal(sim.load(tmp_path / "run"), played)
     assert json.loads((tmp_path / "run/_manifest.json").read_text())["format_version"] == version
     with pytest.raises(sim.SimError, match="the rule draws"):
-        sim.store(tmp_path / "run", "find-queen", 200, rules=rules | {"draws.A": 1}, seed=3)
+        sim.store("find-queen", tmp_path / "run", deals=200, rules=rules | {"draws.A": 1}, seed=3)
 
 
 def test_charts_mark_only_the_exact_odds_that_are_quick():

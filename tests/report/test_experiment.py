@@ -178,6 +178,19 @@ def test_a_rule_that_is_set_is_not_run_through_its_values(read):
     ]
 
 
+def test_a_large_table_gets_its_decks_unless_the_file_sets_them(read):
+    def tables(text):
+        return [(r.players, r.decks) for r, _ in read(text).items[0].request.cases()]
+
+    chart = '[[chart]]\nkind = "game-length"\n'
+    assert tables(chart + "players = [5, 6, 10]") == [(5, 1), (6, 2), (10, 3)]
+    assert tables("[rules.find-queen]\nplayers = 9\ndecks = 3\ndraws.K = 3\n" + chart) == [(9, 3)]
+    with pytest.raises(sim.SimError, match="set decks=2"):
+        read(chart + "players = [9]\nrules = { decks = 1 }")
+    with pytest.raises(sim.SimError, match="too large for exact odds"):
+        read('[[chart]]\nkind = "convergence"\nplayers = 13')
+
+
 def test_a_strategy_file_is_found_beside_the_experiment(read, tmp_path):
     (tmp_path / "bots").mkdir()
     source = "from sim.kit import *\n@strategy\ndef meek(view):\n    return lowest(view.legal)\n"
