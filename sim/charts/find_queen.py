@@ -45,7 +45,7 @@ def _data(found: Rows) -> pd.DataFrame:
 
 
 def _table(players: int, decks: int) -> str:
-    return f"{players} players" + (f", {decks} decks" if decks > 1 else "")
+    return f"{players} players" + (f", {decks}\u00a0decks" if decks > 1 else "")
 
 
 def _reading(revival: str, jokers: int, draws: str) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from sim.common.errors import SimError, fold, shown
 from sim.common.inputs import whole_number
@@ -84,7 +84,7 @@ class FindQueenRules(Rules):
     jokers: Annotated[int, between(0, MOST_JOKERS)] = 2
     revival: Annotated[str, one_of("last-returns", "both-return", "none")] = "last-returns"
     decks: Annotated[int, between(1, MOST_DECKS)] = 1
-    draws: Annotated[dict[str, int], BeforeValidator(_read_draws)] = {}
+    draws: Annotated[dict[str, int], BeforeValidator(_read_draws)] = Field(default={})
 
     newer = "decks", "draws"
     __hash__ = Rules.__hash__

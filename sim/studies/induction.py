@@ -182,7 +182,8 @@ class Induction:
         """How many values must be in memory at once."""
         mixes = math.prod(count + 1 for count, _, _ in self._kinds)
         lines = 1 + self._owed + sum(count * (more - 1) for count, more, _ in self._kinds) / 2
-        return round(mixes * (self._states[:, _WIDTH] @ (lines + self._states[:, _MORE_LINES])))
+        sizes = self._states[:, _WIDTH] * (lines + self._states[:, _MORE_LINES])
+        return round(mixes * float(sizes.sum()))
 
     @property
     def work(self) -> int:

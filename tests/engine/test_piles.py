@@ -33,7 +33,7 @@ def drawn_rules(seed):
 
 
 LARGEST = {"players": 13, "decks": 3, "jokers": 8}
-EVERY_CARD = {card: 9 for card in chance.KINDS[6:-1]} | {"joker": 9, "queen": 9}
+EVERY_CARD = dict.fromkeys(chance.KINDS[6:-1], 9) | {"joker": 9, "queen": 9}
 PILES = [*map(drawn_rules, range(9)), LARGEST, LARGEST | {"players": 2, "draws": EVERY_CARD}]
 
 
@@ -55,9 +55,14 @@ def test_exact_odds_equal_brute_force_after_any_draws(seed, monkeypatch):
     cards = ["QC", "QD", "QH", "QS", *random.Random(seed).sample(["8S", "KS", "JD", "AH", "3C"], 3)]
     pile = cards * rules["decks"] + ["joker"] * rules["jokers"]
     monkeypatch.setattr(FindQueenRules, "cards", pile)
-    _, log = find_queen.play(random.Random(seed).choice, cards=cards, **rules)
-    drawn = [card for _, card in log]
-    for count in range(min(max(len(pile) - 6, 0), len(drawn)), len(drawn) + 1):
+    source, sizes = random.Random(seed), []
+
+    def draw(left):
+        sizes.append(len(left))
+        return source.choice(left)
+
+    drawn = [card for _, card in find_queen.play(draw, cards=cards, **rules)[1]]
+    for count in [at for at, size in enumerate([*sizes, 0]) if size <= 4]:
         odds = sim.exact("find-queen", rules=rules, drawn=drawn[:count])
         np.testing.assert_allclose(odds, brute_force(cards, rules, drawn[:count]), atol=1e-12)
     with pytest.raises(sim.SimError, match=f"ended with draw {len(drawn)}"):
@@ -171,4 +176,7 @@ def test_charts_mark_only_the_exact_odds_that_are_quick():
         assert list(chart.data["exact"].isna()) == list(chart.data["decks"] == 3)
         assert "nan" not in chart.alt + chart.caption
         assert "decks 1 and 3" in chart.caption
-    assert ["3 decks" in words for words in charts.game_length(frames).findings] == [True, False]
+    assert ["3\u00a0decks" in words for words in charts.game_length(frames).findings] == [
+        True,
+        False,
+    ]
