@@ -103,7 +103,7 @@ def test_a_mistake_is_named_with_its_place(read, old, new, message):
         ('kind = "moons"\ngames = "find-queen"', "line 17, .* needs a trick game"),
         ('kind = "moons"\nseats = ["careful", "random"]', "or four, not 2"),
         ('kind = "moons"\nseats = "careful"\nstrategies = "random"', "not both"),
-        ('kind = "elimination"\nplayers = [2, 6]', "line 17, .* from 2 to 5"),
+        ('kind = "elimination"\nplayers = [2, 14]', "line 17, .* from 2 to 13"),
         ('kind = "match-length"', "line 15, chart 2: .* vary in length"),
         ('kind = "passing-value"\ngames = "pikk-dama"', "with a pass"),
         ('kind = "queen-capture"\nstrategies = "random"', "random play alone"),
