@@ -178,6 +178,3 @@ def test_charts_mark_only_the_exact_odds_that_are_quick():
         assert "decks 1 and 3" in chart.caption
     lengths = charts.game_length(frames).findings
     assert ["decks" in words for words in lengths] == [True, False]
-        True,
-        False,
-    ]
