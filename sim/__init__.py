@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from sim.studies.compare import compare as compare
     from sim.studies.exact import exact as exact
     from sim.studies.luck import luck as luck
+    from sim.studies.measure import measure as measure
     from sim.studies.sweep import sweep as sweep
     from sim.studies.tournament import tournament as tournament
     from sim.studies.tune import tune as tune
@@ -34,6 +35,7 @@ _HOMES = {
     "load": "sim.storage.store",
     "luck": "sim.studies.luck",
     "matches": "sim.runs.simulate",
+    "measure": "sim.studies.measure",
     "plays": "sim.runs.plays",
     "simulate": "sim.runs.simulate",
     "store": "sim.storage.store",

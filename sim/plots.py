@@ -13,6 +13,7 @@ from pandas import DataFrame
 
 from sim.charts import card_values as _cards
 from sim.charts import choices as _choices
+from sim.charts import estimates as _estimates
 from sim.charts import find_queen as _find_queen
 from sim.charts import passing as _passing
 from sim.charts import queen as _queen
@@ -23,6 +24,7 @@ from sim.charts.draw import figure as _figure
 from sim.charts.draw.on_axes import Where
 from sim.charts.draw.on_axes import draw_on as _draw_on
 from sim.charts.sources import Frames
+from sim.studies.compare import Comparison
 from sim.studies.luck import Luck
 from sim.studies.sweep import Sweep
 from sim.studies.tournament import Tournament
@@ -30,8 +32,10 @@ from sim.studies.tournament import Tournament
 __all__ = [
     "advice",
     "card_values",
+    "comparison",
     "convergence",
     "elimination",
+    "estimates",
     "game_length",
     "luck",
     "match_length",
@@ -52,6 +56,16 @@ __all__ = [
 def _drawn(chart: _Chart, ax: Where, title: str | None) -> Figure:
     chart = chart if title is None else dataclasses.replace(chart, title=str(title))
     return _figure.new_figure(chart) if ax is None else _draw_on(chart, ax)
+
+
+def estimates(tables: Frames, *, ax: Where = None, title: str | None = None) -> Figure:
+    """A table of `measure`. The first key runs along the axis, and a second gives the colours."""
+    return _drawn(_estimates.estimates(tables), ax, title)
+
+
+def comparison(result: Comparison, *, ax: Where = None, title: str | None = None) -> Figure:
+    """What `compare` found: the advantage, and the measures that lie behind it."""
+    return _drawn(_rivals.comparison(result), ax, title)
 
 
 def elimination(frames: Frames, *, ax: Where = None, title: str | None = None) -> Figure:

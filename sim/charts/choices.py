@@ -15,7 +15,7 @@ from sim.common.inputs import whole_number
 from sim.common.text import counted, in_letters
 from sim.games.cards import pretty
 from sim.stats.estimates import ALPHA
-from sim.studies.sweep import Sweep
+from sim.studies.sweep import Sweep, judged
 
 MOST_ROWS = 40
 
@@ -48,7 +48,7 @@ def _params_finding(run: Run, result: Sweep, matches: bool) -> str:
 
 
 def _of_params(run: Run, result: Sweep, matches: bool) -> Chart:
-    frame, (first, *rest) = result.frame, result.names
+    frame, (first, *rest) = judged(result.frame), result.names
     rows = frame[["low", "high"]].assign(
         estimate=frame["advantage"],
         at=frame[first],

@@ -17,6 +17,7 @@ DEALS = "sim.simulate on a trick game"
 EITHER = "sim.simulate or sim.summarize on a trick game"
 LONG_SUIT = 7  # Longer suits are rare, and are counted with this one.
 PASSES = ("left", "right", "across", "none")
+USUAL_SPLITS = "spades", "passing"
 # For each way to split the deals: the frame's column, the summary's word, the values, the label.
 SPLITS: dict[str, tuple[str, str, Sequence[Any], str]] = {
     "spades": ("holder_spades", "spades", range(1, SUIT_SIZE + 1), "Holder's spades"),
@@ -90,7 +91,7 @@ def _capture_finding(game: str, players: str, split: str, rows: pd.DataFrame) ->
     )
 
 
-def queen_capture(frames: Frames, by: object = ("spades", "passing")) -> Chart:
+def queen_capture(frames: Frames, by: object = USUAL_SPLITS) -> Chart:
     found, splits = Rows(), read_splits(by)
     columns = ["queen_taker", "queen_holder", *(SPLITS[split][0] for split in splits)]
     for run, frame in found.read(frames, EITHER, *columns, summary="holder_takes_queen"):

@@ -1,5 +1,6 @@
 """The charts that set strategies against each other: tournaments, comparisons and luck."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from sim.charts.wording import MARKS, Estimated, listed, share, size, widest
 from sim.common.errors import SimError, shown
 from sim.common.text import counted
 from sim.stats.estimates import Estimate
+from sim.studies.compare import Comparison
 from sim.studies.luck import Luck
 from sim.studies.paired.results import size_in
 from sim.studies.tournament import Tournament
@@ -255,4 +257,43 @@ def luck(results: Luck | Iterable[Luck]) -> Chart:
         ),
         findings,
         series_of(data, "case"),
+    )
+
+
+def comparison(result: Comparison) -> Chart:
+    run, found = next(studies([result], Comparison, "sim.compare"))
+    matches, data = found.matches is not None, found.measures.reset_index()
+    added = found.attrs.get("measures", ())
+    rates = {"won", "queens", "moons", *(each["name"] for each in added if each["type"] == "truth")}
+    lead = pd.DataFrame([estimate_of(found, run.size)]).assign(name="advantage")
+    parts = [(f"How much better {found.a} is", lead, advantage_label(matches), matches)]
+    for row in records(data):
+        scale, unit = (100, "%") if row.measure in rates else (1, "")
+        levels = " against ".join(f"{each * scale:.4g}{unit}" for each in (row.a, row.b))
+        change = Estimate(row.difference, row.se, row.low, row.high, run.size)
+        rows = pd.DataFrame([change]).assign(name="difference")
+        parts.append((f"{row.measure}: {levels.replace('-', '−')}", rows, "", bool(unit)))
+    panels = [
+        Panel(forms.dots, title, rows, "name", "", label, None, percent, 0.8 + 0.2 * bool(label))
+        for title, rows, label, percent in parts
+    ]
+    design = f"each against {listed(found.field)}" if found.field else _halves([run])
+    return Chart(
+        f"{run.game}: {found.a} against {found.b}",
+        f"In the first panel, right of zero means that {found.a} is better. The others give each "
+        "side's mean for a seat, and the first less the second, each on its own scale.",
+        [
+            [
+                dataclasses.replace(each, limits=span(each.rows, -1e-9, 1e-9), baseline=0)
+                for each in panels
+            ]
+        ],
+        data,
+        caption(
+            [run],
+            MARKS,
+            unit="matches" if matches else "deals",
+            players=f"{found.a} and {found.b}, {design}",
+        ),
+        [str(found)],
     )

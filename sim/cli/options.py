@@ -41,6 +41,10 @@ DealFile = Annotated[Path | None, option("--deal-file", "FILE", "Play the deals 
 Totals = Annotated[
     str | None, option("--totals", "N,N,...", "Start each match from these totals, by seat.")
 ]
+Measure = Annotated[
+    list[str] | None,
+    option("--measure", "NAME=TEXT", "Add a measure of a seat: 'caught=QS in captured'."),
+]
 Format = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print.")]
 
 
@@ -55,6 +59,23 @@ def read_pairs(pairs: Sequence[str] | None, flag: str = "--rule") -> dict[str, A
             raise SimError(f"{flag} {name} is given twice.")
         found[name] = f"{found[name]},{value}" if name in found else value
     return found
+
+
+def read_named(texts: Sequence[str] | None) -> dict[str, str] | None:
+    """Measures by name. A slip such as `score=26` is left whole, for its own error."""
+    from sim.measuring.question import RECORD_NAMES
+
+    found: dict[str, str] = {}
+    for text in texts or ():
+        named = re.fullmatch(r"\s*(\w[\w -]*?)\s*=(?!=)(.*[^\W\d].*)", text, re.DOTALL)
+        if named and re.fullmatch(r"\s*(True|False)\s*", named[2]):
+            named = None
+        name, body = (
+            (named[1], named[2]) if named and named[1] not in RECORD_NAMES else (text, text)
+        )
+        if found.setdefault(name, body) != body:
+            raise SimError(f"The name {shown(name)} is given twice.")
+    return found or None
 
 
 def read_given(given: Sequence[str] | None, deal_file: Path | None) -> Any:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sim.cli import options
-from sim.cli.options import Style, option, read_given, read_pairs
+from sim.cli.options import Style, option, read_given, read_named, read_pairs
 from sim.cli.output import caption, show
 from sim.common.text import counted, printable
 
@@ -37,6 +37,7 @@ def run(
     given: options.Given = None,
     deal_file: options.DealFile = None,
     totals: options.Totals = None,
+    measure: options.Measure = None,
     out: Out = None,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
@@ -49,7 +50,7 @@ def run(
     """
     cards = read_given(given, deal_file)
     table: dict[str, Any] = {"seats": seats or None, "rules": read_pairs(rule), "seed": seed}
-    table["totals"] = totals
+    table |= {"totals": totals, "measures": read_named(measure)}
     if out is None:
         from sim.runs.job import make_job
         from sim.runs.simulate import read_size, summary_of

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sim.cli import options
-from sim.cli.options import Style, option, read_given, read_pairs
+from sim.cli.options import Style, option, read_given, read_named, read_pairs
 from sim.cli.output import caption, print_table, show
 from sim.common.text import counted
 
@@ -71,6 +71,7 @@ def compare(
     seed: options.Seed = None,
     given: options.Given = None,
     deal_file: options.DealFile = None,
+    measure: options.Measure = None,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
     style: options.Format = Style.TABLE,
@@ -80,7 +81,7 @@ def compare(
 
     asked = _shared(rule, seed, threads, scheduler) | {"given": read_given(given, deal_file)}
     asked |= {"until": until, "precision": precision, "margin": margin, "seat": seat}
-    asked["totals"] = totals
+    asked |= {"totals": totals, "measures": read_named(measure)}
     found = compare(game, a, b, field or None, deals=deals, matches=matches, **asked)
     if style == Style.CSV:  # One row, so that the results of many commands make a table.
         import pandas as pd
@@ -141,6 +142,7 @@ def sweep(
     seed: options.Seed = None,
     given: options.Given = None,
     deal_file: options.DealFile = None,
+    measure: options.Measure = None,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
     style: options.Format = Style.TABLE,
@@ -150,6 +152,7 @@ def sweep(
 
     asked = _shared(rule, seed, threads, scheduler) | {"given": read_given(given, deal_file)}
     asked |= {"deals": deals, "matches": matches, "totals": totals}
+    asked["measures"] = read_named(measure)
     found = sweep(game, read_pairs(grid, "The grid's"), strategy or None, field or None, **asked)
     _show(found, "frame", style)
 

@@ -195,26 +195,24 @@ def _multiply(a: Lanes, b: Lanes) -> Value:
     return _make("mul", (a, b), *_corners(operator.mul, a, b))
 
 
-def _divisor(b: Lanes) -> Lanes:
-    """A count that may be zero is a branch: Python raises there."""
-    if b.kind == REAL or b.low != 0:
-        return b
+def _over_positive(a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
+    """The same quotient. A whole divisor that may be zero is a branch: Python raises there."""
+    if b.kind == REAL or b.low > 0:
+        return a, b
     if not b:
         raise ZeroDivisionError("division by zero")
-    return lift(larger(b, 1))
+    return lift(select(b < 0, -a, a)), lift(larger(abs(b), 1))
 
 
 def _divide(a: Lanes, b: Lanes) -> Value:
-    b = _divisor(b)
+    a, b = _over_positive(a, b)
     if b.low <= 0 <= b.high:
-        raise NotBranchFree("divides by a number that could be zero")
+        raise NotBranchFree("divides by a fraction that could be zero")
     return _make("div", (a, b), *_corners(operator.truediv, a, b), REAL)
 
 
 def _floor_divide(a: Lanes, b: Lanes) -> Value:
-    b = _divisor(b)
-    if _whole(b).low <= 0:
-        raise NotBranchFree("divides by a number that could be zero or negative")
+    a, b = _over_positive(a, _whole(b))
     if b.low == b.high and b.low.bit_count() == 1:
         return _shift_right(a, lift(b.low.bit_length() - 1))
     if _whole(a).low < 0:  # Python rounds down; the processor rounds toward zero.
@@ -223,10 +221,9 @@ def _floor_divide(a: Lanes, b: Lanes) -> Value:
 
 
 def _remainder(a: Lanes, b: Lanes) -> Value:
-    b = _divisor(b)
     if _whole(b).low == b.high > 0 and b.low.bit_count() == 1:
         return _and(a, lift(b.low - 1))
-    return assume(a - _floor_divide(a, b) * b, 0, b.high - 1)
+    return assume(a - _floor_divide(a, b) * b, min(b.low + 1, 0), max(b.high - 1, 0))
 
 
 def _steps(value: Lanes) -> int:

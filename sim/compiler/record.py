@@ -1,7 +1,7 @@
 """The memory that kernels work on: a row of 16-bit lanes for each named number."""
 
 import enum
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
@@ -46,10 +46,15 @@ class Field(Generic[Held]):
         self.low, self.high, self.seen, self.lasts = low, high, seen, lasts
 
     def __set_name__(self, owner: type["Record"], name: str) -> None:
-        self.name, self.row = name, owner.size
+        self.name = name
+        self.at(owner.size)
         owner.size += self.width
         owner.fields = (*owner.fields, self)
-        self.rows = range(self.row, owner.size)
+
+    def at(self, row: int) -> Self:
+        """Keep it from this row on."""
+        self.row, self.rows = row, range(row, row + self.width)
+        return self
 
     @overload
     def __get__(self, record: None, owner: type) -> Self: ...
@@ -182,6 +187,12 @@ class Record:
         """Do not store these fields of a traced record, nor compute what only they need."""
         for row in (row for field in fields for row in field.rows):
             self.cells.pop(row, None)
+
+    def keep(self, rows: Container[int]) -> None:
+        """Store only these rows of a traced record. Rows by step go by the first step's."""
+        for row in list(self.cells):
+            if (row[1] if isinstance(row, tuple) else row) not in rows:
+                del self.cells[row]
 
     def changes(self) -> Iterator[tuple[Row, Lanes]]:
         """The rows of a traced record that were given new values."""

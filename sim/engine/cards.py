@@ -134,6 +134,12 @@ def card_numbered(number: Value) -> Cards:
     return Cards([select(number >> 4 == suit, bit, 0) for suit in range(4)], single=True)
 
 
+def number_of(card: Cards) -> Value:
+    """The reverse of `card_numbered`."""
+    suit = sum(select(held != 0, 16 * suit, 0) for suit, held in enumerate(by_suit(card)))
+    return suit + count_bits(larger(ranks(card) - 1, 0)) & 63
+
+
 def cards(text: str) -> Cards:
     """The set of the cards named, such as `cards("AS KS")`."""
     return from_mask(mask_of(read_cards(text)))

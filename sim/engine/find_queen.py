@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Sequence
 
 from sim.compiler.graph import Value, count_bits
-from sim.compiler.record import Flag, Several, Whole
+from sim.compiler.record import FULL_ROW, Flag, Several, Whole
 from sim.engine.cards import where
 from sim.engine.schedule import REPEAT, Step, Steps
-from sim.engine.streams import CARDS_KEY, DITHER, DRAWS, Stream, scale
+from sim.engine.streams import ANSWER_ROWS, CARDS_KEY, DITHER, DRAWS, Stream, scale
 from sim.games.cards import NAMES
 from sim.games.pile import (
     MOST_ADDED,
@@ -42,6 +42,15 @@ class Pile(Stream):
 
     # Picture the pile sorted by kind, queens first: ends[k] counts the cards of kinds 0 to k.
     ends = Several(MOST_KINDS, Whole(0, _MOST_CARDS))
+
+    # By seat, and kept only for measures.
+    own_turns = Several(MOST_PLAYERS, Whole(0, 0x7FFF))
+    own_draws = Several(MOST_PLAYERS, Whole(0, 0x7FFF))
+    out_order = Several(MOST_PLAYERS, Whole(0, MOST_PLAYERS - 1))
+    answers = Several(ANSWER_ROWS, Whole(*FULL_ROW))
+
+
+_BY_SEAT = Pile.own_turns, Pile.own_draws, Pile.out_order
 
 
 def _first(entries: Sequence[Value], values: Sequence[Value]) -> list[Value]:
@@ -118,13 +127,38 @@ def draw_cards(pile: Pile, rules: FindQueenRules) -> Value:
     return pile.playing
 
 
+def _open_notes(pile: Pile) -> None:
+    pile.own_turns = pile.own_draws = pile.out_order = [0] * MOST_PLAYERS
+
+
+def _draw_and_note(pile: Pile, rules: FindQueenRules, unread: tuple[Several[Value], ...]) -> Value:
+    """`draw_cards`, which also counts each seat's part."""
+    seats = range(rules.players)
+    for luck in next_luck(pile):
+        mine = [pile.playing & (pile.turn == 1 << seat) for seat in seats]
+        turns, alive = pile.turns, pile.alive
+        draw_card(pile, rules, luck)
+        place = where(pile.alive != alive, rules.players - count_bits(pile.alive), 0)
+        for field, more in zip(_BY_SEAT, (pile.turns != turns, 1, place), strict=True):
+            before = field.read(pile, field.row)
+            after = [before[seat] + where(mine[seat], more, 0) for seat in seats]
+            field.write(pile, field.row, _first(before, after))
+    pile.discard(*unread)
+    return pile.playing
+
+
 def close_game(pile: Pile, players: int) -> None:
     pile.survivors = count_bits(pile.alive)
     out = [~pile.alive >> seat & 1 for seat in range(players)]
     pile.eliminated = _first(pile.eliminated, out)
 
 
-def whole_game(rules: FindQueenRules) -> Steps:
+def whole_game(rules: FindQueenRules, read: frozenset[int] = frozenset()) -> Steps:
+    """`read` are the rows that measures read."""
     yield Step(open_game, (rules,))
-    yield Step(draw_cards, (rules,), mode=REPEAT)
+    if (unread := tuple(each for each in _BY_SEAT if read.isdisjoint(each.rows))) == _BY_SEAT:
+        yield Step(draw_cards, (rules,), mode=REPEAT)
+    else:
+        yield Step(_open_notes)
+        yield Step(_draw_and_note, (rules, unread), mode=REPEAT)
     yield Step(close_game, (rules.players,))

@@ -134,7 +134,13 @@ def _choose_split(
 
 @compiled
 def _sample(
-    table: tuple, by_seat: bool, cards: Array, known: Array, key: tuple, first: int, hands: Array
+    table: tuple,
+    by_seat: bool,
+    cards: Array,
+    known: Array,
+    key: tuple,
+    numbers: Array,
+    hands: Array,
 ) -> None:
     spans, codes, splits, _ = table
     seats = len(known)
@@ -144,12 +150,12 @@ def _sample(
         for seat in range(seats):
             hand[seat] = known[seat]
             if by_seat:
-                chosen[seat], stream = _choose_split(table, seat, state, stream, first + deal, key)
+                chosen[seat], stream = _choose_split(table, seat, state, stream, numbers[deal], key)
                 state -= codes[chosen[seat]]
         for group in range(len(cards)):
             at = 0
             if not by_seat:
-                at, stream = _choose_split(table, group, state, stream, first + deal, key)
+                at, stream = _choose_split(table, group, state, stream, numbers[deal], key)
                 state -= codes[at]
             free = np.int64(0)  # Each seat's byte counts the free places of the seats up to it.
             for seat in range(seats):
@@ -158,7 +164,7 @@ def _sample(
             rest = cards[group, 0]
             for size in range(cards[group, 1], 0, -1):
                 while True:  # Lemire's rejection makes the place exactly uniform.
-                    half, stream = _next_half(stream, first + deal, key[0], key[1])
+                    half, stream = _next_half(stream, numbers[deal], key[0], key[1])
                     if half * size & HALF >= size or half * size & HALF >= 65536 % size:
                         break
                 place, card = half * size >> 16, rest & -rest
@@ -186,7 +192,10 @@ class Sampler:
 
     def hands(self, key: Sequence[int], first: int, count: int) -> Array:
         """The masks of the hands for each of these deal numbers."""
+        return self.hands_of(key, np.arange(first, first + count, dtype=np.int64))
+
+    def hands_of(self, key: Sequence[int], numbers: Array) -> Array:
         assert self.ways, "no deal fits"
-        hands = np.empty((count, len(self._known)), np.int64)
-        _sample(self._table, self._by_seat, self._cards, self._known, tuple(key[:2]), first, hands)
+        hands, cards = np.empty((len(numbers), len(self._known)), np.int64), self._cards
+        _sample(self._table, self._by_seat, cards, self._known, tuple(key[:2]), numbers, hands)
         return hands

@@ -13,11 +13,12 @@ from sim.compiler.record import FULL_ROW, Lasts, Record, Seen, Several, Whole
 from sim.games.cards import MOST_SEATS
 
 EVERY_SEAT = 2**MOST_SEATS - 1
+ANSWER_ROWS = 256  # In each kind of record, for all the measures of a run.
 WORD = 0xFFFF_FFFF
 HALF = 0xFFFF
 
 # Purposes. Each has its own counters, so using more of one never moves another.
-DEALING, DECISIONS, DITHER, MORE_DECISIONS, MISTAKES, DRAWS, SAMPLING = range(7)
+DEALING, DECISIONS, DITHER, MORE_DECISIONS, MISTAKES, DRAWS, SAMPLING, CASES = range(8)
 # Strategies get another key than the cards, so nothing that they hold can reveal a hand.
 CARDS_KEY, PLAYERS_KEY = 0, 2
 KEY_WORDS = 4

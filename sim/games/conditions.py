@@ -1,4 +1,4 @@
-"""Conditions on a deal: cards that a seat is dealt, and bounds on its suit lengths."""
+"""Conditions on a deal: cards that a seat is or is not dealt, and bounds on its suit lengths."""
 
 import itertools
 import re
@@ -7,14 +7,24 @@ from dataclasses import dataclass
 
 from sim.common.errors import SimError, match_name, shown
 from sim.common.inputs import whole_number
-from sim.games.cards import SUIT_NAMES, SUIT_SIZE, SUIT_SYMBOLS, SUITS, WHOLE_SUIT, Shape, names_in
-from sim.games.notation import LONGEST_TEXT, dashed_suits, read_hands
+from sim.games.cards import (
+    SUIT_NAMES,
+    SUIT_SIZE,
+    SUIT_SYMBOLS,
+    SUITS,
+    WHOLE_SUIT,
+    Shape,
+    mask_of,
+    names_in,
+)
+from sim.games.notation import LONGEST_TEXT, dashed_suits, read_card, read_hands
 
 _BOUND = re.compile(
     rf"([^\W\d]+|[{SUIT_SYMBOLS}])\ufe0f?\s*(<=|>=|==|=|<|>|≤|≥)\s*(-?\d{{1,9}})"
     r"(?:\s*(?:-|–|\.\.)\s*(\d{1,9})(?![^\s,;]))?(\+)?(?![^\s,;])"
 )
 _SEAT = re.compile(r"(?:^|[;,\n])\s*(?:seat\s*)?(\d+)\s*:", re.IGNORECASE)
+_BARRED = re.compile(r"!\s*([^\s,;!]*)")
 _EXAMPLE = "'0: QS 2S 3S spades=3'"
 Lengths = list[list[int]]  # By seat, then suit.
 
@@ -25,13 +35,16 @@ class Conditions:
     cards: tuple[int, ...]  # A mask for each seat.
     low: tuple[tuple[int, ...], ...]  # By seat, then suit. The fixed cards count.
     high: tuple[tuple[int, ...], ...]
+    barred: tuple[int, ...] = ()  # If any card is kept out of a hand, a mask for each seat.
 
     def texts(self) -> list[str]:
         """One spelling for one set of conditions, which reads back the same."""
         texts = []
         for seat, cards in enumerate(self.cards):
             bounds = zip(SUIT_NAMES, self.low[seat], self.high[seat], _lengths(cards), strict=True)
-            words = names_in(cards) + [
+            words = names_in(cards)
+            words += [f"!{name}" for name in names_in(self.barred[seat] if self.barred else 0)]
+            words += [
                 f"{suit}={low}" if low == high else f"{suit}={low}-{high}"
                 for suit, low, high, fixed in bounds
                 if (low, high) != (fixed, SUIT_SIZE)
@@ -122,14 +135,17 @@ def _explain_lengths(low: Lengths, high: Lengths, shape: Shape) -> None:
 
 
 def read_conditions(given: object, shape: Shape) -> Conditions:
-    """From "SEAT: CARDS SUIT=N ..." or a list of such, a mapping by seat, or all the hands."""
+    """From "SEAT: CARDS !CARD SUIT=N" or a list of such, a mapping by seat, or all the hands."""
     low, high = ([[n] * len(SUITS) for _ in range(shape.seats)] for n in (0, SUIT_SIZE))
     hands: list[object] = [None] * shape.seats
+    barred = [0] * shape.seats
     for typed, wanted in _by_seat(given, shape.seats):
         seat = whole_number(typed, "A seat", 0, shape.seats - 1)
         if isinstance(wanted, list | tuple) and all(isinstance(each, str) for each in wanted):
             wanted = " ".join(wanted)
         if isinstance(wanted, str) and len(wanted) <= LONGEST_TEXT:
+            barred[seat] |= mask_of(map(read_card, _BARRED.findall(wanted))) & shape.pack
+            wanted = _BARRED.sub(" ", wanted)
             for suit, least, most in map(_bound, _BOUND.finditer(wanted)):
                 low[seat][suit] = max(low[seat][suit], least)
                 high[seat][suit] = min(high[seat][suit], most)
@@ -143,4 +159,9 @@ def read_conditions(given: object, shape: Shape) -> Conditions:
     cards = read_hands(hands, shape, whole=False)
     low = [list(map(max, least, _lengths(own))) for least, own in zip(low, cards, strict=True)]
     _explain_lengths(low, high, shape)
-    return Conditions(shape, cards, tuple(map(tuple, low)), tuple(map(tuple, high)))
+    for seat, (own, out) in enumerate(zip(cards, barred, strict=True)):
+        if own & out:
+            raise SimError(f"Seat {seat} cannot both have and lack {names_in(own & out)[0]}.")
+    kept_out = tuple(out & ~sum(cards) for out in barred)  # Another's card is out already.
+    lengths = tuple(map(tuple, low)), tuple(map(tuple, high))
+    return Conditions(shape, cards, *lengths, kept_out if any(kept_out) else ())

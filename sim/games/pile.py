@@ -134,6 +134,12 @@ class FindQueenRules(Rules):
         return len(SUITS) * self.decks + 1 - self.players
 
     @property
+    def most_draws(self) -> int:
+        """No game is longer: a queen goes back only on a draw that some card added."""
+        added = sum(self.pile[kind] * more for kind, more in self.more_draws.items())
+        return len(self.cards) + self.queens_returned * added
+
+    @property
     def queens_returned(self) -> int:
         """How many queens go back when a doomed player draws another."""
         return 2 if self.revival == "both-return" else 1

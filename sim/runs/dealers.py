@@ -11,10 +11,11 @@ from typing import Protocol, TypeAlias, TypedDict
 
 import numpy as np
 
+from sim.common.errors import SimError
 from sim.common.inputs import Attrs
 from sim.compiler.record import Array
-from sim.engine.sampling import Group, Sampler
-from sim.games.cards import SUITS, USUAL, WHOLE_SUIT, Shape
+from sim.engine.barring import Mixture
+from sim.games.cards import USUAL, Shape
 from sim.games.conditions import Conditions, read_conditions
 from sim.games.deal_files import pasted_deal, read_deal_file
 
@@ -53,19 +54,7 @@ class Dealer(Protocol):
         """The command-line words that give it."""
 
 
-@functools.lru_cache(maxsize=4)
-def sampler_of(conditions: Conditions) -> Sampler:
-    groups, shape = [], conditions.shape
-    for suit in range(len(SUITS)):
-        whole = WHOLE_SUIT << 16 * suit & shape.pack
-        fixed = [(cards & whole).bit_count() for cards in conditions.cards]
-        low, high = (
-            tuple(bounds[seat][suit] - fixed[seat] for seat in range(shape.seats))
-            for bounds in (conditions.low, conditions.high)
-        )
-        groups.append(Group(whole & ~sum(conditions.cards), low, high))
-    room = [shape.hand - cards.bit_count() for cards in conditions.cards]
-    return Sampler(conditions.cards, room, groups)
+sampler_of = functools.lru_cache(maxsize=4)(Mixture)
 
 
 @dataclass(frozen=True)
@@ -128,4 +117,10 @@ def read_given(given: object, shape: Shape = USUAL) -> Constrained | FromFile:
             Path(os.fspath(given) if isinstance(given, os.PathLike) else str(given)).expanduser(),
             shape,
         )
-    return Constrained(read_conditions(given, shape))
+    conditions = read_conditions(given, shape)
+    if conditions.barred and not sampler_of(conditions).ways:
+        raise SimError(
+            "No deal fits: without the cards that ! keeps out, some hand cannot be filled, or some "
+            "card has nowhere to go."
+        )
+    return Constrained(conditions)

@@ -22,11 +22,13 @@ from sim.engine.tricks.scoring import Game, game_of
 from sim.games.in_words import changed_options
 from sim.games.presets import read_rules, read_trick_rules
 from sim.games.rules import Rules, TrickRules
+from sim.measuring.question import Question, read_measures
+from sim.measuring.sheet import COUNTED
 from sim.players.about import attrs_of
 from sim.players.loading import read_seats
 from sim.runs.dealers import Dealer, Repeats, read_given
 from sim.runs.kinds import kind_of
-from sim.runs.kinds.kind import Kind
+from sim.runs.kinds.kind import STATUS, Kind
 from sim.runs.kinds.matches import Totals, read_totals
 from sim.runs.outputs import Outputs
 from sim.strategies.backends.agreement import CORNERS
@@ -52,6 +54,7 @@ class Job:
     unit: str = "deals"  # Or "matches", or "plays": deals with every card recorded.
     dealer: Dealer | None = None
     totals: Totals = None
+    question: Question | None = None  # A user's measures.
     interpret: bool = False  # Run users' strategies as Python, to explain a fault.
 
     def __getstate__(self) -> Attrs:
@@ -60,7 +63,7 @@ class Job:
 
     @functools.cached_property
     def kind(self) -> Kind:
-        return kind_of(self.rules, self.unit, self.totals)
+        return kind_of(self.rules, self.unit, self.totals, self.question)
 
     @property
     def game(self) -> Game:
@@ -97,6 +100,7 @@ class Job:
     def attrs(self) -> Attrs:
         """What `frame.attrs` records, as plain data."""
         described = {seat: attrs_of(seat, self.game.rules) for seat in set(self.seats)}
+        added = self.kind.added
         return {
             "game": self.rules.game,
             "rules": self.rules.options(),
@@ -104,6 +108,7 @@ class Job:
             "strategies": [described[seat] for seat in self.seats],
             "given": None if self.dealer is None else self.dealer.text(),
             **({} if self.totals is None else {"totals": list(self.totals)}),
+            **({"measures": [each._asdict() for each in added]} if added else {}),
             "seed": self.seed,
             "version": __version__,
         }
@@ -134,7 +139,25 @@ class Job:
             raise Stopped
         if outcome != drivers.DONE:
             self._explain_fault(outcome)
+        if self.question:
+            outputs.join_halves(span := slice(place, place + count))
+            self._check_measures(outputs, span, first)
         return outputs
+
+    def _check_measures(self, outputs: Outputs, span: slice, first: int) -> None:
+        sheet = self.kind.sheets[-1]
+        if not sheet.faults:
+            return
+        lines, at = outputs.find(f"{STATUS}_0")
+        if (statuses := lines[at : at + sheet.entries, span]).max(initial=0) > COUNTED:
+            deal, entry = np.argwhere(statuses.T > COUNTED)[0].tolist()
+            expression, problem = sheet.faults[statuses[entry, deal] - COUNTED - 1]
+            part = {"seat": f"seat {entry} of ", "trick": f"trick {entry + 1} of ", "deal": ""}
+            raise SimError(
+                f"{expression.error(problem)} That was {part[sheet.question.per]}deal "
+                f"{first + deal} with seed {self.seed}. Leave such cases out with `if` or with "
+                f"where. To see it:\n  {self.replay_command(first + deal)}"
+            )
 
     def _explain_fault(self, number: int) -> NoReturn:
         try:
@@ -174,6 +197,7 @@ def make_job(
     seed: object = None,
     given: object = None,
     totals: object = None,
+    measures: object = None,
     unit: str = "deals",
 ) -> Job:
     """A job from a user's arguments, every one of them checked."""
@@ -184,11 +208,14 @@ def make_job(
         found: Rules = read_trick_rules(game, rules, purpose=purpose)
     else:
         found = read_rules(game, rules)
+    if (question := read_measures(found, measures)) and unit == "matches":
+        raise SimError("measures describe single deals, so they need deals, not matches.")
     if not isinstance(found, TrickRules):
         if seats is not None:
             raise SimError(f"{found.game} has no decisions, so it takes no strategies.")
-        return Job(found, (), read_seed(seed))
+        return Job(found, (), read_seed(seed), question=question)
     start = read_totals(totals, found.players)
     kind_of(found, unit, start)  # Refuses a match that has no ending, or is over.
     dealer = None if given is None else read_given(given, found.shape)
-    return Job(found, read_seats(seats, found.players), read_seed(seed), unit, dealer, start)
+    players = read_seats(seats, found.players)
+    return Job(found, players, read_seed(seed), unit, dealer, start, question)

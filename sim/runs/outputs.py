@@ -9,6 +9,7 @@ import pandas as pd
 
 from sim.compiler.record import Array, Field, Several
 
+UPPER = ", upper half"  # Ends the name of a line that is no column.
 Lines = Mapping[str, Array]
 Shown: TypeAlias = np.ndarray | pd.Categorical | pd.arrays.IntegerArray
 
@@ -25,6 +26,14 @@ class Column:
     @property
     def values(self) -> range:
         return range(self.field.low, (self.most or self.field.high) + 1)
+
+    @property
+    def all_rows(self) -> range:
+        return self.field.rows
+
+    @property
+    def is_wide(self) -> bool:
+        return self.values[-1] > 255
 
     @property
     def rows(self) -> dict[str, int]:
@@ -64,6 +73,46 @@ class SeatOrNobody(Column):
         return {self.name: pd.array(shown[self.name]).to_numpy(np.int8, na_value=self.field.low)}
 
 
+class Unshown(Column):
+    def show(self, lines: Lines) -> Mapping[str, Shown]:
+        return {}
+
+    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+        return {}
+
+
+@dataclass(frozen=True)
+class Answers(Column):
+    """A measure of each record. A value of two rows is joined in the line of the first."""
+
+    type: str = "whole"
+    divisor: int = 1
+
+    @property
+    def is_wide(self) -> bool:
+        return self.type != "truth"
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.name}_{at}" for at in range(self.entries or 0)]
+
+    @property
+    def rows(self) -> dict[str, int]:
+        own = self.all_rows
+        step = len(own) // len(self.names)
+        uppers = [name + UPPER for name in self.names] if step > 1 else []
+        rows = [*own[::step], *own[1::step]]
+        return dict(zip(self.names + uppers, rows, strict=False))
+
+    def show(self, lines: Lines) -> Mapping[str, Shown]:
+        if self.type == "fraction":
+            return {name: lines[name] / float(self.divisor) for name in self.names}
+        return {n: lines[n] if self.is_wide else lines[n].view(bool) for n in self.names}
+
+    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+        return {n: np.rint(np.asarray(shown[n]) * float(self.divisor)) for n in self.names}
+
+
 class Layout:
     """Where each column's lines are kept: as `int8` if a byte holds them, or else as `int32`."""
 
@@ -71,7 +120,8 @@ class Layout:
         self.index, self.columns = index, columns
         self.values = {name: column.values for column in columns for name in column.rows}
         rows = {name: row for column in columns for name, row in column.rows.items()}
-        self.wide = [name for name in rows if self.values[name][-1] > 255]
+        self.wide = [name for column in columns if column.is_wide for name in column.rows]
+        self.uppers = [name for name in self.wide if name.endswith(UPPER)]
         self.small = [name for name in rows if name not in self.wide]
         self.wide_rows = np.array([rows[name] for name in self.wide], np.int64)
         self.small_rows = np.array([rows[name] for name in self.small], np.int64)
@@ -105,6 +155,14 @@ class Outputs(NamedTuple):
         """Each line by name, or the first `size` entries of each, without a copy."""
         names, lines = self.layout.wide + self.layout.small, [*self.wide, *self.small]
         return {name: line[:size] for name, line in zip(names, lines, strict=True)}
+
+    def join_halves(self, span: slice) -> None:
+        """Complete the values that the engine wrote in two lines."""
+        lines = self.named() if self.layout.uppers else {}
+        for name in self.layout.uppers:
+            lower = lines[name.removesuffix(UPPER)][span]
+            lower &= 0xFFFF
+            lower |= lines[name][span] << 16
 
     def find(self, name: str) -> tuple[Array, int]:
         """The array that has this line, and its place there."""

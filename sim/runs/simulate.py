@@ -8,6 +8,7 @@ import pandas as pd
 
 from sim.common.errors import SimError
 from sim.common.inputs import Count, Options
+from sim.measuring.question import Measures
 from sim.runs.dealers import Given
 from sim.runs.job import Job, make_job
 from sim.runs.memory import check_fits, memory_advice
@@ -63,6 +64,7 @@ def simulate(
     rules: Options = None,
     seed: int | None = None,
     given: Given = None,
+    measures: Measures = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
@@ -71,8 +73,9 @@ def simulate(
     `seats` is one strategy, or one a seat, `rules` overrides the game's options, and `given` fixes
     cards or names a file of deals. Without a `seed`, one is drawn, and `frame.attrs` records it.
     `threads` (default: all cores) and `scheduler` (a Dask address or client) change no result.
+    `measures` maps names to measures of a seat, and each adds the columns `name_0`, `name_1`, ...
     """
-    job = make_job(game, seats=seats, rules=rules, seed=seed, given=given)
+    job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, measures=measures)
     return _frame(job, deals, threads, scheduler)
 
 
@@ -84,6 +87,7 @@ def summarize(
     rules: Options = None,
     seed: int | None = None,
     given: Given = None,
+    measures: Measures = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
@@ -91,7 +95,7 @@ def summarize(
 
     The columns are `estimate`, its standard error `se`, the 95% interval `low` to `high`, and `n`.
     """
-    job = make_job(game, seats=seats, rules=rules, seed=seed, given=given)
+    job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, measures=measures)
     return summary_of(job, deals, threads, scheduler)
 
 

@@ -20,7 +20,7 @@ from sim.stats.estimates import Sample, Sums, mean_of
 
 _BATCH = 2**15  # Deals played between tallies; their columns stay in the processor's cache.
 _HALF = 20  # Bits. Numbers of up to 40 are squared in two halves, and nothing overflows.
-MOST_AT_ONCE = 2 ** (62 - 2 * _HALF)
+MOST_IN_LINE, MOST_AT_ONCE = 2 ** (2 * _HALF), 2 ** (62 - 2 * _HALF)
 
 
 @compiled
@@ -129,8 +129,11 @@ class Tallier:
         self._offset = -int(self._weights @ [axis.start for axis in self._axes.values()])
         self._index = np.uint16 if np.prod(self._shape) <= 2**16 else np.uint32
         own = (each.measure for each in kind.summary if not each.grouping)
-        lines = (each.line(seat) for each in own for seat in range(kind.seats))
-        self._summed = {name: layout.values[name][-1] < 2**15 for name in lines}
+        lines = [each.line(seat) for each in own for seat in range(kind.seats)]
+        self._summed = {
+            name: -(2**15) <= layout.values[name][0] <= layout.values[name][-1] < 2**15
+            for name in lines
+        }
 
     def tally(self, outputs: Outputs, size: int | None = None) -> Tally:
         lines, cells = outputs.named(size), np.zeros(self._shape, np.int64)

@@ -150,7 +150,7 @@ class Sample:
         return interval(self.mean, self.se, self.freedom, self.size, self.bounds, alpha)
 
 
-def _effective(n: int, copies: float) -> float:
+def _effective(n: float, copies: float) -> float:
     return max(n / copies, 1)
 
 
@@ -190,6 +190,29 @@ def mean_of(sample: Sample) -> Estimate:
     if (sample.bounds, sample.divisor) == (RATE, 1):
         return rate_of(sample.sums.total, sample.sums.n, sample.copies)
     return Estimate(sample.mean, sample.se, *sample.interval(), sample.sums.n)
+
+
+class Clusters(NamedTuple):
+    """Exact sums over deals, each of which has a count of records and a total of their values."""
+
+    records: Sums  # Of the counts.
+    values: Sums  # Of the totals.
+    products: int
+
+
+def ratio_of(sums: Clusters, bounds: Bounds, divisor: int = 1, copies: float = 1) -> Estimate:
+    """The mean of all the records. Those of one deal are not independent, so it is the unit."""
+    n, total = sums.records.total, sums.values.total
+    if n == sums.records.n:
+        return mean_of(Sample(sums.values, bounds, divisor, copies))
+    mean = Fraction(total, n)
+    residuals = sums.values.squares - 2 * mean * sums.products + mean**2 * sums.records.squares
+    size = _effective(n * n / sums.records.squares, copies)  # Kish's effective number of deals.
+    se = (bounds.most - bounds.least) / 2
+    if size >= 2:
+        se = math.sqrt(residuals / (n * divisor) ** 2 * copies * size / (size - 1))
+    estimate = float(mean / divisor)
+    return Estimate(estimate, se, *interval(estimate, se, size - 1, size, bounds), n)
 
 
 def _wilsons_low(events: float, size: float) -> float:

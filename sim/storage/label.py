@@ -1,6 +1,9 @@
 """What every stored file says about its run, and whether a job is that same run."""
 
+import functools
 import json
+import operator
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self, TypeVar
 
 import pandas as pd
@@ -9,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, m
 from sim.common.errors import SimError, shown
 from sim.common.inputs import MOST_DEALS, Attrs
 from sim.games.presets import read_rules
+from sim.measuring.sheet import Answer
 from sim.runs.job import Job
 from sim.runs.kinds import kind_of
 from sim.runs.kinds.kind import Kind
@@ -34,6 +38,21 @@ class _Player(Stored):
     params: Attrs
 
 
+class _Measure(Stored):
+    name: str
+    definition: str
+    type: Literal["truth", "whole", "fraction"]
+    least: int = Field(ge=-(2**31), lt=2**31)
+    most: int = Field(ge=-(2**31), lt=2**31)
+    divisor: int = Field(ge=1, lt=2**80)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.least > self.most:
+            raise ValueError("least is above most")
+        return self
+
+
 class _Run(Stored):
     game: str
     rules: Attrs
@@ -41,6 +60,7 @@ class _Run(Stored):
     strategies: list[_Player]
     given: JsonValue
     totals: list[int] | None = None
+    measures: list[_Measure] = []
     seed: int = Field(ge=0, lt=2**64)
     version: str
 
@@ -48,6 +68,11 @@ class _Run(Stored):
 class _Repeats(Stored):
     distinct: Size
     copies: float = Field(ge=1, le=MOST_DEALS)
+
+
+@functools.lru_cache(maxsize=64)
+def _kind(plain: Kind, measures: tuple[Answer, ...]) -> Kind:
+    return plain.showing(measures) if measures else plain
 
 
 class Label(Stored):
@@ -64,7 +89,12 @@ class Label(Stored):
     @property
     def kind(self) -> Kind:
         rules, totals = read_rules(self.run["game"], self.run["rules"]), self.run.get("totals")
-        return kind_of(rules, self.unit, totals and tuple(totals))
+        return _kind(kind_of(rules, self.unit, totals and tuple(totals)), self.measures)
+
+    @property
+    def measures(self) -> tuple[Answer, ...]:
+        listed = self.run.get("measures", ())
+        return tuple(Answer(*(each[name] for name in Answer._fields)) for each in listed)
 
     def summary(self, tally: Tally) -> pd.DataFrame:
         return tallier_of(self.kind).summary(tally, self.attrs)
@@ -77,7 +107,7 @@ class Label(Stored):
 
 def label_of(job: Job, size: int) -> Label:
     run = json.loads(json.dumps(job.attrs()))
-    version = 1 if job.rules.fits_format_1 and job.totals is None else 2
+    version = 1 if job.rules.fits_format_1 and not (job.totals or job.question) else 2
     facts = {"format_version": version, "unit": job.unit, "size": size, "run": run}
     return Label.model_validate(facts | job.repeats(size))
 
@@ -130,8 +160,20 @@ def _cards_of(run: Attrs) -> Attrs:
     return {"seed": run["seed"], "given": run["given"], "totals": run.get("totals")}
 
 
+def _measure_changes(old: Sequence[Answer], new: Sequence[Answer]) -> list[str]:
+    if [each.name for each in old] != [each.name for each in new]:
+        there, here = (", ".join(each.name for each in side) or "none" for side in (old, new))
+        return [f"the measures are {there} there and {here} here"]
+    facts = operator.attrgetter("definition", "type", "divisor")
+    return [
+        f"the measure {was.name} is {shown(was.definition)} there and {shown(now.definition)} here"
+        for was, now in zip(old, new, strict=True)
+        if facts(was) != facts(now)
+    ]
+
+
 def differences(stored: Label, job: Job) -> list[str]:
-    """In words, all that could make their rows differ. How a strategy was named does not."""
+    """In words, all that could make their deals differ. How a strategy was named does not."""
     old, new = stored.run, label_of(job, 1).run
     if old["game"] != new["game"]:
         return [f"the game is {old['game']} there and {new['game']} here"]
@@ -145,7 +187,7 @@ def differences(stored: Label, job: Job) -> list[str]:
 
 
 def check_same_run(stored: Label, job: Job, place: object) -> None:
-    if found := differences(stored, job):
+    if found := differences(stored, job) + _measure_changes(stored.measures, job.kind.added):
         raise SimError(
             f"{place} holds another run: {'; '.join(found[:4])}. Nothing was changed. "
             "Ask for that run to resume it, or store this one elsewhere."

@@ -19,7 +19,7 @@ def _each(name: str, kind: str, seats: int) -> list[str]:
     return [f"{name}_{seat}: {kind}" for seat in range(seats)]
 
 
-def _expected(label: Label) -> list[str]:
+def _own(label: Label) -> list[str]:
     table = label.run["rules"].get("players", 4)
     table = table if isinstance(table, int) and table <= MOST_SEATS else 0
     if label.unit == "matches":
@@ -33,6 +33,12 @@ def _expected(label: Label) -> list[str]:
     seated = _each("score", "int32", table) + _each("tricks", "int8", table)
     facts = [f"{name}: int8" for name in _FACTS]
     return ["deal: int64", "passing: coded string", *seated, *facts]
+
+
+def _expected(label: Label) -> list[str]:
+    types = {"truth": "bool", "whole": "int32", "fraction": "double"}
+    added = (_each(each.name, types[each.type], label.kind.seats) for each in label.measures)
+    return [*_own(label), *itertools.chain(*added)]
 
 
 def _kind_of(kind: pa.DataType) -> str:

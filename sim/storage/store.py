@@ -10,6 +10,7 @@ from sim.common.errors import SimError
 from sim.common.files import read_path, reason_of
 from sim.common.inputs import Count, Options, read_count, read_threads
 from sim.common.signals import tidy_on_signals
+from sim.measuring.question import Measures
 from sim.runs.dealers import Given
 from sim.runs.job import make_job
 from sim.runs.memory import memory_advice
@@ -41,6 +42,7 @@ def store(
     seed: int | None = None,
     given: Given = None,
     totals: Sequence[int] | str | None = None,
+    measures: Measures = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
@@ -63,7 +65,14 @@ def store(
         if seed is None and stored:
             seed = stored.run["seed"]
         job = make_job(
-            game, seats=seats, rules=rules, seed=seed, given=given, totals=totals, unit=unit
+            game,
+            seats=seats,
+            rules=rules,
+            seed=seed,
+            given=given,
+            totals=totals,
+            measures=measures,
+            unit=unit,
         )
         count = job.count(size)
         with tidy_on_signals(), open_runner(workers, scheduler) as runner:

@@ -3,6 +3,7 @@
 A function's paths are joined where it returns, so those of its helpers add and do not multiply.
 """
 
+import contextlib
 import contextvars
 import functools
 import traceback
@@ -33,11 +34,18 @@ from sim.strategies.view import View, moment_of
 
 _PYTHONS = (bool, int, float)
 _NUMBERS = (*_PYTHONS, Lanes, Number, Real, Truth, np.float64, np.int64)
-_NO_VALUE = object()  # Of a path that raised.
+NO_VALUE = object()  # Of a path that raised.
 
 
 class _Unlike(Exception):
     """Two paths give things that no one value can stand for, or that could be changed."""
+
+
+class Fixed:
+    """Something that cannot change, and is like another of its type with the same `parts`."""
+
+    def parts(self) -> tuple[Hashable, ...]:
+        raise NotImplementedError
 
 
 @dataclass
@@ -77,6 +85,8 @@ class Trace(Explorer):
             return Cards, is_single(value), *map(self.signature, by_suit(value))
         if isinstance(value, tuple) or (for_now and isinstance(value, list | set | deque)):
             return type(value), *map(of, value)
+        if isinstance(value, Fixed):
+            return type(value), *map(self.signature, value.parts())
         if isinstance(value, View):
             return View, moment_of(value).phase, self.signature(value.legal)
         if value is None or type(value) in (*_NUMBERS, str, CodeType):
@@ -94,8 +104,8 @@ class Trace(Explorer):
         return value.tobytes() if isinstance(value, np.ndarray) else id(value)
 
     def _either(self, condition: Lanes, yes: Value, no: Value) -> Value:
-        if yes is _NO_VALUE or no is _NO_VALUE:
-            return no if yes is _NO_VALUE else yes
+        if yes is NO_VALUE or no is NO_VALUE:
+            return no if yes is NO_VALUE else yes
         if self.signature(yes) == self.signature(no):
             return yes
         if isinstance(yes, Cards) and isinstance(no, Cards):
@@ -131,7 +141,7 @@ class Trace(Explorer):
             except Exception as error:
                 if _is_of_the_trace(error) or NotBranchFree.latest.get():
                     raise
-                found = Outcome(_NO_VALUE, deal.draws, {type(error): (Truth(True), error)})
+                found = Outcome(NO_VALUE, deal.draws, {type(error): (Truth(True), error)})
             finally:
                 deal.draws = draws
             if hidden := NotBranchFree.latest.get():  # Its own `except` must not hide that.
@@ -160,7 +170,7 @@ class Trace(Explorer):
         if key not in self._memory:
             try:
                 self._memory[key] = found = work()
-                self.signature(None if found.value is _NO_VALUE else found.value)
+                self.signature(None if found.value is NO_VALUE else found.value)
             except _Unlike:
                 self._memory[key] = None
         return self._memory[key]
@@ -181,12 +191,12 @@ class Trace(Explorer):
                 raise NotBranchFree("draws random numbers for each card")
             for kind, (condition, error) in tried.raised.items():
                 result.raised[kind] = result.raised.get(kind, (False,))[0] | held & condition, error
-            if tried.value is not _NO_VALUE:
+            if tried.value is not NO_VALUE:
                 parts = tried.value if isinstance(tried.value, tuple) else (tried.value,)
                 if any(type(part) not in _NUMBERS for part in parts):
                     raise NotBranchFree("has a key that is not a number")
                 parts = tuple(sign * part for part in parts)
-                better = held if mark is None else held & (~found | _beats(parts, mark))
+                better = held if mark is None else held & (~found | beats(parts, mark))
                 pairs = zip(parts, mark or parts, strict=False)
                 mark = tuple(select(better, new, old) for new, old in pairs)
                 number, found = select(better, card, number), found | held
@@ -194,14 +204,36 @@ class Trace(Explorer):
         return result
 
 
-def _beats(one: tuple[Value, ...], other: tuple[Value, ...]) -> Value:
+def beats(one: tuple[Value, ...], other: tuple[Value, ...]) -> Value:
+    """`one > other`, without a branch."""
     if len(one) != len(other) or not one:
         raise NotBranchFree("has keys of several lengths")
     ahead = one[0] > other[0]
-    return ahead | (one[0] == other[0]) & _beats(one[1:], other[1:]) if one[1:] else ahead
+    return ahead | (one[0] == other[0]) & beats(one[1:], other[1:]) if one[1:] else ahead
 
 
 _current: contextvars.ContextVar[Trace | None] = contextvars.ContextVar("trace", default=None)
+
+
+def explore(run: Callable[[], Value], trace: Trace | None = None) -> Outcome:
+    """What a function gives in each deal, whichever way its branches go."""
+    NotBranchFree.latest.set(None)
+    before = _current.set(trace := trace or Trace(Deal()))
+    try:
+        return trace.outcome(run)
+    finally:
+        _current.reset(before)
+
+
+def only_if(condition: Value, run: Callable[[], Value]) -> Value:
+    """A value for the deals in which the condition holds, or `NO_VALUE`. The rest never raise."""
+    if isinstance(condition, Lanes) and (trace := _current.get()):
+        with contextlib.suppress(_Unlike):
+            outcome = trace.outcome(run)
+            raised = outcome.raised.items()
+            outcome.raised = {kind: (condition & when, error) for kind, (when, error) in raised}
+            return trace.resume(outcome)
+    return run() if condition else NO_VALUE
 
 
 def traced_choice(deal: Deal, choose: Callable[[], object]) -> tuple[Cards, Value, int]:
@@ -215,13 +247,8 @@ def traced_choice(deal: Deal, choose: Callable[[], object]) -> tuple[Cards, Valu
             raise TypeError("it returns something other than a card")
         return choice
 
-    NotBranchFree.latest.set(None)
-    before = _current.set(trace := Trace(deal))
-    try:
-        outcome = trace.outcome(checked)
-    finally:
-        _current.reset(before)
-    if outcome.value is _NO_VALUE:  # Every path raises.
+    outcome = explore(checked, trace := Trace(deal))
+    if outcome.value is NO_VALUE:  # Every path raises.
         raise next(iter(outcome.raised.values()))[1]
     deal.draws = outcome.draws
     return outcome.value, outcome.failed, trace.forks

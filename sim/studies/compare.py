@@ -9,6 +9,7 @@ import pandas as pd
 from sim.common.errors import SimError, match_name
 from sim.common.inputs import Attrs, Count, Options, real_number, whole_number
 from sim.common.text import counted
+from sim.measuring.question import Measures
 from sim.players.loading import read_strategy
 from sim.runs.dealers import Given
 from sim.runs.job import Job
@@ -231,6 +232,7 @@ def compare(
     seed: int | None = None,
     given: Given = None,
     totals: Sequence[int] | str | None = None,
+    measures: Measures = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Comparison:
@@ -242,9 +244,10 @@ def compare(
     `until="decided"` stops at the first verdict, and `precision` once the interval reaches no
     further than that on either side; the size is then the most that may be played. The verdict is
     "equal" when the interval fits within ±`margin`, whoever would have won any unfinished matches.
+    `measures` maps names to measures of a seat, and each adds a row to the result's `measures`.
     """
     unit = seatings.unit_of(deals, matches, given)
-    table = seatings.open_table(game, rules, seed, given, unit, "A comparison", totals)
+    table = seatings.open_table(game, rules, seed, given, unit, "A comparison", totals, measures)
     if seat is not None:
         seat = whole_number(seat, "seat", 0, table.kind.seats - 1)
         if field is None:

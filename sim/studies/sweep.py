@@ -12,6 +12,7 @@ from sim.common.errors import SimError
 from sim.common.inputs import Attrs, Count, Options
 from sim.common.text import counted
 from sim.games.presets import FIND_QUEEN, game_name
+from sim.measuring.question import Measures
 from sim.runs.dealers import Given
 from sim.runs.job import Job, make_job
 from sim.runs.playing import Scheduler, open_runner
@@ -28,6 +29,11 @@ from sim.studies.paired.results import Result, size_in, sizes, with_attrs
 from sim.studies.paired.seatings import Opponents, against_field, mean_at, merit
 
 _LEVELS = ["measure", "estimate", "estimate_low", "estimate_high"]
+
+
+def judged(frame: pd.DataFrame) -> pd.DataFrame:
+    """In a sweep of parameters, the row that each point is judged by."""
+    return frame[frame["measure"] == frame["measure"].iloc[0]]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -51,7 +57,9 @@ class Sweep(Result):
             return f"No point of the grid did better than {self.best}, the baseline, in {size}."
         found = sentence(self.confirmation, self.confirmation.a, self.confirmation.b)
         fresh = size_in(self.attrs)[1]
-        return f"Best of {len(self.frame):,}: {self.best}. Checked on fresh {fresh}: {found}"
+        return (
+            f"Best of {len(judged(self.frame)):,}: {self.best}. Checked on fresh {fresh}: {found}"
+        )
 
     def _changes(self, size: str) -> str:
         clear = self.frame[self.frame["p_holm"] < ALPHA]
@@ -124,7 +132,11 @@ def _of_params(
         same = values == values_of(table.seats[0], game)
         places = baseline if same else against_field(table, player, field)
         change = merit(places) - merit(baseline)
-        points.add([values[n] for n in grid.names], name, mean_at(places, name), change, same)
+        point = [values[n] for n in grid.names]
+        points.add(point, name, mean_at(places, name), change, same)
+        for added in (each.name for each in table.kind.added):
+            level = mean_at(places, added)
+            points.add(point, added, level, level - mean_at(baseline, added), same)
     return points
 
 
@@ -167,6 +179,7 @@ def sweep(
     seed: int | None = None,
     given: Given = None,
     totals: Sequence[int] | str | None = None,
+    measures: Measures = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Sweep:
@@ -175,11 +188,19 @@ def sweep(
     If it names parameters of `strategy`, each point plays each seat against a table of the `field`
     (default: the strategy as given). It is paired with the strategy as given, and the best point
     is confirmed on fresh deals. If it names rule options, `strategy` (one, or one a seat) fills the
-    table, and each point is paired with the game under `rules`.
+    table, and each point is paired with the game under `rules`. `measures` maps names to measures
+    of a seat, and each adds rows to the frame.
     """
     unit = seatings.unit_of(deals, matches, given)
     table = make_job(
-        game, seats=strategy, rules=rules, seed=seed, given=given, totals=totals, unit=unit
+        game,
+        seats=strategy,
+        rules=rules,
+        seed=seed,
+        given=given,
+        totals=totals,
+        measures=measures,
+        unit=unit,
     )
     start = None if game_name(game) == FIND_QUEEN else table.seats[0]
     axes = read_grid(grid, table.rules, start)
@@ -205,8 +226,8 @@ def sweep(
         seatings.warn_if_unfinished(samples)
         frame = points.frame(samples)
         if players and start is not None:
-            top = int(frame["advantage"].argmax())
-            best = players[top] if frame["advantage"][top] > 0 else start
+            advantages = judged(frame)["advantage"]
+            best = players[int(advantages.argmax())] if advantages.max() > 0 else start
             if best is not start:
                 fresh = whole_cycles(count, table.kind.cycle)
                 _warn_unless_fresh(table, count, fresh)

@@ -206,3 +206,54 @@ def test_a_pasted_pbn_deal(form):
     pasted = form.format("E:" + " ".join(hands[1:] + hands[:1]))
     assert read_given(pasted) == read_given(hands)
     assert sim.Table("hearts", pasted).view(1) == sim.Table("hearts", hands).view(1)
+
+
+@pytest.mark.parametrize(
+    ("given", "players", "holds"),
+    [
+        ("0: AS !QS", 4, 'cards("AS") in seats[0].dealt and QS not in seats[0].dealt'),
+        (
+            ["0: ! q♠ !KS spades<=4", "1: !QS spades>=4", "2: !AH"],
+            4,
+            'not seats[0].dealt & cards("QS KS") and count(seats[0].dealt & SPADES) <= 4'
+            " and QS not in seats[1].dealt and count(seats[1].dealt & SPADES) >= 4"
+            ' and cards("AH") not in seats[2].dealt',
+        ),
+        (
+            "0: !QS; 3: spades=3",
+            5,
+            "QS not in seats[0].dealt and count(seats[3].dealt & SPADES) == 3",
+        ),
+    ],
+)
+def test_barred_cards_give_the_deals_that_a_shuffle_would(given, players, holds):
+    asked = [f"QS in seats[{seat}].dealt" for seat in range(players)]
+    asked += [f"count(seats[{seat}].dealt & SPADES)" for seat in range(players)]
+    run = {"seats": "lowest", "rules": {"players": players}, "seed": 1}
+    dealt = sim.measure("hearts", asked, where=holds, given=given, deals=30_000, **run)
+    sifted = sim.measure("hearts", asked, where=holds, deals=300_000, **run)
+    assert set(dealt["n"]) == {30_000}
+    assert (abs(dealt.estimate - sifted.estimate) <= 4 * np.hypot(dealt.se, sifted.se)).all()
+    again = sim.simulate("hearts", 50, given=dealt.attrs["given"], **run)
+    assert again.equals(sim.simulate("hearts", 500, given=given, **run)[:50])
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ("0: QS !QS", "both have and lack"),
+        ("0: !QS; 1: !QS; 2: !QS; 3: !QS", "No deal fits"),
+        ("0: !QS spades=13", "No deal fits"),
+        ("0: !queen", "not a card"),
+    ],
+)
+def test_barred_cards_that_cannot_be(given, words):
+    with pytest.raises(sim.SimError, match=words):
+        sim.simulate("hearts", 10, given=given)
+
+
+def test_a_pbn_deal_may_leave_hands_open():
+    frame = sim.simulate("hearts", 50, given="E:Q32.A94.K752.J86 - AK4.KQT3.AJ8.K97 -", seed=1)
+    same = {1: "Q32.A94.K752.J86", 3: "AK4.KQT3.AJ8.K97"}
+    assert frame.equals(sim.simulate("hearts", 50, given=same, seed=1))
+    assert frame["score_0"].nunique() > 1

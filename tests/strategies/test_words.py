@@ -101,7 +101,7 @@ def test_no_hidden_card_is_in_the_view_at_all():
     table, _ = table_after("hearts", shuffled(4), 6)
     deal = moment_of(view_at(table)).deal
     assert sum(map(bool, deal.hands)) == sum(map(bool, deal.passed)) == 1
-    assert (deal.queen_holder, deal.queen_dealt, deal.constants[:2]) == (0, 0, [0, 0])
+    assert (deal.queen_taker, any(deal.dealt), deal.constants[:2]) == (0, False, [0, 0])
 
 
 def everything(view, weight=Param(0.37, 0, 1), big=Param(3000, 0, 99999)):

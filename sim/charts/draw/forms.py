@@ -89,6 +89,13 @@ def _number_keys(pen: Pen, panel: Panel) -> None:
     pen.ax.xaxis.set_major_formatter(_tick)
 
 
+def _hollow(pen: Pen, rows: pd.DataFrame, x: pd.Series, y: pd.Series, look: Look) -> None:
+    """Mark the rows that are `thin`."""
+    if "thin" in rows and (thin := rows["thin"]).any():
+        style: Look = {"linestyle": "", "markersize": 6, "markerfacecolor": "white"}
+        pen.ax.plot(x[thin], y[thin], **look, **style, markeredgewidth=1.1)
+
+
 def lines(pen: Pen, panel: Panel) -> None:
     """A line for each series over numbers or ordered names, in a band, with whiskers."""
     limits, keys = _frame(pen, panel), panel.rows[panel.key]
@@ -100,6 +107,7 @@ def lines(pen: Pen, panel: Panel) -> None:
         if len(rows) <= 30:
             pen.ax.vlines(at, low, high, color=look["color"], linewidth=1)
         pen.ax.plot(at, rows["estimate"], **look, markevery=1 + len(rows) // 50)
+        _hollow(pen, rows, at, rows["estimate"], look)
         if "exact" in rows:
             pen.ax.plot(at, rows["exact"], "_", color=INK, markersize=13, markeredgewidth=0.9)
     if names is None:
@@ -216,6 +224,7 @@ def dots(pen: Pen, panel: Panel) -> None:
         pen.ax.hlines(rows["line"], *limits, color="#eeeeee", linewidth=0.7, zorder=0)
         pen.ax.hlines(rows["line"], *_ends(rows, limits), color=look["color"], linewidth=1.6)
         pen.ax.plot(rows["estimate"], rows["line"], **look, linestyle="", markersize=5.5)
+        _hollow(pen, rows, rows["estimate"], rows["line"], look)
 
 
 def bars(pen: Pen, panel: Panel) -> None:

@@ -1,8 +1,8 @@
 """The history of a deal: the hands dealt, and each card as 64 × seat + card."""
 
-from sim.compiler.graph import Value, count_bits, larger
-from sim.engine.cards import Cards, by_suit, card_numbered, from_mask, ranks, where
-from sim.engine.tricks.state import Deal, round_the_table, turned
+from sim.compiler.graph import Value
+from sim.engine.cards import Cards, by_suit, card_numbered, from_mask, number_of
+from sim.engine.tricks.state import TRICK_ROWS, Deal, round_the_table, turned
 from sim.games.cards import mask_of
 
 
@@ -17,10 +17,24 @@ def note_holdings(deal: Deal, anew: bool) -> None:
     deal.held = hands if anew else [a | b for a, b in zip(hands, deal.held, strict=True)]
 
 
+def note_hands(deal: Deal) -> None:
+    deal.held = deal.hands
+
+
+def note_trick(deal: Deal) -> None:
+    """Keep the trick that has just been gathered."""
+    for later, value in enumerate((deal.leader, *by_suit(deal.trick))):
+        deal.write_at_step(Deal.past, value, later)
+
+
+def finished_trick(deal: Deal, at: int) -> tuple[Value, Cards]:
+    """The winner and the cards of a trick that was noted."""
+    row = Deal.past.row + TRICK_ROWS * at
+    return deal.read(row, 0, deal.shape.seats - 1), Deal.trick.read(deal, row + 1)
+
+
 def _noted(deal: Deal, position: int, card: Cards) -> Value:
-    suit = sum(where(held != 0, 16 * suit, 0) for suit, held in enumerate(by_suit(card)))
-    seat = round_the_table(deal.leader + position, deal.shape.seats)
-    return 64 * seat + (suit + count_bits(larger(ranks(card) - 1, 0)) & 63)
+    return 64 * round_the_table(deal.leader + position, deal.shape.seats) + number_of(card)
 
 
 def note_play(deal: Deal, position: int) -> None:

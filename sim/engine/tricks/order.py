@@ -1,12 +1,13 @@
 """The order of play, as the steps that both the kernels and the interpreter follow."""
 
 import enum
-from collections.abc import Iterable
+import itertools
+from collections.abc import Callable, Iterable
 
 from sim.engine.schedule import REPEAT, REPORT, Ask, Step, Steps
 from sim.engine.tricks import choices, dealing, history, passing, play, scoring
 from sim.engine.tricks.scoring import Game
-from sim.engine.tricks.state import FIRST_PASS, PASSING, Deal, pass_step
+from sim.engine.tricks.state import FIRST_PASS, PASSING, TRICK_ROWS, Deal, pass_step
 
 
 class Needs(enum.Flag):
@@ -27,6 +28,33 @@ def whole_deal(game: Game, needs: Needs, *, shuffled: bool = True) -> Steps:
     yield from open_deal(game, needs)
     yield from open_play(game, needs)
     yield from play_on(game, needs)
+
+
+def _note(deal: Deal, note: Callable[[Deal], None], rows: frozenset[int]) -> None:
+    note(deal)
+    deal.keep(rows)
+
+
+def noting(steps: Steps, game: Game, read: frozenset[int]) -> Steps:
+    """A whole deal's steps, which also keep those rows of its history that measures read."""
+
+    def note(function: Callable[[Deal], None], rows: Iterable[int], at: int = 0) -> Steps:
+        if wanted := frozenset(rows):
+            yield Step(_note, (function, wanted), at)
+
+    first, tricks = Deal.past.row, itertools.count(0, TRICK_ROWS)
+    of_a_trick = {first + (row - first) % TRICK_ROWS for row in read if row in Deal.past.rows}
+    for step in steps:
+        function, fixed = step[:2] if isinstance(step, Step) else (None, ())
+        if function is play.open_play:
+            yield from note(history.note_hands, read.intersection(Deal.held.rows))
+        yield step
+        if function is passing.open_deal:
+            yield from note(history.note_deal, read.intersection(Deal.dealt.rows))
+        if function is play.play_last_trick or (
+            function is _play_card and fixed[1] == game.seats - 1
+        ):
+            yield from note(history.note_trick, of_a_trick, next(tricks))
 
 
 def deal_of_a_match(game: Game, needs: Needs) -> Steps:

@@ -2,7 +2,7 @@
 
 from sim.compiler.graph import larger, pick
 from sim.engine.cards import NO_CARDS, count, none, some, where
-from sim.engine.tricks.play import hand_lead_to, queen_holder
+from sim.engine.tricks.play import hand_lead_to
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import Deal
 from sim.games.options import PASSES
@@ -13,8 +13,7 @@ def open_deal(deal: Deal, game: Game) -> None:
     rules = game.rules
     deal.passing = pick(deal.cycle, [PASSES.index(each) for each in rules.passing])
     deal.pass_offset = pick(deal.cycle, [rules.pass_offset(each) for each in rules.passing])
-    deal.queen_dealt, deal.dealt_spades = queen_holder(deal.hands)
-    deal.leader, deal.voids, deal.queen_trick, deal.fault = 0, 0, 1, False
+    deal.leader, deal.voids, deal.fault = 0, 0, False
     deal.played, deal.taken, deal.tricks = NO_CARDS, [NO_CARDS] * game.seats, [0] * game.seats
 
 

@@ -1,16 +1,14 @@
 """The rules of play: which cards are legal, who wins a trick, and how a deal moves on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from sim.compiler.graph import Value, assume, larger
 from sim.engine.cards import (
     HEARTS,
     NO_CARDS,
     QS,
-    SPADES,
     Cards,
     by_suit,
-    count,
     is_one,
     none,
     ranks,
@@ -73,17 +71,8 @@ def hand_lead_to(deal: Deal, position: Value) -> None:
     deal.leader = round_the_table(deal.leader + position, seats)
 
 
-def queen_holder(hands: Sequence[Cards]) -> tuple[Value, Value]:
-    """The seat that holds Q♠, and how many spades it has."""
-    spades = NO_CARDS
-    for hand in hands:
-        spades |= where(some(hand & QS), hand & SPADES, NO_CARDS)
-    return seat_with(QS, hands), count(spades)
-
-
 def open_play(deal: Deal, game: Game) -> None:
     """After any pass: find the first leader."""
-    deal.queen_holder, deal.holder_spades = queen_holder(deal.hands)
     if game.rules.opening == "two-of-clubs":
         deal.opener = seat_with(game.opening_card, deal.hands)
     else:
@@ -131,7 +120,6 @@ def _gather_trick(deal: Deal, game: Game) -> None:
     ]
     deal.tricks = [had + it for it, had in zip(takes, deal.tricks, strict=True)]
     deal.played |= deal.trick
-    deal.queen_trick += none(deal.played & QS)
 
 
 def play_card(

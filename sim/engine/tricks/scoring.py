@@ -10,6 +10,7 @@ from sim.engine.cards import NO_CARDS, QS, SUITS, Cards, by_suit, count, from_ma
 from sim.engine.tricks.state import NOBODY, Deal
 from sim.games.cards import NUMBERS, SUIT_NAMES, mask_of
 from sim.games.rules import TrickRules
+from sim.stats.estimates import Bounds
 
 
 def _set_of(names: Iterable[str]) -> Cards:
@@ -100,6 +101,28 @@ def score_deal(deal: Deal, game: Game) -> None:
             score += where(shot[seat], -rules.stake, where(moon, stake, 0))
         scores.append(score + where((deal.tricks[seat] == 0) & ~moon, rules.no_trick_bonus, 0))
     deal.scores = scores
+
+
+def _most_score(rules: TrickRules, weights: tuple[int, ...]) -> int:
+    """A card or a trick goes to one seat only, so the scores cannot all be extreme at once."""
+
+    def best(points: int) -> int:
+        return max(points * weight for weight in weights)
+
+    others, endings = sum(rules.points_in_pack.values()) - rules.stake, [best(rules.stake)]
+    for stake in {rules.moon_stake(), rules.moon_stake(sun=True)}:
+        if rules.moon in ("flip", "choose"):
+            endings.append(best(-stake))
+        if rules.moon in ("others", "choose"):
+            endings.append(best(-stake) + stake * sum(weights))
+    bonus = sum(max(rules.no_trick_bonus * weight, 0) for weight in weights)
+    return max(endings) + best(others) + best(rules.shape.hand * rules.trick_points) + bonus
+
+
+def score_bounds(rules: TrickRules, weights: tuple[int, ...] = (1,)) -> Bounds:
+    """Of one seat's score, or of a weighted sum of the seats' scores."""
+    seats = weights + (0,) * (rules.players - len(weights))
+    return Bounds(-_most_score(rules, tuple(-w for w in seats)), _most_score(rules, seats))
 
 
 class _Standing(NamedTuple):

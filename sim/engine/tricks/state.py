@@ -21,8 +21,8 @@ from sim.compiler.record import (
     Wide,
 )
 from sim.engine.cards import CardsField, where
-from sim.engine.streams import EVERY_SEAT, Stream
-from sim.games.cards import LONGEST_HAND, MOST_SEATS, SUIT_SIZE, USUAL, Shape
+from sim.engine.streams import ANSWER_ROWS, EVERY_SEAT, Stream
+from sim.games.cards import LONGEST_HAND, MOST_SEATS, USUAL, WHOLE_SUIT, Shape
 from sim.games.options import MOST_POINTS
 from sim.games.rules import MOST_START, MOST_TOTAL
 
@@ -31,6 +31,7 @@ FIRST_PASS = 52
 STEPS = FIRST_PASS + MOST_SEATS * 4
 PASSING = MOST_SEATS  # The phase after every position in a trick.
 NOBODY = -1
+TRICK_ROWS = 5
 Held = TypeVar("Held")
 _FARTHEST = MOST_TOTAL + MOST_START
 _LAST = MOST_SEATS - 1
@@ -127,12 +128,7 @@ class Deal(Stream):
     scores = Each(Whole(-MOST_POINTS, MOST_POINTS))
     shooter = Whole(NOBODY, _LAST)
     opener = Whole(0, _LAST)
-    queen_dealt = Whole(0, _LAST)
-    dealt_spades = Whole(1, SUIT_SIZE)
-    queen_holder = Whole(0, _LAST)
-    holder_spades = Whole(1, SUIT_SIZE)
     queen_taker = Whole(0, _LAST)
-    queen_trick = Whole(1, LONGEST_HAND + 1, Seen.ALL)
 
     # When a history is followed in another world: how often the players would have differed.
     slips = Whole(0, FIRST_PASS)
@@ -153,6 +149,10 @@ class Deal(Stream):
     dealt = Each(CardsField(), lasts=Lasts.SETTLED)
     held = Each(CardsField(), lasts=Lasts.SETTLED)  # After the pass.
     plays = Several(FIRST_PASS, Whole(0, 64 * MOST_SEATS - 1), Seen.UP_TO_NOW, Lasts.SETTLED)
+
+    # Only measures use the rows from here on. A finished trick is its winner and its four suits.
+    past = Several(TRICK_ROWS * LONGEST_HAND, Whole(0, WHOLE_SUIT), lasts=Lasts.SETTLED)
+    answers = Several(ANSWER_ROWS, Whole(*FULL_ROW), lasts=Lasts.SETTLED)
 
     def at(self, shape: Shape) -> Self:
         """Seat the deal at this table."""

@@ -8,7 +8,7 @@ from sim.common.errors import SimError
 from sim.common.files import decoded
 from sim.games.cards import USUAL, Shape, names_in
 from sim.games.deal_files import lin, listing, pbn, spreadsheet
-from sim.games.deal_files.deal import FOUR_ONLY, BadLine, Found, read_deal
+from sim.games.deal_files.deal import COMPASS, FOUR_ONLY, BadLine, Found, read_deal
 from sim.games.notation import LONGEST_TEXT
 
 LARGEST_FILE = 50_000_000
@@ -83,10 +83,21 @@ def read_deal_file(path: Path, shape: Shape = USUAL) -> list[list[int]]:
 
 
 def pasted_deal(given: object, shape: Shape) -> object:
-    """The four hands of a text such as "N:AQ2.KT9.8765.432 ...", or anything else as it is."""
-    if not isinstance(given, str):
+    """The four hands of a text such as "N:AQ2.KT9.8765.432 ...", or anything else as it is.
+
+    If several hands are dashes, they are left open.
+    """
+    text = given[0] if isinstance(given, list) and len(given) == 1 else given
+    if not isinstance(text, str):
         return given
-    text = tag["value"] if (tag := pbn.TAG.fullmatch(given.strip())) else given
+    text = tag["value"] if (tag := pbn.TAG.fullmatch(text.strip())) else text
+    start = re.fullmatch(r"\s*([NESW])\s*:(.*)", text[:LONGEST_TEXT], re.IGNORECASE | re.DOTALL)
+    hands = [None if word in "-–—" else word for word in start[2].split()] if start else []
+    if start and len(hands) == len(COMPASS) and hands.count(None) > 1:
+        if shape.seats != len(COMPASS):
+            raise SimError(FOUR_ONLY)
+        first = COMPASS.index(start[1].upper())
+        return hands[-first:] + hands[:-first]
     if not re.match(r"\s*[NESW]\s*:[^.]*(\.[^.]*){9}", text[:LONGEST_TEXT], re.IGNORECASE):
         return given
     return [names_in(hand) for hand in read_deal(" ".join(text.strip().splitlines()), shape)]

@@ -76,7 +76,7 @@ class Position:
             received[self.seat] = passed[self.seat - view.pass_to] = view.received
         deal.passed, deal.received = passed, received
         deal.held = played_by_seat(deal, 0 if view.passing else self.deal.step)
-        self._rows = np.array(deal.cells).astype(np.int16)
+        self._rows = np.array(deal.cells[: Deal.past.row]).astype(np.int16)
 
     def choices(self) -> list[int]:
         """Each legal card, or each way to complete the pass, as a mask."""

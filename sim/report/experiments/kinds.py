@@ -9,6 +9,7 @@ from typing import Any
 from sim.charts import choices, find_queen, passing, queen, rivals, scoring
 from sim.charts.card_values import card_values
 from sim.charts.chart import Chart
+from sim.charts.estimates import estimates
 from sim.charts.sources import MOST_SERIES
 from sim.common.errors import SimError, shown
 from sim.common.inputs import read_count
@@ -19,7 +20,7 @@ from sim.games.rules import Rules, TrickRules
 from sim.players.about import identity_of
 from sim.players.pass_variants import queen_variants, random_passer
 from sim.report.experiments.request import Request
-from sim.runs.job import make_job
+from sim.runs.job import Job, make_job
 from sim.runs.memory import check_fits
 from sim.runs.plays import plays
 from sim.runs.runners import chunks_of
@@ -27,6 +28,7 @@ from sim.runs.simulate import matches, simulate, summarize
 from sim.strategies.strategy import Strategy
 from sim.studies.exact import solver
 from sim.studies.luck import FEWEST_DEALS, luck
+from sim.studies.measure import measure, with_question
 from sim.studies.paired.grid import read_grid
 from sim.studies.paired.rule_variants import variants
 from sim.studies.sweep import sweep
@@ -158,6 +160,26 @@ def _sweep(request: Request) -> Chart:
     return choices.sweep(request.call(sweep, rules, request.vary, *players, **size))
 
 
+def _as_it_is(value: Any) -> Any:
+    return value
+
+
+def _answerable(request: Request) -> None:
+    if request.measure is None:
+        raise SimError('This chart needs a measure, as in measure = "QS in captured".')
+    for rules, seats in request.cases():
+        job = Job(rules, seats or (), request.seed)
+        with_question(job, request.measure, request.per, request.where, request.by)
+
+
+def _measure(request: Request) -> Chart:
+    asked = {"per": request.per, "where": request.where, "by": request.by, "deals": request.deals}
+    return estimates(
+        request.call(measure, rules, request.measure, seats=seats, **asked)
+        for rules, seats in request.cases()
+    )
+
+
 def _seat_0(request: Request, change: Callable[[Strategy], Strategy]) -> Iterator[Any]:
     for rules, table in request.cases():
         assert table
@@ -242,7 +264,9 @@ KINDS = {
     "convergence": _of_pile(_from(simulate, find_queen.convergence), checks=[_fits, _solvable]),
     "queen-capture": _of_queen(
         _TRICKS,
-        lambda request: queen.queen_capture(request.each(summarize), request.by),
+        lambda request: queen.queen_capture(
+            request.each(summarize), request.by or queen.USUAL_SPLITS
+        ),
         options=_TABLES | {"by": queen.read_splits},
         checks=[_not_random_alone],
     ),
@@ -264,6 +288,14 @@ KINDS = {
     ),
     "card-values": _of_scores(_TRICKS, _card_values, checks=[_all_fit], players=1, thrift=10),
     "passing-value": _of_scores(_PASSING, _passing_value, checks=[_fits], thrift=5, **_PAIRED),
+    "measure": Kind(
+        "Questions",
+        _ANY,
+        _measure,
+        _TABLES | dict.fromkeys(["measure", "per", "where", "by"], _as_it_is),
+        [_answerable],
+        needs_choice=True,
+    ),
     "ranking": _of_players(_TRICKS, lambda r: rivals.ranking(_tournaments(r)), checks=[_rivals]),
     "matchups": _of_players(_TRICKS, lambda r: rivals.matchups(_tournaments(r)), checks=[_rivals]),
     "sweep": _of_players(

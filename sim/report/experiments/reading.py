@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 import os
 import re
 import unicodedata
@@ -14,7 +15,6 @@ from sim.charts.sources import MOST_SERIES
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.inputs import read_count, read_seed, read_threads, whole_number
 from sim.games.cards import MOST_SEATS
-from sim.games.pile import MOST_DECKS
 from sim.games.presets import FIND_QUEEN, GAMES, game_name, option_name, read_rules
 from sim.games.rules import Rules
 from sim.players.built_ins import DEFAULT
@@ -106,6 +106,14 @@ def file_name(text: str, taken: Iterable[str]) -> str:
     return next(name for name in names if name not in set(taken))
 
 
+def _fault_of(game: str, rules: Mapping[str, Any]) -> str | None:
+    try:
+        read_rules(game, rules)
+    except SimError as error:
+        return str(error)
+    return None
+
+
 class _Section:
     """The top of the file or one chart: its values by their keys' own spelling."""
 
@@ -162,7 +170,6 @@ class _Reader:
                     raise SimError(f"The rules of {game} are given twice.")
                 self.rules[game] = self._overrides(top, game, options, typed)
                 self.ruled[game] = typed
-                read_rules(game, self.rules[game])
 
     @staticmethod
     def _check_version(value: Any) -> None:
@@ -171,18 +178,19 @@ class _Reader:
                 f"This queensim reads experiments of version {FORMAT}, not {version}. Upgrade it."
             )
 
-    @staticmethod
-    def _overrides(part: _Section, game: str, options: Any, *keys: str) -> dict[str, Any]:
-        found = {}
+    def _overrides(self, part: _Section, game: str, options: Any, *keys: str) -> dict[str, Any]:
+        """Rules may need each other, so a line is blamed only for a fault of the whole set."""
+        found, typed = {}, {}
         for key, value in _table(options, '{ passing = "none" }').items():
             with part.at("rules", *keys, key):
                 head, dot, rest = key.partition(".")
                 if (name := option_name(game, head) + dot + rest) in found:
                     raise SimError(f"The rule {name} is given twice.")
-                found[name] = value
-                # Alone, a large table would lack the decks that another line gives it.
-                decks = {"decks": MOST_DECKS} if game == FIND_QUEEN else {}
-                read_rules(game, decks | {name: value})
+                found[name], typed[name] = value, key
+        if fault := _fault_of(game, self.rules.get(game, {}) | found):
+            alone = (typed[n] for n, value in found.items() if _fault_of(game, {n: value}) == fault)
+            with part.at("rules", *keys, *itertools.islice(alone, 1)):
+                raise SimError(fault)
         return found
 
     def _find(self, file: Path) -> Path:

@@ -9,6 +9,7 @@ from sim.games.in_words import changed_options
 from sim.games.pile import FindQueenRules, decks_for
 from sim.games.presets import read_rules
 from sim.games.rules import Rules, TrickRules
+from sim.measuring.question import Named
 from sim.players.loading import read_seats
 from sim.strategies.backends.select import speeds_of
 from sim.strategies.strategy import Strategy, code_of
@@ -29,7 +30,10 @@ class Request:
     field: Sequence[Strategy] | None = None
     players: Sequence[int] = ()
     revivals: Sequence[str] = ()
-    by: Sequence[str] = ("spades", "passing")
+    by: Named | None = None
+    measure: Named | None = None
+    per: str = "deal"
+    where: str | None = None
     vary: Mapping[str, Any] | None = None
     unit: str = "deals"  # What a sweep's `deals` counts.
 

@@ -4,6 +4,7 @@ import functools
 
 from sim.games.pile import FindQueenRules
 from sim.games.rules import Rules, TrickRules
+from sim.measuring.question import Question
 from sim.runs.kinds.deals import Deals, Plays
 from sim.runs.kinds.find_queen import FindQueen
 from sim.runs.kinds.kind import Kind
@@ -13,7 +14,11 @@ _OF_DEALS = {"deals": Deals, "plays": Plays}
 
 
 @functools.lru_cache(maxsize=256)
-def kind_of(rules: Rules, unit: str = "deals", totals: Totals = None) -> Kind:
+def kind_of(
+    rules: Rules, unit: str = "deals", totals: Totals = None, question: Question | None = None
+) -> Kind:
+    if question is not None:
+        return kind_of(rules, unit, totals).asking(question)
     if isinstance(rules, FindQueenRules):
         return FindQueen(rules)
     assert isinstance(rules, TrickRules)

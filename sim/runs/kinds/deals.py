@@ -2,58 +2,63 @@
 
 import functools
 import operator
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from sim.compiler.graph import Value, assume
 from sim.compiler.record import Array
+from sim.engine.cards import NO_CARDS, QS, SPADES, Cards, count, none, some, where
 from sim.engine.schedule import Steps
 from sim.engine.tricks.order import Needs, whole_deal
-from sim.engine.tricks.scoring import game_of
+from sim.engine.tricks.scoring import game_of, score_bounds, seat_with
 from sim.engine.tricks.state import NOBODY, Deal
+from sim.games.cards import SUIT_SIZE
 from sim.games.options import PASSES
 from sim.games.rules import TrickRules
+from sim.measuring.question import Expression, Question
+from sim.measuring.records import DealRecord
+from sim.measuring.sheet import Sheet
 from sim.runs.kinds.kind import Kind
-from sim.runs.measures import Listed, Measure, Weights, shared_out
+from sim.runs.measures import Listed, Measure, shared_out
 from sim.runs.outputs import Column, Labelled, SeatOrNobody
 from sim.stats.estimates import RATE, Bounds
 
 
-def _columns(seats: int) -> list[Column]:
-    last = seats - 1
+def _her_spades(hands: Sequence[Cards]) -> Value:
+    spades = (where(some(hand & QS), hand & SPADES, NO_CARDS) for hand in hands)
+    return assume(count(functools.reduce(operator.or_, spades)), 1, SUIT_SIZE)
+
+
+# The columns that the rules do not need are measures of a deal, as a user's are.
+_FACTS: dict[str, Callable[[DealRecord], Value]] = {
+    "queen_dealt": lambda deal: seat_with(QS, [seat.dealt for seat in deal.seats]),
+    "queen_holder": lambda deal: seat_with(QS, [seat.hand for seat in deal.seats]),
+    "dealt_spades": lambda deal: _her_spades([seat.dealt for seat in deal.seats]),
+    "holder_spades": lambda deal: _her_spades([seat.hand for seat in deal.seats]),
+    "queen_trick": lambda deal: sum(none(trick.earlier & QS) for trick in deal.tricks),
+}
+_OWN = Question("deal", tuple(Expression(name, fact) for name, fact in _FACTS.items()))
+
+
+def _columns(seats: int, facts: Sheet) -> list[Column]:
+    found = {
+        each.name: Column(each.name, field.one.at(field.row))
+        for each, field in facts.fields.items()
+    }
     return [
         Labelled("passing", Deal.passing, labels=PASSES),
         Column("score", Deal.scores, seats),
         Column("tricks", Deal.tricks, seats),
-        Column("queen_dealt", Deal.queen_dealt, most=last),
-        Column("queen_holder", Deal.queen_holder, most=last),
-        Column("queen_taker", Deal.queen_taker, most=last),
-        Column("holder_spades", Deal.holder_spades),
-        SeatOrNobody("shooter", Deal.shooter, most=last),
-        Column("dealt_spades", Deal.dealt_spades),
-        Column("queen_trick", Deal.queen_trick),
-        Column("opener", Deal.opener, most=last),
+        found["queen_dealt"],
+        found["queen_holder"],
+        Column("queen_taker", Deal.queen_taker, most=seats - 1),
+        found["holder_spades"],
+        SeatOrNobody("shooter", Deal.shooter, most=seats - 1),
+        found["dealt_spades"],
+        found["queen_trick"],
+        Column("opener", Deal.opener, most=seats - 1),
     ]
-
-
-def _most_score(rules: TrickRules, weights: Weights) -> int:
-    """A card or a trick goes to one seat only, so the scores cannot all be extreme at once."""
-
-    def best(points: int) -> int:
-        return max(points * weight for weight in weights)
-
-    others, endings = sum(rules.points_in_pack.values()) - rules.stake, [best(rules.stake)]
-    for stake in {rules.moon_stake(), rules.moon_stake(sun=True)}:
-        if rules.moon in ("flip", "choose"):
-            endings.append(best(-stake))
-        if rules.moon in ("others", "choose"):
-            endings.append(best(-stake) + stake * sum(weights))
-    bonus = sum(max(rules.no_trick_bonus * weight, 0) for weight in weights)
-    return max(endings) + best(others) + best(rules.shape.hand * rules.trick_points) + bonus
-
-
-def score_bounds(rules: TrickRules, weights: Weights = (1,)) -> Bounds:
-    seats = weights + (0,) * (rules.players - len(weights))
-    return Bounds(-_most_score(rules, tuple(-w for w in seats)), _most_score(rules, seats))
 
 
 def _spread(*scores: Array) -> Array:
@@ -66,7 +71,9 @@ class Deals(Kind):
 
     def __init__(self, rules: TrickRules) -> None:
         self.game, self.cycle, self.sign = game_of(rules), len(rules.passing), rules.sign
-        self.seats, self.columns, hand = rules.players, _columns(rules.players), rules.shape.hand
+        self.rules, self.seats, hand = rules, rules.players, rules.shape.hand
+        self.sheets = [Sheet(_OWN, rules)]
+        self.columns = _columns(self.seats, self.sheets[0])
         scores = " ".join(f"score_{seat}" for seat in range(self.seats))
         self.measures = measures = {
             "score": Measure("score", functools.partial(score_bounds, rules), by_seat=True),

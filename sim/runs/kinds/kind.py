@@ -1,18 +1,29 @@
 """What a kind of run declares, once: its columns, its measures, its steps and its driver."""
 
+import copy
 import functools
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import ClassVar, Self
 
-from sim.compiler.record import Array
+from sim.common.errors import SimError, fold
+from sim.compiler.record import Array, Field
 from sim.engine import drivers
 from sim.engine.cancel import stop_flag
 from sim.engine.schedule import Schedule, Steps
-from sim.engine.tricks.order import Needs
+from sim.engine.tricks.order import Needs, noting
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import LineUp, TrickSchedule, needs_of
+from sim.games.rules import Rules
+from sim.measuring.question import Question
+from sim.measuring.sheet import Answer, Sheet
 from sim.runs.measures import Listed, Measure
-from sim.runs.outputs import Column, Layout, Outputs
+from sim.runs.outputs import Answers, Column, Layout, Outputs, Unshown
+
+STATUS = "_status"
+
+
+def _column(answer: Answer, field: Field, entries: int) -> Answers:
+    return Answers(answer.name, field, entries, type=answer.type, divisor=answer.divisor)
 
 
 class Kind:
@@ -22,16 +33,19 @@ class Kind:
     one: ClassVar[str] = "deal"
     place: ClassVar[str] = "deal {number}"  # Where a fault was.
     cost: ClassVar[int] = 1  # Of a row, roughly, in deals.
-    row_bytes: ClassVar[int] = 40  # In a frame.
+    row_bytes: int = 40  # In a frame.
     seats: int
     cycle = 1  # After how many rows the passes repeat.
 
+    rules: Rules
     game: Game  # Of a trick game.
+    sheets: Sequence[Sheet] = ()  # Of the measures that it traces; a user's comes last.
+    added: Sequence[Answer] = ()  # A user's measures of each seat.
     columns: Sequence[Column]
     measures: Mapping[str, Measure]
     summary: Sequence[Listed]
-    swept: ClassVar[Sequence[str]]  # The measures that a sweep of rules lists.
-    compared: ClassVar[Sequence[str]] = ()  # Those that a comparison lists; it judges by the first.
+    swept: Sequence[str]  # The measures that a sweep of rules lists.
+    compared: Sequence[str] = ()  # Those that a comparison lists; it judges by the first.
     sign = 1  # Times that measure, more is better.
 
     @functools.cached_property
@@ -41,12 +55,61 @@ class Kind:
     def _listed(self, *names: str) -> list[Listed]:
         return [Listed(name, self.measures[name]) for name in names]
 
+    def _with(self, columns: Sequence[Column]) -> Self:
+        kind = copy.copy(self)
+        vars(kind).pop("layout", None)
+        kind.columns = columns
+        return kind
+
+    def _check_free(self, name: str) -> None:
+        own = [*self.measures, *(c.name for c in self.columns), *(s.name for s in self.summary)]
+        if fold(name) in map(fold, own):
+            raise SimError(f"{name!r} is one of a run's own measures. Give yours another name.")
+
+    def showing(self, answers: Sequence[Answer], fields: Sequence[Field] = ()) -> Self:
+        """With these measures of each seat beside its own. Without `fields`, it only reads runs."""
+        places = zip(answers, fields or [each.field(self.seats) for each in answers], strict=True)
+        kind = self._with([*self.columns, *(_column(*each, self.seats) for each in places)])
+        names = [each.name for each in answers]
+        for name in names:
+            self._check_free(name)
+        kind.measures = {**self.measures} | {
+            each.name: Measure(each.name, each.bounds, by_seat=True, divisor=each.divisor)
+            for each in answers
+        }
+        kind.added, kind.summary = answers, [*self.summary, *kind._listed(*names)]
+        kind.swept, kind.compared = [*self.swept, *names], [*self.compared, *names]
+        kind.row_bytes += 16 * self.seats * len(answers)
+        return kind
+
+    def asking(self, question: Question) -> Self:
+        """With a user's measures: beside its own columns, or for `measure` in their place."""
+        own = () if question.grouped else self.sheets
+        sheet = Sheet(question, self.rules, sum(each.size for each in own))
+        answers, fields = list(sheet.answers.values()), list(sheet.fields.values())
+        if question.grouped:  # A key and a measure may have one name.
+            numbered = (each._replace(name=str(at)) for at, each in enumerate(answers))
+            kind = self._with(
+                [_column(*pair, sheet.entries) for pair in zip(numbered, fields, strict=True)]
+            )
+        else:
+            kind = self.showing(answers, fields)
+        kind.columns = [*kind.columns, *([Unshown(STATUS, sheet.status)] if sheet.status else [])]
+        kind.sheets = [*own, sheet]
+        return kind
+
+    @property
+    def reads(self) -> frozenset[int]:
+        """The rows that its measures read."""
+        return frozenset().union(*(each.reads for each in self.sheets))
+
     def steps(self, needs: Needs, *, shuffled: bool) -> Steps:
         raise NotImplementedError
 
     def schedule(self, keys: Sequence[int], players: LineUp, *, shuffled: bool) -> Schedule:
-        steps = self.steps(needs_of(players), shuffled=shuffled)
-        return TrickSchedule(keys, self.game.shape, players, steps)
+        steps = noting(self.steps(needs_of(players), shuffled=shuffled), self.game, self.reads)
+        answering = (each.step for each in self.sheets)
+        return TrickSchedule(keys, self.game.shape, players, [*steps, *answering])
 
     def drive(
         self, schedule: Schedule, rows: range, hands: Array, into: Outputs, place: int

@@ -12,11 +12,10 @@ from sim.engine import drivers
 from sim.engine.cancel import stop_flag
 from sim.engine.schedule import Schedule, Steps
 from sim.engine.tricks.order import Needs, deal_of_a_match
-from sim.engine.tricks.scoring import game_of
+from sim.engine.tricks.scoring import game_of, score_bounds
 from sim.engine.tricks.state import Deal
 from sim.games.notation import by_seat
 from sim.games.rules import MOST_START, TrickRules
-from sim.runs.kinds.deals import score_bounds
 from sim.runs.kinds.kind import Kind
 from sim.runs.measures import Measure, shared_out
 from sim.runs.outputs import Column, Lines, Outputs, Shown
@@ -96,7 +95,7 @@ class Matches(Kind):
 
     def __init__(self, rules: TrickRules, totals: Totals = None) -> None:
         self.game, score, longest = game_of(rules), score_bounds(rules), _longest(rules)
-        self.seats, self.totals = rules.players, _start(rules, totals)
+        self.rules, self.seats, self.totals = rules, rules.players, _start(rules, totals)
         self.columns = [  # In the order in which the driver fills them.
             Column("deals", Deal.round),
             Column("finished", Deal.finished),

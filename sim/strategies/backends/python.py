@@ -104,7 +104,8 @@ def interpreter(player: Strategy, values: Values, game: Game) -> ctypes.c_void_p
             ):
                 if stop_flag.get()[0]:
                     raise Stopped
-                deal = Deal(rows[vector, :, lane].tolist(), fixed[:KEY_WORDS]).at(game.shape)
+                deal = Deal(rows[vector, : Deal.past.row, lane].tolist(), fixed[:KEY_WORDS])
+                deal.at(game.shape)
                 deal.step = step
                 deal.card = ask(player, values, view_of(deal, game))
                 chosen = slice(Deal.card.row, Deal.card.rows.stop)

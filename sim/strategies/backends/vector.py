@@ -53,7 +53,7 @@ class _Joiner:
         self._copies: dict[object, Choice] = {}
 
     def code(self, code: Code) -> Code:
-        play, passes = self._copy(code.play), self._copy(code.passes)
+        play, passes = self.copy(code.play), self.copy(code.passes)
         return dataclasses.replace(code, play=play, passes=passes)
 
     def _instead(self, value: object) -> object:
@@ -62,7 +62,7 @@ class _Joiner:
             return Strategy(value.name, self.code(code_of(value)), settings_of(value))
         if not isinstance(value, FunctionType) or not is_users(value):
             return value
-        copy = self._copy(value)
+        copy = self.copy(value)
 
         def call(*arguments: object, **named: object) -> Value:
             return joined(copy, *arguments, **named)
@@ -75,7 +75,7 @@ class _Joiner:
         instead = self._instead(cell_value(cell))
         return cell if instead is cell_value(cell) else CellType(instead)
 
-    def _copy(self, function: Choice) -> Choice:
+    def copy(self, function: Choice) -> Choice:
         if function not in self._copies:
             assert isinstance(function, FunctionType)
             original = function.__globals__
@@ -86,6 +86,11 @@ class _Joiner:
             copy.__kwdefaults__, copy.__dict__ = function.__kwdefaults__, function.__dict__
             self._copies[function] = copy
         return self._copies[function]
+
+
+def with_joins(function: Choice) -> Choice:
+    """A user's function, with helpers that join their paths."""
+    return _Joiner().copy(function)
 
 
 def parameters(code: Code, deal: Deal) -> Mapping[str, Value]:

@@ -12,12 +12,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sim.common.errors import SimError
 from sim.common.progress import progress
 from sim.runs.dealers import copies_in
 from sim.runs.job import Job
 from sim.runs.measures import Weights
 from sim.runs.runners import Runner, chunks_of
-from sim.runs.tally import Adder
+from sim.runs.tally import MOST_IN_LINE, Adder
 from sim.stats.estimates import Bounds, Sample
 
 Key = str | tuple[Hashable, ...]  # A line's name.
@@ -99,6 +100,8 @@ class Plan:
         self._names = list(lines)
         self._counted = [self._names.index(name) for name in counted]
         self._scales = [(line.bounds, line.divisor) for line in lines.values()]
+        if any(MOST_IN_LINE <= max(-b.least, b.most) * d < math.inf for b, d in self._scales):
+            raise SimError("A measure is too large to add up over all these tables. Scale it down.")
         terms: dict[Job, list[tuple[int, str, Weights]]] = {}
         for at, line in enumerate(lines.values()):
             for (job, measure), weights in line.terms.items():

@@ -94,7 +94,7 @@ def lines_of(job: Job, everyone: Sequence[Job]) -> dict[str, Line]:
             lines[name] = measured(job, name)
             continue
         seats = {f"{name}_{seat}": measured(job, name, seat) for seat in range(min(sizes))}
-        if name == "score":
+        if name in ("score", *(each.name for each in kind.added)):
             lines[name] = average(measured(job, name, seat) for seat in range(kind.seats))
         lines |= seats
         if len(sizes) > 1:

@@ -42,11 +42,19 @@ def open_table(
     unit: str,
     purpose: str,
     totals: object = None,
+    measures: object = None,
 ) -> Job:
     """The job that every seating of a study is a copy of."""
     read_trick_rules(game, rules, purpose=purpose)
     return make_job(
-        game, seats="lowest", rules=rules, seed=seed, given=given, totals=totals, unit=unit
+        game,
+        seats="lowest",
+        rules=rules,
+        seed=seed,
+        given=given,
+        totals=totals,
+        measures=measures,
+        unit=unit,
     )
 
 

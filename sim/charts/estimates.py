@@ -1,0 +1,167 @@
+"""The chart of any table of `measure`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from sim.charts.chart import Chart, Panel, groups, records, span
+from sim.charts.draw import forms
+from sim.charts.sources import MOST_SERIES, Frames, Run, caption, check_apart, each, run_of
+from sim.charts.wording import MARKS, amount, apart, extremes, listed
+from sim.common.errors import SimError
+from sim.games.cards import NUMBERS, pretty
+from sim.games.in_words import option_text
+from sim.games.rules import TrickRules
+from sim.measuring.question import RESULTS
+
+THIN = 100  # A group that occurred in fewer deals is marked.
+_MOST_ROWS, _MOST_PANELS, _MOST_POINTS = 60, 24, 500
+
+
+def _keys(table: pd.DataFrame) -> list[str]:
+    return [key["name"] for key in table.attrs.get("by", ()) if key["name"] in table]
+
+
+def _word(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return (
+        pretty(value) if value in NUMBERS else f"{value:g}" if type(value) is float else str(value)
+    )
+
+
+def _group_words(table: pd.DataFrame, keys: Sequence[str]) -> list[str]:
+    values = zip(*(table[key].tolist() for key in keys), strict=True)
+    named = [", ".join(f"{k} {_word(v)}" for k, v in zip(keys, row, strict=True)) for row in values]
+    return named if keys else [""] * len(table)
+
+
+def _read(tables: Frames) -> tuple[list[Run], list[pd.DataFrame]]:
+    runs: list[Run] = []
+    frames: list[pd.DataFrame] = []
+    for table in each(tables):
+        run = run_of(table, "sim.measure", *RESULTS, played=False)
+        if "per" not in table.attrs:
+            raise SimError("This chart needs a table from sim.measure, with its attrs.")
+        if table.duplicated([*_keys(table), "measure"]).any():
+            raise SimError("The table has a group twice. Keep its keys' columns and their names.")
+        asked = [(_keys(t), t.attrs["per"], t.attrs["where"]) for t in (table, *frames[:1])]
+        if asked[0] != asked[-1]:
+            raise SimError("Tables in one chart need the same per, where and by.")
+        run.size = table.attrs["deals"]
+        check_apart(run, runs)
+        runs, frames = [*runs, run], [*frames, table]
+    return runs, frames
+
+
+def _game(run: Run) -> str:
+    if isinstance(run.rules, TrickRules):
+        return run.game
+    return f"Find Queen, {option_text(run.rules.players)} players, {run.rules.revival}"
+
+
+def _finding(game: str, name: str, rows: pd.DataFrame, percent: bool) -> str:
+    who = f" among {rows['players'].iloc[0]} players" if rows["players"].iloc[0] else ""
+    rows = rows[rows["players"] == rows["players"].iloc[0]]
+    solid = rows[~rows["thin"]] if (~rows["thin"]).any() else rows
+    least, most = extremes(solid)
+    opening = f"In {game}{who}, “{name}”"
+    if len(solid) == 1:
+        case = f" with {most.group}" if most.group else ""
+        return f"{opening} averages {amount(most, percent=percent)}{case}."
+    if not apart(least, most, len(solid)):
+        return f"{opening} does not clearly differ between the groups."
+    return (
+        f"{opening} runs from {amount(least, percent=percent)} with {least.group} to "
+        f"{amount(most, percent=percent)} with {most.group}."
+    )
+
+
+def _panel(title: str, rows: pd.DataFrame, key: str, label: str, percent: bool) -> Panel:
+    """A thin group's interval may run off the panel, so that it does not flatten the rest."""
+    solid = rows[~rows["thin"]] if (~rows["thin"]).any() else rows
+    limits = span(solid, *rows["estimate"].agg(["min", "max"]), *[0] * percent)
+    limits = (max(limits[0], -0.03), min(limits[1], 1.03)) if percent else limits
+    common: dict[str, Any] = {"series": "series", "percent": percent, "limits": limits}
+    if rows["at"].dtype.kind in "iuf" and rows["at"].nunique() > 2:
+        if rows["at"].nunique() <= 15 and rows["at"].dtype.kind != "f":
+            whole = range(rows["at"].min(), rows["at"].max() + 1)
+            common["ticks"] = whole if len(whole) <= 15 else None
+        rows = rows.sort_values("at", kind="stable")
+        return Panel(forms.lines, title, rows, "at", key, label, height=2.9, **common)
+    if len(rows) > _MOST_ROWS:
+        raise SimError(f"A panel has room for {_MOST_ROWS} named groups, not {len(rows):,}.")
+    rows = rows.assign(at=[_word(each) for each in rows["at"].tolist()])
+    height = forms.rows_height(rows, "at")
+    return Panel(forms.dots, title, rows, "at", key, label, height=height, **common)
+
+
+def _placed(table: pd.DataFrame, keys: list[str], run: Run) -> pd.DataFrame:
+    """The first key runs along the axis, the second is the colour, and any more are panels."""
+    return table[list(RESULTS)].assign(
+        at=table[keys[0]] if keys else run.players or "all",
+        colour=_group_words(table, keys[1:2]),
+        rest=_group_words(table, keys[2:]),
+        group=_group_words(table, keys),
+        game=_game(run),
+        players=run.players,
+        thin=table["deals"] < THIN,
+    )
+
+
+def _axis_first(tables: list[pd.DataFrame]) -> list[str]:
+    """The keys in the order given, unless that would need too many colours."""
+    keys = _keys(tables[0])
+    sizes = [len({value for table in tables for value in table[key]}) for key in keys]
+    if sizes and max(sizes) > _MOST_POINTS:
+        raise SimError(f"A chart has room for {_MOST_POINTS} values of a key. Take coarser ones.")
+    numbers = [tables[0][key].dtype.kind in "iuf" for key in keys]
+    if keys[1:] and sizes[0] <= MOST_SERIES and (sizes[1] > MOST_SERIES or numbers[1] > numbers[0]):
+        return [keys[1], keys[0], *keys[2:]]
+    return keys
+
+
+def estimates(tables: Frames) -> Chart:
+    runs, frames = _read(tables)
+    keys, attrs = _axis_first(frames), frames[0].attrs
+    rows = pd.concat([_placed(t, keys, run) for t, run in zip(frames, runs, strict=True)])
+    rows = rows.reset_index(drop=True)
+    rows["series"], parts = rows["colour"], ["game", "players", "measure", "rest"]
+    if rows["colour"].nunique() > MOST_SERIES:
+        rows["series"], parts = "", [*parts, "colour"]
+    elif len(keys) < 2 and rows["players"].nunique() <= MOST_SERIES:
+        rows["series"], parts = rows["players"] if keys else "", ["game", "measure"]
+    rates = {
+        each["name"] for t in frames for each in t.attrs["measures"] if each["type"] == "truth"
+    }
+    titled = [part for part in parts if rows[part].nunique() > 1]
+    if len(found := groups(rows, *parts)) > _MOST_PANELS:
+        raise SimError(f"A chart has room for {_MOST_PANELS} panels; this needs {len(found):,}.")
+    per, panels = attrs["per"], []
+    for _, part in found:
+        first, percent = records(part)[0], part["measure"].iloc[0] in rates
+        title = "; ".join(getattr(first, each) for each in titled)
+        label = f"Share of {per}s" if percent else f"Mean of a {per}"
+        panels.append(_panel(title, part, keys[0] if keys else "", label, percent))
+    names = listed(rows["measure"])
+    note = (
+        f"Each {per} where {attrs['where']} counts." if attrs["where"] else f"Every {per} counts."
+    )
+    note += f" A hollow mark rests on fewer than {THIN} deals." * bool(rows["thin"].any())
+    data = [
+        pd.concat([pd.DataFrame(run.labels, index=t.index), t], axis=1) if runs[1:] else t
+        for t, run in zip(frames, runs, strict=True)
+    ]
+    return Chart(
+        f"{names}, by {listed(_keys(frames[0]))}" if keys else names,
+        note,
+        [[panel] for panel in panels],
+        pd.concat(data, ignore_index=True),
+        caption(runs, MARKS),
+        [
+            _finding(game, name, part, name in rates)
+            for (game, name), part in groups(rows, "game", "measure")
+        ],
+        list(dict.fromkeys(rows["series"])),
+    )

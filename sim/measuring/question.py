@@ -1,0 +1,149 @@
+"""What a user asks to have measured, read and checked before any rules are applied to it."""
+
+import ast
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from sim.common.errors import SimError, fold, match_name, shown
+from sim.compiler.graph import Value
+from sim.games.rules import Rules, TrickRules
+from sim.measuring.records import (
+    DealRecord,
+    DrawerRecord,
+    PileRecord,
+    SeatRecord,
+    Subject,
+    TrickRecord,
+)
+from sim.measuring.text import checked
+from sim.strategies.backends.fingerprint import Reading
+from sim.strategies.backends.python import quote_line
+
+Asked: TypeAlias = str | Callable[..., Value]
+Named: TypeAlias = Asked | Mapping[str, Asked] | Iterable[Asked]
+Measures: TypeAlias = Mapping[str, Asked] | None
+MOST_NAMED = 60
+RESULTS = "measure", "estimate", "se", "low", "high", "n", "deals"
+_OF_TRICKS: dict[str, type[Subject]] = {
+    "deal": DealRecord,
+    "seat": SeatRecord,
+    "trick": TrickRecord,
+}
+_OF_PILES: dict[str, type[Subject]] = {"deal": PileRecord, "seat": DrawerRecord}
+RECORD_NAMES = {n for kind in (*_OF_TRICKS.values(), *_OF_PILES.values()) for n in kind.names()}
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    name: str
+    body: ast.expr | Callable[..., Value]
+    definition: str = ""  # What results record: the text in one spelling, or a hash of the code.
+    role: str = "measure"  # Or "where", or "by".
+
+    def error(self, problem: object) -> SimError:
+        return _error(self.role, self.name, problem)
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """One is made for each call, so nothing that is cached for it can go stale."""
+
+    per: str
+    measures: tuple[Expression, ...]
+    by: tuple[Expression, ...] = ()
+    where: Expression | None = None
+    grouped: bool = False  # For `measure`. Otherwise its answers are columns beside a run's own.
+
+
+def _error(role: str, name: str, problem: object) -> SimError:
+    what = {"measure": "The measure", "where": "The condition", "by": "The key"}[role]
+    text = str(problem)
+    return SimError(f"{what} {shown(name)} {text}{'' if text.endswith(('.', '?')) else '.'}")
+
+
+def _subjects(rules: Rules) -> dict[str, type[Subject]]:
+    return _OF_TRICKS if isinstance(rules, TrickRules) else _OF_PILES
+
+
+def _function(name: str, function: Callable[..., Value], role: str) -> Expression:
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        raise _error(role, name, "must take one argument: the record") from None
+    reading = Reading(function)
+    for each in reading.obstacles:
+        place = quote_line(each.file, each.line)
+        raise _error(role, name, f"{each.what} at {place}, which compiled code cannot do")
+    return Expression(name, function, f"source {reading.digest}", role)
+
+
+def _expression(name: str | None, asked: object, role: str, rules: Rules, per: str) -> Expression:
+    if inspect.isfunction(asked):
+        return _function(name or asked.__name__, asked, role)
+    if not isinstance(asked, str):
+        raise SimError(
+            f'{role} must be text such as "score > 0", or a function of one record, not '
+            f"{shown(asked)}."
+        )
+    subjects = _subjects(rules)
+    attributes = sorted({each for kind in subjects.values() for each in kind.names()})
+    try:
+        tree = checked(asked, subjects[per].names(), attributes)
+    except SimError as error:
+        unknown = re.match(r"Unknown name '(\w+)'", str(error))
+        homes = [each for each, kind in subjects.items() if unknown and unknown[1] in kind.names()]
+        hint = f" That is a name of per={homes[0]!r}, and this is per {per}." if homes else ""
+        raise _error(role, name or asked, f"cannot be read. {error}{hint}") from None
+    return Expression(name or asked, tree, ast.unparse(tree), role)
+
+
+def _several(given: object, role: str, rules: Rules, per: str) -> tuple[Expression, ...]:
+    pairs: list[tuple[str | None, object]]
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+        if odd := [name for name in given if not isinstance(name, str) or not name.strip()]:
+            raise SimError(f"The names in {role} must be text, not {shown(odd[0])}.")
+    else:
+        pairs = [(None, each) for each in (given if isinstance(given, list | tuple) else [given])]
+    if len(pairs) > MOST_NAMED:
+        raise SimError(f"{role} takes up to {MOST_NAMED} at once, not {len(pairs):,}.")
+    found = tuple(_expression(name, asked, role, rules, per) for name, asked in pairs)
+    names = [each.name for each in found]
+    for each in found:
+        if names.count(each.name) > 1 or (role == "by" and each.name in RESULTS):
+            raise each.error('has a name that is taken. Give it another, as in {"mine": ...}')
+    return found
+
+
+def read_question(
+    rules: Rules, measures: object, per: object, where: object, by: object
+) -> Question:
+    """The arguments of `measure`."""
+    unit = per.strip().lower().removesuffix("s") if isinstance(per, str) else per
+    unit = match_name(unit, _subjects(rules), f"value for per in {rules.game}")
+    if not (found := _several(measures, "measure", rules, unit)):
+        raise SimError('Give at least one measure, such as "score".')
+    keys = () if by is None else _several(by, "by", rules, unit)
+    among = None if where is None else _expression(None, where, "where", rules, unit)
+    return Question(unit, found, keys, among, grouped=True)
+
+
+def read_measures(rules: Rules, measures: object) -> Question | None:
+    """The argument `measures` of a run or a study."""
+    if measures is not None and not isinstance(measures, Mapping):
+        raise SimError(
+            f'measures must give each a name, as in {{"caught": "QS in captured"}}, not '
+            f"{shown(measures)}."
+        )
+    found = _several(measures or {}, "measure", rules, "seat")
+    for each in found:
+        twins = [other for other in found if fold(other.name) == fold(each.name)]
+        if twins[1:] or not re.fullmatch(r"[^\W_][\w ♣♦♥♠-]{0,59}", each.name):
+            raise each.error(
+                "names columns, so it needs a name of its own with up to 60 letters, digits, "
+                "spaces, hyphens and underscores"
+            )
+    return Question("seat", found) if found else None

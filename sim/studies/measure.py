@@ -1,0 +1,93 @@
+"""`measure`: the mean of anything that can be said of a deal, a seat or a trick."""
+
+import dataclasses
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from sim.common.inputs import Attrs, Count, Options
+from sim.common.text import counted
+from sim.games.cards import NAMES, SUIT_NAMES
+from sim.measuring.question import RESULTS, Asked, Named, read_question
+from sim.measuring.sheet import NO_CARD, Answer, Sheet
+from sim.runs import grouping
+from sim.runs.dealers import Given, copies_in
+from sim.runs.job import Job, make_job
+from sim.runs.playing import Scheduler, each_chunk, open_runner
+from sim.runs.simulate import Seats
+from sim.stats.estimates import ratio_of
+
+_LABELS = {"card": NAMES | {NO_CARD: "none"}, "suit": dict(enumerate(SUIT_NAMES))}
+
+
+def _key_column(key: Answer, values: Sequence[int]) -> np.ndarray | list[str]:
+    if key.type in _LABELS:
+        return [_LABELS[key.type][value] for value in values]
+    numbers = np.array(values, bool if key.type == "truth" else np.int64)
+    return numbers / float(key.divisor) if key.type == "fraction" else numbers
+
+
+def _table(sheet: Sheet, groups: grouping.Groups, attrs: Attrs) -> pd.DataFrame:
+    keys, rows = grouping.keys_of(sheet), []
+    measures = [sheet.answers[each] for each in sheet.question.measures]
+    for at, each in enumerate(measures):
+        for code in sorted(groups):
+            sums = grouping.clusters_of(groups[code], at)
+            found = ratio_of(sums, each.bounds, each.divisor, copies_in(attrs))
+            rows.append((each.name, *found, sums.records.n))
+    types = dict(zip(RESULTS[1:], [float] * 4 + [np.int64] * 2, strict=True))
+    table = pd.DataFrame(rows, columns=RESULTS).astype(types)
+    values = [grouping.values_in(code, keys) for code in sorted(groups)] * len(measures)
+    for at, key in enumerate(keys):
+        table.insert(at, key.name, _key_column(key, [each[at] for each in values]))
+    where = sheet.question.where
+    table.attrs = attrs | {"per": sheet.question.per, "where": where and where.name}
+    table.attrs["by"] = [each._asdict() for each in keys]
+    table.attrs["measures"] = [each._asdict() for each in measures]
+    return table
+
+
+def with_question(job: Job, measures: object, per: object, where: object, by: object) -> Job:
+    """The same job with this question, which is refused here if it cannot be answered."""
+    job = dataclasses.replace(job, question=read_question(job.rules, measures, per, where, by))
+    grouping.values_in(0, grouping.keys_of(job.kind.sheets[-1]))
+    return job
+
+
+def measure(
+    game: str,
+    measures: Named,
+    *,
+    per: str = "deal",
+    where: Asked | None = None,
+    by: Named | None = None,
+    deals: Count | None = None,
+    seats: Seats = None,
+    rules: Options = None,
+    seed: int | None = None,
+    given: Given = None,
+    threads: int | None = None,
+    scheduler: Scheduler = None,
+) -> pd.DataFrame:
+    """Estimate the mean of a measure over each "deal", "seat" or "trick", in constant memory.
+
+    A measure is one Python expression as text, such as "QS in captured", or a function of one
+    record. `measures` and `by` are each a measure, or a mapping from names to measures. Only the
+    records for which `where` holds count, and they are grouped by the values of `by`.
+
+    The frame has a row for each measure and group that occurred: the keys, `measure`, `estimate`,
+    its standard error `se`, the 95% interval `low` to `high`, the records counted `n`, and the
+    `deals` that had one. The other arguments are those of `simulate`.
+    """
+    job = make_job(game, seats=seats, rules=rules, seed=seed, given=given)
+    job = with_question(job, measures, per, where, by)
+    count, groups = job.count(deals), grouping.Groups()
+    with open_runner(threads, scheduler) as runner:
+        for more in each_chunk(runner, grouping.group_chunk, job, count):
+            grouping.merge(groups, more)
+    if not groups:
+        warnings.warn(f"where never held in {counted(count, 'deals')}.", stacklevel=2)
+    attrs = job.attrs() | job.repeats(count) | {"deals": count}
+    return _table(job.kind.sheets[-1], groups, attrs)
