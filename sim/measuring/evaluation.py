@@ -22,6 +22,7 @@ SET_AS_NUMBER = (
     "it uses a set of cards as a number. Write count(...) for how many cards it has, some(...) for "
     "whether it has any, or rank(...) for a card's rank"
 )
+TOO_MANY_LOOPS = "it has too many loops within loops"
 _YES, _NO = Truth(True), Truth(False)
 _EACH_CARD = tuple(ALL_CARDS)
 _OF_SETS = ast.BitAnd, ast.BitOr, ast.BitXor, ast.Sub, ast.Invert, ast.Eq, ast.NotEq
@@ -132,7 +133,7 @@ class Evaluator:
     def value(self, node: ast.expr, scope: Scope) -> Value:
         self._steps -= 1
         if self._steps < 0:
-            raise TypeError("it has too many loops within loops")
+            raise TypeError(TOO_MANY_LOOPS)
         of = functools.partial(self.value, scope=scope)
         match node:
             case ast.Constant(value=number):

@@ -19,7 +19,7 @@ from sim.engine.tricks.scoring import game_of
 from sim.engine.tricks.state import Deal
 from sim.games.pile import FindQueenRules
 from sim.games.rules import Rules, TrickRules
-from sim.measuring.evaluation import SET_AS_NUMBER, Evaluator, truth_of
+from sim.measuring.evaluation import SET_AS_NUMBER, TOO_MANY_LOOPS, Evaluator, truth_of
 from sim.measuring.question import Expression, Question
 from sim.measuring.records import DealRecord, PileRecord, Subject, Suit
 from sim.stats.estimates import Bounds
@@ -185,8 +185,9 @@ class Sheet:
         problem = f"it {error}" if isinstance(error, NotBranchFree) else str(error)
         if "Cards" in problem or "cannot be combined with a number" in problem:
             problem = SET_AS_NUMBER
-        if not isinstance(expression.body, ast.expr) and ("loops" in problem or "paths" in problem):
-            problem += f". {_LOOPS}"
+        if isinstance(error, NotBranchFree) and ("loops" in problem or "paths" in problem):
+            is_text = isinstance(expression.body, ast.expr)
+            problem = TOO_MANY_LOOPS if is_text else f"{problem}. {_LOOPS}"
         return f"cannot be used{_place_of(error, expression)}: {problem}"
 
     def _store(self, answer: Answer, values: list[Value]) -> Several[Value]:

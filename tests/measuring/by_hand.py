@@ -65,7 +65,8 @@ def records_of(deal, per):
 
 
 def value(asked, record):
-    return asked(record) if callable(asked) else eval(asked, WORDS | vars(record))
+    found = asked(record) if callable(asked) else eval(asked, WORDS | vars(record))
+    return bool(found) if isinstance(found, kit.Cards) else found
 
 
 def table(deals, asked, per, where="True", by="0"):

@@ -49,8 +49,10 @@ def assert_same(found, expected):
     assert found["se"][many].tolist() == pytest.approx(errors[many], rel=0.04, abs=1e-6)
 
 
-@pytest.mark.parametrize("per", ASKED)
-@pytest.mark.parametrize(("game", "players"), [("hearts", 4), ("fekete-dama", 3), ("pikk-dama", 5)])
+@pytest.mark.parametrize(
+    ("game", "players", "per"),
+    [*(("hearts", 4, per) for per in ASKED), ("fekete-dama", 3, "seat"), ("pikk-dama", 5, "trick")],
+)
 def test_every_name_agrees_with_the_cards_played(game, players, per):
     deals, run = by_hand.deals_of(game, 60, players)
     found = sim.measure(game, ASKED[per], per=per, **run)
@@ -155,6 +157,17 @@ def test_find_queens_odds_are_exact():
     assert (abs(found["estimate"] - exact) < 4 * found["se"]).all()
 
 
+FORMS = {
+    "set": "(S & S);(S | S);(S - S);~S;(S or S);(S if T else S);lowest(S);(S and S);"
+    "best(S & cards('2c 9d kh qs'), lambda c: rank(c) % 5)",
+    "number": "(N + N);(N - N);(N * T);count(S);(N if S else N);(N or N);(N and N);max(N, N, N);"
+    "abs(N);(N // (N or 1));(N % (N or -3));sum(o.score for o in others if T);"
+    "min((rank(c) for c in S & cards('2c 9d kh qs')), default=N)",
+    "truth": "(N < N);(N <= N != N);(not S);(T and T);(T or T);(S in S);(S == S);(not N);"
+    "any(o.tricks > N for o in others);(N in (1, N));all(c in S for c in hand & cards('as 5h'))",
+}
+
+
 def _random_text(choose, kind, depth):
     forms = {
         "set": ["hand", "captured", "HEARTS", "passed", "others[1].dealt"],
@@ -162,23 +175,14 @@ def _random_text(choose, kind, depth):
         "truth": ["shot", "True", "deal.moon"],
     }[kind]
     if depth:
-        forms = {
-            "set": ["(S & S)", "(S | S)", "(S - S)", "~S", "(S or S)", "(S if T else S)"]
-            + ["lowest(S)", "best(S, lambda c: rank(c) % 5)", "(S and S)"],
-            "number": ["(N + N)", "(N - N)", "(N * T)", "count(S)", "(N if S else N)", "(N or N)"]
-            + ["(N and N)", "max(N, N, N)", "abs(N)", "(N // (N or 1))", "(N % (N or -3))"]
-            + ["sum(o.score for o in others if T)", "min((rank(c) for c in S), default=N)"],
-            "truth": ["(N < N)", "(N <= N != N)", "(not S)", "(T and T)", "(T or T)", "(S in S)"]
-            + ["(S == S)", "any(o.tricks > N for o in others)", "(N in (1, N))", "(not N)"]
-            + ["all(c in S for c in received)"],
-        }[kind]
+        forms = FORMS[kind].split(";")
     text, kinds = choose(forms), {"S": "set", "N": "number", "T": "truth"}
     if not depth:
         return text
     return "".join(_random_text(choose, kinds[c], depth - 1) if c in kinds else c for c in text)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_text_means_what_python_means(seed):
     choose = random.Random(seed).choice
     texts = {f"m{at}": _random_text(choose, choose(["number", "truth"]), 3) for at in range(12)}

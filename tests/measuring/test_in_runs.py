@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.cli import main
 from sim.kit import QS
+from tests.cli.command import as_json, output, refusal
 
 MINE = {"caught": "QS in captured", "again": "score", "part": "score / 26", "big": "score * 10**6"}
 RUN = {"seats": "careful", "seed": 4}
@@ -66,7 +66,7 @@ def test_only_a_run_with_measures_is_format_2(tmp_path):
     for version, measures in enumerate(({}, MINE), 1):
         sim.store("hearts", out := tmp_path / str(version), deals=5, measures=measures, **RUN)
         assert json.loads((out / "_manifest.json").read_text())["format_version"] == version
-        main(["replay", "--from", str(out), "--deal", "3"])
+        assert "Trick" in output(f"replay --from '{out}' --deal 3").title()
 
 
 def test_a_comparison_pairs_them():
@@ -95,20 +95,16 @@ def test_a_sweep_of_parameters_still_judges_by_the_score():
     assert again["advantage"].tolist() == (-score["advantage"]).tolist()
 
 
-def test_the_commands(capsys):
-    asked = ["hearts", "--deals", "300", "--seed", "1", "--format", "json"]
-    main(
-        ["measure", *asked, "caught=QS in captured", "score == 0", "--per", "seat", "--by", "seat"]
-    )
-    rows = json.loads(capsys.readouterr().out)["rows"]
+def test_the_commands():
+    asked, mine = "hearts --deals 300 --seed 1", "'caught=QS in captured'"
+    rows = as_json(f"measure {asked} {mine} 'score == 0' --per seat --by seat")["rows"]
     assert [row["measure"] for row in rows] == ["caught"] * 4 + ["score == 0"] * 4
-    main(["run", *asked, "--measure", "caught=QS in captured"])
-    summary = json.loads(capsys.readouterr().out)["rows"]
+    summary = as_json(f"run {asked} --measure {mine}")["rows"]
     assert [row["estimate"] for row in summary[-4:]] == [row["estimate"] for row in rows[:4]]
+    assert "caught" in output(f"compare {asked} careful lowest --measure {mine}")
+    assert "caught" in output(f"sweep {asked} mistakes=0,1 --measure {mine}")
     for slip in ("score=26", "spades=3", "score=tricks"):
-        with pytest.raises(SystemExit):
-            main(["measure", *asked, slip, "--per", "seat"])
-        assert "write ==" in capsys.readouterr().err
+        assert "write ==" in refusal(f"measure {asked} {slip} --per seat")
 
 
 def test_the_chart_shows_the_table():
@@ -120,19 +116,17 @@ def test_the_chart_shows_the_table():
     assert [y for line in solid for y in line.get_ydata()] == table["estimate"].tolist()
     assert hollow == table["estimate"][table["deals"] < 100].tolist()
     assert (ax.get_xlabel(), ax.yaxis.get_major_formatter()(0.5)) == ("$spades$", "50%")
-    with pytest.raises(sim.SimError, match="sim.measure"):
+    with pytest.raises(sim.SimError, match="needs a frame"):
         sim.plots.estimates(sim.summarize("hearts", 10))
 
 
-def test_an_experiment_holds_a_measure_as_text(tmp_path, capsys):
+def test_an_experiment_holds_a_measure_as_text(tmp_path):
     text = 'seed = 1\ndeals = 300\ngames = "hearts"\n[[chart]]\nkind = "measure"\nper = "seat"\n'
     file, out = tmp_path / "mine.toml", tmp_path / "out"
     file.write_text(text + 'measure = "score"\nwhere = "tricks"\nby = { place = "seat" }\n')
-    main(["report", str(file), "--out", str(out)])
+    output(f"report '{file}' --out '{out}'")
     asked = {"per": "seat", "where": "tricks", "by": {"place": "seat"}, "deals": 300, "seed": 1}
     expected = sim.measure("hearts", "score", **asked)
     pd.testing.assert_frame_equal(pd.read_csv(out / "measure.csv"), expected)
     file.write_text(text + "measure = \"open('x', 'w')\"\n")
-    with pytest.raises(SystemExit):
-        main(["report", str(file), "--out", str(out)])
-    assert "Unknown function 'open'" in capsys.readouterr().err
+    assert "Unknown function 'open'" in refusal(f"report '{file}' --out '{out}'")

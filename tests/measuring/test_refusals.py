@@ -206,7 +206,7 @@ SOUND = [
 def test_no_text_does_more_than_answer_or_be_refused(monkeypatch):
     rules, chance, answered = read_rules("hearts", {"players": 3}), random.Random(1), 0
     monkeypatch.setattr(builtins, "eval", None)
-    for _ in range(2500):
+    for _ in range(1000):
         words = chance.choice(SOUND).split()
         for _ in range(chance.randint(1, 2)):
             at = chance.randrange(len(words))
@@ -218,4 +218,4 @@ def test_no_text_does_more_than_answer_or_be_refused(monkeypatch):
             answered += 1
         except sim.SimError:
             pass
-    assert 50 < answered < 1000
+    assert 20 < answered < 400

@@ -11,6 +11,7 @@ from scipy.stats import chisquare
 import sim
 from sim.engine.streams import keys_of
 from sim.games.cards import NUMBERS, PACK, names_in
+from sim.games.cards import USUAL
 from sim.runs.dealers import read_given, sampler_of
 
 DEAL = ["AKQJ.T98.765.432", "T98.765.432.AKQJ", "765.432.AKQJ.T98", "432.AKQJ.T98.765"]
@@ -135,7 +136,7 @@ def test_conditions_are_refused_exactly_when_no_deal_fits():
         low = chance.integers(0, 5, (4, 4))
         high = low + chance.integers(0, 6, (4, 4))
         ways = sampler_of(
-            Conditions((0,) * 4, *(tuple(map(tuple, t.tolist())) for t in (low, high)))
+            Conditions(USUAL, (0,) * 4, *(tuple(map(tuple, t.tolist())) for t in (low, high)))
         ).ways
         given = [
             " ".join(f"{s}={a}-{b}" for s, a, b in zip("CDHS", *row, strict=True))
