@@ -33,7 +33,9 @@ def _word(value: object) -> str:
 
 def _group_words(table: pd.DataFrame, keys: Sequence[str]) -> list[str]:
     values = zip(*(table[key].tolist() for key in keys), strict=True)
-    named = [", ".join(f"{k} {_word(v)}" for k, v in zip(keys, row, strict=True)) for row in values]
+    named = [
+        ", ".join(f"{k}: {_word(v)}" for k, v in zip(keys, row, strict=True)) for row in values
+    ]
     return named if keys else [""] * len(table)
 
 
@@ -68,13 +70,13 @@ def _finding(game: str, name: str, rows: pd.DataFrame, percent: bool) -> str:
     least, most = extremes(solid)
     opening = f"In {game}{who}, “{name}”"
     if len(solid) == 1:
-        case = f" with {most.group}" if most.group else ""
+        case = f" ({most.group})" if most.group else ""
         return f"{opening} averages {amount(most, percent=percent)}{case}."
     if not apart(least, most, len(solid)):
         return f"{opening} does not clearly differ between the groups."
     return (
-        f"{opening} runs from {amount(least, percent=percent)} with {least.group} to "
-        f"{amount(most, percent=percent)} with {most.group}."
+        f"{opening} runs from {amount(least, percent=percent)} ({least.group}) to "
+        f"{amount(most, percent=percent)} ({most.group})."
     )
 
 
@@ -92,15 +94,16 @@ def _panel(title: str, rows: pd.DataFrame, key: str, label: str, percent: bool) 
         return Panel(forms.lines, title, rows, "at", key, label, height=2.9, **common)
     if len(rows) > _MOST_ROWS:
         raise SimError(f"A panel has room for {_MOST_ROWS} named groups, not {len(rows):,}.")
-    rows = rows.assign(at=[_word(each) for each in rows["at"].tolist()])
+    if key:
+        rows = rows.assign(at=[f"{key}: {_word(each)}" for each in rows["at"].tolist()])
     height = forms.rows_height(rows, "at")
-    return Panel(forms.dots, title, rows, "at", key, label, height=height, **common)
+    return Panel(forms.dots, title, rows, "at", "", label, height=height, **common)
 
 
 def _placed(table: pd.DataFrame, keys: list[str], run: Run) -> pd.DataFrame:
     """The first key runs along the axis, the second is the colour, and any more are panels."""
     return table[list(RESULTS)].assign(
-        at=table[keys[0]] if keys else run.players or "all",
+        at=table[keys[0]] if keys else table["measure"],
         colour=_group_words(table, keys[1:2]),
         rest=_group_words(table, keys[2:]),
         group=_group_words(table, keys),
@@ -127,15 +130,16 @@ def estimates(tables: Frames) -> Chart:
     keys, attrs = _axis_first(frames), frames[0].attrs
     rows = pd.concat([_placed(t, keys, run) for t, run in zip(frames, runs, strict=True)])
     rows = rows.reset_index(drop=True)
-    rows["series"], parts = rows["colour"], ["game", "players", "measure", "rest"]
+    answers = (each for table in frames for each in table.attrs["measures"])
+    rates = {each["name"] for each in answers if each["type"] == "truth"}
+    # Without keys, rates share one scale, and so one panel.
+    rows["scale"] = rows["measure"].mask(rows["measure"].isin(rates) & (not keys), "")
+    rows["series"], parts = rows["colour"], ["game", "players", "scale", "rest"]
     if rows["colour"].nunique() > MOST_SERIES:
         rows["series"], parts = "", [*parts, "colour"]
     elif len(keys) < 2 and rows["players"].nunique() <= MOST_SERIES:
-        rows["series"], parts = rows["players"] if keys else "", ["game", "measure"]
-    rates = {
-        each["name"] for t in frames for each in t.attrs["measures"] if each["type"] == "truth"
-    }
-    titled = [part for part in parts if rows[part].nunique() > 1]
+        rows["series"], parts = rows["players"], ["game", "scale"]
+    titled = [part for part in parts if rows[part].nunique() > 1 and (keys or part != "scale")]
     if len(found := groups(rows, *parts)) > _MOST_PANELS:
         raise SimError(f"A chart has room for {_MOST_PANELS} panels; this needs {len(found):,}.")
     per, panels = attrs["per"], []
@@ -145,9 +149,8 @@ def estimates(tables: Frames) -> Chart:
         label = f"Share of {per}s" if percent else f"Mean of a {per}"
         panels.append(_panel(title, part, keys[0] if keys else "", label, percent))
     names = listed(rows["measure"])
-    note = (
-        f"Each {per} where {attrs['where']} counts." if attrs["where"] else f"Every {per} counts."
-    )
+    where = attrs["where"]
+    note = f"A {per} counts if: {where}." if where else f"Every {per} counts."
     note += f" A hollow mark rests on fewer than {THIN} deals." * bool(rows["thin"].any())
     data = [
         pd.concat([pd.DataFrame(run.labels, index=t.index), t], axis=1) if runs[1:] else t

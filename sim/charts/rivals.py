@@ -9,9 +9,9 @@ import pandas as pd
 from sim.charts.chart import Chart, Panel, groups, records, span
 from sim.charts.draw import forms
 from sim.charts.sources import Rows, Run, caption, each, series_of
-from sim.charts.wording import MARKS, Estimated, listed, share, size, widest
+from sim.charts.wording import MARKS, Estimated, listed, number, share, size, widest
 from sim.common.errors import SimError, shown
-from sim.common.text import counted
+from sim.common.text import counted, decimals
 from sim.stats.estimates import Estimate
 from sim.studies.compare import Comparison
 from sim.studies.luck import Luck
@@ -269,10 +269,11 @@ def comparison(result: Comparison) -> Chart:
     parts = [(f"How much better {found.a} is", lead, advantage_label(matches), matches)]
     for row in records(data):
         scale, unit = (100, "%") if row.measure in rates else (1, "")
-        levels = " against ".join(f"{each * scale:.4g}{unit}" for each in (row.a, row.b))
+        places = decimals(scale * (row.high - row.low) / 2)
+        levels = " against ".join(number(each * scale, places) + unit for each in (row.a, row.b))
         change = Estimate(row.difference, row.se, row.low, row.high, run.size)
         rows = pd.DataFrame([change]).assign(name="difference")
-        parts.append((f"{row.measure}: {levels.replace('-', '−')}", rows, "", bool(unit)))
+        parts.append((f"{row.measure}: {levels}", rows, "", bool(unit)))
     panels = [
         Panel(forms.dots, title, rows, "name", "", label, None, percent, 0.8 + 0.2 * bool(label))
         for title, rows, label, percent in parts

@@ -32,6 +32,19 @@ def _matches():
     return int(sim.matches("hearts", 200_000, seed=1, threads=1)["deals"].sum())
 
 
+def _measuring(text, **asked):
+    def work():
+        sim.measure("hearts", text, deals=2 * 10**6, seed=1, threads=1, **asked)
+        return 2 * 10**6
+
+    return work
+
+
+def _table(players):
+    work = _run(sim.summarize, "hearts", 2 * 10**6, rules={"players": players})
+    return lambda: work() * (52 // players * players) / 52
+
+
 def _comparison():
     sim.compare("hearts", "expert", "careful", deals=300_000, seed=1, threads=1)
     return 6 * 300_000
@@ -61,6 +74,12 @@ EXPERT = "summarize, Hearts, expert"
 CAREFUL = "summarize, Hearts, careful, no pass"
 SEATINGS = "summarize, the six seatings of expert and careful"
 _RANDOM_PLAY = {"seats": "random", "rules": NO_PASS}
+_GUARDS = {
+    "per": "seat",
+    "where": 'cards("AS") in hand and QS not in hand',
+    "by": "count(hand & SPADES)",
+}
+_ROUNDS = {"per": "trick", "by": ["led", "times_led"]}
 # Each: what is measured, the work, and what its rate is compared with.
 WORK = {
     PEER: (_open_spiel, PEER),
@@ -87,6 +106,12 @@ WORK = {
         for bot, deals in bots.DEALS.items()
     },
     EXPERT: (_run(sim.summarize, "hearts", 2 * 10**6), PEER),
+    "measure per seat, the same": (_measuring("QS in captured", **_GUARDS), EXPERT),
+    "measure per trick, the same": (_measuring("trick in led", **_ROUNDS), EXPERT),
+    **{
+        f"summarize, the same at {players} seats, in deals of 52 cards": (_table(players), EXPERT)
+        for players in (3, 5, 6)
+    },
     "matches, Hearts, expert": (_matches, EXPERT),
     SEATINGS: (_the_same_seatings, PEER),
     "compare, the same seatings": (_comparison, SEATINGS),

@@ -76,7 +76,7 @@ def test_a_comparison_pairs_them():
     assert rows.loc["again"][:4].tolist() == rows.loc["score"][:4].tolist()
     assert rows.loc["part"][:4].tolist() == pytest.approx(rows.loc["score"][:4] / 26)
     titles = [ax.get_title("left") for ax in sim.plots.comparison(found).axes]
-    assert f"caught: {100 * rows.a['caught']:.4g}% against {100 * rows.b['caught']:.4g}%" in titles
+    assert titles[-4].startswith(f"caught: {100 * rows.a['caught']:.1f}% against")
 
 
 def test_a_sweep_of_rules_pairs_them():
@@ -113,7 +113,8 @@ def test_the_chart_shows_the_table():
     (ax,) = sim.plots.estimates(table).axes
     solid = [line for line in ax.lines if line.get_markerfacecolor() != "white"]
     hollow = [y for line in ax.lines if line not in solid for y in line.get_ydata()]
-    assert [y for line in solid for y in line.get_ydata()] == table["estimate"].tolist()
+    joined = [y for line in solid for y in line.get_ydata() if not pd.isna(y)]
+    assert joined == table["estimate"][table["deals"] >= 100].tolist()
     assert hollow == table["estimate"][table["deals"] < 100].tolist()
     assert (ax.get_xlabel(), ax.yaxis.get_major_formatter()(0.5)) == ("$spades$", "50%")
     with pytest.raises(sim.SimError, match="needs a frame"):

@@ -108,6 +108,10 @@ def test_runs_equal_the_local_ones(farm):
         (sim.simulate, "find-queen", 1000, {"seed": 5}),
     ]:
         assert_same(play(game, size, scheduler=farm.client, **run), play(game, size, **run))
+    spades = {"spades": lambda seat: len(seat.hand & sim.kit.SPADES)}
+    asked = RUN | {"per": "seat", "by": spades, "deals": 300_000}
+    there = sim.measure("hearts", "score / 3", scheduler=farm.client, **asked)
+    assert_same(there, sim.measure("hearts", "score / 3", **asked))
     assert farm.client.status == "running"
     wait_until(lambda: not farm.client.who_has())
 

@@ -103,10 +103,12 @@ def lines(pen: Pen, panel: Panel) -> None:
     for look, rows in pen.each_series(panel):
         at = rows[panel.key] if names is None else rows[panel.key].map(names.index)
         low, high = _ends(rows, limits)
-        pen.ax.fill_between(at, low, high, color=look["color"], alpha=0.18, linewidth=0)
-        if len(rows) <= 30:
+        firm = ~rows["thin"] if "thin" in rows else pd.Series(True, rows.index)
+        pen.ax.fill_between(at, low, high, firm, color=look["color"], alpha=0.18, linewidth=0)
+        if len(rows) <= 30 or "thin" in rows:
             pen.ax.vlines(at, low, high, color=look["color"], linewidth=1)
-        pen.ax.plot(at, rows["estimate"], **look, markevery=1 + len(rows) // 50)
+        every = 1 if "thin" in rows else 1 + len(rows) // 50
+        pen.ax.plot(at, rows["estimate"].where(firm), **look, markevery=every)
         _hollow(pen, rows, at, rows["estimate"], look)
         if "exact" in rows:
             pen.ax.plot(at, rows["exact"], "_", color=INK, markersize=13, markeredgewidth=0.9)
