@@ -18,70 +18,65 @@ from sim.stats.estimates import Clusters, Sums
 
 MOST_GROUPS = 10_000
 _SLOTS = 2**15  # Of the hash table, which so stays under a third full.
-_BATCH = 2**12
-_HALF = 17  # Bits. A deal's total has up to 35, and is squared in two halves.
-_OF_A_GROUP, _OF_A_MEASURE = 3, 5  # Sums.
-# For each group's code: its deals and its records' sums, and then each measure's.
+_BATCH = 2**13
+_PADDING = 32  # Lines whose length is a power of two would crowd each other out of the cache.
+_DEAL, _COUNT, _TOTAL, _DEALS, _RECORDS, _COUNTS_SQUARED, _SUM, _PRODUCTS, _SQUARES = range(9)
+# For each group's code, a line for each measure: the sums from `_DEALS` on.
 Groups: TypeAlias = dict[int, np.ndarray]
 
 
 @compiled
-def _add_codes(lines: Array, first: int, size: int, least: int, stride: int, codes: Array) -> None:
-    for entry in range(len(codes)):
-        line, code = lines[first + entry], codes[entry]
-        for deal in range(size):
-            code[deal] += (line[deal] - least) * stride
+def _add_codes(line: Array, size: int, least: int, stride: int, codes: Array) -> None:
+    for deal in range(size):
+        codes[deal] += (line[deal] - least) * stride
 
 
 @compiled
-def _add_deals(
-    status: Array, codes: Array, values: Array, size: int, slots: Array, found: Array, sums: Array
+def _find_groups(
+    status: Array, codes: Array, size: int, slots: Array, found: Array, groups: Array
 ) -> bool:
-    """False if there are too many groups.
+    """Give each record its group's number, and clear its code. False if there are too many.
 
-    `slots` is a hash table of places in `found`, which lists the groups' codes after their number.
+    `slots` is a hash table of places in `found`, which lists the groups' codes after how many they
+    are. Records that are not counted get the code −1, which spares a branch.
     """
-    entries, measures = len(codes), len(values)
-    own = np.zeros((entries, 2 + measures), np.int64)  # This deal's groups: place, count, totals.
     for deal in range(size):
-        used = 0
-        for entry in range(entries):
-            if not status[entry, deal]:
-                continue
-            code = codes[entry, deal]
-            slot = code * 0x1E37_79B9_7F4A_7C15 >> 48 & _SLOTS - 1
-            while slots[slot] and found[slots[slot]] != code:
-                slot = slot + 1 & _SLOTS - 1
-            if not slots[slot]:
-                if found[0] == MOST_GROUPS:
-                    return False
-                found[0] += 1
-                slots[slot], found[found[0]] = found[0], code
-            group = slots[slot]
-            at = sums[group, -1]  # Where it is among this deal's groups, from 1.
-            if not at:
-                used += 1
-                at = sums[group, -1] = used
-                own[at - 1, 0] = group
-            own[at - 1, 1] += 1
-            for measure in range(measures):
-                own[at - 1, 2 + measure] += values[measure, entry, deal]
-        for at in range(used):
-            group, count = own[at, 0], own[at, 1]
-            own[at, 1] = sums[group, -1] = 0
-            sums[group, 0] += 1
-            sums[group, 1] += count
-            sums[group, 2] += count * count
-            for measure in range(measures):
-                total, place = own[at, 2 + measure], _OF_A_GROUP + _OF_A_MEASURE * measure
-                upper, lower = total >> _HALF, total & 2**_HALF - 1
-                own[at, 2 + measure] = 0
-                sums[group, place] += total
-                sums[group, place + 1] += total * count
-                sums[group, place + 2] += upper * upper
-                sums[group, place + 3] += upper * lower
-                sums[group, place + 4] += lower * lower
+        code, codes[deal] = codes[deal] | np.int64(status[deal]) - 1, 0
+        slot = np.uint64(code) * np.uint64(0x9E37_79B9_7F4A_7C15) >> np.uint64(49)
+        while slots[slot] and found[slots[slot]] != code:
+            slot = slot + np.uint64(1) & np.uint64(_SLOTS - 1)
+        if not slots[slot]:
+            if found[0] > MOST_GROUPS:
+                return False
+            found[0] += 1
+            slots[slot], found[found[0]] = found[0], code
+        groups[deal] = slots[slot]
     return True
+
+
+@compiled
+def _add_records(
+    groups: Array, values: Array, first: int, size: int, sums: Array, rough: Array
+) -> None:
+    """A group keeps its count and total in the deal at hand, and each record adds what it changes.
+
+    The squares may pass 64 bits, and wrap round. Their `rough` sum then tells how often they did.
+    """
+    for deal in range(size):
+        for entry in range(len(groups)):
+            group, value = groups[entry, deal], np.int64(values[entry, deal])
+            again = np.int64(sums[group, _DEAL] == first + deal)
+            count, total = sums[group, _COUNT] & -again, sums[group, _TOTAL] & -again
+            sums[group, _DEAL] = first + deal
+            sums[group, _COUNT], sums[group, _TOTAL] = count + 1, total + value
+            sums[group, _DEALS] += 1 - again
+            sums[group, _RECORDS] += 1
+            sums[group, _COUNTS_SQUARED] += 2 * count + 1
+            sums[group, _SUM] += value
+            sums[group, _PRODUCTS] += total + value * (count + 1)
+            wrapping = np.uint64(value) * np.uint64(2 * total + value)
+            sums[group, _SQUARES] = np.uint64(sums[group, _SQUARES]) + wrapping
+            rough[group] += float(value) * float(2 * total + value)
 
 
 def _too_many() -> SimError:
@@ -115,25 +110,30 @@ def _lines(outputs: Outputs, name: object, entries: int) -> Array:
 
 def group_chunk(job: Job, first: int, count: int) -> Groups:
     """Play these deals, and keep only the sums of the job's question."""
-    sheet, batch = job.kind.sheets[-1], min(count, _BATCH)
+    sheet, room = job.kind.sheets[-1], min(count, _BATCH) + _PADDING
     keys, measures, entries = keys_of(sheet), len(sheet.question.measures), sheet.entries
-    outputs, codes = job.kind.layout.empty(batch), np.zeros((entries, batch), np.int64)
-    values = np.empty((measures, entries, batch), np.int32)
-    slots, found = np.zeros(_SLOTS, np.int32), np.zeros(MOST_GROUPS + 1, np.int64)
-    sums = np.zeros((MOST_GROUPS + 1, _OF_A_GROUP + _OF_A_MEASURE * measures + 1), np.int64)
-    for start, size in chunks_of(count, batch, first):
+    outputs = job.kind.layout.empty(room)
+    status, *answers = (
+        _lines(outputs, name, entries) for name in (STATUS, *range(len(keys) + measures))
+    )
+    codes, groups = np.zeros(room, np.int64), np.empty((entries, room), np.uint16)
+    slots, found = np.zeros(_SLOTS, np.uint16), np.zeros(MOST_GROUPS + 2, np.int64)
+    sums = np.zeros((measures, len(found), _SQUARES + 1), np.int64)
+    rough, digits = np.zeros(sums.shape[:2]), list(zip(keys, _strides(keys), answers, strict=False))
+    for start, size in chunks_of(count, _BATCH, first):
         job.play(start, size, outputs)
-        codes[:] = 0
-        for at, (key, stride) in enumerate(zip(keys, _strides(keys), strict=True)):
-            _add_codes(*outputs.find(f"{at}_0"), size, key.least, stride, codes)
-        for at in range(measures):
-            values[at] = _lines(outputs, len(keys) + at, entries)
-        if not _add_deals(
-            _lines(outputs, STATUS, entries), codes, values, size, slots, found, sums
-        ):
-            raise _too_many()
+        for entry in range(entries):
+            for key, stride, lines in digits:
+                _add_codes(lines[entry], size, key.least, stride, codes)
+            if not _find_groups(status[entry], codes, size, slots, found, groups[entry]):
+                raise _too_many()
+        for at, lines in enumerate(answers[len(keys) :]):
+            _add_records(groups, lines, start + 1, size, sums[at], rough[at])
     used = slice(1, found[0] + 1)
-    return dict(zip(found[used].tolist(), sums[used].astype(object), strict=True))
+    wraps = np.rint((rough[:, used] - sums[:, used, _SQUARES]) / 2.0**64).astype(np.int64)
+    exact = sums[:, used, _DEALS:].astype(object)
+    exact[..., -1] += wraps.astype(object) << 64
+    return {code: exact[:, at] for at, code in enumerate(found[used].tolist()) if code >= 0}
 
 
 def merge(groups: Groups, more: Groups) -> None:
@@ -143,7 +143,5 @@ def merge(groups: Groups, more: Groups) -> None:
 
 
 def clusters_of(sums: np.ndarray, measure: int) -> Clusters:
-    deals, records, squares = sums[:_OF_A_GROUP]
-    total, products, uppers, mixed, lowers = sums[_OF_A_GROUP + _OF_A_MEASURE * measure :][:5]
-    squared = (uppers << 2 * _HALF) + (mixed << _HALF + 1) + lowers
+    deals, records, squares, total, products, squared = sums[measure]
     return Clusters(Sums(deals, records, squares), Sums(deals, total, squared), products)

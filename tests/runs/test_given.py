@@ -10,8 +10,7 @@ from scipy.stats import chisquare
 
 import sim
 from sim.engine.streams import keys_of
-from sim.games.cards import NUMBERS, PACK, names_in
-from sim.games.cards import USUAL
+from sim.games.cards import NUMBERS, PACK, USUAL, names_in
 from sim.runs.dealers import read_given, sampler_of
 
 DEAL = ["AKQJ.T98.765.432", "T98.765.432.AKQJ", "765.432.AKQJ.T98", "432.AKQJ.T98.765"]
