@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from sim.studies.compare import compare as compare
     from sim.studies.exact import exact as exact
     from sim.studies.luck import luck as luck
+    from sim.studies.review import review as review
     from sim.studies.sweep import sweep as sweep
     from sim.studies.tournament import tournament as tournament
     from sim.studies.tune import tune as tune
@@ -35,6 +36,7 @@ _HOMES = {
     "luck": "sim.studies.luck",
     "matches": "sim.runs.simulate",
     "plays": "sim.runs.plays",
+    "review": "sim.studies.review",
     "simulate": "sim.runs.simulate",
     "store": "sim.storage.store",
     "summarize": "sim.runs.simulate",

@@ -16,6 +16,7 @@ from sim.charts import choices as _choices
 from sim.charts import find_queen as _find_queen
 from sim.charts import passing as _passing
 from sim.charts import queen as _queen
+from sim.charts import review as _review
 from sim.charts import rivals as _rivals
 from sim.charts import scoring as _scoring
 from sim.charts.chart import Chart as _Chart
@@ -42,6 +43,7 @@ __all__ = [
     "queen_passing",
     "queen_timing",
     "ranking",
+    "review",
     "revival",
     "scores",
     "seat_advantage",
@@ -162,6 +164,11 @@ def sweep(result: Sweep, *, ax: Where = None, title: str | None = None) -> Figur
 def luck(results: Luck | Iterable[Luck], *, ax: Where = None, title: str | None = None) -> Figure:
     """What `luck` found: the parts of a score's variance, and how soon skill shows."""
     return _drawn(_rivals.luck(results), ax, title)
+
+
+def review(frame: DataFrame, *, ax: Where = None, title: str | None = None) -> Figure:
+    """The points lost in a `review`, by situation and by trick, and its costliest choices."""
+    return _drawn(_review.review(frame), ax, title)
 
 
 def advice(

@@ -9,11 +9,10 @@ from sim.charts.chart import Chart, Panel, groups, records, span
 from sim.charts.draw import forms
 from sim.charts.rivals import advantage_label, estimate_of, gap, studies
 from sim.charts.sources import MOST_SERIES, Run, caption, run_of
-from sim.charts.wording import MARKS, amount, listed, widest
+from sim.charts.wording import MARKS, amount, listed, pretty_cards, widest
 from sim.common.errors import SimError
 from sim.common.inputs import whole_number
-from sim.common.text import counted, in_letters
-from sim.games.cards import pretty
+from sim.common.text import counted, in_letters, what_counts
 from sim.stats.estimates import ALPHA
 from sim.studies.sweep import Sweep
 
@@ -129,10 +128,6 @@ def sweep(result: Sweep) -> Chart:
     return (_of_params if found.kind == "params" else _of_rules)(run, found, bool(found.matches))
 
 
-def _cards(text: str) -> str:
-    return " ".join(map(pretty, text.split()))
-
-
 def advice(frame: pd.DataFrame, top: object = 10) -> Chart:
     columns = "choice", "behind", "low", "high", "could_be_best"
     run = run_of(frame, "sim.advise", *columns, played=False)
@@ -141,7 +136,7 @@ def advice(frame: pd.DataFrame, top: object = 10) -> Chart:
     kinds = ["could be best", "ruled out"]
     rows = data.assign(
         estimate=data["behind"],
-        name=data["choice"].map(_cards),
+        name=data["choice"].map(pretty_cards),
         verdict=[kinds[not could] for could in data["could_be_best"]],
     )
     panel = Panel(
@@ -162,9 +157,9 @@ def advice(frame: pd.DataFrame, top: object = 10) -> Chart:
     )
     which = f"The best {len(data)} of " if len(data) < len(frame) else ""
     return Chart(
-        f"What to {question} from {_cards(frame.attrs['hand'])}",
+        f"What to {question} from {pretty_cards(frame.attrs['hand'])}",
         f"{which}{counted(len(frame), 'choices')}, each tried on the same hidden "
-        "hands. Further left is better.",
+        f"hands. Further left is better.{what_counts(frame.attrs)}",
         [[panel]],
         data.reset_index(),
         caption(

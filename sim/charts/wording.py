@@ -9,6 +9,7 @@ import pandas as pd
 
 from sim.charts.chart import records
 from sim.common.text import decimals
+from sim.games.cards import pretty
 from sim.stats.estimates import Z95, Estimate, reach
 
 MARKS = "± or a range marks a 95% interval."
@@ -106,6 +107,10 @@ def extremes(rows: pd.DataFrame) -> tuple[Any, Any]:
     """The rows with the lowest and the highest estimate."""
     ranked = records(rows.sort_values("estimate", kind="stable"))
     return ranked[0], ranked[-1]
+
+
+def pretty_cards(text: str) -> str:
+    return " ".join(map(pretty, text.split()))
 
 
 def listed(words: Iterable[object]) -> str:

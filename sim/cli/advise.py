@@ -16,6 +16,7 @@ def _verdict(ranking: "DataFrame") -> str:
     best, close = ranking.iloc[0], list(ranking["choice"][ranking["could_be_best"]][1:])
     verb = ranking.attrs["question"].capitalize()
     said = f"{verb} {best['choice']}: expected score {best['score']:.2f}"
+    said += " relative to the other seats' mean" if ranking.attrs.get("relative") else ""
     if close:
         more = f" and {len(close) - 3} more" if len(close) > 3 else ""
         return f"{said}. Too close to tell apart from it: {', '.join(close[:3])}{more}."
@@ -46,6 +47,7 @@ def advise(
         option("--opponents", "S ...", "One strategy, or one each from the next on."),
     ] = None,
     player: Annotated[str, option("--player", "S", "Who plays your later cards.")] = "expert",
+    relative: options.Relative = False,
     rule: options.Rule = None,
     precision: Annotated[
         str | None, option("--precision", "POINTS", "Half an interval. Default: 0.1 in Hearts.")
@@ -67,7 +69,7 @@ def advise(
         **{"seat": seat, "opponents": opponents or None, "player": player, "seed": seed},
         **{"passing": passing, "precision": precision, "worlds": worlds, "threads": threads},
     }
-    ranking = rank_choices(game, " ".join(hand), rules=read_pairs(rule), **asked)
+    ranking = rank_choices(game, " ".join(hand), relative=relative, rules=read_pairs(rule), **asked)
     about = f"{caption(ranking.attrs)}; {ranking.attrs['worlds']:,} deals of the hidden cards"
     position = f"You hold {ranking.attrs['hand']}; played: {ranking.attrs['played'] or 'nothing'}"
     lines = [_verdict(ranking), position, about]

@@ -41,6 +41,9 @@ DealFile = Annotated[Path | None, option("--deal-file", "FILE", "Play the deals 
 Totals = Annotated[
     str | None, option("--totals", "N,N,...", "Start each match from these totals, by seat.")
 ]
+Relative = Annotated[
+    bool, typer.Option("--relative", help="Count the score less the other seats' mean.")
+]
 Format = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print.")]
 
 

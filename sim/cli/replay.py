@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,7 +12,7 @@ from sim.cli.options import Style, option, read_given, read_pairs
 from sim.cli.output import caption, print_table, show
 from sim.common.errors import SimError
 from sim.common.text import printable
-from sim.games.cards import SUITS
+from sim.games.cards import SUITS, USUAL
 
 if TYPE_CHECKING:
     from sim.runs.job import Job
@@ -25,6 +26,13 @@ From = Annotated[
     str | None, option("--from", "DIR", "Take the game, rules, seats and seed from a stored run.")
 ]
 _PLAY_COLUMNS = ["deal", "trick", "position", "seat", "card", "dealt_to", "winner"]
+
+
+class Form(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    PBN = "pbn"
 
 
 def _hand(cards: list[str]) -> str:
@@ -121,9 +129,28 @@ def _show_deals(job: "Job", number: int, style: Style) -> None:
         deals = {"deals": list(map(dataclasses.asdict, records))}
         rows = [row for record in records for row in _plays(record)]
         _show_rows(job, rows, _PLAY_COLUMNS, style, facts | deals)
-    if records[-1].fault:
+    _raise_fault(records[-1])
+
+
+def _raise_fault(last: "Transcript") -> None:
+    if last.fault:
         print(end="", flush=True)  # The error comes last, also where both streams go to one file.
-        raise SimError(records[-1].fault)
+        raise SimError(last.fault)
+
+
+def _show_pbn(job: "Job", number: int) -> None:
+    from sim.games.records.pbn import FOUR_ONLY, board_text
+    from sim.stepwise.replay import replay_deals
+
+    if not job.seats:
+        raise SimError("PBN is for the trick games. Find Queen is recorded as CSV or JSON.")
+    if len(job.seats) != USUAL.seats:
+        raise SimError(FOUR_ONLY)
+    event = f"queensim, seed {job.seed}" + (f", match {number}" if job.unit == "matches" else "")
+    print("% PBN 2.1")
+    for each in replay_deals(job, number):
+        print(printable(board_text(each.record(), job.game.rules, [*map(str, job.seats)], event)))
+        _raise_fault(each)
 
 
 def _show_draws(job: "Job", number: int, style: Style) -> None:
@@ -151,7 +178,9 @@ def replay(
     deal_file: options.DealFile = None,
     totals: options.Totals = None,
     stored: From = None,
-    style: options.Format = Style.TABLE,
+    form: Annotated[
+        Form, typer.Option("--format", case_sensitive=False, help="How to print.")
+    ] = Form.TABLE,
 ) -> None:
     """Show one deal, match or Find Queen game of a run, card by card.
 
@@ -184,7 +213,10 @@ def replay(
             raise SimError("Give the run's --seed, which it printed and put in frame.attrs.")
     if job.dealer and job.dealer.size is not None and number >= job.dealer.size:
         raise SimError(f"The file has deals 0 to {job.dealer.size - 1:,}, so no deal {number:,}.")
-    (_show_deals if job.seats else _show_draws)(job, number, style)
+    if form == Form.PBN:
+        _show_pbn(job, number)
+    else:
+        (_show_deals if job.seats else _show_draws)(job, number, Style(form))
 
 
 COMMANDS = [replay]

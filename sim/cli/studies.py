@@ -67,6 +67,7 @@ def compare(
         str | None, option("--margin", "X", "Call them equal if they are within ±X.")
     ] = None,
     seat: Annotated[str | None, option("--seat", "N", "With --field: play only this seat.")] = None,
+    relative: options.Relative = False,
     rule: options.Rule = None,
     seed: options.Seed = None,
     given: options.Given = None,
@@ -80,6 +81,7 @@ def compare(
 
     asked = _shared(rule, seed, threads, scheduler) | {"given": read_given(given, deal_file)}
     asked |= {"until": until, "precision": precision, "margin": margin, "seat": seat}
+    asked["relative"] = relative
     asked["totals"] = totals
     found = compare(game, a, b, field or None, deals=deals, matches=matches, **asked)
     if style == Style.CSV:  # One row, so that the results of many commands make a table.
@@ -174,9 +176,7 @@ def tune(
     confirm: Annotated[
         str | None, option("--confirm", "N", "Fresh deals for the result. Default: 200000.")
     ] = None,
-    relative: Annotated[
-        bool, typer.Option("--relative", help="Count the score less the other seats' mean.")
-    ] = False,
+    relative: options.Relative = False,
     rule: options.Rule = None,
     seed: options.Seed = None,
     threads: options.Threads = None,

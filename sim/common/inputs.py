@@ -68,6 +68,12 @@ def real_number(value: object, name: str, low: float, high: float) -> float:
     return float(number)
 
 
+def true_or_false(value: object, name: str) -> bool:
+    if not isinstance(value, bool):
+        raise SimError(f"{name} is True or False, not {shown(value)}.")
+    return value
+
+
 def read_count(value: object, name: str = "deals") -> int:
     """How many deals or matches to play."""
     return whole_number(value, name, 1, MOST_DEALS)

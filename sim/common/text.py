@@ -46,6 +46,11 @@ def spreadsheet_safe(frame: "DataFrame") -> "DataFrame":
     return safe.rename(columns=_as_text)
 
 
+def what_counts(attrs: Attrs) -> str:
+    """A sentence to add to a result that was asked for with `relative`."""
+    return " What counts is the score less the other seats' mean." if attrs.get("relative") else ""
+
+
 def borrowed_passes(attrs: Attrs) -> list[str]:
     """A remark for each of a result's players that has no pass of its own."""
     players = [*attrs.get("strategies", ()), *attrs.get("field", ())]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _PLAYING = (
     *("games", "stats", "compiler", "engine", "strategies", "players"),
-    *("runs", "storage", "studies"),
+    *("runs", "stepwise", "storage", "studies"),
 )
 _unpacking = threading.Lock()
 _plain_python = threading.Lock()

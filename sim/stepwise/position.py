@@ -55,18 +55,18 @@ def _check_turns(game: Game, plays: list[Cards], seats: dict[int, object]) -> No
             )
 
 
-def _dealt_to(seat: int, hand: Cards, game: Game) -> Deal:
+def _dealt_to(seat: int, hand: Cards, game: Game, cycle: int = 0) -> Deal:
     return stepping.open_deal(
-        game, (hand if each == seat else NO_CARDS for each in range(game.seats))
+        game, (hand if each == seat else NO_CARDS for each in range(game.seats)), cycle
     )
 
 
-def view_for_pass(game: Game, seat: int, hand: Cards) -> View:
+def view_for_pass(game: Game, seat: int, hand: Cards, cycle: int = 0) -> View:
     if count(hand) != game.shape.hand:
         raise SimError(
             f"A hand to pass from has {game.shape.hand} cards, not {count(hand)} ({hand})."
         )
-    deal = _dealt_to(seat, hand, game)
+    deal = _dealt_to(seat, hand, game, cycle)
     hand_lead_to(deal, seat)
     next(follow(deal, choose_pass(game, seat)))
     return view_of(deal, game)

@@ -11,8 +11,9 @@ from sim.engine.streams import keys_of
 from sim.engine.tricks.history import plays_of
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import FIRST_PASS, NOBODY, Deal
-from sim.games.cards import NAMES, mask_of, names_in
+from sim.games.cards import NAMES, NUMBERS, mask_of, names_in
 from sim.games.pile import FindQueenRules
+from sim.games.records.record import Record
 from sim.runs.job import Job
 from sim.runs.kinds.matches import Matches
 from sim.stepwise.stepping import KEEPING, choose, seat_to_choose
@@ -41,6 +42,21 @@ class Transcript:
     totals: list[int] | None = None  # Of the match, after this deal.
     winners: list[int] | None = None  # Once the match is over; empty if it was cut off.
     fault: str | None = None  # Why it stopped early.
+
+    def record(self) -> Record:
+        seats = range(len(self.hands))
+        passed = self.passes if len(self.passes) == len(seats) else [[] for _ in seats]
+        hands, passes = (
+            tuple(mask_of(NUMBERS[card] for card in cards) for cards in each)
+            for each in (self.hands, passed)
+        )
+        by_seat = (
+            {(trick.leader + at) % len(seats): NUMBERS[card] for at, card in enumerate(trick.cards)}
+            for trick in self.tricks
+        )
+        tricks = tuple(tuple(map(cards.get, seats)) for cards in by_seat)
+        opener = self.tricks[0].leader if tricks else 0
+        return Record(self.deal, hands, self.passing, passes, tricks, opener)
 
 
 class Draw(NamedTuple):

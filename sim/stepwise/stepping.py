@@ -22,10 +22,10 @@ def _take(deal: Deal, steps: Iterable[Step | Ask], then_at: int) -> None:
     deal.step = then_at
 
 
-def open_deal(game: Game, hands: Iterable[Cards]) -> Deal:
-    """A run's first deal with these hands, before any pass."""
+def open_deal(game: Game, hands: Iterable[Cards], cycle: int = 0) -> Deal:
+    """A deal with these hands, before any pass. `cycle` is its place among the game's passes."""
     deal = Deal.numbered(0).at(game.shape)
-    deal.hands = list(hands)
+    deal.hands, deal.cycle = list(hands), cycle
     passing.open_deal(deal, game)
     return deal
 

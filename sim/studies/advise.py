@@ -5,19 +5,21 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sim.common.errors import SimError, match_name
-from sim.common.inputs import Count, Options, read_seed, real_number, whole_number
+from sim.common.inputs import Count, Options, read_seed, real_number, true_or_false, whole_number
 from sim.common.progress import progress
 from sim.common.text import in_letters
 from sim.compiler.jit import compiled
+from sim.compiler.record import Array
 from sim.engine.streams import keys_of
 from sim.engine.tricks.scoring import Game, game_of
 from sim.engine.tricks.seating import LineUp
+from sim.engine.tricks.state import Held
 from sim.games.cards import SUIT_SIZE, names_in
 from sim.games.options import PASSES, is_off
 from sim.games.presets import read_trick_rules
@@ -30,18 +32,46 @@ from sim.runs.kinds.deals import score_bounds
 from sim.runs.playing import open_runner
 from sim.runs.runners import chunks_of
 from sim.runs.simulate import Seats
-from sim.stats.estimates import Z95, Estimate, Sample, Sums, mean_of, reach
+from sim.stats.estimates import Z95, Bounds, Estimate, Sample, Sums, mean_of, reach
 from sim.stepwise.position import read_plays, read_set, view_for_pass, view_for_play
 from sim.strategies.backends.python import Fault
 from sim.strategies.backends.select import in_python, line_up, needs_one_thread
 from sim.strategies.strategy import Strategy
-from sim.strategies.view import View
 from sim.version import __version__
 
 MOST_WORLDS = 10**9
 _FEWEST_WORLDS = 2048  # Before the spread is trusted to say that there are enough.
 _USUAL_MOST_WORLDS = 10**7
 Hand = str | Sequence[str]
+
+
+class Worth(NamedTuple):
+    """What a choice is judged by: the seat's score, or that less the mean of the others."""
+
+    rules: TrickRules
+    relative: bool
+
+    @property
+    def divisor(self) -> int:
+        return self.rules.players - 1 if self.relative else 1
+
+    @property
+    def bounds(self) -> Bounds:
+        weights = (self.divisor, *[-1] * self.divisor) if self.relative else (1,)
+        return score_bounds(self.rules, weights) * (1 / self.divisor)
+
+    @property
+    def most_worlds(self) -> int:
+        """Sums of squares must fit in 64 bits."""
+        widest = max(-self.bounds.least, self.bounds.most, 1) * self.divisor
+        return min(MOST_WORLDS, int(2**61 / widest**2))
+
+    def of(self, results: Array, seat: int) -> Array:
+        """By choice and world, times the divisor."""
+        mine, seats = np.ascontiguousarray(results[:, seat]), self.rules.players
+        if not self.relative:
+            return mine
+        return seats * mine.astype(np.int32) - results[:, :seats].sum(axis=1, dtype=np.int32)
 
 
 @dataclass
@@ -77,16 +107,18 @@ def _products(scores: np.ndarray) -> np.ndarray:
         for b in range(a + 1):
             one, other, total = scores[a], scores[b], np.int64(0)
             for world in range(len(one)):
-                total += np.int32(np.int32(one[world]) * np.int32(other[world]))
+                product = np.int64(one[world]) * np.int64(other[world])
+                total += np.int32(product) if scores.itemsize == 2 else product  # Narrow is quick.
             products[a, b] = products[b, a] = total
     return products
 
 
 @dataclass
-class _Question:
+class Question:
     position: Position
     seats: tuple[Strategy, ...]
     keys: tuple[int, ...]
+    worth: Worth
 
     @property
     def one_thread(self) -> bool:
@@ -100,44 +132,46 @@ class _Question:
     def players(self) -> LineUp:
         return line_up(self.seats, self.position.game)
 
-    def play(self, first: int, count: int) -> _Totals:
+    def results(self, choices: Sequence[int], first: int, count: int) -> Array:
+        """Some of the choices, played out in these worlds."""
         position = self.position
         worlds = position.worlds.hands(self.keys, first, count), self.keys, first
         try:
-            results = position.play_out(self.choices, self.players, *worlds)
+            return position.play_out(choices, self.players, *worlds)
         except UnexplainedFault:
-            position.play_out(
-                self.choices, line_up(self.seats, position.game, interpret=True), *worlds
-            )
+            position.play_out(choices, line_up(self.seats, position.game, interpret=True), *worlds)
             raise
-        scores = np.ascontiguousarray(results[:, position.seat])
+
+    def play(self, first: int, count: int) -> _Totals:
+        position, results = self.position, self.results(self.choices, first, count)
+        scores = self.worth.of(results, position.seat)
         mine = [(results[:, at] == position.seat).sum(axis=1) for at in (QUEEN_TAKER, SHOOTER)]
         return _Totals(count, scores.sum(axis=1, dtype=np.int64), _products(scores), *mine)
 
 
-def _shortfalls(totals: _Totals, rules: TrickRules) -> list[Estimate]:
-    score = score_bounds(rules)
-    return [mean_of(Sample(sums, score - score)) for sums in totals.behind(rules.sign)]
+def _shortfalls(totals: _Totals, worth: Worth) -> list[Estimate]:
+    gap = worth.bounds - worth.bounds
+    return [mean_of(Sample(sums, gap, worth.divisor)) for sums in totals.behind(worth.rules.sign)]
 
 
-def _sample(question: _Question, most: int, precision: float | None, threads: object) -> _Totals:
-    rules = question.position.game.rules
+def _sample(question: Question, most: int, precision: float | None, threads: object) -> _Totals:
+    worth, rules = question.worth, question.position.game.rules
     slow = in_python(question.seats)
     question.players  # noqa: B018  Compile here, where Ctrl-C is heard.
     size = 16 if slow else 1024 if len(question.choices) > SUIT_SIZE else 8192
     totals = None
     with open_runner(threads) as runner, progress(1000, "advise") as advance:
-        results, shown = runner.map(_Question.play, question, chunks_of(most, size)), 0
+        results, shown = runner.map(Question.play, question, chunks_of(most, size)), 0
         with contextlib.closing(results):
             for more in results:
                 totals = more if totals is None else totals + more
                 needed: float = most
                 if precision is not None and totals.worlds >= _FEWEST_WORLDS:
                     widest = max(sums.variance for sums in totals.behind(rules.sign))
-                    needed = min(most, widest * (1.001 * Z95 / precision) ** 2)
+                    needed = min(most, widest * (1.001 * Z95 / precision / worth.divisor) ** 2)
                     if totals.worlds >= needed:  # By the spread. Rare outcomes may ask for more.
                         arm = max(
-                            reach(e.estimate, e.low, e.high) for e in _shortfalls(totals, rules)
+                            reach(e.estimate, e.low, e.high) for e in _shortfalls(totals, worth)
                         )
                         needed = min(most, totals.worlds * (arm / precision))
                 if totals.worlds >= needed:
@@ -148,13 +182,13 @@ def _sample(question: _Question, most: int, precision: float | None, threads: ob
     return totals
 
 
-def _ranking(choices: list[int], totals: _Totals, rules: TrickRules) -> pd.DataFrame:
+def _ranking(choices: list[int], totals: _Totals, worth: Worth) -> pd.DataFrame:
     # The leader is the luckiest of many, so a choice is ruled out only at a Bonferroni level.
     strict = NormalDist().inv_cdf(1 - 0.05 / max(len(choices) - 1, 2)) / Z95
-    n, best, rows = totals.worlds, np.argmax(rules.sign * totals.scores), []
-    for at, shortfall in enumerate(_shortfalls(totals, rules)):
+    n, best, rows = totals.worlds, np.argmax(worth.rules.sign * totals.scores), []
+    for at, shortfall in enumerate(_shortfalls(totals, worth)):
         sums = Sums(n, int(totals.scores[at]), int(totals.products[at, at]))
-        score = Sample(sums, score_bounds(rules))
+        score = Sample(sums, worth.bounds, worth.divisor)
         behind, se, low, high, _ = (0.0, 0.0, 0.0, 0.0, n) if at == best else shortfall
         rows.append(
             {
@@ -171,15 +205,19 @@ def _ranking(choices: list[int], totals: _Totals, rules: TrickRules) -> pd.DataF
     return frame.set_index(pd.RangeIndex(1, len(frame) + 1, name="rank"))
 
 
-def _table(view: View, player: object, opponents: object) -> tuple[Strategy, ...]:
-    seats = int(view.rules.players)
+def read_table(player: object, opponents: object, seats: int) -> tuple[Strategy, ...]:
+    """The player, and then its opponents in order of play."""
     others = in_order(opponents, seats)
     if len(others) not in (1, seats - 1):
         wanted = in_letters(seats - 1)
         raise SimError(f"Give one strategy for all opponents, or {wanted}, not {len(others)}.")
     from_me = [read_strategy(player), *map(read_strategy, others)]
-    from_me += from_me[1:] * (seats - len(from_me))
-    return tuple(from_me[(seat - view.seat) % seats] for seat in range(seats))
+    return tuple(from_me + from_me[1:] * (seats - len(from_me)))
+
+
+def seated(from_me: tuple[Held, ...], seat: int) -> tuple[Held, ...]:
+    """By seat, with the first of them in this one."""
+    return from_me[-seat:] + from_me[:-seat]
 
 
 def _usual_precision(game: Game) -> float:
@@ -199,6 +237,7 @@ def advise(
     seat: int | None = None,
     opponents: Seats = None,
     player: Strategy | str = DEFAULT,
+    relative: bool = False,
     rules: Options = None,
     precision: float | None = None,
     worlds: Count | None = None,
@@ -210,7 +249,8 @@ def advise(
     `played` lists all cards so far, in order, up to your turn. `passing` is this deal's direction
     (default: the game's first). `player` plays your later cards against `opponents`: one strategy,
     or one each in order of play after you. Hidden hands are drawn until every interval is within
-    ±`precision` points, or `worlds` have been drawn. `docs/advice.md` explains the columns.
+    ±`precision` points, or `worlds` have been drawn. With `relative`, a score is yours less the
+    mean of the other seats. `docs/advice.md` explains the columns.
     """
     found = read_trick_rules(game, rules, purpose="Advice")
     direction = found.pass_of(0) if passing is None else "none" if is_off(passing) else passing
@@ -226,20 +266,21 @@ def advise(
         if found.opening == "after-dealer" and chair not in (None, view.seat):
             raise SimError(f"After these cards seat {view.seat} is to play, not seat {chair}.")
 
-    most = _USUAL_MOST_WORLDS if worlds is None else whole_number(worlds, "worlds", 2, MOST_WORLDS)
+    worth = Worth(found, true_or_false(relative, "relative"))
+    asked = _USUAL_MOST_WORLDS if worlds is None else worlds
+    most = whole_number(asked, "worlds", 2, worth.most_worlds)
     if precision is not None:
         precision = real_number(precision, "precision", 0.001, 1000)
     elif worlds is None:
         precision = _usual_precision(this_deal)
-    seed, seats = read_seed(seed), _table(view, player, opponents)
-    question = _Question(Position(view), seats, tuple(keys_of(seed)))
+    seed, from_me = read_seed(seed), read_table(player, opponents, found.players)
+    question = Question(Position(view), seated(from_me, view.seat), tuple(keys_of(seed)), worth)
     try:
         totals = _sample(question, most, precision, threads)
     except Fault as fault:
         where = f"That was in hidden deal {fault.number} of this advice, with seed {seed}."
         raise SimError(f"{fault} {where}") from fault.__cause__
-    frame = _ranking(question.choices, totals, found)
-    from_me = seats[view.seat :] + seats[: view.seat]
+    frame = _ranking(question.choices, totals, worth)
     frame.attrs = {
         "game": found.game,
         "rules": this_deal.rules.options(),
@@ -252,6 +293,7 @@ def advise(
         "seats": list(map(str, from_me)),
         "strategies": [attrs_of(each, this_deal.rules) for each in from_me],
         "worlds": totals.worlds,
+        **({"relative": True} if relative else {}),
         "seed": seed,
         "version": __version__,
     }

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sim.common.errors import SimError, match_name
 from sim.common.inputs import Attrs, Count, Options, real_number, whole_number
-from sim.common.text import counted
+from sim.common.text import counted, what_counts
 from sim.players.loading import read_strategy
 from sim.runs.dealers import Given
 from sim.runs.job import Job
@@ -59,7 +59,7 @@ class Comparison(Result):
 
     def _answer(self) -> str:
         a, b = (self.a, self.b) if self.a != self.b else (f"{self.a} (a)", f"{self.b} (b)")
-        return sentence(self, a, b)
+        return sentence(self, a, b) + what_counts(self.attrs)
 
 
 def sentence(found: Comparison, a: str, b: str) -> str:
@@ -144,7 +144,7 @@ class Duel:
             lines["finished"] = average(measured(job, "finished") for job, _ in of_a + of_b)
         for at, (key, weights) in enumerate(advantage.terms.items()):  # One for each table.
             lines["table", at] = Line({key: weights}, advantage.divisor)
-        self.plan = Plan(lines)
+        self.plan, self.relative = Plan(lines), aim is not merit
 
     def _behind(self, of_a: Places, of_b: Places) -> dict[Key, Line]:
         lines: dict[Key, Line] = {}
@@ -179,7 +179,7 @@ class Duel:
         design = "field" if self.field else halves
         attrs = seatings.study_attrs(self.table, [self.a, self.b], self.field)
         attrs |= {"design": design, "seat": self.seat, unit: count, "first": first}
-        attrs |= self.table.repeats(count, first)
+        attrs |= self.table.repeats(count, first) | ({"relative": True} if self.relative else {})
         attrs |= {"until": "decided" if stopping.peeking else None}
         attrs |= {"precision": stopping.precision, "margin": stopping.margin}
         if finished := samples.get("all finished"):
@@ -227,6 +227,7 @@ def compare(
     precision: float | str | None = None,
     margin: float | str | None = None,
     seat: int | None = None,
+    relative: bool = False,
     rules: Options = None,
     seed: int | None = None,
     given: Given = None,
@@ -242,6 +243,7 @@ def compare(
     `until="decided"` stops at the first verdict, and `precision` once the interval reaches no
     further than that on either side; the size is then the most that may be played. The verdict is
     "equal" when the interval fits within ±`margin`, whoever would have won any unfinished matches.
+    With `relative`, a side is judged by its score less the mean of the other seats.
     """
     unit = seatings.unit_of(deals, matches, given)
     table = seatings.open_table(game, rules, seed, given, unit, "A comparison", totals)
@@ -251,7 +253,8 @@ def compare(
             raise SimError(f"seat={seat} needs a field, to fill the other seats.")
     peeking = until is not None and bool(match_name(until, ["decided"], "value for until"))
     widths = _width(precision, "precision", unit), _width(margin, "margin", unit)
-    duel = Duel(table, read_strategy(a), read_strategy(b), seatings.read_field(field), seat)
+    aim = seatings.read_aim(relative, unit)
+    duel = Duel(table, read_strategy(a), read_strategy(b), seatings.read_field(field), seat, aim)
     defaults = (10_000_000, 10_000) if peeking or precision is not None else (100_000, 400)
     most = seatings.size_of(duel.plan.jobs, deals if matches is None else matches, *defaults)
     with open_runner(threads, scheduler) as runner:

@@ -23,14 +23,7 @@ from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import seatings
 from sim.studies.paired.plan import Plan, Samples, whole_cycles
 from sim.studies.paired.results import Result, with_attrs
-from sim.studies.paired.seatings import (
-    Aim,
-    Entrant,
-    Opponents,
-    against_field,
-    lead_over_the_rest,
-    merit,
-)
+from sim.studies.paired.seatings import Aim, Entrant, Opponents, against_field
 
 MOST_GENERATIONS, MOST_POPULATION, MOST_DEALS_EACH = 100_000, 1000, 10**9
 
@@ -180,9 +173,7 @@ def tune(
     table = seatings.open_table(game, rules, seed, None, "deals", "Tuning")
     start = read_strategy(strategy)
     opponents, names = seatings.read_field(field) or [start], _read_names(start, params)
-    if not isinstance(relative, bool):
-        raise SimError(f"relative is True or False, not {shown(relative)}.")
-    aim = lead_over_the_rest if relative else merit
+    aim = seatings.read_aim(relative, "deals")
     search = _Search(table, start, opponents, names, aim)
     rounds = whole_number(generations, "generations", 1, MOST_GENERATIONS)
     size = usual_population(len(names)) if population is None else population

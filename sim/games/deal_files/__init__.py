@@ -15,7 +15,7 @@ LARGEST_FILE = 50_000_000
 _LINES_NAMED = 10
 
 
-def _text(path: Path) -> str:
+def bytes_of(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(LARGEST_FILE + 1)
@@ -23,6 +23,10 @@ def _text(path: Path) -> str:
         raise SimError(f"The deal file {path} cannot be read: {error.strerror}.") from None
     if len(data) > LARGEST_FILE:
         raise SimError(f"The deal file {path} is over {LARGEST_FILE // 10**6} MB. Split it.")
+    return data
+
+
+def text_of(data: bytes) -> str:
     # Within a deal, a stray byte is a code page's no-break space. If it was a card, the hand is
     # short and is refused. Files that were joined keep their byte-order marks.
     text = decoded(data, "replace").replace("\ufffd", "\u00a0").replace("\ufeff", "")
@@ -53,14 +57,14 @@ def _hands(line: int, deal: str, shape: Shape) -> list[int]:
         raise BadLine(line, problem) from None
 
 
-def _named(lines: list[int]) -> str:
+def lines_named(lines: list[int]) -> str:
     more = f" and {len(lines) - _LINES_NAMED:,} more" if len(lines) > _LINES_NAMED else ""
     return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:_LINES_NAMED]))}{more}"
 
 
 def read_deal_file(path: Path, shape: Shape = USUAL) -> list[list[int]]:
     """Each deal's hands as masks. North, east, south and west are seats 0 to 3."""
-    text = _text(path)
+    text = text_of(bytes_of(path))
     deals, empty = [], []
     try:
         for line, deal in _found(text, shape):
@@ -72,13 +76,15 @@ def read_deal_file(path: Path, shape: Shape = USUAL) -> list[list[int]]:
         raise SimError(f"{path}, {error}") from None
     if not deals:
         last = text.rstrip().count("\n") + 1
-        place = _named(empty) if empty else f"line {last}"
+        place = lines_named(empty) if empty else f"line {last}"
         raise SimError(
             f"{path}, {place}: The file has no deals{', only empty boards' * bool(empty)}. "
             'Write PBN [Deal "N:..."] tags, or one deal a line.'
         )
     if empty:
-        warnings.warn(f"{path}, {_named(empty)}: A board without cards is skipped.", stacklevel=2)
+        warnings.warn(
+            f"{path}, {lines_named(empty)}: A board without cards is skipped.", stacklevel=2
+        )
     return deals
 
 

@@ -20,7 +20,7 @@ def has_tags(text: str) -> bool:
     return bool(re.search(rf"^[^\S\n]*+{TAG.pattern}", text, re.MULTILINE))
 
 
-def _parts(text: str) -> Iterator[tuple[re.Match[str], int]]:
+def parts(text: str) -> Iterator[tuple[re.Match[str], int]]:
     """Each tag and comment, with its end. A brace that nothing closes hides nothing."""
     end, last_close = 0, text.rfind("}")
     while part := _PART.search(text, end):
@@ -52,7 +52,7 @@ def deals(text: str) -> Found:
     done, tags = 0, 0
     deal: str | None = None
     hidden: tuple[int, int] | None = None
-    for part, end in _parts(text):
+    for part, end in parts(text):
         start = part.start()
         _check_between(text, done, start, lines)
         done = end

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from sim.common.errors import SimError
-from sim.common.inputs import Attrs
+from sim.common.inputs import Attrs, true_or_false
 from sim.games.presets import read_trick_rules
 from sim.players.about import attrs_of
 from sim.players.loading import read_strategy
@@ -105,6 +105,14 @@ def lead_over_the_rest(places: Places) -> Line:
         (job, other) for job, seat in places for other in range(job.kind.seats) if other != seat
     ]
     return merit(places) - merit(rest)
+
+
+def read_aim(relative: object, unit: str) -> Aim:
+    if not true_or_false(relative, "relative"):
+        return merit
+    if unit == "matches":
+        raise SimError("relative is for deals: a match is already won against the other seats.")
+    return lead_over_the_rest
 
 
 def size_of(jobs: Sequence[Job], asked: object, usual: int, slow: int) -> int:

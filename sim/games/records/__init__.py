@@ -1,0 +1,60 @@
+"""Deals that were played: a frame like that of `plays`, a file of such rows, or PBN."""
+
+import io
+import os
+
+import pandas as pd
+
+from sim.common.errors import SimError, shown
+from sim.common.files import read_path, reason_of
+from sim.common.inputs import Attrs
+from sim.games.deal_files import bytes_of, text_of
+from sim.games.deal_files.deal import BadLine
+from sim.games.deal_files.pbn import has_deal_tag, has_tags
+from sim.games.presets import game_name, read_trick_rules
+from sim.games.records import pbn, rows, tables
+from sim.games.records.record import Record
+from sim.games.rules import TrickRules
+
+_PURPOSE = "A review"
+
+
+def _rules(game: object, rules: object, noted: Attrs) -> TrickRules:
+    """The rules asked for, or else those that the record notes."""
+    asked = read_trick_rules(game, rules, purpose=_PURPOSE)
+    if "game" not in noted:
+        return asked
+    if (played := game_name(noted["game"])) != asked.game:
+        raise SimError(f"The record says that its game is {played}, not {asked.game}.")
+    return asked if rules else read_trick_rules(game, noted.get("rules"), purpose=_PURPOSE)
+
+
+def _parquet(data: bytes, source: str) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(io.BytesIO(data))
+    except (OSError, ValueError) as error:
+        raise SimError(f"{source} cannot be read as Parquet: {reason_of(error)}.") from None
+
+
+def read_records(plays: object, game: object, rules: object) -> tuple[TrickRules, list[Record]]:
+    """The deals of a frame or a file, and the rules to read them by."""
+    if isinstance(plays, pd.DataFrame):
+        found = _rules(game, rules, plays.attrs)
+        return found, rows.records(plays, found)
+    if not isinstance(plays, str | os.PathLike) or "\n" in str(plays):
+        raise SimError(f"plays must be a frame like sim.plays' or a path, not {shown(plays)}.")
+    path = read_path(plays, "plays")
+    data, source = bytes_of(path), str(path)
+    try:
+        if data.startswith(b"PAR1"):
+            frame = _parquet(data, source)
+        elif has_deal_tag(text := text_of(data)) or has_tags(text):
+            boards = pbn.boards(text)
+            found = _rules(game, rules, pbn.noted_rules(boards))
+            return found, pbn.records(boards, found, source)
+        else:
+            frame = tables.frame_of(text)
+    except BadLine as error:
+        raise SimError(f"{source}, {error}") from None
+    found = _rules(game, rules, frame.attrs)
+    return found, rows.records(frame, found, source)

@@ -1,0 +1,92 @@
+"""A row for each card, saved as text: CSV and its kin, or JSON."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from sim.common.errors import fold
+from sim.games.deal_files.deal import SEPARATORS, BadLine, LineCounter, split_row
+from sim.games.deal_files.listing import is_blank, is_remark
+from sim.games.notation import LONGEST_TEXT
+from sim.games.records.rows import NEEDED
+
+_START = re.compile(r"\S")
+_NO_HEADING = (
+    "No heading names the columns deal, seat and card. Give a table like that of sim.plays, as "
+    "CSV, JSON or Parquet, or PBN with Play sections."
+)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return line.split() if separator == " " else split_row(line, separator)
+
+
+def _heading(lines: list[str]) -> tuple[int, str]:
+    """Its line and its separator. Whatever stands above it is a title."""
+    for number, line in enumerate(lines, 1):
+        for separator in SEPARATORS + " " if "card" in line.lower() else "":
+            if set(NEEDED) <= set(map(fold, _cells(line[:LONGEST_TEXT], separator))):
+                return number, separator
+    raise BadLine(1, "This is not UTF-8 text. " * ("\0" in "".join(lines[:9])) + _NO_HEADING)
+
+
+def _table(lines: list[str]) -> pd.DataFrame:
+    top, separator = _heading(lines)
+    names, found = _cells(lines[top - 1], separator), {}
+    if separator == " ":
+        reader = None
+    else:
+        reader = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
+    below, done = reader or map(str.split, lines[top:]), top
+    try:
+        for cells in below:
+            number, done = done + 1, top + reader.line_num if reader else done + 1
+            line = lines[number - 1]
+            # Files that were joined repeat their heading.
+            if not (is_blank(line) or is_remark(line.strip()) or cells == names):
+                found[number] = [*cells, *[""] * len(names)][: len(names)]
+    except csv.Error as error:
+        raise BadLine(done + 1, f"This row cannot be read: {error}.") from None
+    return pd.DataFrame(list(found.values()), pd.Index(found, name="line"), names, dtype=object)
+
+
+def _values(text: str) -> Iterator[tuple[int, object]]:
+    """One JSON value, or several in a row, each with its line."""
+    end, decoder, lines = 0, json.JSONDecoder(), LineCounter(text)
+    while start := _START.search(text, end):
+        line = lines.at(start.start())
+        try:
+            value, end = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            raise BadLine(error.lineno, f"This is not JSON: {error.msg}.") from None
+        except (ValueError, RecursionError):
+            raise BadLine(line, "This JSON is nested too deeply, or has a huge number.") from None
+        yield line, value
+
+
+def _json(text: str) -> pd.DataFrame:
+    """What `replay` prints, a list of rows, a row a line, or pandas' mapping of columns."""
+    rows: list[object] = []
+    noted = {}
+    for line, value in _values(text):
+        if isinstance(value, dict) and "rows" in value:
+            its = {name: value[name] for name in ("game", "rules") if name in value}
+            if rows and its != noted:
+                raise BadLine(line, "This deal has other rules than those before it.")
+            value, noted = value["rows"], its
+        elif isinstance(value, dict) and all(isinstance(each, dict) for each in value.values()):
+            value = pd.DataFrame(value, dtype=object).to_dict("records")
+        more = value if isinstance(value, list) else [value]
+        if not all(isinstance(row, dict) for row in more):
+            raise BadLine(line, 'Write each card as {"deal": 0, "seat": 2, "card": "2C"}.')
+        rows += more
+    frame = pd.DataFrame(rows, dtype=object)
+    frame.attrs = noted
+    return frame
+
+
+def frame_of(text: str) -> pd.DataFrame:
+    return _json(text) if re.match(r"\s*(\{|\[\s*[\[{\]])", text) else _table(text.split("\n"))

@@ -1,0 +1,244 @@
+"""`review`: what each of a player's choices cost, against the best that it could have known."""
+
+import contextlib
+import dataclasses
+import heapq
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from sim.common.errors import SimError
+from sim.common.inputs import (
+    Attrs,
+    Count,
+    Options,
+    read_seed,
+    read_threads,
+    true_or_false,
+    whole_number,
+)
+from sim.common.progress import progress
+from sim.games.cards import names_in
+from sim.games.records import read_records, rows
+from sim.games.records.record import Record
+from sim.games.rules import TrickRules
+from sim.players.about import attrs_of
+from sim.players.built_ins import DEFAULT
+from sim.players.loading import read_strategy
+from sim.runs.dealers import Given
+from sim.runs.job import Job
+from sim.runs.playing import Scheduler, open_runner
+from sim.runs.plays import plays_frame
+from sim.runs.runners import Runner, chunks_of
+from sim.runs.simulate import Seats
+from sim.stepwise import recorded
+from sim.strategies.backends.python import Fault
+from sim.strategies.backends.select import in_python, needs_one_thread
+from sim.strategies.strategy import Strategy
+from sim.strategies.view import View
+from sim.studies.advise import Worth, read_table, seated
+from sim.studies.paired.seatings import open_table
+from sim.studies.review.judge import Judge
+from sim.version import __version__
+
+USUAL_DEALS, MOST_DEALS = 200, 10**6
+USUAL_WORLDS, MOST_WORLDS = 2048, 10**6
+_RECORD_FILE = re.compile(r"\.(pbn|csv|tsv|txt|jsonl?|parquet)$", re.IGNORECASE)
+_TYPES = {"deal": "int64", "trick": "int8", "seat": "int8", "loss": "float64", "se": "float64"}
+
+
+class _Row(NamedTuple):
+    deal: int
+    trick: int
+    seat: int
+    situation: str
+    chosen: str
+    best: str
+    loss: float
+    se: float
+    position: tuple[str, ...]
+
+
+class _Case(NamedTuple):
+    """A deal, and the seats to review in it."""
+
+    record: Record
+    seats: range
+
+
+def _situation(view: View) -> str:
+    if view.passing:
+        return "pass"
+    return "lead" if view.leading else "follow" if view.legal & view.led else "discard"
+
+
+@dataclasses.dataclass
+class _Hearing:
+    judge: Judge
+    cases: list[_Case]
+
+    @property
+    def one_thread(self) -> bool:
+        return needs_one_thread(self.judge.from_me)
+
+    def _rows(self, case: _Case) -> Iterator[_Row]:
+        judge, number = self.judge, case.record.number
+        for seat, view, chosen in recorded.decisions(case.record, judge.worth.rules, case.seats):
+            place = number, int(view.trick_number), seat, _situation(view)
+            try:
+                verdict = judge.verdict(view, chosen)
+            except Fault as fault:
+                where = f"in the hidden deals that judge seat {seat}'s {place[-1]} in deal {number}"
+                raise SimError(
+                    f"{fault} That was {where}, with seed {judge.seed}."
+                ) from fault.__cause__
+            made, best = (" ".join(names_in(each)) for each in (chosen, verdict.best))
+            yield _Row(*place, made, best, verdict.loss, verdict.se, verdict.position)
+
+    def play(self, first: int, count: int) -> list[_Row]:
+        return [row for case in self.cases[first : first + count] for row in self._rows(case)]
+
+    def rows(self, runner: Runner) -> list[_Row]:
+        rules, found = self.judge.worth.rules, []
+        for record in {case.record.passing: case.record for case in self.cases}.values():
+            self.judge.players(recorded.game_for(record, rules))  # Compile where Ctrl-C is heard.
+        results = runner.map(_Hearing.play, self, chunks_of(len(self.cases), 1))
+        with progress(len(self.cases), "review") as advance, contextlib.closing(results):
+            for more in results:
+                found += more
+                advance(1)
+        return found
+
+
+def _played(jobs: dict[int, Job], count: int) -> list[_Case]:
+    """The strategy keeps a seat for a whole pass cycle, so that it meets each pass in each seat."""
+    cases, turns = [], list(jobs.items())
+    with progress(count, "playing") as advance:
+        for turn, (first, size) in enumerate(chunks_of(count, turns[0][1].kind.cycle)):
+            seat, job = turns[turn % len(turns)]
+            frame = plays_frame(job.play(first, size), first, job.game.shape)
+            only = range(seat, seat + 1)
+            cases += [_Case(record, only) for record in rows.records(frame, job.game.rules)]
+            advance(size)
+    return cases
+
+
+def _checked(records: list[Record], rules: TrickRules, seats: range) -> list[_Case]:
+    """An illegal card in the last deal must not wait for the review of all the others."""
+    with progress(len(records), "checking") as advance:
+        for record in records:
+            recorded.check(record, rules)
+            advance(1)
+    return [_Case(record, seats) for record in records]
+
+
+def _read_judge(
+    rules: TrickRules,
+    player: object,
+    opponents: object,
+    worlds: object,
+    relative: object,
+    seed: int,
+) -> Judge:
+    from_me = read_table(player, opponents, rules.players)
+    if worlds is None and (slow := [each for each in from_me if in_python([each])]):
+        raise SimError(
+            f"{slow[0]} is not compiled, and a review would play it through a hundred thousand "
+            "hidden deals for each deal. Use it as the strategy under review, or give few worlds."
+        )
+    count = whole_number(USUAL_WORLDS if worlds is None else worlds, "worlds", 2, MOST_WORLDS)
+    return Judge(Worth(rules, true_or_false(relative, "relative")), from_me, count, seed)
+
+
+def _read(strategy: object) -> Strategy:
+    recording = isinstance(strategy, str | os.PathLike) and _RECORD_FILE.search(str(strategy))
+    if recording or isinstance(strategy, pd.DataFrame):
+        raise SimError("That is a record, not a strategy. Give it as plays=, or with --plays.")
+    return read_strategy(strategy)
+
+
+def _read_seats(seat: object, rules: TrickRules) -> range:
+    if seat is None:
+        return range(rules.players)
+    return range(chair := whole_number(seat, "seat", 0, rules.players - 1), chair + 1)
+
+
+def _worst(found: list[_Row], top: int, judge: Judge, jobs: dict[int, Job]) -> Iterator[Attrs]:
+    for row in heapq.nlargest(top, (row for row in found if row.loss > 0), lambda row: row.loss):
+        facts = row._asdict()
+        facts["command"] = judge.command(facts.pop("position"))
+        yield facts | ({"replay": jobs[row.seat].replay_command(row.deal)} if jobs else {})
+
+
+def review(
+    game: str,
+    strategy: Strategy | str | None = None,
+    *,
+    deals: Count | None = None,
+    plays: pd.DataFrame | str | os.PathLike[str] | None = None,
+    seat: int | None = None,
+    opponents: Seats = None,
+    player: Strategy | str = DEFAULT,
+    relative: bool = False,
+    worlds: Count | None = None,
+    top: Count = 5,
+    rules: Options = None,
+    seed: int | None = None,
+    given: Given = None,
+    threads: int | None = None,
+    scheduler: Scheduler = None,
+) -> pd.DataFrame:
+    """A row for each choice of a `strategy`, or in recorded `plays`, with the points that it lost.
+
+    A strategy plays `deals` deals (200) against `opponents`, in `seat` or in each seat in turn. A
+    record is reviewed in `seat`, or in all. Each choice is judged as `advise` would: `player` plays
+    the seat's later cards against `opponents`. The best choice is found in `worlds` deals of the
+    hidden cards, and priced in as many others. `attrs["worst"]` has the `top` costliest positions.
+    """
+    if (strategy is None) == (plays is None):
+        raise SimError("Give a strategy to review, or recorded deals as plays, and not both.")
+    read_threads(threads)  # Refused before any deal is played.
+    seed, top = read_seed(seed), whole_number(top, "top", 0, 1000)
+    most = None if deals is None else whole_number(deals, "deals", 1, MOST_DEALS)
+    jobs: dict[int, Job] = {}
+    about: Attrs = {"strategy": None}
+    if plays is not None:
+        if given is not None:
+            raise SimError("A record has its own cards: leave out given.")
+        found, records = read_records(plays, game, rules)
+        if (most or 0) > len(records):
+            raise SimError(f"The record has {len(records):,} deals, so not {most:,} to review.")
+        judge = _read_judge(found, player, opponents, worlds, relative, seed)
+        seats = _read_seats(seat, found)
+        cases = _checked(records[:most], found, seats)
+    else:
+        table, reviewed = open_table(game, rules, seed, given, "plays", "A review"), _read(strategy)
+        found = table.game.rules
+        judge = _read_judge(found, player, opponents, worlds, relative, seed)
+        seats, from_me = _read_seats(seat, found), (reviewed, *judge.from_me[1:])
+        jobs = {each: dataclasses.replace(table, seats=seated(from_me, each)) for each in seats}
+        count = table.count(most or (table.dealer and table.dealer.size) or USUAL_DEALS)
+        about = {"strategy": {"text": str(reviewed), **attrs_of(reviewed, found)}}
+        about |= {"given": table.attrs()["given"], **table.repeats(count)}
+        cases = _played(jobs, count)
+    with open_runner(threads, scheduler) as runner:
+        judged = _Hearing(judge, cases).rows(runner)
+
+    frame = pd.DataFrame(judged, columns=_Row._fields).drop(columns="position").astype(_TYPES)
+    frame.attrs = {
+        "game": found.game,
+        "rules": found.options(),
+        **about,
+        "seat": None if seat is None else seats[0],
+        "player": str(judge.from_me[0]),
+        "opponents": list(map(str, judge.from_me[1:])),
+        "strategies": [attrs_of(each, found) for each in judge.from_me],
+        **{"relative": relative, "deals": len(cases), "worlds": judge.worlds},
+        "worst": list(_worst(judged, top, judge, jobs)),
+        "seed": seed,
+        "version": __version__,
+    }
+    return frame

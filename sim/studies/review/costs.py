@@ -1,0 +1,63 @@
+"""A review added up: the points that a seat loses in a deal, by situation and by trick."""
+
+import math
+
+import pandas as pd
+
+from sim.common.inputs import Attrs
+from sim.common.text import borrowed_passes, what_counts
+from sim.stats.estimates import ALPHA, t_margin
+from sim.studies.paired.results import amounts
+
+SITUATIONS = ("pass", "lead", "follow", "discard")
+
+
+def _cost(rows: pd.DataFrame, seats: pd.Series) -> dict[str, float]:
+    """The decisions of one deal are not independent, so the deal is the observation."""
+    lost = rows.groupby("deal")["loss"].sum().reindex(seats.index, fill_value=0.0)
+    deals, mean = len(seats), float(lost.sum() / seats.sum())
+    se = margin = math.inf
+    if deals > 1:
+        se = float((lost - mean * seats).std() / seats.mean() / math.sqrt(deals))
+        margin = t_margin(ALPHA, deals - 1) * se
+    interval = {"estimate": mean, "se": se, "low": mean - margin, "high": mean + margin}
+    return {"decisions": len(rows), **interval}
+
+
+def costs(review: pd.DataFrame, *by: str) -> pd.DataFrame:
+    """A row for each group that occurred, or one for all. The groups add up to the whole."""
+    seats = review.groupby("deal")["seat"].nunique()
+    if not by:
+        return pd.DataFrame([_cost(review, seats)])
+    ordered = review.assign(situation=pd.Categorical(review["situation"], SITUATIONS))
+    groups = ordered.groupby(list(by), observed=True)
+    return pd.DataFrame(
+        dict(zip(by, key, strict=True)) | _cost(rows, seats) for key, rows in groups
+    )
+
+
+def subject_of(attrs: Attrs) -> str:
+    if attrs["strategy"]:
+        return attrs["strategy"]["text"]
+    return "The record" if attrs["seat"] is None else f"Seat {attrs['seat']}"
+
+
+def total_in_words(review: pd.DataFrame) -> str:
+    if review.empty:
+        return f"{subject_of(review.attrs)} had no choice to make."
+    lost, low, high = (costs(review)[name].item() for name in ("estimate", "low", "high"))
+    amount, interval = amounts("deals", lost, low, high)
+    spread = f" ({interval})" if math.isfinite(low) else ""
+    return f"{subject_of(review.attrs)} loses {amount} against the best choices{spread}."
+
+
+def judged_by(attrs: Attrs) -> str:
+    others = attrs["opponents"]
+    against = ", ".join(others if len(set(others)) > 1 else others[:1])
+    remarks = borrowed_passes(
+        {"strategies": filter(None, [attrs["strategy"], *attrs["strategies"]])}
+    )
+    return (
+        f"Each choice is played out by {attrs['player']} against {against}, and priced on "
+        f"{attrs['worlds']:,} deals of the hidden cards.{what_counts(attrs)}"
+    ) + "".join(f" Note that {remark}." for remark in remarks)
