@@ -10,7 +10,7 @@ from sim.common.errors import SimError
 from sim.stats.estimates import Z95
 from sim.studies.review.costs import SITUATIONS, costs, judged_by, subject_of, total_in_words
 
-_LOST = "Points lost a seat and deal"
+_LOST = "Points a seat and deal"
 _WORST = 5
 
 
@@ -20,15 +20,15 @@ def _worst(frame: pd.DataFrame) -> list[Panel]:
         return []
     seats = frame.attrs["strategy"] is None and frame["seat"].nunique() > 1
     names = [
-        f"Deal {row.deal}{f', seat {row.seat}' * seats}, "
-        f"{f'trick {row.trick}' if row.trick else 'pass'}: {pretty_cards(row.chosen)} for {pretty_cards(row.best)}"
+        f"Deal {row.deal}{f', seat {row.seat}' * seats}{f', trick {row.trick}' * (row.trick > 0)}: "
+        f"{pretty_cards(row.chosen)}; best {pretty_cards(row.best)}"
         for row in rows.itertuples()
     ]
     loss, reach = rows["loss"], Z95 * rows["se"]
     rows = rows.assign(name=names, estimate=loss, low=loss - reach, high=loss + reach)
     height, limits = forms.rows_height(rows, "name"), span(rows, 0)
     axes = "name", "", "Points lost by that choice"
-    title = "The costliest choices, and the best in their place"
+    title = "The costliest choices"
     return [Panel(forms.dots, title, rows, *axes, "situation", height=height, limits=limits)]
 
 
@@ -40,6 +40,7 @@ def review(frame: pd.DataFrame) -> Chart:
     run.size, run.remarks = frame["deal"].nunique(), []
     totals, cells = costs(frame, "situation"), costs(frame, "trick", "situation")
     plays, tricks = cells[cells["trick"] > 0], list(range(1, run.rules.shape.hand))
+    plays = plays.sort_values("situation", key=lambda each: each.map(SITUATIONS.index))
     height = forms.rows_height(totals, "situation")
     axes = "situation", "", _LOST, "situation"
     panels = [

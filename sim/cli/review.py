@@ -31,15 +31,13 @@ def _print_costs(frame: "DataFrame") -> None:
     from sim.studies.review.costs import costs
 
     by_situation = costs(frame, "situation")
-    if frame["deal"].nunique() < 2:  # One deal says nothing of the spread between deals.
-        by_situation = by_situation.drop(columns=["se", "low", "high"])
     print("\nPoints lost a seat and deal, by situation:\n")
     print_table(by_situation.to_dict("records"))
     cells = costs(frame, "trick", "situation").set_index(["trick", "situation"])["estimate"]
     rows = []
     for trick, lost in costs(frame, "trick").set_index("trick")["estimate"].items():
         row = {name: cells.get((trick, name)) for name in by_situation["situation"]} | {"all": lost}
-        texts = {name: "" if each is None else f"{each:z6.2f}" for name, each in row.items()}
+        texts = {f"{name:>7}": "" if n is None else f"{n:z7.2f}" for name, n in row.items()}
         rows.append({"trick": trick} | texts)
     print("\nAnd by trick:\n")
     print_table(rows)
@@ -48,7 +46,8 @@ def _print_costs(frame: "DataFrame") -> None:
 def _print_worst(worst: list[Attrs]) -> None:
     from sim.stats.estimates import Z95
 
-    print("\nThe costliest positions:" if worst else "", end="\n" * bool(worst))
+    if worst:
+        print("\nThe costliest positions:")
     for each in worst:
         when = f"trick {each['trick']}, {each['situation']}" if each["trick"] else "the pass"
         print(
@@ -97,8 +96,9 @@ def review(
         **{"plays": plays, "deals": deals, "seat": seat, "opponents": opponents or None},
         **{"player": player, "relative": relative, "worlds": worlds, "top": top},
         **{"rules": read_pairs(rule), "seed": seed, "given": read_given(given, deal_file)},
+        **{"threads": threads, "scheduler": scheduler},
     }
-    frame = review_choices(game, strategy, threads=threads, scheduler=scheduler, **asked)
+    frame = review_choices(game, strategy, **asked)
     if style != Style.TABLE:
         facts = {f"by_{by}": costs(frame, by).to_dict("records") for by in ("situation", "trick")}
         show(frame, style, *_lines(frame), facts=facts)

@@ -151,3 +151,6 @@ def waits():
     for name, work in warm.items():
         work()
         yield {"wait": name, "seconds": statistics.median(seconds(work) for _ in range(ROUNDS))}
+    _command("review hearts careful --deals 4")()
+    review = "review hearts careful --deals 200 --seed 1 --threads 2"
+    yield {"wait": f"queensim {review}", "seconds": seconds(_command(review))}

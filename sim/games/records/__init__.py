@@ -2,31 +2,39 @@
 
 import io
 import os
+import re
 
 import pandas as pd
 
 from sim.common.errors import SimError, shown
 from sim.common.files import read_path, reason_of
-from sim.common.inputs import Attrs
+from sim.common.inputs import Attrs, Options
 from sim.games.deal_files import bytes_of, text_of
 from sim.games.deal_files.deal import BadLine
 from sim.games.deal_files.pbn import has_deal_tag, has_tags
-from sim.games.presets import game_name, read_trick_rules
+from sim.games.in_words import changed_options
+from sim.games.presets import game_name, read_overrides, read_trick_rules
 from sim.games.records import pbn, rows, tables
 from sim.games.records.record import Record
 from sim.games.rules import TrickRules
 
 _PURPOSE = "A review"
+_FENCE = re.compile("^```.*", re.MULTILINE)  # Around what was copied from a chat.
 
 
-def _rules(game: object, rules: object, noted: Attrs) -> TrickRules:
-    """The rules asked for, or else those that the record notes."""
-    asked = read_trick_rules(game, rules, purpose=_PURPOSE)
+def _rules(game: object, rules: Options, noted: Attrs) -> TrickRules:
+    """The rules that the record notes, if it does, with the user's overrides."""
     if "game" not in noted:
-        return asked
-    if (played := game_name(noted["game"])) != asked.game:
-        raise SimError(f"The record says that its game is {played}, not {asked.game}.")
-    return asked if rules else read_trick_rules(game, noted.get("rules"), purpose=_PURPOSE)
+        return read_trick_rules(game, rules, purpose=_PURPOSE)
+    try:
+        played = read_trick_rules(noted["game"], noted.get("rules"), purpose=_PURPOSE)
+    except SimError as error:
+        raise SimError(f"The record's own rules cannot be read. {error}") from None
+    if played.game != game_name(game):
+        raise SimError(f"The record says that its game is {played.game}, not {game_name(game)}.")
+    asked = read_overrides(played.game, {} if rules is None else rules)
+    own = {k: v for k, v in changed_options(played).items() if k.partition(".")[0] not in asked}
+    return read_trick_rules(game, own | dict(rules or {}), purpose=_PURPOSE)
 
 
 def _parquet(data: bytes, source: str) -> pd.DataFrame:
@@ -36,7 +44,7 @@ def _parquet(data: bytes, source: str) -> pd.DataFrame:
         raise SimError(f"{source} cannot be read as Parquet: {reason_of(error)}.") from None
 
 
-def read_records(plays: object, game: object, rules: object) -> tuple[TrickRules, list[Record]]:
+def read_records(plays: object, game: object, rules: Options) -> tuple[TrickRules, list[Record]]:
     """The deals of a frame or a file, and the rules to read them by."""
     if isinstance(plays, pd.DataFrame):
         found = _rules(game, rules, plays.attrs)
@@ -48,7 +56,7 @@ def read_records(plays: object, game: object, rules: object) -> tuple[TrickRules
     try:
         if data.startswith(b"PAR1"):
             frame = _parquet(data, source)
-        elif has_deal_tag(text := text_of(data)) or has_tags(text):
+        elif has_deal_tag(text := _FENCE.sub("", text_of(data))) or has_tags(text):
             boards = pbn.boards(text)
             found = _rules(game, rules, pbn.noted_rules(boards))
             return found, pbn.records(boards, found, source)

@@ -2,7 +2,7 @@
 
 import collections
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -80,10 +80,11 @@ def _rows(frame: pd.DataFrame, seats: int, source: str) -> Iterator[_Row]:
         row: dict[str, int] = {}
         try:
             for name, values in columns.items():
-                value = values[at]
-                row[name] = readers[name](str(value) if isinstance(value, list | dict) else value)
+                if isinstance(value := values[at], str) and not value.strip():
+                    raise SimError(f"The column {name} is empty here.")
+                row[name] = readers[name](value if isinstance(value, Hashable) else str(value))
         except SimError as error:
-            place = f"line {label}" if frame.index.name == "line" else f"row {at}"
+            place = f"line {label}" if frame.index.name == "line" else f"row {at} (from 0)"
             deal = f", deal {row['deal']}" if "deal" in row else ""
             card = f", {columns['card'][at]}" if "deal" in row and name != "card" else ""
             raise SimError(f"{source or 'The record'}, {place}{deal}{card}: {error}") from None

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from sim.common.errors import fold
+from sim.common.inputs import Attrs
 from sim.games.deal_files.deal import SEPARATORS, BadLine, LineCounter, split_row
 from sim.games.deal_files.listing import is_blank, is_remark
 from sim.games.notation import LONGEST_TEXT
@@ -33,23 +34,29 @@ def _heading(lines: list[str]) -> tuple[int, str]:
     raise BadLine(1, "This is not UTF-8 text. " * ("\0" in "".join(lines[:9])) + _NO_HEADING)
 
 
+def _rows(lines: list[str], separator: str, done: int) -> Iterator[tuple[int, list[str]]]:
+    """Those after line `done`, each with its first line: a quoted cell may run on."""
+    if separator == " ":
+        yield from enumerate(map(str.split, lines[done:]), done + 1)
+        return
+    reader, top = csv.reader(lines[done:], delimiter=separator, skipinitialspace=True), done
+    try:
+        for cells in reader:
+            yield done + 1, cells
+            done = top + reader.line_num
+    except csv.Error as error:
+        raise BadLine(done + 1, f"This row cannot be read: {error}.") from None
+
+
 def _table(lines: list[str]) -> pd.DataFrame:
     top, separator = _heading(lines)
     names, found = _cells(lines[top - 1], separator), {}
-    if separator == " ":
-        reader = None
-    else:
-        reader = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
-    below, done = reader or map(str.split, lines[top:]), top
-    try:
-        for cells in below:
-            number, done = done + 1, top + reader.line_num if reader else done + 1
-            line = lines[number - 1]
-            # Files that were joined repeat their heading.
-            if not (is_blank(line) or is_remark(line.strip()) or cells == names):
-                found[number] = [*cells, *[""] * len(names)][: len(names)]
-    except csv.Error as error:
-        raise BadLine(done + 1, f"This row cannot be read: {error}.") from None
+    for number, cells in _rows(lines, separator, top):
+        line = lines[number - 1].strip()
+        # A whole row that starts with # is no comment: it may be deal #3, or a spreadsheet's #N/A.
+        remark = is_remark(line) and not (line.startswith("#") and len(cells) == len(names))
+        if not (is_blank(line) or remark or cells == names):  # Joined files repeat their heading.
+            found[number] = [*cells, *[""] * len(names)][: len(names)]
     return pd.DataFrame(list(found.values()), pd.Index(found, name="line"), names, dtype=object)
 
 
@@ -70,7 +77,7 @@ def _values(text: str) -> Iterator[tuple[int, object]]:
 def _json(text: str) -> pd.DataFrame:
     """What `replay` prints, a list of rows, a row a line, or pandas' mapping of columns."""
     rows: list[object] = []
-    noted = {}
+    noted: Attrs = {}
     for line, value in _values(text):
         if isinstance(value, dict) and "rows" in value:
             its = {name: value[name] for name in ("game", "rules") if name in value}

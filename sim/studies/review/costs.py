@@ -6,7 +6,7 @@ import pandas as pd
 
 from sim.common.inputs import Attrs
 from sim.common.text import borrowed_passes, what_counts
-from sim.stats.estimates import ALPHA, t_margin
+from sim.stats.estimates import ALPHA, Z95, t_margin
 from sim.studies.paired.results import amounts
 
 SITUATIONS = ("pass", "lead", "follow", "discard")
@@ -16,8 +16,10 @@ def _cost(rows: pd.DataFrame, seats: pd.Series) -> dict[str, float]:
     """The decisions of one deal are not independent, so the deal is the observation."""
     lost = rows.groupby("deal")["loss"].sum().reindex(seats.index, fill_value=0.0)
     deals, mean = len(seats), float(lost.sum() / seats.sum())
-    se = margin = math.inf
-    if deals > 1:
+    if deals == 1:  # Then the estimate is of this deal alone, and errs only by its worlds.
+        se = math.hypot(*rows["se"]) / int(seats.sum())
+        margin = Z95 * se
+    else:
         se = float((lost - mean * seats).std() / seats.mean() / math.sqrt(deals))
         margin = t_margin(ALPHA, deals - 1) * se
     interval = {"estimate": mean, "se": se, "low": mean - margin, "high": mean + margin}
@@ -47,8 +49,7 @@ def total_in_words(review: pd.DataFrame) -> str:
         return f"{subject_of(review.attrs)} had no choice to make."
     lost, low, high = (costs(review)[name].item() for name in ("estimate", "low", "high"))
     amount, interval = amounts("deals", lost, low, high)
-    spread = f" ({interval})" if math.isfinite(low) else ""
-    return f"{subject_of(review.attrs)} loses {amount} against the best choices{spread}."
+    return f"{subject_of(review.attrs)} loses {amount} against the best choices ({interval})."
 
 
 def judged_by(attrs: Attrs) -> str:
