@@ -147,7 +147,7 @@ def changed(column, **values):
         (lambda: changed("card", QC="QD", QD="QC"), "Seat 0 plays QD in trick 3.* legal"),
         (lambda: changed("card", QC="QS"), "QS is played twice, and QC never"),
         (lambda: changed("card", QC="1C"), "'1C' is not a card"),
-        (lambda: changed("position", QC=0, AC=1), "QC in trick 3.* seat 2's turn"),
+        (lambda: changed("position", QC=0, AC=1), "QC in trick 3.* seat 3's turn"),
         (lambda: changed("seat", QC=1), "both QC and AC"),
         (lambda: changed("seat", QC=4), "QC: seat must be"),
         (lambda: changed("trick", QC=9), "is in trick"),

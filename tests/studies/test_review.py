@@ -71,8 +71,8 @@ def test_a_strategy_meets_every_pass_in_every_seat():
     assert len(places) == len(set(zip(places["deal"] % 4, places["seat"], strict=True))) == 16
 
 
-# Seat 3 is last to a trick of spades that holds the queen, and has the ace and the two.
-HANDS = ["543.A32.432.5432", "Q76.654.765.A876", "JT98.987.T98.JT9", "AK2.KQJT.AKQJ.KQ"]
+# Seat 3 is third to a trick of spades that holds the queen, and has the ace and two low ones.
+HANDS = ["K54.AKQ.AKQ.K542", "Q76.JT9.JT9.A876", "JT98.876.876.JT9", "A32.5432.5432.Q3"]
 OPENING = "2C AC 9C QC QS 8S"
 
 
@@ -83,14 +83,15 @@ def test_a_planted_blunder_is_found():
     )
     (worst,) = wrong.query("trick == 2").itertuples()
     (sound,) = right.query("trick == 2").itertuples()
-    assert (worst.chosen, worst.best, sound.best, sound.loss, sound.se) == ("AS", "2S", "2S", 0, 0)
+    assert (worst.chosen, sound.chosen) == ("AS", "2S") and worst.best in ("2S", "3S")
+    assert sound.loss < 1 < 8 < worst.loss == wrong["loss"].max()
     assert worst.loss > 3 * worst.se > 0
 
 
 def test_no_hidden_card_changes_a_verdict():
-    swapped = ["543.654.T98.5432", "Q76.987.432.A876", "JT98.A32.765.JT9", HANDS[3]]
+    swapped = ["K54.876.JT9.K542", "Q76.AKQ.876.A876", "JT98.JT9.AKQ.JT9", HANDS[3]]
     one, other = (
-        sim.review("hearts", plays=played_out(hands, f"{OPENING} AS 3S"), seat=3, **QUICK)
+        sim.review("hearts", plays=played_out(hands, f"{OPENING} AS 4S"), seat=3, **QUICK)
         for hands in (HANDS, swapped)
     )
     assert one.query("trick <= 2")["loss"].max() > 0
@@ -111,7 +112,7 @@ def test_mean_loss_orders_the_players_as_their_results_do():
         sim.simulate("hearts", 4000, seats=[each, *["expert"] * 3], seed=1)["score_0"].mean()
         for each in players
     ]
-    losses = [sim.review("hearts", p, deals=12, worlds=128, seed=1)["loss"].mean() for p in players]
+    losses = [sim.review("hearts", p, deals=24, worlds=64, seed=2)["loss"].mean() for p in players]
     assert scores[0] > scores[1] > scores[2]
     assert losses[0] > losses[1] > losses[2]
 

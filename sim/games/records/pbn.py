@@ -38,7 +38,7 @@ class Board:
 
 def _opens_a_board(name: str, after_gap: bool, last: Board) -> bool:
     """An empty line ends a board. Files that were joined lack it, and typed ones have more."""
-    still_due = name in ("pass", "play") and "play" not in last.tags
+    still_due = name in ("pass", "rules", "play") and "play" not in last.tags
     return name in last.tags or (after_gap and "deal" in last.tags and not still_due)
 
 

@@ -44,10 +44,10 @@ class Verdict(NamedTuple):
 
 def _known(view: View) -> list[str]:
     """All that the seat knows, as `queensim advise` is told it."""
-    deal, game, _ = moment_of(view)
+    deal = moment_of(view).deal
     words = [str(view.hand), "--passing", PASSES[deal.passing]]
     if view.passing:
-        return words + (["--seat", str(view.seat)] if game.rules.opening == "after-dealer" else [])
+        return [*words, "--seat", str(view.seat)]
     seat, played = int(view.seat), " ".join(NAMES[card] for _, card in plays_of(deal, deal.step))
     passed, received = str(deal.passed[seat]), str(deal.received[seat])
     told = {"--passed": passed, "--received": received, "--played": played}
