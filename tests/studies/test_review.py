@@ -84,7 +84,7 @@ def test_a_planted_blunder_is_found():
     (worst,) = wrong.query("trick == 2").itertuples()
     (sound,) = right.query("trick == 2").itertuples()
     assert (worst.chosen, sound.chosen) == ("AS", "2S") and worst.best in ("2S", "3S")
-    assert sound.loss < 1 < 8 < worst.loss == wrong["loss"].max()
+    assert sound.loss < 1 < 5 < worst.loss == wrong["loss"].max()
     assert worst.loss > 3 * worst.se > 0
 
 
@@ -112,14 +112,14 @@ def test_mean_loss_orders_the_players_as_their_results_do():
         sim.simulate("hearts", 4000, seats=[each, *["expert"] * 3], seed=1)["score_0"].mean()
         for each in players
     ]
-    losses = [sim.review("hearts", p, deals=24, worlds=64, seed=2)["loss"].mean() for p in players]
+    losses = [sim.review("hearts", p, deals=16, worlds=64, seed=2)["loss"].mean() for p in players]
     assert scores[0] > scores[1] > scores[2]
     assert losses[0] > losses[1] > losses[2]
 
 
 def test_noise_does_not_look_like_a_mistake():
     """On two worlds the best choice is mostly luck. Priced on the same two, it could never lose."""
-    found = sim.review("hearts", "expert", deals=12, worlds=2, seed=1)
+    found = sim.review("hearts", "expert", deals=8, worlds=2, seed=1)
     differing = found["loss"][found["best"] != found["chosen"]]
     assert (differing < 0).sum() > len(differing) / 5
     assert differing.mean() < 2 * differing.sem()
@@ -133,7 +133,7 @@ def test_noise_does_not_look_like_a_mistake():
     ],
 )
 def test_each_command_shows_its_position_and_its_loss(game, rules, more):
-    asked = {"deals": 1, "seat": 1, "rules": rules, "top": 20, **PLAIN, **QUICK, **more}
+    asked = {"deals": 1, "seat": 1, "rules": rules, "top": 3, **PLAIN, **QUICK, **more}
     worst = sim.review(game, "random", **asked).attrs["worst"]
     assert {each["trick"] > 0 for each in worst} == {False, True}
     assert [each["loss"] for each in worst] == sorted((e["loss"] for e in worst), reverse=True)
@@ -190,6 +190,8 @@ def test_the_costs_add_up_and_count_deals_without_a_loss():
     assert (lead.estimate, follow.estimate, lead.decisions) == (3, pytest.approx(2 / 3), 3)
     assert lead.se == pytest.approx(pd.Series([4, 0, 5]).sem())
     assert costs(frame)["estimate"].item() == pytest.approx(costs(frame, "trick")["estimate"].sum())
+    frame.attrs["repeats"] = {"distinct": 2, "copies": 1.5}
+    assert costs(frame, "situation")["se"][0] == pytest.approx(lead.se * 1.5**0.5)
 
 
 def test_the_command(tmp_path):

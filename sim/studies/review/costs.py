@@ -6,17 +6,18 @@ import pandas as pd
 
 from sim.common.inputs import Attrs
 from sim.common.text import borrowed_passes, what_counts
+from sim.runs.dealers import copies_in
 from sim.stats.estimates import ALPHA, Z95, t_margin
 from sim.studies.paired.results import amounts
 
 SITUATIONS = ("pass", "lead", "follow", "discard")
 
 
-def _cost(rows: pd.DataFrame, seats: pd.Series) -> dict[str, float]:
+def _cost(rows: pd.DataFrame, seats: pd.Series, copies: float) -> dict[str, float]:
     """The decisions of one deal are not independent, so the deal is the observation."""
     lost = rows.groupby("deal")["loss"].sum().reindex(seats.index, fill_value=0.0)
-    deals, mean = len(seats), float(lost.sum() / seats.sum())
-    if deals == 1:  # Then the estimate is of this deal alone, and errs only by its worlds.
+    deals, mean = len(seats) / copies, float(lost.sum() / seats.sum())
+    if deals < 2:  # Then the estimate is of this deal alone, and errs only by its worlds.
         se = math.hypot(*rows["se"]) / int(seats.sum())
         margin = Z95 * se
     else:
@@ -29,12 +30,13 @@ def _cost(rows: pd.DataFrame, seats: pd.Series) -> dict[str, float]:
 def costs(review: pd.DataFrame, *by: str) -> pd.DataFrame:
     """A row for each group that occurred, or one for all. The groups add up to the whole."""
     seats = review.groupby("deal")["seat"].nunique()
+    copies = copies_in(review.attrs)
     if not by:
-        return pd.DataFrame([_cost(review, seats)])
+        return pd.DataFrame([_cost(review, seats, copies)])
     ordered = review.assign(situation=pd.Categorical(review["situation"], SITUATIONS))
     groups = ordered.groupby(list(by), observed=True)
     return pd.DataFrame(
-        dict(zip(by, key, strict=True)) | _cost(rows, seats) for key, rows in groups
+        dict(zip(by, key, strict=True)) | _cost(rows, seats, copies) for key, rows in groups
     )
 
 
