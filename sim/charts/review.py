@@ -14,6 +14,10 @@ _LOST = "Points a seat and deal"
 _WORST = 5
 
 
+def _unbroken(text: str) -> str:
+    return text.replace(" ", "\u00a0")
+
+
 def _worst(frame: pd.DataFrame) -> list[Panel]:
     rows = frame[frame["loss"] > 0].nlargest(_WORST, "loss")
     if rows.empty:
@@ -21,7 +25,7 @@ def _worst(frame: pd.DataFrame) -> list[Panel]:
     seats = frame.attrs["strategy"] is None and frame["seat"].nunique() > 1
     names = [
         f"Deal {row.deal}{f', seat {row.seat}' * seats}{f', trick {row.trick}' * (row.trick > 0)}: "
-        f"{pretty_cards(row.chosen)}; best {pretty_cards(row.best)}"
+        f"{_unbroken(pretty_cards(row.chosen))}; {_unbroken(f'best {pretty_cards(row.best)}')}"
         for row in rows.itertuples()
     ]
     loss, reach = rows["loss"], Z95 * rows["se"]

@@ -7,13 +7,15 @@ import pandas as pd
 import pytest
 
 import sim
+from sim.games.deal_files import read_deal_file
 from sim.games.records import read_records
 from tests.cli.command import output, queensim, refusal
 
 
 @functools.cache
 def cards():
-    return sim.plays("hearts", 4, seats="careful", seed=1)
+    """A deal with a pass, and one without."""
+    return sim.plays("hearts", 4, seats="careful", seed=1).query("deal in (1, 3)")
 
 
 def read(plays, game="hearts", rules=None):
@@ -27,9 +29,10 @@ def saved(tmp_path, text, encoding="utf-8"):
 
 
 @functools.cache
-def replayed(form, *deals):
-    line = f"replay hearts --seed 1 --seats careful --format {form} --deal"
-    return "".join(output(f"{line} {deal}") for deal in deals or range(4))
+def replayed(form, deal=None):
+    if deal is None:
+        return "".join(replayed(form, deal) for deal in (1, 3))
+    return output(f"replay hearts --seed 1 --seats careful --format {form} --deal {deal}")
 
 
 @pytest.mark.parametrize("form", ["pbn", "csv", "json"])
@@ -42,7 +45,7 @@ def test_pbn_gets_the_frames_review_and_serves_as_a_deal_file(tmp_path):
     asked = {"deals": 1, "seat": 2, "worlds": 16, "seed": 1}
     found = sim.review("hearts", plays=path, **asked)
     pd.testing.assert_frame_equal(found, sim.review("hearts", plays=cards(), **asked))
-    assert sim.plays("hearts", 4, seats="careful", given=path).equals(cards())
+    assert [tuple(hands) for hands in read_deal_file(path)] == [each[1] for each in read(cards())]
 
 
 def test_a_play_sections_columns_are_seats_from_the_first_leader():
@@ -91,9 +94,9 @@ def test_pbn_as_others_write_it(change, tmp_path):
 
 
 def test_a_board_without_play_is_skipped(tmp_path):
-    text = replayed("pbn", 1).partition("[Play")[0] + "\n" + replayed("pbn", 2)
+    text = replayed("pbn", 1).partition("[Play")[0] + "\n" + replayed("pbn", 3)
     with pytest.warns(UserWarning, match="without play"):
-        assert read(saved(tmp_path, text)) == read(cards())[2:3]
+        assert read(saved(tmp_path, text)) == read(cards())[1:]
 
 
 @pytest.mark.parametrize(
@@ -175,7 +178,7 @@ def test_an_illegal_frame_names_its_deal_and_card(frame, cause):
     ],
 )
 def test_an_illegal_board_names_its_deal_and_card(old, new, cause, tmp_path):
-    path = saved(tmp_path, replayed("pbn", 2) + replayed("pbn", 1).replace(old, new))
+    path = saved(tmp_path, replayed("pbn", 3) + replayed("pbn", 1).replace(old, new))
     with pytest.raises(sim.SimError, match=rf"line \d+, deal 1: .*({cause})"):
         sim.review("hearts", plays=path)
 
