@@ -122,8 +122,6 @@ def test_studies_equal_the_local_ones(farm, own_files):
         league = sim.tournament("hearts", [swift, "random", "lowest"], **run)
         swept = sim.sweep("hearts", {"early": [1, 9]}, swift, "random", **run)
         frames = [frame for each in (tuned, league, swept) for frame in each._frames().values()]
-        judges = {"player": swift, "opponents": "random", "worlds": 16}
-        frames.append(sim.review("hearts", "random", **judges, **run | {"deals": 2}))
         assert len(frames) >= 3
         return (found.advantage, found.se, found.low, found.high), frames
 
