@@ -103,7 +103,7 @@ def test_a_mistake_is_named_with_its_place(read, old, new, message):
         ('kind = "moons"\ngames = "find-queen"', "line 17, .* needs a trick game"),
         ('kind = "moons"\nseats = ["careful", "random"]', "or four, not 2"),
         ('kind = "moons"\nseats = "careful"\nstrategies = "random"', "not both"),
-        ('kind = "elimination"\nplayers = [2, 6]', "line 17, .* from 2 to 5"),
+        ('kind = "elimination"\nplayers = [2, 14]', "line 17, .* from 2 to 13"),
         ('kind = "match-length"', "line 15, chart 2: .* vary in length"),
         ('kind = "passing-value"\ngames = "pikk-dama"', "with a pass"),
         ('kind = "queen-capture"\nstrategies = "random"', "random play alone"),
@@ -178,6 +178,19 @@ def test_a_rule_that_is_set_is_not_run_through_its_values(read):
     ]
 
 
+def test_a_large_table_gets_its_decks_unless_the_file_sets_them(read):
+    def tables(text):
+        return [(r.players, r.decks) for r, _ in read(text).items[0].request.cases()]
+
+    chart = '[[chart]]\nkind = "game-length"\n'
+    assert tables(chart + "players = [5, 6, 10]") == [(5, 1), (6, 2), (10, 3)]
+    assert tables("[rules.find-queen]\nplayers = 9\ndecks = 3\ndraws.K = 3\n" + chart) == [(9, 3)]
+    with pytest.raises(sim.SimError, match="set decks=2"):
+        read(chart + "players = [9]\nrules = { decks = 1 }")
+    with pytest.raises(sim.SimError, match="too large for exact odds"):
+        read('[[chart]]\nkind = "convergence"\nplayers = 13')
+
+
 def test_a_strategy_file_is_found_beside_the_experiment(read, tmp_path):
     (tmp_path / "bots").mkdir()
     source = "from sim.kit import *\n@strategy\ndef meek(view):\n    return lowest(view.legal)\n"
@@ -204,6 +217,10 @@ def test_file_names_are_plain_and_distinct(text, name):
 
 def test_the_default_has_every_kind_and_the_starter_reads():
     kinds = [item.kind for item in read_experiment().items]
-    assert all(any(kind is each for each in kinds) for kind in KINDS.values())
-    assert {name.replace("-", "_") for name in KINDS} == {*sim.plots.__all__} - {"advice"}
+    assert all(
+        any(kind is each for each in kinds)
+        for kind in KINDS.values()
+        if kind is not KINDS["measure"]
+    )
+    assert {name.replace("-", "_") for name in KINDS} - {"measure"} <= {*sim.plots.__all__}
     assert len(read_experiment(STARTER_FILE).items) == 5

@@ -89,6 +89,13 @@ def _number_keys(pen: Pen, panel: Panel) -> None:
     pen.ax.xaxis.set_major_formatter(_tick)
 
 
+def _hollow(pen: Pen, rows: pd.DataFrame, x: pd.Series, y: pd.Series, look: Look) -> None:
+    """Mark the rows that are `thin`."""
+    if "thin" in rows and (thin := rows["thin"]).any():
+        style: Look = {"linestyle": "", "markersize": 6, "markerfacecolor": "white"}
+        pen.ax.plot(x[thin], y[thin], **look, **style, markeredgewidth=1.1)
+
+
 def lines(pen: Pen, panel: Panel) -> None:
     """A line for each series over numbers or ordered names, in a band, with whiskers."""
     limits, keys = _frame(pen, panel), panel.rows[panel.key]
@@ -96,10 +103,13 @@ def lines(pen: Pen, panel: Panel) -> None:
     for look, rows in pen.each_series(panel):
         at = rows[panel.key] if names is None else rows[panel.key].map(names.index)
         low, high = _ends(rows, limits)
-        pen.ax.fill_between(at, low, high, color=look["color"], alpha=0.18, linewidth=0)
-        if len(rows) <= 30:
+        firm = ~rows["thin"] if "thin" in rows else pd.Series(True, rows.index)
+        pen.ax.fill_between(at, low, high, firm, color=look["color"], alpha=0.18, linewidth=0)
+        if len(rows) <= 30 or "thin" in rows:
             pen.ax.vlines(at, low, high, color=look["color"], linewidth=1)
-        pen.ax.plot(at, rows["estimate"], **look, markevery=1 + len(rows) // 50)
+        every = 1 if "thin" in rows else 1 + len(rows) // 50
+        pen.ax.plot(at, rows["estimate"].where(firm), **look, markevery=every)
+        _hollow(pen, rows, at, rows["estimate"], look)
         if "exact" in rows:
             pen.ax.plot(at, rows["exact"], "_", color=INK, markersize=13, markeredgewidth=0.9)
     if names is None:
@@ -160,7 +170,10 @@ def _numbers(panel: Panel, rows: pd.DataFrame) -> dict[str, list[str]]:
     table = {"simulated": texts}
     if "exact" in rows:
         unit = "%" * panel.percent
-        table["exact"] = [number(each * scale, max(places, 2)) + unit for each in rows["exact"]]
+        table["exact"] = [
+            "" if np.isnan(each) else number(each * scale, max(places, 2)) + unit
+            for each in rows["exact"]
+        ]
     return table
 
 
@@ -213,6 +226,7 @@ def dots(pen: Pen, panel: Panel) -> None:
         pen.ax.hlines(rows["line"], *limits, color="#eeeeee", linewidth=0.7, zorder=0)
         pen.ax.hlines(rows["line"], *_ends(rows, limits), color=look["color"], linewidth=1.6)
         pen.ax.plot(rows["estimate"], rows["line"], **look, linestyle="", markersize=5.5)
+        _hollow(pen, rows, rows["estimate"], rows["line"], look)
 
 
 def bars(pen: Pen, panel: Panel) -> None:

@@ -9,22 +9,26 @@ from typing import Any
 from sim.charts import choices, find_queen, passing, queen, rivals, scoring
 from sim.charts.card_values import card_values
 from sim.charts.chart import Chart
+from sim.charts.estimates import estimates
+from sim.charts.sources import MOST_SERIES
 from sim.common.errors import SimError, shown
 from sim.common.inputs import read_count
 from sim.games.in_words import changed_options
-from sim.games.pile import FindQueenRules
+from sim.games.pile import MOST_DECKS, FindQueenRules
 from sim.games.presets import FIND_QUEEN, read_rules
 from sim.games.rules import Rules, TrickRules
 from sim.players.about import identity_of
 from sim.players.pass_variants import queen_variants, random_passer
 from sim.report.experiments.request import Request
-from sim.runs.job import make_job
+from sim.runs.job import Job, make_job
 from sim.runs.memory import check_fits
 from sim.runs.plays import plays
 from sim.runs.runners import chunks_of
 from sim.runs.simulate import matches, simulate, summarize
 from sim.strategies.strategy import Strategy
+from sim.studies.exact import solver
 from sim.studies.luck import FEWEST_DEALS, luck
+from sim.studies.measure import measure, with_question
 from sim.studies.paired.grid import read_grid
 from sim.studies.paired.rule_variants import variants
 from sim.studies.sweep import sweep
@@ -63,8 +67,8 @@ def _option_values(option: str) -> Callable[[Any], list[Any]]:
     def read(value: Any) -> list[Any]:
         if not (given := value if isinstance(value, list) else [value]) or len(given) > 10:
             raise SimError(f"Give one value or a short list, not {shown(value)}.")
-        found = (read_rules(FIND_QUEEN, {option: each}).options()[option] for each in given)
-        return list(dict.fromkeys(found))
+        found = (read_rules(FIND_QUEEN, {"decks": MOST_DECKS, option: each}) for each in given)
+        return list(dict.fromkeys(rules.options()[option] for rules in found))
 
     return read
 
@@ -86,6 +90,18 @@ def _read_matches(value: Any) -> int:
 
 def _fits(request: Request) -> None:
     check_fits(request.deals, _WORKING_BYTES, "This chart needs whole frames: give it fewer deals.")
+
+
+def _seated(request: Request) -> None:
+    """Every table must have its queens, and a colour."""
+    sizes = {rules.players for rules, _ in request.cases()}
+    if len(sizes) > MOST_SERIES:
+        raise SimError(f"A chart takes up to {MOST_SERIES} table sizes, not {len(sizes)}.")
+
+
+def _solvable(request: Request) -> None:
+    for rules, _ in request.cases():
+        solver(rules, "eliminated")
 
 
 def _all_fit(request: Request) -> None:
@@ -142,6 +158,26 @@ def _sweep(request: Request) -> Chart:
     players = (request.strategies[0], request.field) if isinstance(rules, TrickRules) else ()
     size = {request.unit: request.deals}
     return choices.sweep(request.call(sweep, rules, request.vary, *players, **size))
+
+
+def _as_it_is(value: Any) -> Any:
+    return value
+
+
+def _answerable(request: Request) -> None:
+    if request.measure is None:
+        raise SimError('This chart needs a measure, as in measure = "QS in captured".')
+    for rules, seats in request.cases():
+        job = Job(rules, seats or (), request.seed)
+        with_question(job, request.measure, request.per, request.where, request.by)
+
+
+def _measure(request: Request) -> Chart:
+    asked = {"per": request.per, "where": request.where, "by": request.by, "deals": request.deals}
+    return estimates(
+        request.call(measure, rules, request.measure, seats=seats, **asked)
+        for rules, seats in request.cases()
+    )
 
 
 def _seat_0(request: Request, change: Callable[[Strategy], Strategy]) -> Iterator[Any]:
@@ -214,7 +250,7 @@ _LISTED: dict[str, Any] = {"strategies": None}
 _TABLES = _LISTED | {"seats": None}
 _PAIRED: dict[str, Any] = {"players": 1, "fewest": _FEWEST_PAIRED}
 
-_of_pile = functools.partial(Kind, "Find Queen", _PILE, options=_SEATED)
+_of_pile = functools.partial(Kind, "Find Queen", _PILE, options=_SEATED, checks=[_seated])
 _of_queen = functools.partial(Kind, "The queen of spades", options=_TABLES)
 _of_scores = functools.partial(Kind, "Scores, seats and cards", options=_TABLES)
 _of_players = functools.partial(Kind, "The strategies", options=_LISTED, thrift=20)
@@ -223,12 +259,14 @@ KINDS = {
     "elimination": _of_pile(_from(summarize, find_queen.elimination), defaults=_BOTH_READINGS),
     "revival": _of_pile(_from(summarize, find_queen.revival), defaults=_BOTH_READINGS),
     "game-length": _of_pile(
-        _from(simulate, find_queen.game_length), checks=[_fits], defaults=_ALL_SIZES
+        _from(simulate, find_queen.game_length), checks=[_fits, _seated], defaults=_ALL_SIZES
     ),
-    "convergence": _of_pile(_from(simulate, find_queen.convergence), checks=[_fits]),
+    "convergence": _of_pile(_from(simulate, find_queen.convergence), checks=[_fits, _solvable]),
     "queen-capture": _of_queen(
         _TRICKS,
-        lambda request: queen.queen_capture(request.each(summarize), request.by),
+        lambda request: queen.queen_capture(
+            request.each(summarize), request.by or queen.USUAL_SPLITS
+        ),
         options=_TABLES | {"by": queen.read_splits},
         checks=[_not_random_alone],
     ),
@@ -250,6 +288,14 @@ KINDS = {
     ),
     "card-values": _of_scores(_TRICKS, _card_values, checks=[_all_fit], players=1, thrift=10),
     "passing-value": _of_scores(_PASSING, _passing_value, checks=[_fits], thrift=5, **_PAIRED),
+    "measure": Kind(
+        "Questions",
+        _ANY,
+        _measure,
+        _TABLES | dict.fromkeys(["measure", "per", "where", "by"], _as_it_is),
+        [_answerable],
+        needs_choice=True,
+    ),
     "ranking": _of_players(_TRICKS, lambda r: rivals.ranking(_tournaments(r)), checks=[_rivals]),
     "matchups": _of_players(_TRICKS, lambda r: rivals.matchups(_tournaments(r)), checks=[_rivals]),
     "sweep": _of_players(

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 import os
 import re
 import unicodedata
@@ -105,6 +106,14 @@ def file_name(text: str, taken: Iterable[str]) -> str:
     return next(name for name in names if name not in set(taken))
 
 
+def _fault_of(game: str, rules: Mapping[str, Any]) -> str | None:
+    try:
+        read_rules(game, rules)
+    except SimError as error:
+        return str(error)
+    return None
+
+
 class _Section:
     """The top of the file or one chart: its values by their keys' own spelling."""
 
@@ -161,7 +170,6 @@ class _Reader:
                     raise SimError(f"The rules of {game} are given twice.")
                 self.rules[game] = self._overrides(top, game, options, typed)
                 self.ruled[game] = typed
-                read_rules(game, self.rules[game])
 
     @staticmethod
     def _check_version(value: Any) -> None:
@@ -170,16 +178,19 @@ class _Reader:
                 f"This queensim reads experiments of version {FORMAT}, not {version}. Upgrade it."
             )
 
-    @staticmethod
-    def _overrides(part: _Section, game: str, options: Any, *keys: str) -> dict[str, Any]:
-        found = {}
+    def _overrides(self, part: _Section, game: str, options: Any, *keys: str) -> dict[str, Any]:
+        """Rules may need each other, so a line is blamed only for a fault of the whole set."""
+        found, typed = {}, {}
         for key, value in _table(options, '{ passing = "none" }').items():
             with part.at("rules", *keys, key):
                 head, dot, rest = key.partition(".")
                 if (name := option_name(game, head) + dot + rest) in found:
                     raise SimError(f"The rule {name} is given twice.")
-                found[name] = value
-                read_rules(game, {name: value})
+                found[name], typed[name] = value, key
+        if fault := _fault_of(game, self.rules.get(game, {}) | found):
+            alone = (typed[n] for n, value in found.items() if _fault_of(game, {n: value}) == fault)
+            with part.at("rules", *keys, *itertools.islice(alone, 1)):
+                raise SimError(fault)
         return found
 
     def _find(self, file: Path) -> Path:

@@ -6,9 +6,10 @@ from typing import Any
 
 from sim.engine.tricks.scoring import game_of
 from sim.games.in_words import changed_options
-from sim.games.pile import FindQueenRules
+from sim.games.pile import FindQueenRules, decks_for
 from sim.games.presets import read_rules
 from sim.games.rules import Rules, TrickRules
+from sim.measuring.question import Named
 from sim.players.loading import read_seats
 from sim.strategies.backends.select import speeds_of
 from sim.strategies.strategy import Strategy, code_of
@@ -29,7 +30,10 @@ class Request:
     field: Sequence[Strategy] | None = None
     players: Sequence[int] = ()
     revivals: Sequence[str] = ()
-    by: Sequence[str] = ("spades", "passing")
+    by: Named | None = None
+    measure: Named | None = None
+    per: str = "deal"
+    where: str | None = None
     vary: Mapping[str, Any] | None = None
     unit: str = "deals"  # What a sweep's `deals` counts.
 
@@ -47,6 +51,8 @@ class Request:
             for revival in self.revivals or [rules.revival]:
                 for players in self.players or [rules.players]:
                     changed = rules.options() | {"players": players, "revival": revival}
+                    if "decks" not in rules.model_fields_set:
+                        changed["decks"] = decks_for(players)
                     yield read_rules(rules.game, changed), None
 
     def compile(self) -> None:
