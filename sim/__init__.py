@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sim.studies.exact import exact as exact
     from sim.studies.luck import luck as luck
     from sim.studies.measure import measure as measure
+    from sim.studies.review import review as review
     from sim.studies.sweep import sweep as sweep
     from sim.studies.tournament import tournament as tournament
     from sim.studies.tune import tune as tune
@@ -37,6 +38,7 @@ _HOMES = {
     "matches": "sim.runs.simulate",
     "measure": "sim.studies.measure",
     "plays": "sim.runs.plays",
+    "review": "sim.studies.review",
     "simulate": "sim.runs.simulate",
     "store": "sim.storage.store",
     "summarize": "sim.runs.simulate",

@@ -45,6 +45,9 @@ Measure = Annotated[
     list[str] | None,
     option("--measure", "NAME=TEXT", "Add a measure of a seat: 'caught=QS in captured'."),
 ]
+Relative = Annotated[
+    bool, typer.Option("--relative", help="Count the score less the other seats' mean.")
+]
 Format = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print.")]
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _PLAYING = (
     *("games", "stats", "compiler", "engine", "strategies", "players"),
-    *("measuring", "runs", "storage", "studies"),
+    *("measuring", "runs", "stepwise", "storage", "studies"),
 )
 _unpacking = threading.Lock()
 _plain_python = threading.Lock()
