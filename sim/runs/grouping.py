@@ -18,65 +18,84 @@ from sim.stats.estimates import Clusters, Sums
 
 MOST_GROUPS = 10_000
 _SLOTS = 2**15  # Of the hash table, which so stays under a third full.
-_BATCH = 2**13
+_BATCH = 2**12
+_MOST_AT_ONCE = 7 * _BATCH  # Deals whose sums fit the bits that they are given.
 _PADDING = 32  # Lines whose length is a power of two would crowd each other out of the cache.
-_DEAL, _COUNT, _TOTAL, _DEALS, _RECORDS, _COUNTS_SQUARED, _SUM, _PRODUCTS, _SQUARES = range(9)
-# For each group's code, a line for each measure: the sums from `_DEALS` on.
+_DEAL, _COUNT, _TOTAL, _COUNTS, _SUM, _PRODUCTS, _SQUARES, _ROUGH = range(8)
+# For each group's code, a line for each measure: deals, records, and the four sums of `Clusters`.
 Groups: TypeAlias = dict[int, np.ndarray]
 
 
 @compiled
-def _add_codes(line: Array, size: int, least: int, stride: int, codes: Array) -> None:
-    for deal in range(size):
-        codes[deal] += (line[deal] - least) * stride
+def _add_digits(lines: Array, size: int, least: int, stride: int, codes: Array) -> None:
+    for entry in range(len(codes)):
+        line, code = lines[entry], codes[entry]
+        for deal in range(size):
+            code[deal] += codes.dtype.type(line[deal] - least) * codes.dtype.type(stride)
 
 
 @compiled
-def _find_groups(
-    status: Array, codes: Array, size: int, slots: Array, found: Array, groups: Array
-) -> bool:
-    """Give each record its group's number, and clear its code. False if there are too many.
+def _find_groups(codes: Array, size: int, slots: Array, found: Array, groups: Array) -> bool:
+    """Number the codes from 1, as they turn up. False if there are too many.
 
-    `slots` is a hash table of places in `found`, which lists the groups' codes after how many they
-    are. Records that are not counted get the code −1, which spares a branch.
+    `slots` is a hash table of places in `found`, which lists the codes after how many they are.
     """
-    for deal in range(size):
-        code, codes[deal] = codes[deal] | np.int64(status[deal]) - 1, 0
-        slot = np.uint64(code) * np.uint64(0x9E37_79B9_7F4A_7C15) >> np.uint64(49)
-        while slots[slot] and found[slots[slot]] != code:
-            slot = slot + np.uint64(1) & np.uint64(_SLOTS - 1)
-        if not slots[slot]:
-            if found[0] > MOST_GROUPS:
-                return False
-            found[0] += 1
-            slots[slot], found[found[0]] = found[0], code
-        groups[deal] = slots[slot]
+    for entry in range(len(codes)):
+        for deal in range(size):
+            if code := codes[entry, deal]:
+                slot = np.uint64(code) * np.uint64(0x9E37_79B9_7F4A_7C15) >> np.uint64(49)
+                while slots[slot] and found[slots[slot]] != code:
+                    slot = slot + np.uint64(1) & np.uint64(_SLOTS - 1)
+                if not slots[slot]:
+                    if found[0] == MOST_GROUPS:
+                        return False
+                    found[0] += 1
+                    slots[slot], found[found[0]] = found[0], code
+                code = slots[slot]
+            groups[entry, deal] = code
     return True
 
 
 @compiled
-def _add_records(
-    groups: Array, values: Array, first: int, size: int, sums: Array, rough: Array
-) -> None:
+def _list_counted(groups: Array, size: int, places: Array, deals: Array) -> int:
+    """Where the records that have a group are, deal by deal. No branch can be mispredicted."""
+    flat, (entries, room), n = groups.reshape(-1), groups.shape, np.uint64(0)
+    for deal in range(size):
+        for entry in range(entries):
+            place = np.uint32(entry * room + deal)
+            places[n], deals[n] = place, deal
+            n += np.uint64(flat[place] != 0)
+    return int(n)
+
+
+@compiled
+def _add_records(groups: Array, values: Array, places: Array, deals: Array, sums: Array) -> None:
     """A group keeps its count and total in the deal at hand, and each record adds what it changes.
 
-    The squares may pass 64 bits, and wrap round. Their `rough` sum then tells how often they did.
+    The deals, the records and the counts' squares share one number, with 20 bits for the first two.
+    The totals' squares may wrap round. A rough sum of them then tells how often they did.
     """
-    for deal in range(size):
-        for entry in range(len(groups)):
-            group, value = groups[entry, deal], np.int64(values[entry, deal])
-            again = np.int64(sums[group, _DEAL] == first + deal)
-            count, total = sums[group, _COUNT] & -again, sums[group, _TOTAL] & -again
-            sums[group, _DEAL] = first + deal
-            sums[group, _COUNT], sums[group, _TOTAL] = count + 1, total + value
-            sums[group, _DEALS] += 1 - again
-            sums[group, _RECORDS] += 1
-            sums[group, _COUNTS_SQUARED] += 2 * count + 1
-            sums[group, _SUM] += value
-            sums[group, _PRODUCTS] += total + value * (count + 1)
-            wrapping = np.uint64(value) * np.uint64(2 * total + value)
-            sums[group, _SQUARES] = np.uint64(sums[group, _SQUARES]) + wrapping
-            rough[group] += float(value) * float(2 * total + value)
+    flat = sums.reshape(-1)
+    for at in range(len(places)):
+        own = flat[np.uint64(groups[places[at]]) * np.uint64(8) :]
+        value, deal = np.int64(values[places[at]]), np.int64(deals[at]) + 1
+        again = -np.int64(own[_DEAL] == deal)
+        count, total = (own[_COUNT] & again) + 1, (own[_TOTAL] & again) + value
+        own[_DEAL], own[_COUNT], own[_TOTAL] = deal, count, total
+        own[_COUNTS] += (2 * count - 1 << 40) + (1 << 20) + 1 + again
+        own[_SUM] += value
+        own[_PRODUCTS] += total + value * (count - 1)
+        wrapping = np.uint64(value) * np.uint64(2 * total - value)
+        own[_SQUARES] = np.uint64(own[_SQUARES]) + wrapping
+        own[_ROUGH] += np.int64(float(value) * float(2 * total - value) * 2.0**-24)
+
+
+def _unpacked(sums: Array) -> np.ndarray:
+    counts, plain = sums[..., _COUNTS], sums[..., _SUM:_ROUGH]
+    wraps = np.rint(sums[..., _ROUGH] / 2.0**40 - sums[..., _SQUARES] / 2.0**64).astype(np.int64)
+    exact = np.dstack([counts % 2**20, (counts >> 20) % 2**20, counts >> 40, plain]).astype(object)
+    exact[..., -1] += wraps.astype(object) << 64
+    return exact
 
 
 def _too_many() -> SimError:
@@ -112,28 +131,35 @@ def group_chunk(job: Job, first: int, count: int) -> Groups:
     """Play these deals, and keep only the sums of the job's question."""
     sheet, room = job.kind.sheets[-1], min(count, _BATCH) + _PADDING
     keys, measures, entries = keys_of(sheet), len(sheet.question.measures), sheet.entries
-    outputs = job.kind.layout.empty(room)
+    outputs, total = job.kind.layout.empty(room), Groups()
     status, *answers = (
         _lines(outputs, name, entries) for name in (STATUS, *range(len(keys) + measures))
     )
-    codes, groups = np.zeros(room, np.int64), np.empty((entries, room), np.uint16)
-    slots, found = np.zeros(_SLOTS, np.uint16), np.zeros(MOST_GROUPS + 2, np.int64)
-    sums = np.zeros((measures, len(found), _SQUARES + 1), np.int64)
-    rough, digits = np.zeros(sums.shape[:2]), list(zip(keys, _strides(keys), answers, strict=False))
-    for start, size in chunks_of(count, _BATCH, first):
-        job.play(start, size, outputs)
-        for entry in range(entries):
-            for key, stride, lines in digits:
-                _add_codes(lines[entry], size, key.least, stride, codes)
-            if not _find_groups(status[entry], codes, size, slots, found, groups[entry]):
+    # A code counts from 1. Where few are possible, it is its group's number.
+    possible = math.prod(key.most - key.least + 1 for key in keys)
+    groups = np.empty((entries, room), np.uint16)
+    codes = groups if possible <= MOST_GROUPS else np.empty(groups.shape, np.int64)
+    slots, found = np.zeros(_SLOTS, np.uint16), np.arange(min(possible, MOST_GROUPS) + 1)
+    places, deals = np.empty(groups.size, np.uint32), np.empty(groups.size, np.uint16)
+    sums = np.zeros((measures, len(found), 8), np.int64)
+    for part, length in chunks_of(count, _MOST_AT_ONCE, first):
+        sums[:] = 0
+        for start, size in chunks_of(length, _BATCH, part):
+            job.play(start, size, outputs)
+            codes[:], sums[..., _DEAL] = 1, 0
+            for key, stride, lines in zip(keys, _strides(keys), answers, strict=False):
+                _add_digits(lines, size, key.least, stride, codes)
+            if sheet.question.where:
+                codes *= status.view(np.uint8)
+            if codes is not groups and not _find_groups(codes, size, slots, found, groups):
                 raise _too_many()
-        for at, lines in enumerate(answers[len(keys) :]):
-            _add_records(groups, lines, start + 1, size, sums[at], rough[at])
-    used = slice(1, found[0] + 1)
-    wraps = np.rint((rough[:, used] - sums[:, used, _SQUARES]) / 2.0**64).astype(np.int64)
-    exact = sums[:, used, _DEALS:].astype(object)
-    exact[..., -1] += wraps.astype(object) << 64
-    return {code: exact[:, at] for at, code in enumerate(found[used].tolist()) if code >= 0}
+            counted = places[: _list_counted(groups, size, places, deals)]
+            for lines, own in zip(answers[len(keys) :], sums, strict=True):
+                _add_records(groups.reshape(-1), lines.reshape(-1), counted, deals, own)
+        used = np.flatnonzero(sums[0, :, _COUNTS])
+        exact = _unpacked(sums[:, used]).swapaxes(0, 1)
+        merge(total, dict(zip((found[used] - 1).tolist(), exact, strict=True)))
+    return total
 
 
 def merge(groups: Groups, more: Groups) -> None:

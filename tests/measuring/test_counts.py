@@ -126,6 +126,13 @@ def test_threads_and_chunks_change_nothing():
     assert one["n"].sum() == 4 * 300_001
 
 
+def test_the_largest_numbers_keep_exact_errors():
+    asked = {"per": "trick", "deals": 30_000, "seats": "lowest", "seed": 3}
+    small, large = sim.measure("hearts", ["winner", "winner * 2**28 - 2**30"], **asked).itertuples()
+    assert large.estimate == pytest.approx(small.estimate * 2**28 - 2**30, rel=1e-12)
+    assert large.se == pytest.approx(small.se * 2**28, rel=1e-12)
+
+
 def test_spade_lengths_have_their_exact_odds():
     found = sim.measure(
         "hearts", "QS in dealt", per="seat", by="count(dealt & SPADES)", deals=100_000, seed=1

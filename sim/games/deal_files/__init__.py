@@ -88,7 +88,7 @@ def read_deal_file(path: Path, shape: Shape = USUAL) -> list[list[int]]:
     return deals
 
 
-def pasted_deal(given: object, shape: Shape) -> object:
+def pasted_deal(given: object, shape: Shape = USUAL) -> object:
     """The four hands of a text such as "N:AQ2.KT9.8765.432 ...", or anything else as it is.
 
     If several hands are dashes, they are left open.
