@@ -11,6 +11,7 @@ from sim.common.errors import SimError as SimError
 from sim.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from sim.learning.env import Env as Env
     from sim.runs.plays import plays as plays
     from sim.runs.simulate import matches as matches
     from sim.runs.simulate import simulate as simulate
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from sim.studies.tune import tune as tune
 
 _HOMES = {
+    "Env": "sim.learning.env",
     "Table": "sim.stepwise.table",
     "advise": "sim.studies.advise",
     "compare": "sim.studies.compare",

@@ -26,6 +26,7 @@ from sim.engine.cards import (
     suit_of,
     where,
 )
+from sim.games.cards import DECK
 from sim.players.about import explain, named
 from sim.players.defining import strategy
 from sim.strategies.branching import best
@@ -35,6 +36,7 @@ from sim.strategies.view import View
 __all__ = [
     "ALL_CARDS",
     "CLUBS",
+    "DECK",
     "DIAMONDS",
     "HEARTS",
     "NO_CARDS",

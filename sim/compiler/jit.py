@@ -100,3 +100,18 @@ def copy_lanes(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
         builder.store(lanes, address(target, *args[2:]), align=1)
 
     return types.void(source, types.int64, target, types.int64), generate
+
+
+@intrinsic
+def spread_bits(_: Any, word: Any, target: Any, at: Any) -> Any:
+    """Write a 16-bit word as 16 bytes of 0 or 1, the lowest bit first, from a flat position on."""
+
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> None:
+        bits = builder.bitcast(args[0], ir.VectorType(ir.IntType(1), 16))
+        flags = builder.zext(bits, ir.VectorType(ir.IntType(8), 16))
+        start = builder.gep(context.make_array(target)(context, builder, args[1]).data, [args[2]])
+        builder.store(flags, builder.bitcast(start, flags.type.as_pointer()), align=1)
+
+    return types.void(types.int16, target, types.int64), generate

@@ -183,6 +183,15 @@ class Record:
         for row in (row for field in fields for row in field.rows):
             self.cells.pop(row, None)
 
+    def undo_unless(self, condition: Value) -> None:
+        """Keep the changes to a traced record only in the lanes where the condition holds."""
+        assert self.loads is not None
+        for row, value in list(self.changes()):
+            op, at = ("row at step", row[1]) if isinstance(row, tuple) else ("row", row)
+            old = None if isinstance(row, tuple) else self.loads.get(row)
+            old = Lanes(op, (), *FULL_ROW, WHOLE, at) if old is None else old
+            self.cells[row] = select(condition, value, old)
+
     def changes(self) -> Iterator[tuple[Row, Lanes]]:
         """The rows of a traced record that were given new values."""
         assert self.loads is not None

@@ -1,14 +1,14 @@
 """The drivers: Numba loops that take blocks of deals through a schedule of kernels.
 
-A block is `VECTORS` × rows × `LANES` numbers. A schedule has a line for each kernel call:
-its address, the address of its constants, the step, and its mode.
+A block is vectors × rows × `LANES` numbers, usually with `VECTORS` vectors. A schedule has a line
+for each kernel call: its address, the address of its constants, the step, and its mode.
 """
 
 import numpy as np
 
 from sim.compiler.jit import call_kernel, compiled, copy_lanes, inlined
 from sim.compiler.record import LANES, Array
-from sim.engine.schedule import ONCE, REPORT
+from sim.engine.schedule import ONCE, REPORT, Schedule
 from sim.engine.streams import EVERY_SEAT, Stream
 from sim.engine.tricks.state import Deal
 
@@ -29,12 +29,17 @@ def _wide(number: int) -> int:
     return np.int64(number)  # type: ignore[return-value]
 
 
-def new_block(rows: int) -> Array:
+def new_block(rows: int, vectors: int = VECTORS) -> Array:
     """A block of zeros that starts on a cache line."""
-    size = VECTORS * rows * LANES
+    size = vectors * rows * LANES
     memory = np.zeros(size + 32, np.int16)
     skip = -memory.ctypes.data % 64 // 2
-    return memory[skip : skip + size].reshape(VECTORS, rows, LANES)
+    return memory[skip : skip + size].reshape(vectors, rows, LANES)
+
+
+def block_for(schedule: Schedule, count: int) -> Array:
+    """A block as wide as the schedule's players want it, in which to play `count` deals."""
+    return new_block(schedule.size, max(VECTORS, -(-min(schedule.lanes, count) // LANES)))
 
 
 @inlined
@@ -53,7 +58,7 @@ def _follow(schedule: Array, block: Array, vectors: int) -> bool:
 
 @inlined
 def _number_at_fault(block: Array) -> int:
-    for vector in range(VECTORS):
+    for vector in range(len(block)):
         for lane in range(LANES):
             if block[vector, _FAULT, lane] and block[vector, _LIVE, lane]:
                 number = 0
@@ -119,11 +124,12 @@ def play_deals(
     stop: Array,
 ) -> int:
     """Play `count` deals from number `first` on, into the columns from `place` on."""
-    turns = np.arange(cycle + VECTORS * LANES).astype(np.int16) % np.int16(cycle)
-    for done in range(0, count, VECTORS * LANES):
+    width = len(block) * LANES
+    turns = np.arange(cycle + width).astype(np.int16) % np.int16(cycle)
+    for done in range(0, count, width):
         if stop[0]:
             return STOPPED
-        size = min(count - done, VECTORS * LANES)
+        size = min(count - done, width)
         vectors = _seat_deals(block, first + done, size, hands, done)
         turn = (first + done) % cycle
         for vector in range(vectors):
@@ -133,6 +139,16 @@ def play_deals(
             return _number_at_fault(block)
         _collect(block, size, wide_rows, wide, 0, place + done)
         _collect(block, size, small_rows, small, 0, place + done)
+    return DONE
+
+
+@compiled
+def play_on(schedule: Array, block: Array, vectors: int) -> int:
+    """Take the deals that are in a block through a schedule, so many vectors at a time."""
+    for first in range(0, len(block), vectors):
+        part = block[first : first + vectors]
+        if not _follow(schedule, part, len(part)):
+            return _number_at_fault(part)
     return DONE
 
 
@@ -164,7 +180,7 @@ def play_matches(
 
     `wide` gets the deals and the totals; `small` whether it finished, and the winners' bits.
     """
-    lanes = min(VECTORS, (count + LANES - 1) // LANES) * LANES
+    lanes = min(len(block), (count + LANES - 1) // LANES) * LANES
     playing = np.arange(lanes)
     for at in range(lanes):
         _start_match(block, at // LANES, at % LANES, first + at, at < count, totals)
@@ -216,9 +232,9 @@ def play_options(
     """
     saved = np.empty_like(block)
     flat, flat_saved = block.reshape(-1), saved.reshape(-1)
-    for done in range(0, len(hands), VECTORS * LANES):
-        size = min(len(hands) - done, VECTORS * LANES)
-        for vector in range(VECTORS):
+    for done in range(0, len(hands), len(block) * LANES):
+        size = min(len(hands) - done, len(block) * LANES)
+        for vector in range(len(block)):
             for row in range(len(position)):
                 for lane in range(LANES):
                     block[vector, row, lane] = position[row]

@@ -63,6 +63,8 @@ def as_constants(numbers: Sequence[int | float]) -> Array:
 class Schedule:
     """Kernel calls in order, and the memory that they point to."""
 
+    lanes = 0  # How many deals a block should hold, if more than usual.
+
     def __init__(
         self, traced: Callable[[], Record], keys: Sequence[int], steps: Iterable[Step | Ask]
     ) -> None:

@@ -14,6 +14,7 @@ WHOLE_SUIT = (1 << SUIT_SIZE) - 1
 
 NAMES = {16 * s + r: rank + suit for s, suit in enumerate(SUITS) for r, rank in enumerate(RANKS)}
 NUMBERS = {name: card for card, name in NAMES.items()}
+DECK = tuple(NUMBERS)  # In a bot's arrays, a card is its place here.
 
 
 def mask_of(cards: Iterable[int]) -> int:

@@ -7,6 +7,7 @@ from sim.engine.tricks.scoring import game_of
 from sim.games.presets import read_trick_rules
 from sim.games.rules import TrickRules
 from sim.players.loading import read_strategy
+from sim.strategies import observation
 from sim.strategies.backends.fingerprint import reading_of, version_of
 from sim.strategies.backends.select import speeds_of
 from sim.strategies.strategy import Strategy, code_of, values_of
@@ -18,7 +19,7 @@ def named(text: str, /) -> Strategy:
 
 
 def explain(strategy: Strategy | str, game: str = "hearts", *, rules: Options = None) -> str:
-    """Which of the three speeds a strategy gets in this game, and why. Compiles it if need be."""
+    """Which speed a strategy gets in this game, and why. Compiles it if need be."""
     player = read_strategy(strategy)
     speeds = speeds_of(player, game_of(read_trick_rules(game, rules, purpose="A strategy")))
     lender = code_of(player).lender
@@ -33,6 +34,7 @@ def attrs_of(player: Strategy, rules: TrickRules) -> Attrs:
     """What results keep of a strategy, as plain data."""
     values = values_of(player, rules.game)
     record = {"name": player.name, "version": version_of(player), "params": values}
+    record |= {"observation": observation.VERSION} if code_of(player).batched else {}
     lender = code_of(player).lender
     return record | ({"passes": lender} if rules.has_pass and lender else {})
 

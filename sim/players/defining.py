@@ -5,14 +5,19 @@ import contextvars
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
-from typing import overload
+from typing import Literal, overload
+
+from numpy.typing import ArrayLike
 
 from sim.common.errors import SimError, fold, shown
+from sim.compiler.graph import Value
 from sim.players.built_ins import BUILT_IN_NAMES
 from sim.players.careful import pass_carefully
 from sim.strategies.backends.fingerprint import version_of
 from sim.strategies.ownership import note_author
 from sim.strategies.strategy import Choice, Code, Strategy, code_of, declared_by
+
+BatchChoice = Callable[..., ArrayLike]
 
 
 @dataclasses.dataclass
@@ -51,19 +56,27 @@ def strategy(play: Choice, /) -> Strategy: ...
 def strategy(
     *, name: str | None = None, passes: Choice | None = None, compile: bool = True
 ) -> Callable[[Choice], Strategy]: ...
+@overload
+def strategy(
+    *, name: str | None = None, passes: BatchChoice | None = None, batch: Literal[True]
+) -> Callable[[BatchChoice], Strategy]: ...
 def strategy(
     play: Choice | None = None,
     /,
     *,
     name: str | None = None,
-    passes: Choice | None = None,
+    passes: Callable[..., Value] | None = None,
     compile: bool = True,
-) -> Strategy | Callable[[Choice], Strategy]:
+    batch: bool = False,
+) -> Strategy | Callable[[Callable[..., Value]], Strategy]:
     """Turn a function from a `View` to one legal card into a strategy.
 
     Arguments whose default is a `Param` become its parameters. `passes` is a function from a view
     to one or more cards to pass, and is called until the pass is complete; without it, the
     strategy passes as `careful` does. `compile=False` runs any Python, slowly.
+
+    With `batch=True`, both functions get many views as arrays, and return a card's number for each
+    row. They may run any Python; see `docs/bots.md`.
     """
 
     def define(function: Choice) -> Strategy:
@@ -80,6 +93,9 @@ def strategy(
             note_author(each)
         lender = None if passes else "careful"
         code = Code(function, passes or pass_carefully, declared, bool(compile), lender=lender)
+        if batch:
+            batched = tuple(filter(None, (function, passes)))
+            code = dataclasses.replace(code, compiled=False, batched=batched)
         definitions.get()[title] = Definition(player := Strategy(title, code))
         return player
 

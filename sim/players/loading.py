@@ -74,6 +74,15 @@ def in_order(players: object, places: int) -> list[object]:
     return by_seat(players, "strategies", places) if isinstance(players, Mapping) else list(players)
 
 
+def read_opponents(opponents: object, seats: int) -> tuple[Strategy, ...]:
+    """A strategy for each other seat, in order of play, from one for all or a list."""
+    others = in_order(opponents, seats)
+    if len(others) not in (1, seats - 1):
+        wanted = in_letters(seats - 1)
+        raise SimError(f"Give one strategy for all opponents, or {wanted}, not {len(others)}.")
+    return tuple(map(read_strategy, others)) * ((seats - 1) // len(others))
+
+
 def read_seats(seats: object, size: int) -> tuple[Strategy, ...]:
     """A strategy for each seat, from one for all, a list, or None for the default."""
     given = in_order(seats, size)

@@ -86,6 +86,8 @@ class Job:
         """A good size for a chunk: very roughly a tenth of a second's work."""
         if in_python(self.seats):
             return max(64 // self.kind.cost**2, 2) if self.one_thread else 2
+        if self.one_thread:  # A batch strategy wants whole blocks, of matches too.
+            return 2**16 // self.kind.cost
         looping = self.seats and deal_by_deal(self.seats, self.game)
         return (2**14 if looping else 2**18) // self.kind.cost
 

@@ -1,24 +1,29 @@
 """A strategy: a name, a way to play and to pass, and declared parameters."""
 
 import dataclasses
+import functools
 import inspect
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Self
+from typing import Self, cast, overload
+
+from numpy.typing import ArrayLike
 
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.inputs import real_number, whole_number
 from sim.compiler.graph import Value
-from sim.compiler.plain import plain
+from sim.compiler.plain import Number, Real, Truth, plain
 from sim.engine.cards import Cards, cards, none, prefer
+from sim.strategies.batch_view import Views, choice_in_one_deal, game_in
 from sim.strategies.branching import joined
 from sim.strategies.view import View, moment_of
 
 Choice = Callable[..., Cards]
 Values = Mapping[str, int | float]
 LARGEST_PARAM = 10**9
+_PYTHONS: dict[type, Callable[[Value], object]] = {Number: int, Real: float, Truth: bool}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,6 +75,7 @@ class Code:
     by_game: Mapping[str, Values] = dataclasses.field(default_factory=dict)  # Other defaults.
     lender: str | None = None  # The player whose pass this is, if it has none of its own.
     file: str | None = None  # As typed, for a strategy that was named by its file.
+    batched: tuple[Choice, ...] = ()  # Those of its functions that take arrays.
 
     @property
     def built_in(self) -> bool:
@@ -96,7 +102,15 @@ class Code:
 
     def decide(self, view: View, values: Mapping[str, Value]) -> Cards:
         function = self.function(bool(view.passing))
+        if function in self.batched:
+            return choice_in_one_deal(self.with_arguments(function, values), view)
         return function(view, **self.arguments(function, values))
+
+    def with_arguments(self, function: Choice, values: Values) -> Callable[[Views], ArrayLike]:
+        """A batch function. It gets Python's own numbers, which NumPy and PyTorch know."""
+        given = self.arguments(function, values).items()
+        bare = {name: _PYTHONS.get(type(value), lambda same: same)(value) for name, value in given}
+        return functools.partial(cast(Callable[..., ArrayLike], function), **bare)
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -138,11 +152,17 @@ class Strategy:
 
     __copy__ = __deepcopy__
 
-    def __call__(self, view: View, among: Cards | None = None) -> Cards:
+    @overload
+    def __call__(self, view: View, among: Cards | None = None) -> Cards: ...
+    @overload
+    def __call__(self, view: Views) -> ArrayLike: ...
+    def __call__(self, view: View | Views, among: Cards | None = None) -> Cards | ArrayLike:
         """Its choice, mistakes aside. This is how one strategy builds on another.
 
         With `among`, it chooses as if only those cards were legal, unless none of them is.
         """
+        if isinstance(view, Views):
+            return _choices(self, view, among)
         return joined(_choice, self, view, among)
 
 
@@ -166,6 +186,14 @@ def _choice(player: Strategy, view: View, among: Cards | None) -> Cards:
     if none(choice & allowed):
         raise ValueError(f"{player.name} chose none of the cards that it was asked to choose among")
     return choice & allowed
+
+
+def _choices(player: Strategy, views: Views, among: Cards | None) -> ArrayLike:
+    code = code_of(player)
+    function = code.function(bool(views.passing[0]))
+    if function not in code.batched or among is not None:
+        raise SimError("A batch function can ask only another batch function, and without among=.")
+    return code.with_arguments(function, values_of(player, game_in(views).rules.game))(views)
 
 
 class Naming(str):

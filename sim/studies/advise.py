@@ -13,7 +13,6 @@ import pandas as pd
 from sim.common.errors import SimError, match_name
 from sim.common.inputs import Count, Options, read_seed, real_number, whole_number
 from sim.common.progress import progress
-from sim.common.text import in_letters
 from sim.compiler.jit import compiled
 from sim.engine.streams import keys_of
 from sim.engine.tricks.scoring import Game, game_of
@@ -24,7 +23,7 @@ from sim.games.presets import read_trick_rules
 from sim.games.rules import TrickRules
 from sim.players.about import attrs_of
 from sim.players.built_ins import DEFAULT
-from sim.players.loading import in_order, read_strategy
+from sim.players.loading import read_opponents, read_strategy
 from sim.players.search.rollouts import QUEEN_TAKER, SHOOTER, Position, UnexplainedFault
 from sim.runs.kinds.deals import score_bounds
 from sim.runs.playing import open_runner
@@ -173,12 +172,7 @@ def _ranking(choices: list[int], totals: _Totals, rules: TrickRules) -> pd.DataF
 
 def _table(view: View, player: object, opponents: object) -> tuple[Strategy, ...]:
     seats = int(view.rules.players)
-    others = in_order(opponents, seats)
-    if len(others) not in (1, seats - 1):
-        wanted = in_letters(seats - 1)
-        raise SimError(f"Give one strategy for all opponents, or {wanted}, not {len(others)}.")
-    from_me = [read_strategy(player), *map(read_strategy, others)]
-    from_me += from_me[1:] * (seats - len(from_me))
+    from_me = [read_strategy(player), *read_opponents(opponents, seats)]
     return tuple(from_me[(seat - view.seat) % seats] for seat in range(seats))
 
 

@@ -28,6 +28,7 @@ class Chooser:
     mistakes: float
     needs: Needs = Needs.NOTHING
     owner: object = field(default=None, compare=False)  # Keeps the kernels in memory.
+    lanes: int = 0  # How many deals it wants in a block, if more than usual.
 
 
 LineUp = tuple[Chooser, ...]  # By seat.
@@ -74,6 +75,7 @@ class TrickSchedule(Schedule):
             (caller, bits, as_constants([*keys, bits, caller.mistakes, *caller.values]))
             for caller, bits in seats.items()
         ]
+        self.lanes = max((each.lanes for each in choosers), default=0)
         super().__init__(tracer_of(shape), keys, steps)
 
     def _answering(self, ask: Ask) -> Iterator[tuple[int, Array]]:

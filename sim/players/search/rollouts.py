@@ -119,7 +119,7 @@ class Position:
     ) -> Array:
         results = np.empty((len(choices) * len(rows), len(hands)), np.int16)
         worlds = (
-            drivers.new_block(Deal.size),
+            drivers.block_for(shared, len(hands)),
             self._rows,
             changing_rows(self.game.seats),
             first,

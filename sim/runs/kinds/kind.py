@@ -52,7 +52,7 @@ class Kind:
         self, schedule: Schedule, rows: range, hands: Array, into: Outputs, place: int
     ) -> int:
         """Play these rows into the outputs from `place` on, and give the driver's outcome."""
-        block, layout = drivers.new_block(schedule.size), self.layout
+        block, layout = drivers.block_for(schedule, len(rows)), self.layout
         outputs = layout.wide_rows, into.wide, layout.small_rows, into.small, place
         return drivers.play_deals(
             schedule.lines,

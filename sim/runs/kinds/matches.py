@@ -121,7 +121,7 @@ class Matches(Kind):
     def drive(
         self, schedule: Schedule, rows: range, hands: Array, into: Outputs, place: int
     ) -> int:
-        block = drivers.new_block(Deal.size)
+        block = drivers.block_for(schedule, len(rows))
         outputs = np.array(self.totals, np.int64), into.wide, into.small, place
         return drivers.play_matches(
             schedule.lines, block, rows.start, len(rows), *outputs, stop_flag.get()

@@ -4,19 +4,21 @@ import contextvars
 import ctypes
 import linecache
 import traceback
+from collections.abc import Callable
 
 import numpy as np
 from numpy.ctypeslib import as_array
 
 from sim.common.errors import SimError
 from sim.compiler.plain import plain
-from sim.compiler.record import LANES
+from sim.compiler.record import LANES, Array
 from sim.engine.cancel import Stopped, stop_flag
 from sim.engine.cards import Cards, count
 from sim.engine.streams import KEY_WORDS
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import SEATS_AT
 from sim.engine.tricks.state import Deal
+from sim.strategies.arrays import NoCards
 from sim.strategies.backends.fingerprint import reading_of
 from sim.strategies.strategy import Strategy, Values, as_cards, code_of
 from sim.strategies.view import View, moment_of, view_of
@@ -64,12 +66,19 @@ def _objection(view: View, choice: Cards) -> str | None:
     return None
 
 
-def _fault(player: Strategy, view: View, what: str) -> Fault:
+def fault_of(player: Strategy, view: View, what: str) -> Fault:
     moment = "the pass" if view.passing else f"trick {view.trick_number}, card {view.position + 1}"
     fault = Fault(f"Strategy {player.name} {what}. It was in seat {view.seat} at {moment}.")
     fault.number = sum(half << 16 * at for at, half in enumerate(moment_of(view).deal.number))
     fault.round = int(view.deals_played)
     return fault
+
+
+def what_went_wrong(error: BaseException, player: Strategy) -> str:
+    if isinstance(error, NoCards):
+        return f"gave an answer that is {error}"
+    what = f"raised {type(error).__name__} at {line_of(error, player)}: {str(error)[:200]}"
+    return what.rstrip(".: ")
 
 
 def ask(player: Strategy, values: Values, view: View) -> Cards:
@@ -81,40 +90,47 @@ def ask(player: Strategy, values: Values, view: View) -> Cards:
     except Stopped:
         raise
     except (Exception, SystemExit) as error:
-        what = f"raised {type(error).__name__} at {line_of(error, player)}: {str(error)[:200]}"
-        raise _fault(player, view, what.rstrip(".: ")) from error
+        raise fault_of(player, view, what_went_wrong(error, player)) from error
     try:
         choice = as_cards(answer)
     except SimError as error:
-        raise _fault(player, view, f"returned no card: {str(error).rstrip('.')}") from None
+        raise fault_of(player, view, f"returned no card: {str(error).rstrip('.')}") from None
     if objection := _objection(view, choice):
-        raise _fault(player, view, objection)
+        raise fault_of(player, view, objection)
     return choice
 
 
-def interpreter(player: Strategy, values: Values, game: Game) -> ctypes.c_void_p:
-    """A kernel that calls back into Python for each lane whose turn it is."""
+def calling_back(choose: Callable[[Array, list[int], int], None]) -> ctypes.c_void_p:
+    """A kernel that hands its block, its constants and the step to Python."""
 
     def kernel(block: int, vectors: int, constants: int, step: int) -> int:
         try:
+            if stop_flag.get()[0]:
+                raise Stopped
             rows = as_array(ctypes.cast(block, _ROWS), (vectors, Deal.size, LANES))
-            fixed = (ctypes.c_int64 * (SEATS_AT + 1)).from_address(constants)[:]
-            for vector, lane in zip(
-                *np.nonzero(rows[:, Deal.turn.row] & fixed[SEATS_AT]), strict=True
-            ):
-                if stop_flag.get()[0]:
-                    raise Stopped
-                deal = Deal(rows[vector, :, lane].tolist(), fixed[:KEY_WORDS]).at(game.shape)
-                deal.step = step
-                deal.card = ask(player, values, view_of(deal, game))
-                chosen = slice(Deal.card.row, Deal.card.rows.stop)
-                rows[vector, chosen, lane] = deal.cells[chosen]
+            choose(rows, (ctypes.c_int64 * (SEATS_AT + 1)).from_address(constants)[:], step)
         except BaseException as error:
             _raised.set(error)
             return 1
         return 0
 
     return ctypes.cast(_KERNEL(kernel), ctypes.c_void_p)  # The pointer keeps it alive.
+
+
+def interpreter(player: Strategy, values: Values, game: Game) -> ctypes.c_void_p:
+    """A kernel that calls back into Python for each lane whose turn it is."""
+
+    def kernel(rows: Array, fixed: list[int], step: int) -> None:
+        for vector, lane in zip(*np.nonzero(rows[:, Deal.turn.row] & fixed[SEATS_AT]), strict=True):
+            if stop_flag.get()[0]:
+                raise Stopped
+            deal = Deal(rows[vector, :, lane].tolist(), fixed[:KEY_WORDS]).at(game.shape)
+            deal.step = step
+            deal.card = ask(player, values, view_of(deal, game))
+            chosen = slice(Deal.card.row, Deal.card.rows.stop)
+            rows[vector, chosen, lane] = deal.cells[chosen]
+
+    return calling_back(kernel)
 
 
 def raise_waiting() -> None:

@@ -13,13 +13,13 @@ from sim.engine.tricks.order import Needs
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import Chooser, LineUp
 from sim.engine.tricks.state import PASSING, Deal
-from sim.strategies.backends import vector
+from sim.strategies.backends import batch, vector
 from sim.strategies.backends.agreement import CORNERS, disagreement
 from sim.strategies.backends.fingerprint import Reading, reading_of
 from sim.strategies.backends.python import interpreter, line_of, quote_line
-from sim.strategies.strategy import Code, Strategy, code_of, values_of
+from sim.strategies.strategy import Code, Strategy, Values, code_of, values_of
 
-VECTOR, PER_DEAL, PYTHON = "vector", "per-deal", "python"
+VECTOR, PER_DEAL, PYTHON, BATCH = "vector", "per-deal", "python", "batch"
 _USE_PYTHON = "With @strategy(compile=False) it runs as plain Python."
 _HINTS = {
     "random|rng": "For chance, use view.chance or view.random_card.",
@@ -132,10 +132,39 @@ def _why_python(player: Strategy) -> str | None:
     code = code_of(player)
     if code.built_in:
         return None if code.compiled else "it directs rollouts, which run on vectors"
+    if code.batched:
+        return None
     if not code.compiled:
         return "compile=False"
     asked = reading_of(player).asks_python
     return asked and f"it asks {asked}, which is not compiled"
+
+
+def _in_a_batch_strategy(code: Code, game: Game, passing: bool) -> Speed:
+    """Its pass may be one of ours instead, which may in turn ask the strategy."""
+    if code.function(passing) in code.batched:
+        return Speed(BATCH, "batch=True", needs=batch.NEEDS)
+    try:
+        return _on_vectors(code, game, passing, joining=False)
+    except NotBranchFree as obstacle:
+        return Speed(PYTHON, f"it {obstacle}")
+
+
+def _ready_for_batches(player: Strategy, values: Values, mistakes: float, game: Game) -> Chooser:
+    kernels: list[int] = []
+    owners, needs = [], Needs.NOTHING
+    for part, speed in speeds_of(player, game).items():
+        needs |= speed.needs
+        if speed.name == VECTOR:
+            kernels += speed.kernels
+            continue
+        if speed.name == BATCH:
+            owners.append(batch.in_batches(player, values, game, part == "pass"))
+        else:
+            owners.append(interpreter(player, values, game))
+        kernels += [owners[-1].value or 0] * (1 if part == "pass" else PASSING)
+    settings = tuple(values.values())
+    return Chooser(tuple(kernels), settings, mistakes, needs, owners, batch.LANES_AT_ONCE)
 
 
 def speeds_of(player: Strategy, game: Game) -> dict[str, Speed]:
@@ -143,6 +172,8 @@ def speeds_of(player: Strategy, game: Game) -> dict[str, Speed]:
     parts = ("play", "pass") if game.rules.has_pass else ("play",)
     if reason := _why_python(player):
         return dict.fromkeys(parts, Speed(PYTHON, reason))
+    if (code := code_of(player)).batched:
+        return {part: _in_a_batch_strategy(code, game, part == "pass") for part in parts}
     key = _key_of(player)
     return {part: _compiled(key, game, part == "pass") for part in parts}
 
@@ -167,7 +198,7 @@ def prepare(player: Strategy, game: Game, *, interpret: bool = False) -> Chooser
     """The strategy as the engine calls it. With `interpret`, a user's runs as Python."""
     code = code_of(player)
     ready = _ready(player, game, interpret and not code.built_in)
-    if not (code.built_in or interpret or _why_python(player)):
+    if not (code.built_in or code.batched or interpret or _why_python(player)):
         _check_agreement(_key_of(player), game)
     return ready
 
@@ -184,7 +215,8 @@ def in_python(seats: Iterable[Strategy]) -> bool:
 
 def needs_one_thread(seats: Iterable[Strategy]) -> bool:
     """Plain Python gains nothing from threads, and a user's need not be safe on them."""
-    return in_python(seat for seat in seats if not code_of(seat).built_in)
+    users = [seat for seat in seats if not code_of(seat).built_in]
+    return in_python(users) or any(code_of(seat).batched for seat in users)
 
 
 def deal_by_deal(seats: Iterable[Strategy], game: Game) -> bool:
@@ -195,6 +227,8 @@ def deal_by_deal(seats: Iterable[Strategy], game: Game) -> bool:
 def _ready(player: Strategy, game: Game, interpret: bool) -> Chooser:
     values = values_of(player, game.rules.game)
     mistakes = values.pop("mistakes")
+    if code_of(player).batched:
+        return _ready_for_batches(player, values, mistakes, game)
     if interpret or _why_python(player):
         kernel = interpreter(player, values, game)
         return Chooser((kernel.value or 0,) * (PASSING + 1), (), mistakes, ~Needs.NOTHING, kernel)
