@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import compiler, serialize
+from numba.core import cgutils, compiler, serialize
 from numba.core.base import BaseContext
 from numba.core.caching import NullCache
 from numba.core.ccallback import CFunc
@@ -17,7 +17,7 @@ from numba.core.typing.templates import Signature
 from numba.extending import intrinsic
 
 from sim.compiler import cache
-from sim.compiler.emit import I64
+from sim.compiler.emit import I32, I64
 from sim.compiler.record import LANES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -115,3 +115,18 @@ def spread_bits(_: Any, word: Any, target: Any, at: Any) -> Any:
         builder.store(flags, builder.bitcast(start, flags.type.as_pointer()), align=1)
 
     return types.void(types.int16, target, types.int64), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start to fetch a flat position that is about to be written. It may lie past the end."""
+
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> None:
+        place = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        kind = ir.FunctionType(ir.VoidType(), [place.type, I32, I32, I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [place, I32(1), I32(3), I32(1)])  # To write, to keep, as data.
+
+    return types.void(array, types.int64), generate

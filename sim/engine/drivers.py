@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.compiler.jit import call_kernel, compiled, copy_lanes, inlined
 from sim.compiler.record import LANES, Array
-from sim.engine.schedule import ONCE, REPORT, Schedule
+from sim.engine.schedule import AT_ONCE, REPEAT, REPORT, Schedule
 from sim.engine.streams import EVERY_SEAT, Stream
 from sim.engine.tricks.state import Deal
 
@@ -43,16 +43,32 @@ def block_for(schedule: Schedule, count: int) -> Array:
 
 
 @inlined
-def _follow(schedule: Array, block: Array, vectors: int) -> bool:
-    """False after a fault."""
-    address = np.int64(block.ctypes.data)
-    for line in range(len(schedule)):
+def _call(schedule: Array, start: int, stop: int, address: int, vectors: int) -> bool:
+    for line in range(start, stop):
         kernel, constants, step = schedule[line, 0], schedule[line, 1], schedule[line, 2]
         while call_kernel(kernel, address, vectors, constants, step):
-            if schedule[line, 3] == ONCE:
-                return False
             if schedule[line, 3] == REPORT:
                 break
+            if schedule[line, 3] != REPEAT:
+                return False
+    return True
+
+
+@inlined
+def _follow(schedule: Array, block: Array, vectors: int) -> bool:
+    """False after a fault. Between the lines that want all of it, a wide block goes in parts."""
+    address, start = _wide(block.ctypes.data), 0
+    if vectors <= VECTORS:
+        return _call(schedule, 0, len(schedule), address, vectors)
+    for stop in range(len(schedule) + 1):
+        if stop == len(schedule) or schedule[stop, 3] == AT_ONCE:
+            for first in range(0, vectors, VECTORS):
+                part = address + first * block.strides[0]
+                if not _call(schedule, start, stop, part, min(VECTORS, vectors - first)):
+                    return False
+            start = min(stop + 1, len(schedule))
+            if not _call(schedule, stop, start, address, vectors):
+                return False
     return True
 
 
@@ -143,13 +159,9 @@ def play_deals(
 
 
 @compiled
-def play_on(schedule: Array, block: Array, vectors: int) -> int:
-    """Take the deals that are in a block through a schedule, so many vectors at a time."""
-    for first in range(0, len(block), vectors):
-        part = block[first : first + vectors]
-        if not _follow(schedule, part, len(part)):
-            return _number_at_fault(part)
-    return DONE
+def play_on(schedule: Array, block: Array) -> int:
+    """Take the deals that are in a block through a schedule."""
+    return DONE if _follow(schedule, block, len(block)) else _number_at_fault(block)
 
 
 @inlined

@@ -13,6 +13,7 @@ from sim.engine.streams import EVERY_SEAT
 
 # What to do when a step flags a lane: that is a fault; take the step again; or go on.
 ONCE, REPEAT, REPORT = 0, 1, 2
+AT_ONCE = 3  # As ONCE, in one call for the whole block, however wide.
 
 
 class Step(NamedTuple):
@@ -72,7 +73,9 @@ class Schedule:
         calls: list[tuple[str, int, Array, int, int]] = []
         for step in steps:
             if isinstance(step, Ask):
-                calls += [("a choice", *each, step.at, ONCE) for each in self._answering(step)]
+                calls += [
+                    ("a choice", k, given, step.at, m) for k, given, m in self._answering(step)
+                ]
             else:
                 name, kernel = (
                     step.function.__name__,
@@ -84,6 +87,6 @@ class Schedule:
         lines = [(kernel, given.ctypes.data, at, mode) for _, kernel, given, at, mode in calls]
         self.lines: Array = np.array(lines, np.int64).reshape(-1, 4)
 
-    def _answering(self, ask: Ask) -> Iterable[tuple[int, Array]]:
-        """The kernels that answer, each with its constants."""
+    def _answering(self, ask: Ask) -> Iterable[tuple[int, Array, int]]:
+        """The kernels that answer, each with its constants and its mode."""
         return ()

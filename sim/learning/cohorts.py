@@ -95,8 +95,7 @@ class Deals:
 
     def _play_on(self) -> None:
         for schedule, self._at in self._stages:  # noqa: B020
-            vectors = max(schedule.lanes // LANES, drivers.VECTORS)
-            if (number := drivers.play_on(schedule.lines, self._block, vectors)) != drivers.DONE:
+            if (number := drivers.play_on(schedule.lines, self._block)) != drivers.DONE:
                 self._explain_fault(number)
             if self._passes or self._at is None or self._at < FIRST_PASS:
                 return

@@ -30,6 +30,7 @@ else:
 
 MOST_LANES = 2**20
 _WORTH_THREADS = 2**14  # Lanes. With fewer, starting threads takes longer than it saves.
+_ONE_SET = np.dtype((np.void, len(DECK)))  # NumPy copies it faster than as many bytes.
 Seen = dict[str, Bytes]
 Info = dict[str, np.ndarray]
 Flags = NDArray[np.bool_]
@@ -164,7 +165,7 @@ class Env(VectorEnv):
             list(Threads(self._threads).map(advance, _Work(), chunks_of(len(self._cohorts), 1)))
         self._needs_reset = False
 
-        mask = rows[:, self._legal].copy()
+        mask = rows[:, self._legal].view(_ONE_SET).copy().view(np.int8)
         mask[over] = 1  # Any action will do there, and a softmax over none would be NaN.
         info = {"deal": deal, "seat": seat, "scores": scores, "_scores": over}
         info |= {"_deal": np.ones(count, bool), "_seat": np.ones(count, bool)}

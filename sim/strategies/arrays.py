@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from sim.common.errors import SimError, shown
 from sim.compiler import native
 from sim.compiler.graph import Value
-from sim.compiler.jit import call_kernel, compiled, copy_lanes, spread_bits
+from sim.compiler.jit import call_kernel, compiled, copy_lanes, prefetch, spread_bits
 from sim.compiler.record import LANES, Array
-from sim.engine.drivers import new_block
-from sim.engine.streams import KEY_WORDS
+from sim.engine.streams import HALF, KEY_WORDS
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import Deal
 from sim.games.cards import DECK, SUIT_SIZE
@@ -23,7 +22,7 @@ from sim.strategies.observation import Word
 from sim.strategies.view import View
 
 Bytes = NDArray[np.int8]
-Fact = Callable[[View], list[Word]]
+Fact = Callable[[View], list[Word]]  # Those of bits come first.
 Phase = Callable[[Deal], Value]
 SPILL = 16  # Bytes past its end that writing a row may overwrite.
 ALL_LEGAL = -1
@@ -34,11 +33,13 @@ _CARDS = len(DECK)
 @compiled
 def lanes_to_choose(block: Array, seats: int) -> Array:
     """The lanes in which one of these seats has the turn."""
-    lanes, found = np.empty(len(block) * LANES, np.int64), 0
-    for vector in range(len(block)):
-        for lane in range(LANES):
-            lanes[found] = vector * LANES + lane
-            found += block[vector, _TURN, lane] & seats != 0
+    turns = np.empty(len(block) * LANES, np.int16)
+    for vector in range(len(block)):  # Apart, so that the waits for memory overlap.
+        copy_lanes(block, (vector * block.shape[1] + _TURN) * LANES, turns, vector * LANES)
+    lanes, found = np.empty(len(turns), np.int64), 0
+    for lane in range(len(turns)):
+        lanes[np.uint64(found)] = lane  # Unsigned, so Numba does not test for a count from the end.
+        found += turns[lane] & seats != 0
     return lanes[:found]
 
 
@@ -50,29 +51,44 @@ def _unpack(
     block: Array,
     lanes: Array,
     loaded: Array,
-    aside: Array,
-    bits: Array,
+    flags: int,
+    size: int,
     rows: Bytes,
     first: int,
     stride: int,
 ) -> None:
-    """The kernel works `aside`, on one vector at a time, and leaves its words after the deal."""
-    vector = -1
+    """The kernel works aside, on one vector at a time, and leaves its words after the deal's rows.
+
+    Of a row's `size` bytes, the first are `flags`, 16 to a word. The others have a word each.
+    """
+    packed, vector = (flags + 15) // 16, -1
+    aside = np.empty((_ROWS + packed + size - flags) * LANES, np.int16)
     for place in range(len(lanes)):
         if lanes[place] // LANES != vector:
             vector = lanes[place] // LANES
             for row in loaded:
                 copy_lanes(block, (vector * block.shape[1] + row) * LANES, aside, row * LANES)
             call_kernel(kernel, np.int64(aside.ctypes.data), 1, constants.ctypes.data, step)
-        at, lane = first + place * stride, np.uint64(lanes[place] % LANES)
-        for word in range(len(bits)):
-            value = aside[0, _ROWS + word, lane]
-            if bits[word]:
-                spread_bits(value, rows, at)
-                at += bits[word]
-            else:
-                rows[np.uint64(at)] = value
-                at += 1
+        at, words = (first + place * stride) * size, _ROWS * LANES + lanes[place] % LANES
+        for line in range(0, size, 64):
+            prefetch(rows, at + 2 * stride * size + line)
+        for word in range(packed):
+            spread_bits(aside[np.uint64(words + word * LANES)], rows, at + 16 * word)
+        for byte in range(size - flags):
+            rows[np.uint64(at + flags + byte)] = aside[np.uint64(words + (packed + byte) * LANES)]
+
+
+def _packed(words: list[Word]) -> list[Value]:
+    """Their bits end to end, 16 to a word."""
+    packed: list[Value] = []
+    used = 0
+    for value, bits in words:
+        if used:
+            packed[-1] |= value << used & HALF
+        if not used or used + bits > 16:
+            packed.append(value >> -used % 16)
+        used = (used + bits) % 16
+    return packed
 
 
 class Reader:
@@ -83,20 +99,20 @@ class Reader:
         deal.draws = deal.constant(KEY_WORDS, 0, Deal.draws.high)
         words = fact(View(deal, game, phase(deal)))
         deal.discard(Deal.draws)
-        for at, word in enumerate(words):
-            deal.write(Deal.size + at, word.value)
+        flags, others = [w for w in words if w.bits], [w.value for w in words if not w.bits]
+        for at, value in enumerate(_packed(flags) + others):
+            deal.write(Deal.size + at, value)
         program = native.trace(lambda _: None, deal)
         self._kernel = native.address_of(program, Deal.size)
         loads = [(each.op, each.data) for each in program.instructions]
         self._loaded = np.array([row for op, row in loads if op == "row"], np.int64)
         self._at_step = [row for op, row in loads if op == "row at step"]
-        self._bits = np.array([word.bits for word in words], np.int64)
-        self.size = sum(word.size for word in words)
+        self._flags, self._size = sum(w.bits for w in words), sum(w.size for w in words)
 
     def empty(self, count: int) -> tuple[Bytes, Bytes]:
         """Memory to fill, and the same as that many rows."""
-        memory = np.empty(count * self.size + SPILL, np.int8)
-        return memory, memory[:-SPILL].reshape(count, self.size)
+        memory = np.empty(count * self._size + SPILL, np.int8)
+        return memory, memory[:-SPILL].reshape(count, self._size)
 
     def fill(
         self,
@@ -111,9 +127,8 @@ class Reader:
         loaded = self._loaded
         if self._at_step:
             loaded = np.append(loaded, np.add(self._at_step, step))
-        aside = new_block(Deal.size + len(self._bits), 1)
         source = self._kernel, np.array(constants, np.int64), step, block, lanes, loaded
-        _unpack(*source, aside, self._bits, memory, rows.start * self.size, rows.step * self.size)
+        _unpack(*source, self._flags, self._size, memory, rows.start, rows.step)
 
 
 reader_of = functools.lru_cache(maxsize=1024)(Reader)

@@ -8,7 +8,7 @@ import tempfile
 import time
 
 import sim
-from tests.benchmarks import bots
+from tests.benchmarks import array_bots, bots
 from tests.benchmarks.open_spiel_peer import NO_PASS, random_play
 
 ROUNDS = 5
@@ -87,6 +87,8 @@ WORK = {
         for bot, deals in bots.DEALS.items()
     },
     EXPERT: (_run(sim.summarize, "hearts", 2 * 10**6), PEER),
+    "summarize, a trivial batch bot against three expert": (array_bots.batch_bot, PEER),
+    "Env, 4,096 lanes against expert, episodes": (array_bots.episodes, PEER),
     "matches, Hearts, expert": (_matches, EXPERT),
     SEATINGS: (_the_same_seatings, PEER),
     "compare, the same seatings": (_comparison, SEATINGS),

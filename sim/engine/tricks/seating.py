@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from sim.compiler.graph import REAL, Value
 from sim.compiler.record import Array
 from sim.engine.cards import Cards, where
-from sim.engine.schedule import Ask, Schedule, Step, as_constants, kernel_of
+from sim.engine.schedule import AT_ONCE, ONCE, Ask, Schedule, Step, as_constants, kernel_of
 from sim.engine.streams import EVERY_SEAT, KEY_WORDS
 from sim.engine.tricks import choices
 from sim.engine.tricks.order import Needs
@@ -78,7 +78,7 @@ class TrickSchedule(Schedule):
         self.lanes = max((each.lanes for each in choosers), default=0)
         super().__init__(tracer_of(shape), keys, steps)
 
-    def _answering(self, ask: Ask) -> Iterator[tuple[int, Array]]:
+    def _answering(self, ask: Ask) -> Iterator[tuple[int, Array, int]]:
         for caller, seats, constants in self._callers:
             if seats & ask.seats:
-                yield caller.kernels[ask.phase], constants
+                yield caller.kernels[ask.phase], constants, AT_ONCE if caller.lanes else ONCE

@@ -6,6 +6,7 @@ import functools
 import random
 import sys
 from types import FunctionType, MappingProxyType, MethodType
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +49,16 @@ def _as_pickled(value: object) -> object:
     return arguments, state, list(items or ()), list(pairs or ())
 
 
+def _of_tensor(tensor: Any) -> object:
+    """PyTorch gives NumPy no tensor that is being trained, is on a GPU, or has a type of its own."""
+    plain = tensor.detach().cpu()
+    return str(plain.dtype), np.asarray(plain.double() if plain.is_floating_point() else plain)
+
+
+def _of_script(module: Any) -> object:
+    return str(module.inlined_graph), dict(module.state_dict())
+
+
 def _of_instance(value: object) -> object:
     kind = type(value)
     if isinstance(value, _GENERATORS):
@@ -60,6 +71,10 @@ def _of_instance(value: object) -> object:
         library = getattr(sys.modules.get(home_of(kind)), "__dict__", {})
         if any(value is each for each in list(library.values())):  # As `scipy.stats.norm` is.
             return None
+        if hasattr(kind, "inlined_graph"):  # TorchScript, which cannot be pickled.
+            return _of_script(value)
+        if hasattr(kind, "__array__") and hasattr(kind, "detach"):
+            return _of_tensor(value)
         if hasattr(kind, "__array__") and not isinstance(value, np.ndarray):
             return np.asarray(value), getattr(value, "axes", None)
     return _as_pickled(value)

@@ -7,7 +7,6 @@ import traceback
 from collections.abc import Callable
 
 import numpy as np
-from numpy.ctypeslib import as_array
 
 from sim.common.errors import SimError
 from sim.compiler.plain import plain
@@ -24,7 +23,6 @@ from sim.strategies.strategy import Strategy, Values, as_cards, code_of
 from sim.strategies.view import View, moment_of, view_of
 
 _KERNEL = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
-_ROWS = ctypes.POINTER(ctypes.c_int16)
 # An exception cannot pass through compiled code, so it waits here for the driver to return.
 _raised: contextvars.ContextVar[BaseException | None] = contextvars.ContextVar(
     "raised", default=None
@@ -107,7 +105,8 @@ def calling_back(choose: Callable[[Array, list[int], int], None]) -> ctypes.c_vo
         try:
             if stop_flag.get()[0]:
                 raise Stopped
-            rows = as_array(ctypes.cast(block, _ROWS), (vectors, Deal.size, LANES))
+            memory = (ctypes.c_int16 * (vectors * Deal.size * LANES)).from_address(block)
+            rows = np.ndarray((vectors, Deal.size, LANES), np.int16, memory)
             choose(rows, (ctypes.c_int64 * (SEATS_AT + 1)).from_address(constants)[:], step)
         except BaseException as error:
             _raised.set(error)
