@@ -326,3 +326,15 @@ def test_the_missing_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(sim.SimError, match=r"pip install 'queensim\[cluster\]'"):
         sim.summarize("hearts", 10, scheduler="any", **RUN)
+
+
+def test_a_batch_strategy_travels_with_its_weights(farm):
+    worth = list(range(52, 0, -1))
+
+    @strategy(batch=True)
+    def net(views):
+        return (views.legal * (worth + views.random(2)[:, 1:] * views.beating * 9)).argmax(axis=1)
+
+    run = {"seats": [net, "lowest", net, "random"], "seed": 1}
+    here = sim.simulate("hearts", 500, **run)
+    assert here.equals(sim.simulate("hearts", 500, **run, scheduler=farm.client))

@@ -1,0 +1,180 @@
+"""`Env` plays the engine's deals, shows what a batch strategy sees, and keeps Gymnasium's ways."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import sim
+from sim.kit import QS, highest, lowest, strategy
+from tests.strategies.array_bots import highest_of, lowest_of, lowest_twin, onlooker, random_twin
+
+gymnasium = pytest.importorskip("gymnasium")
+
+
+def episodes(env, steps, seed=1):
+    """With the lowest card at every choice: each deal's seat, observations, scores and reward."""
+    (seen, info), over = env.reset(seed=seed), np.zeros(env.num_envs, bool)
+    shown, ended = {}, {}
+    for _ in range(steps):
+        assert seen in env.observation_space
+        for lane in np.flatnonzero(~over):
+            shown.setdefault(info["deal"][lane], []).append(seen["observation"][lane].tobytes())
+        actions = np.where(over, -5, lowest_of(seen["action_mask"]))
+        seen, reward, over, truncated, info = env.step(actions)
+        assert not truncated.any() and not reward[~over].any()
+        for lane in np.flatnonzero(over):
+            deal = info["deal"][lane]
+            assert deal not in ended
+            ended[deal] = info["seat"][lane], shown[deal], info["scores"][lane], reward[lane]
+    return ended
+
+
+@strategy(compile=False)
+def historian(view):
+    """Its card shows whether the history is right."""
+    return (highest if sum(str(c)[0] > "7" for _, c in view.history) % 2 else lowest)(view.legal)
+
+
+@pytest.mark.parametrize(
+    ("game", "rules", "opponents", "lanes", "sign"),
+    [
+        ("hearts", None, ["careful", random_twin, "lowest:mistakes=0.3"], 9, -1),
+        ("hearts", None, ["lowest", "lowest", historian], 1, -1),
+        ("pikk-dama-trump", {"players": 5}, ["random", "careful", lowest_twin, "lowest"], 5, 1),
+    ],
+)
+def test_an_episode_is_the_engines_deal(game, rules, opponents, lanes, sign):
+    ended = episodes(sim.Env(game, lanes, opponents=opponents, rules=rules), 33)
+    assert len(ended) >= 2 * lanes and set(range(lanes)) <= set(ended)
+    for seat in {each[0] for each in ended.values()}:
+        shown = []
+        seats = list(np.roll(np.array([onlooker(shown), *opponents], object), seat))
+        frame = sim.simulate(game, max(ended) + 1, seats=seats, rules=rules, seed=1)
+        in_batches = {row.tobytes() for views in shown for row in views.observation}
+        for deal, (at, seen, scores, reward) in ended.items():
+            if at == seat:
+                row = frame.filter(like="score_").loc[deal].to_numpy()
+                assert np.array_equal(np.roll(row, -seat), scores)
+                assert reward == pytest.approx(sign * (scores[0] - scores[1:].mean()))
+                tricks = frame.filter(like="tricks_").loc[deal].sum()
+                assert len(set(seen)) == tricks - 1 + 3 * (frame.passing[deal] != "none")
+                assert set(seen) <= in_batches
+
+
+def test_many_lanes_on_threads_are_the_same_deals():
+    def last_step(threads):
+        env = sim.Env("hearts", 2**14 + 3, opponents="lowest", threads=threads)
+        seen, _ = env.reset(seed=1)
+        for _ in range(15):
+            mask = seen["action_mask"].view(bool)
+            seen, _, over, _, info = env.step(mask.argmax(axis=1))
+        return seen["observation"].tobytes(), over.tolist(), info["scores"].tolist()
+
+    assert last_step(1) == last_step(2)
+
+
+def test_an_opponent_is_asked_once_for_each_card():
+    """In self-play its weights change between steps, so a second answer could differ."""
+    shown = []
+    env = sim.Env("hearts", 700, opponents=onlooker(shown))
+    assert len(episodes(env, 12)) == 175
+    rows = [row.tobytes() for views in shown for row in views.observation]
+    assert len(rows) == len(set(rows)) > 700 * 3 * 12
+
+
+def test_seeding():
+    def first(env, **seed):
+        seen, info = env.reset(**seed)
+        assert info["deal"].shape == info["seat"].shape == (4,)
+        return seen["observation"].tobytes()
+
+    env, twin = (sim.Env("hearts", 4, opponents="random", seed=seed) for seed in (None, 7))
+    fresh = first(env)
+    assert fresh == first(env, seed=env.np_random_seed)
+    run = [first(env, seed=np.int64(7)), first(env), first(env)]
+    assert run == [first(twin) for _ in range(3)]
+    assert len({fresh, *run, first(env, seed=8)}) == 5
+    assert env.np_random.random() == np.random.default_rng(8).random()
+
+
+@pytest.mark.parametrize("seeds", [[1, *[None] * 15], range(4)])
+def test_a_learner_meets_each_pass_in_each_seat(seeds):
+    env = sim.Env("hearts", 4, opponents="lowest")
+    infos = [env.reset(seed=seed)[1] for seed in seeds]
+    assert len({pair for i in infos for pair in zip(i["deal"] % 4, i["seat"], strict=True)}) == 16
+
+
+def test_gymnasiums_wrappers():
+    wrappers = gymnasium.wrappers.vector
+    bare = sim.Env("hearts", 4, opponents="lowest")
+    assert isinstance(bare, gymnasium.vector.VectorEnv)
+    assert bare.metadata["autoreset_mode"] == gymnasium.vector.AutoresetMode.NEXT_STEP
+    env = wrappers.FlattenObservation(wrappers.RecordEpisodeStatistics(bare))
+    env = wrappers.DictInfoToList(wrappers.NormalizeReward(env))
+    seen, _ = env.reset(seed=1)
+    lengths = []
+    for _ in range(32):
+        masks = tuple(seen[:, :52].astype(np.int8))
+        seen, _, over, _, infos = env.step(env.action_space.sample(mask=masks))
+        for ended, info in zip(over, infos, strict=True):
+            assert ended == ("episode" in info) == ("scores" in info)
+            if ended:
+                assert info["episode"]["r"] == pytest.approx(info["scores"] @ [-3, 1, 1, 1] / 3)
+                lengths.append(info["episode"]["l"])
+    assert sorted(lengths) == [12] * 2 + [15] * 6
+    env.close()
+
+
+def test_a_bad_action_moves_no_lane():
+    env, twin = (sim.Env("hearts", 6, opponents="lowest", seed=1) for _ in range(2))
+    mask, _ = (each.reset()[0]["action_mask"] for each in (env, twin))
+    good, last = lowest_of(mask), np.arange(6) == 5
+    for actions, words in [
+        (np.where(last, mask.argmin(axis=1), highest_of(mask)), "lane 5 .*legal cards"),
+        (np.where(last, 52, good), "lane 5 .*no card"),
+        (good[:5], r"shape \(5,\)"),
+        (good * 1.0, "float64"),
+        (3, "one for each"),
+    ]:
+        with pytest.raises(sim.SimError, match=words):
+            env.step(actions)
+    one, other = (each.step(list(good))[0]["observation"] for each in (env, twin))
+    assert np.array_equal(one, other)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_an_opponents_fault_is_explained(compiled):
+    @strategy(compile=compiled)
+    def late(view):
+        return QS if view.trick_number == 11 and QS in view.played else lowest(view.legal)
+
+    env = sim.Env("hearts", 4, opponents=late)
+    with pytest.raises(sim.SimError, match=r"late played QS.*trick 11.*deal \d+ .*seed 1"):
+        episodes(env, 40)
+    with pytest.raises(sim.SimError, match="reset"):
+        env.step([0] * 4)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: sim.Env("find-queen", 4), "trick game"),
+        (lambda: sim.Env("hearts", 0), "num_envs"),
+        (lambda: sim.Env("hearts", 4, opponents=["lowest"] * 4), "three, not 4"),
+        (lambda: sim.Env("hearts", opponents="lowest").step([0]), "reset"),
+        (lambda: sim.Env("hearts", 2, opponents="lowest").reset(seed=[1, 2]), "one seed"),
+        (lambda: sim.Env("hearts", opponents="lowest").reset(options={"a": 1}), "no option"),
+        (lambda: sim.Env("hearts", 2).reset(options={"reset_mask": [True, False]}), "together"),
+    ],
+)
+def test_bad_input(call, words):
+    with pytest.raises(sim.SimError, match=words):
+        call()
+
+
+def test_only_making_one_needs_the_extra():
+    script = "import sys; sys.modules['gymnasium'] = None; from sim import Env; Env('hearts')"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "SimError" in done.stderr and "queensim[rl]" in done.stderr
