@@ -58,17 +58,19 @@ def _call(schedule: Array, start: int, stop: int, address: int, vectors: int) ->
 def _follow(schedule: Array, block: Array, vectors: int) -> bool:
     """False after a fault. Between the lines that want all of it, a wide block goes in parts."""
     address, start = _wide(block.ctypes.data), 0
-    if vectors <= VECTORS:
-        return _call(schedule, 0, len(schedule), address, vectors)
-    for stop in range(len(schedule) + 1):
-        if stop == len(schedule) or schedule[stop, 3] == AT_ONCE:
-            for first in range(0, vectors, VECTORS):
-                part = address + first * block.strides[0]
-                if not _call(schedule, start, stop, part, min(VECTORS, vectors - first)):
-                    return False
-            start = min(stop + 1, len(schedule))
-            if not _call(schedule, stop, start, address, vectors):
+    while start < len(schedule):
+        stop, width = len(schedule), vectors
+        if vectors > VECTORS:
+            stop = start + 1
+            if schedule[start, 3] != AT_ONCE:
+                width = VECTORS
+                while stop < len(schedule) and schedule[stop, 3] != AT_ONCE:
+                    stop += 1
+        for first in range(0, vectors, width):
+            part = address + first * block.strides[0]
+            if not _call(schedule, start, stop, part, min(width, vectors - first)):
                 return False
+        start = stop
     return True
 
 

@@ -14,10 +14,11 @@ from sim.compiler.record import LANES, Array
 from sim.engine import drivers
 from sim.engine.streams import EVERY_SEAT, HALF, keys_of
 from sim.engine.tricks.order import Needs
-from sim.engine.tricks.scoring import Game
+from sim.engine.tricks.scoring import Game, game_of
 from sim.engine.tricks.seating import Chooser, TrickSchedule, needs_of
 from sim.engine.tricks.state import FIRST_PASS, Deal
 from sim.engine.tricks.waiting import stages, waiting_phase
+from sim.games.rules import TrickRules
 from sim.strategies import arrays, observation
 from sim.strategies.arrays import ALL_LEGAL, Bytes
 from sim.strategies.backends.agreement import CORNERS
@@ -37,12 +38,17 @@ class Opposition:
     """The learner's opponents, in order of play after it, with one seed."""
 
     def __init__(
-        self, game: Game, players: Sequence[Strategy], seed: int, *, interpret: bool = False
+        self, rules: TrickRules, players: Sequence[Strategy], seed: int, interpret: bool = False
     ) -> None:
+        game = game_of(rules)
         self.game, self.players, self.seed, self.interpret = game, players, seed, interpret
         self._choosers = line_up(players, game, interpret=interpret)
         self.reader = arrays.reader_of(observation.observe, game, waiting_phase)
         self.stages = [self._stages(seat) for seat in range(game.seats)]  # By the learner's seat.
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Addresses of compiled code cannot be copied."""
+        return Opposition, (self.game.rules, self.players, self.seed, self.interpret)
 
     def _stages(self, seat: int) -> list[_Stage]:
         game, keys = self.game, keys_of(self.seed)
@@ -57,8 +63,12 @@ class Deals:
     """Deals of one place in the pass cycle, with the learner in one seat, a stage at a time."""
 
     def __init__(self, opposition: Opposition, count: int) -> None:
-        self._opposition, self._game, self._lanes = opposition, opposition.game, np.arange(count)
+        self._opposition, self._lanes = opposition, np.arange(count)
         self._block = drivers.new_block(Deal.size, -(-count // LANES))
+
+    @property
+    def _game(self) -> Game:
+        return self._opposition.game
 
     def _set(self, row: int, values: Array | int) -> None:
         line = np.zeros(len(self._block) * LANES, np.int16)
@@ -74,7 +84,7 @@ class Deals:
         self._set(Deal.cycle.row, cycle)
         self._set(Deal.live.row, EVERY_SEAT - (1 << seat))
         self._passes = self._game.rules.pass_of(cycle) != "none"
-        self._stages = iter(self._opposition.stages[seat])
+        self._done = 0  # Stages.
         self._play_on()
 
     @property
@@ -94,10 +104,11 @@ class Deals:
         self._play_on()
 
     def _play_on(self) -> None:
-        for schedule, self._at in self._stages:  # noqa: B020
+        for schedule, at in self._opposition.stages[self.seat][self._done :]:
+            self._at, self._done = at, self._done + 1
             if (number := drivers.play_on(schedule.lines, self._block)) != drivers.DONE:
                 self._explain_fault(number)
-            if self._passes or self._at is None or self._at < FIRST_PASS:
+            if self._passes or at is None or at < FIRST_PASS:
                 return
 
     def _explain_fault(self, number: int) -> NoReturn:
@@ -109,7 +120,9 @@ class Deals:
             raise SimError(f"{fault} {where}") from fault.__cause__
         if not opposition.interpret:
             lane = self.numbers == number
-            again = Opposition(self._game, opposition.players, opposition.seed, interpret=True)
+            again = Opposition(
+                self._game.rules, opposition.players, opposition.seed, interpret=True
+            )
             alone = Deals(again, 1)
             alone.start(self.numbers[lane], self.seat)
             for cards in self._chosen:

@@ -103,7 +103,7 @@ class Env(VectorEnv):
         if seed is not None or not self._cohorts:
             seed = self._first_seed if seed is None else read_seed(seed)
             super().reset(seed=seed)
-            self._opposition = Opposition(self._game, self._opponents, seed)
+            self._opposition = Opposition(self._game.rules, self._opponents, seed)
             self._cohorts = cohorts_of(self._opposition, self.num_envs)
         following = max(cohort.round for cohort in self._cohorts) + 1
         return self._advance(lambda cohort: cohort.start_round(following))
@@ -135,7 +135,7 @@ class Env(VectorEnv):
                 lane = cohort.rows[place]
                 raise SimError(
                     f"The action in lane {lane} is {arrays.card_named(cards[lane])}, but the legal "
-                    f"cards there are {legal}. Choose among those of action_mask. No lane has moved."
+                    f"cards there are {legal}. Choose from action_mask. No lane has moved."
                 )
 
     def _advance(self, move: Callable[[Cohort], None]) -> tuple[Seen, Info]:

@@ -33,7 +33,7 @@ def explain(strategy: Strategy | str, game: str = "hearts", *, rules: Options = 
 def attrs_of(player: Strategy, rules: TrickRules) -> Attrs:
     """What results keep of a strategy, as plain data."""
     values = values_of(player, rules.game)
-    record = {"name": player.name, "version": version_of(player), "params": values}
+    record: Attrs = {"name": player.name, "version": version_of(player), "params": values}
     record |= {"observation": observation.VERSION} if code_of(player).batched else {}
     lender = code_of(player).lender
     return record | ({"passes": lender} if rules.has_pass and lender else {})

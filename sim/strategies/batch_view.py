@@ -69,13 +69,13 @@ class _Fact:
         return found
 
 
-def _flags_of(cards: Cards) -> Flags:
+def flags_of(cards: Cards) -> Flags:
     return np.array([to_mask(cards) >> card & 1 for card in NAMES], bool)
 
 
 def _as_array(rule: Cards | int) -> Flags | bool | int:
     if isinstance(rule, Cards):
-        return _flags_of(rule)
+        return flags_of(rule)
     return bool(rule) if isinstance(rule, Truth) else int(rule)
 
 
@@ -183,6 +183,22 @@ class Views:
 
 def game_in(views: Views) -> Game:
     return views._game
+
+
+def narrowed(views: Views, among: ArrayLike) -> Views:
+    """The same, as if only these cards were legal in each row where any of them is."""
+    wanted = views.legal & _set_of(among)
+    legal = np.where(wanted.any(axis=1, keepdims=True), wanted, views.legal)
+
+    def source(fact: Fact) -> Bytes:
+        rows = views._source(fact)
+        if fact is observation.observe:
+            rows[:, views.observation_columns["legal"]] = legal
+        return rows
+
+    fewer = Views(source, len(views), views._game)
+    vars(fewer)["legal"] = legal
+    return fewer
 
 
 def _too_late(_: Fact) -> NoReturn:

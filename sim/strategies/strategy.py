@@ -9,14 +9,17 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Self, cast, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.inputs import real_number, whole_number
 from sim.compiler.graph import Value
 from sim.compiler.plain import Number, Real, Truth, plain
+from sim.compiler.record import Array
 from sim.engine.cards import Cards, cards, none, prefer
-from sim.strategies.batch_view import Views, choice_in_one_deal, game_in
+from sim.strategies.arrays import read_card_numbers
+from sim.strategies.batch_view import Views, choice_in_one_deal, game_in, narrowed
 from sim.strategies.branching import joined
 from sim.strategies.view import View, moment_of
 
@@ -155,8 +158,8 @@ class Strategy:
     @overload
     def __call__(self, view: View, among: Cards | None = None) -> Cards: ...
     @overload
-    def __call__(self, view: Views) -> ArrayLike: ...
-    def __call__(self, view: View | Views, among: Cards | None = None) -> Cards | ArrayLike:
+    def __call__(self, view: Views, among: ArrayLike | None = None) -> Array: ...
+    def __call__(self, view: View | Views, among: Value = None) -> Cards | Array:
         """Its choice, mistakes aside. This is how one strategy builds on another.
 
         With `among`, it chooses as if only those cards were legal, unless none of them is.
@@ -188,12 +191,17 @@ def _choice(player: Strategy, view: View, among: Cards | None) -> Cards:
     return choice & allowed
 
 
-def _choices(player: Strategy, views: Views, among: Cards | None) -> ArrayLike:
-    code = code_of(player)
-    function = code.function(bool(views.passing[0]))
-    if function not in code.batched or among is not None:
-        raise SimError("A batch function can ask only another batch function, and without among=.")
-    return code.with_arguments(function, values_of(player, game_in(views).rules.game))(views)
+def _choices(player: Strategy, views: Views, among: ArrayLike | None) -> Array:
+    code, passing = code_of(player), bool(views.passing[0])
+    if code.function(passing) not in code.batched:
+        part = "pass" if passing else "play"
+        raise SimError(f"a batch function can ask only another, and {player.name}'s {part} is none")
+    ask = code.with_arguments(code.function(passing), values_of(player, game_in(views).rules.game))
+    fewer = views if among is None else narrowed(views, among)
+    chosen = read_card_numbers(ask(fewer), len(views))
+    if among is not None and not fewer.legal[np.arange(len(views)), chosen].all():
+        raise ValueError(f"{player.name} chose none of the cards that it was asked to choose among")
+    return chosen
 
 
 class Naming(str):

@@ -1,6 +1,8 @@
 """`Env` plays the engine's deals, shows what a batch strategy sees, and keeps Gymnasium's ways."""
 
-import subprocess
+import copy
+import pickle
+import runpy
 import sys
 
 import numpy as np
@@ -106,6 +108,17 @@ def test_a_learner_meets_each_pass_in_each_seat(seeds):
     assert len({pair for i in infos for pair in zip(i["deal"] % 4, i["seat"], strict=True)}) == 16
 
 
+def test_a_copy_goes_on_as_the_original_does():
+    env = sim.Env("hearts", 5, opponents=["random", "careful", lowest_twin])
+    episodes(env, 4)
+    mask = env.reset()[0]["action_mask"]
+    copies = copy.deepcopy(env), pickle.loads(pickle.dumps(env))
+    for _ in range(20):
+        seen, *others = (each.step(lowest_of(mask))[0] for each in (env, *copies))
+        assert all(np.array_equal(seen["observation"], each["observation"]) for each in others)
+        mask = seen["action_mask"]
+
+
 def test_gymnasiums_wrappers():
     wrappers = gymnasium.wrappers.vector
     bare = sim.Env("hearts", 4, opponents="lowest")
@@ -174,7 +187,8 @@ def test_bad_input(call, words):
         call()
 
 
-def test_only_making_one_needs_the_extra():
-    script = "import sys; sys.modules['gymnasium'] = None; from sim import Env; Env('hearts')"
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "SimError" in done.stderr and "queensim[rl]" in done.stderr
+def test_only_making_one_needs_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gymnasium", None)
+    without = runpy.run_path(sys.modules[sim.Env.__module__].__file__)
+    with pytest.raises(sim.SimError, match=r"queensim\[rl\]"):
+        without["Env"]("hearts")

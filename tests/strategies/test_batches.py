@@ -68,8 +68,12 @@ def test_studies_tables_and_advice_agree_with_the_twin():
 
 def test_parameters_and_one_strategy_asking_another():
     @strategy(batch=True)
+    def by_observation(views):
+        return lowest_of(views.observation[:, views.observation_columns["legal"]])
+
+    @strategy(batch=True)
     def in_batches(views):
-        return switcher.with_params(until=13)(views)
+        return by_observation(views, among=np.eye(52)[switcher.with_params(until=13)(views)])
 
     @strategy
     def one_by_one(view):
@@ -86,10 +90,11 @@ def test_parameters_and_one_strategy_asking_another():
 
 def test_its_pass_can_be_varied_as_the_reports_do():
     def frames(player):
-        variants = queen_variants(player)[1], random_passer(player)
-        return [sim.plays("hearts", 3, seats=each, seed=2).to_dict() for each in variants]
+        variants = *queen_variants(player), random_passer(player)
+        return [sim.simulate("hearts", 99, seats=each, seed=2).to_dict() for each in variants]
 
     assert frames(lowest_twin) == frames(named("lowest"))
+    assert len({str(frame) for frame in frames(switcher)}) == 3
 
 
 def as_plain(fact):
@@ -246,8 +251,9 @@ def test_a_fault_names_a_deal_whose_replay_shows_it(answer, words, tmp_path):
     [
         (lambda views: lowest_of(views.legal)[:200], "300 rows, but not with either half"),
         (lambda views: lowest_of(views.legal)[::-1], "alone it answers otherwise"),
-        (lambda views: named("expert")(views), "only another batch function"),
+        (lambda views: named("expert")(views), "only another, and expert's play"),
         (lambda views: views.random_card(views.trick_number), "52 booleans"),
+        (lambda views: lowest(views.legal), "do not work on arrays"),
     ],
 )
 def test_other_mistakes_are_explained(answer, words):

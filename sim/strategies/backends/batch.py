@@ -12,7 +12,7 @@ from sim.engine.streams import KEY_WORDS, PLAYERS_KEY
 from sim.engine.tricks.order import Needs
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import SEATS_AT
-from sim.engine.tricks.state import Deal
+from sim.engine.tricks.state import FIRST_PASS, Deal
 from sim.games.cards import DECK
 from sim.strategies import arrays
 from sim.strategies.arrays import ALL_LEGAL, Bytes, Fact, Phase
@@ -105,15 +105,16 @@ class _Question(NamedTuple):
         raise fault_of(self.player, view, what)
 
 
-def in_batches(player: Strategy, values: Values, game: Game, passing: bool) -> ctypes.c_void_p:
+def in_batches(player: Strategy, values: Values, game: Game) -> ctypes.c_void_p:
     """A kernel that calls back into Python once for a whole block."""
     code = code_of(player)
-    function = code.with_arguments(code.function(passing), values)
+    functions = {each: code.with_arguments(each, values) for each in code.batched}
 
     def kernel(block: Array, constants: list[int], step: int) -> None:
         lanes = arrays.lanes_to_choose(block, constants[SEATS_AT])
         if len(lanes):
             keys = [0] * PLAYERS_KEY + constants[PLAYERS_KEY:KEY_WORDS]
+            function = functions[code.function(step >= FIRST_PASS)]
             _Question(player, function, game, block, step, keys).put(lanes)
 
     return calling_back(kernel)

@@ -50,7 +50,7 @@ def _as_pickled(value: object) -> object:
 
 
 def _of_tensor(tensor: Any) -> object:
-    """PyTorch gives NumPy no tensor that is being trained, is on a GPU, or has a type of its own."""
+    """PyTorch gives NumPy no tensor that is being trained, is on a GPU, or is bfloat16."""
     plain = tensor.detach().cpu()
     return str(plain.dtype), np.asarray(plain.double() if plain.is_floating_point() else plain)
 

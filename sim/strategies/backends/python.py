@@ -3,6 +3,7 @@
 import contextvars
 import ctypes
 import linecache
+import re
 import traceback
 from collections.abc import Callable
 
@@ -23,6 +24,10 @@ from sim.strategies.strategy import Strategy, Values, as_cards, code_of
 from sim.strategies.view import View, moment_of, view_of
 
 _KERNEL = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+_NOT_ON_ARRAYS = (
+    ". The kit's sets and words do not work on arrays: make a set such as HEARTS with "
+    'np.array([name[1] == "H" for name in DECK])'
+)
 # An exception cannot pass through compiled code, so it waits here for the driver to return.
 _raised: contextvars.ContextVar[BaseException | None] = contextvars.ContextVar(
     "raised", default=None
@@ -76,7 +81,8 @@ def what_went_wrong(error: BaseException, player: Strategy) -> str:
     if isinstance(error, NoCards):
         return f"gave an answer that is {error}"
     what = f"raised {type(error).__name__} at {line_of(error, player)}: {str(error)[:200]}"
-    return what.rstrip(".: ")
+    mixed = code_of(player).batched and re.search("'Cards'|a set of cards", str(error))
+    return what.rstrip(".: ") + (_NOT_ON_ARRAYS if mixed and isinstance(error, TypeError) else "")
 
 
 def ask(player: Strategy, values: Values, view: View) -> Cards:
@@ -106,7 +112,7 @@ def calling_back(choose: Callable[[Array, list[int], int], None]) -> ctypes.c_vo
             if stop_flag.get()[0]:
                 raise Stopped
             memory = (ctypes.c_int16 * (vectors * Deal.size * LANES)).from_address(block)
-            rows = np.ndarray((vectors, Deal.size, LANES), np.int16, memory)
+            rows = np.frombuffer(memoryview(memory), np.int16).reshape(vectors, Deal.size, LANES)
             choose(rows, (ctypes.c_int64 * (SEATS_AT + 1)).from_address(constants)[:], step)
         except BaseException as error:
             _raised.set(error)

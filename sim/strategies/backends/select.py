@@ -140,31 +140,19 @@ def _why_python(player: Strategy) -> str | None:
     return asked and f"it asks {asked}, which is not compiled"
 
 
+@functools.lru_cache(maxsize=64)
 def _in_a_batch_strategy(code: Code, game: Game, passing: bool) -> Speed:
-    """Its pass may be one of ours instead, which may in turn ask the strategy."""
     if code.function(passing) in code.batched:
         return Speed(BATCH, "batch=True", needs=batch.NEEDS)
-    try:
-        return _on_vectors(code, game, passing, joining=False)
-    except NotBranchFree as obstacle:
-        return Speed(PYTHON, f"it {obstacle}")
+    return _on_vectors(code, game, passing, joining=False)  # One of our passes.
 
 
 def _ready_for_batches(player: Strategy, values: Values, mistakes: float, game: Game) -> Chooser:
-    kernels: list[int] = []
-    owners, needs = [], Needs.NOTHING
-    for part, speed in speeds_of(player, game).items():
-        needs |= speed.needs
-        if speed.name == VECTOR:
-            kernels += speed.kernels
-            continue
-        if speed.name == BATCH:
-            owners.append(batch.in_batches(player, values, game, part == "pass"))
-        else:
-            owners.append(interpreter(player, values, game))
-        kernels += [owners[-1].value or 0] * (1 if part == "pass" else PASSING)
-    settings = tuple(values.values())
-    return Chooser(tuple(kernels), settings, mistakes, needs, owners, batch.LANES_AT_ONCE)
+    kernel, speeds = batch.in_batches(player, values, game), speeds_of(player, game)
+    ours = speeds["pass"].kernels if "pass" in speeds else ()
+    kernels = (kernel.value or 0,) * (PASSING + 1 - len(ours)) + ours
+    needs = functools.reduce(operator.or_, (speed.needs for speed in speeds.values()))
+    return Chooser(kernels, tuple(values.values()), mistakes, needs, kernel, batch.LANES_AT_ONCE)
 
 
 def speeds_of(player: Strategy, game: Game) -> dict[str, Speed]:
