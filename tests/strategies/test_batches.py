@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.kit import DECK, Cards, View, explain, highest, lowest, named, strategy
+from sim.kit import DECK, NO_CARDS, Cards, View, explain, highest, lowest, named, strategy
 from sim.players.pass_variants import queen_variants, random_passer
 from tests.cli.command import queensim
 from tests.strategies import array_bots
@@ -259,6 +259,17 @@ def test_a_fault_names_a_deal_whose_replay_shows_it(answer, words, tmp_path):
 def test_other_mistakes_are_explained(answer, words):
     with pytest.raises(sim.SimError, match=words):
         sim.simulate("hearts", 300, seats=strategy(name="bot", batch=True)(answer), seed=1)
+
+
+@pytest.mark.parametrize("in_batches", [True, False])
+def test_it_is_not_blamed_for_a_deal_that_another_has_broken(in_batches):
+    def stingy(view):
+        return NO_CARDS if view.trick_number == 0 else lowest(view.legal)
+
+    victim = strategy(name="victim", compile=False)(lambda view: lowest(view.legal))
+    seats = [strategy(passes=stingy)(stingy), lowest_twin if in_batches else victim]
+    with pytest.raises(sim.SimError, match="Strategy stingy returned no card"):
+        sim.simulate("hearts", 2, seats=[*seats, "lowest", "lowest"], seed=1)
 
 
 def test_changing_its_arrays_does_not_make_a_card_legal():

@@ -22,7 +22,8 @@ from sim.strategies.strategy import Strategy, Values, code_of
 from sim.strategies.view import View, phase_at, view_of
 
 LANES_AT_ONCE = 8192  # Enough to make a call's own cost small, in a block that stays in cache.
-NEEDS = Needs.LUCK | Needs.VOIDS | Needs.HOLDINGS  # Nothing tells in advance what it will read.
+# Nothing tells in advance what it will read. Counting shows at once when another breaks a deal.
+NEEDS = Needs.LUCK | Needs.VOIDS | Needs.HOLDINGS | Needs.COUNTING
 
 
 @functools.cache

@@ -104,18 +104,24 @@ def ask(player: Strategy, values: Values, view: View) -> Cards:
     return choice
 
 
+def _has_broken_deal(block: Array) -> bool:
+    return bool((block[:, Deal.fault.row] & block[:, Deal.live.row]).any())
+
+
 def calling_back(choose: Callable[[Array, list[int], int], None]) -> ctypes.c_void_p:
     """A kernel that hands its block, its constants and the step to Python."""
 
     def kernel(block: int, vectors: int, constants: int, step: int) -> int:
         try:
-            if stop_flag.get()[0]:
-                raise Stopped
             memory = (ctypes.c_int16 * (vectors * Deal.size * LANES)).from_address(block)
             rows = np.frombuffer(memoryview(memory), np.int16).reshape(vectors, Deal.size, LANES)
+            if stop_flag.get()[0]:
+                raise Stopped
             choose(rows, (ctypes.c_int64 * (SEATS_AT + 1)).from_address(constants)[:], step)
         except BaseException as error:
-            _raised.set(error)
+            # In a deal that a compiled strategy has broken, the blame is that strategy's.
+            blameless = isinstance(error, Fault) and _has_broken_deal(rows)
+            _raised.set(None if blameless else error)
             return 1
         return 0
 
