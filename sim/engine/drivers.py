@@ -1,14 +1,14 @@
 """The drivers: Numba loops that take blocks of deals through a schedule of kernels.
 
-A block is `VECTORS` × rows × `LANES` numbers. A schedule has a line for each kernel call:
-its address, the address of its constants, the step, and its mode.
+A block is vectors × rows × `LANES` numbers, usually with `VECTORS` vectors. A schedule has a line
+for each kernel call: its address, the address of its constants, the step, and its mode.
 """
 
 import numpy as np
 
 from sim.compiler.jit import call_kernel, compiled, copy_lanes, inlined
 from sim.compiler.record import LANES, Array
-from sim.engine.schedule import ONCE, REPORT
+from sim.engine.schedule import AT_ONCE, REPEAT, REPORT, Schedule
 from sim.engine.streams import EVERY_SEAT, Stream
 from sim.engine.tricks.state import Deal
 
@@ -29,31 +29,54 @@ def _wide(number: int) -> int:
     return np.int64(number)  # type: ignore[return-value]
 
 
-def new_block(rows: int) -> Array:
+def new_block(rows: int, vectors: int = VECTORS) -> Array:
     """A block of zeros that starts on a cache line."""
-    size = VECTORS * rows * LANES
+    size = vectors * rows * LANES
     memory = np.zeros(size + 32, np.int16)
     skip = -memory.ctypes.data % 64 // 2
-    return memory[skip : skip + size].reshape(VECTORS, rows, LANES)
+    return memory[skip : skip + size].reshape(vectors, rows, LANES)
+
+
+def block_for(schedule: Schedule, count: int) -> Array:
+    """A block as wide as the schedule's players want it, in which to play `count` deals."""
+    return new_block(schedule.size, max(VECTORS, -(-min(schedule.lanes, count) // LANES)))
+
+
+@inlined
+def _call(schedule: Array, start: int, stop: int, address: int, vectors: int) -> bool:
+    for line in range(start, stop):
+        kernel, constants, step = schedule[line, 0], schedule[line, 1], schedule[line, 2]
+        while call_kernel(kernel, address, vectors, constants, step):
+            if schedule[line, 3] == REPORT:
+                break
+            if schedule[line, 3] != REPEAT:
+                return False
+    return True
 
 
 @inlined
 def _follow(schedule: Array, block: Array, vectors: int) -> bool:
-    """False after a fault."""
-    address = np.int64(block.ctypes.data)
-    for line in range(len(schedule)):
-        kernel, constants, step = schedule[line, 0], schedule[line, 1], schedule[line, 2]
-        while call_kernel(kernel, address, vectors, constants, step):
-            if schedule[line, 3] == ONCE:
+    """False after a fault. Between the lines that want all of it, a wide block goes in parts."""
+    address, start = _wide(block.ctypes.data), 0
+    while start < len(schedule):
+        stop, width = len(schedule), vectors
+        if vectors > VECTORS:
+            stop = start + 1
+            if schedule[start, 3] != AT_ONCE:
+                width = VECTORS
+                while stop < len(schedule) and schedule[stop, 3] != AT_ONCE:
+                    stop += 1
+        for first in range(0, vectors, width):
+            part = address + first * block.strides[0]
+            if not _call(schedule, start, stop, part, min(width, vectors - first)):
                 return False
-            if schedule[line, 3] == REPORT:
-                break
+        start = stop
     return True
 
 
 @inlined
 def _number_at_fault(block: Array) -> int:
-    for vector in range(VECTORS):
+    for vector in range(len(block)):
         for lane in range(LANES):
             if block[vector, _FAULT, lane] and block[vector, _LIVE, lane]:
                 number = 0
@@ -119,11 +142,12 @@ def play_deals(
     stop: Array,
 ) -> int:
     """Play `count` deals from number `first` on, into the columns from `place` on."""
-    turns = np.arange(cycle + VECTORS * LANES).astype(np.int16) % np.int16(cycle)
-    for done in range(0, count, VECTORS * LANES):
+    width = len(block) * LANES
+    turns = np.arange(cycle + width).astype(np.int16) % np.int16(cycle)
+    for done in range(0, count, width):
         if stop[0]:
             return STOPPED
-        size = min(count - done, VECTORS * LANES)
+        size = min(count - done, width)
         vectors = _seat_deals(block, first + done, size, hands, done)
         turn = (first + done) % cycle
         for vector in range(vectors):
@@ -134,6 +158,12 @@ def play_deals(
         _collect(block, size, wide_rows, wide, 0, place + done)
         _collect(block, size, small_rows, small, 0, place + done)
     return DONE
+
+
+@compiled
+def play_on(schedule: Array, block: Array) -> int:
+    """Take the deals that are in a block through a schedule."""
+    return DONE if _follow(schedule, block, len(block)) else _number_at_fault(block)
 
 
 @inlined
@@ -164,7 +194,7 @@ def play_matches(
 
     `wide` gets the deals and the totals; `small` whether it finished, and the winners' bits.
     """
-    lanes = min(VECTORS, (count + LANES - 1) // LANES) * LANES
+    lanes = min(len(block), (count + LANES - 1) // LANES) * LANES
     playing = np.arange(lanes)
     for at in range(lanes):
         _start_match(block, at // LANES, at % LANES, first + at, at < count, totals)
@@ -216,9 +246,9 @@ def play_options(
     """
     saved = np.empty_like(block)
     flat, flat_saved = block.reshape(-1), saved.reshape(-1)
-    for done in range(0, len(hands), VECTORS * LANES):
-        size = min(len(hands) - done, VECTORS * LANES)
-        for vector in range(VECTORS):
+    for done in range(0, len(hands), len(block) * LANES):
+        size = min(len(hands) - done, len(block) * LANES)
+        for vector in range(len(block)):
             for row in range(len(position)):
                 for lane in range(LANES):
                     block[vector, row, lane] = position[row]

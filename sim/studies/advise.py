@@ -13,7 +13,6 @@ import pandas as pd
 from sim.common.errors import SimError, match_name
 from sim.common.inputs import Count, Options, read_seed, real_number, true_or_false, whole_number
 from sim.common.progress import progress
-from sim.common.text import in_letters
 from sim.compiler.jit import compiled
 from sim.compiler.record import Array
 from sim.engine.streams import keys_of
@@ -26,7 +25,7 @@ from sim.games.presets import read_trick_rules
 from sim.games.rules import TrickRules
 from sim.players.about import attrs_of
 from sim.players.built_ins import DEFAULT
-from sim.players.loading import in_order, read_strategy
+from sim.players.loading import read_opponents, read_strategy
 from sim.players.search.rollouts import QUEEN_TAKER, SHOOTER, Position, UnexplainedFault
 from sim.runs.kinds.deals import score_bounds
 from sim.runs.playing import open_runner
@@ -207,12 +206,7 @@ def _ranking(choices: list[int], totals: _Totals, worth: Worth) -> pd.DataFrame:
 
 def read_table(player: object, opponents: object, seats: int) -> tuple[Strategy, ...]:
     """The player, and then its opponents in order of play."""
-    others = in_order(opponents, seats)
-    if len(others) not in (1, seats - 1):
-        wanted = in_letters(seats - 1)
-        raise SimError(f"Give one strategy for all opponents, or {wanted}, not {len(others)}.")
-    from_me = [read_strategy(player), *map(read_strategy, others)]
-    return tuple(from_me + from_me[1:] * (seats - len(from_me)))
+    return read_strategy(player), *read_opponents(opponents, seats)
 
 
 def seated(from_me: tuple[Held, ...], seat: int) -> tuple[Held, ...]:

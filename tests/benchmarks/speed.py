@@ -8,7 +8,7 @@ import tempfile
 import time
 
 import sim
-from tests.benchmarks import bots
+from tests.benchmarks import array_bots, bots
 from tests.benchmarks.open_spiel_peer import NO_PASS, random_play
 
 ROUNDS = 5
@@ -112,6 +112,8 @@ WORK = {
         f"summarize, the same at {players} seats, in deals of 52 cards": (_table(players), EXPERT)
         for players in (3, 5, 6)
     },
+    "summarize, a trivial batch bot against three expert": (array_bots.batch_bot, PEER),
+    "Env, 4,096 lanes against expert, episodes": (array_bots.episodes, PEER),
     "matches, Hearts, expert": (_matches, EXPERT),
     SEATINGS: (_the_same_seatings, PEER),
     "compare, the same seatings": (_comparison, SEATINGS),
