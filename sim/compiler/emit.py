@@ -79,6 +79,8 @@ class Emitter:
         self.widths[at].add(self._computed_width(at, bits))
 
     def _working_width(self, value: Instruction, bits: int) -> int:
+        if value.op == "call":
+            return 16
         if value.op in _LOW_BITS or value.kind == REAL:
             return bits
         return _width(*(self.code[arg] for arg in value.args))
@@ -192,11 +194,26 @@ class Emitter:
             reach *= 2
         return filled
 
+    def _call_routine(self, value: Instruction) -> ir.Value:
+        """See `routines`."""
+        builder, module, row = self.builder, self.builder.module, self._type(16)
+        with builder.goto_entry_block():
+            rows = builder.alloca(row, len(value.args))
+        for place, at in enumerate(value.args):
+            builder.store(self.number(at, 16), builder.gep(rows, [I64(place)]), align=2)
+        table = module.globals.get(value.data) or ir.GlobalVariable(module, I64, value.data)
+        routine = builder.inttoptr(builder.load(table), ir.FunctionType(I64, [I64] * 4).as_pointer())
+        given = builder.ptrtoint(rows, I64), I64(self.lanes), builder.ptrtoint(table, I64), I64(0)
+        builder.call(routine, given)
+        return builder.load(rows, align=2)
+
     def _operate(self, value: Instruction, wanted: int) -> ir.Value:
         builder, op = self.builder, value.op
         bits = self._working_width(value, wanted)
         if op == "select":
             return self._select(value, bits)
+        if op == "call":
+            return self._call_routine(value)
         logical = value.kind == TRUTH and op in _LOW_BITS
         args = [self.mask(at) if logical else self.number(at, bits) for at in value.args]
         match op:

@@ -1,0 +1,42 @@
+"""Compiled code that a traced program calls, for work with loops or with data of its own.
+
+A routine is a table of 64-bit numbers, of which the first is the address of
+`routine(int16 *rows, int64 lanes, int64 *table, 0)`. Each argument is a row of that many lanes,
+and the answer replaces the first. Programs know it by its name alone, so they can be cached.
+"""
+
+import ctypes
+from collections.abc import Sequence
+from typing import ClassVar
+
+import llvmlite.binding as llvm
+import numpy as np
+
+from sim.compiler.graph import WHOLE, Lanes, Value, lift
+from sim.compiler.plain import Number
+
+KERNEL_TYPE = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+_TABLE_SIZE = 64
+
+
+class Routine:
+    """Linked code keeps the table's address, so a name's table stays where it is for good."""
+
+    _tables: ClassVar[dict[str, np.ndarray]] = {}
+
+    def __init__(self, name: str) -> None:
+        self.name = f"queensim_{name}"
+        self.table = self._tables.setdefault(name, np.zeros(_TABLE_SIZE, np.int64))
+        llvm.add_symbol(self.name, self.table.ctypes.data)
+
+    def fill(self, numbers: Sequence[int]) -> None:
+        """The caller keeps alive whatever they point to."""
+        self.table[: len(numbers)] = numbers
+
+    def __call__(self, arguments: Sequence[Value], most: int) -> Value:
+        """Its answer, from 0 to `most`, to arguments of 16 bits."""
+        if any(isinstance(each, Lanes) for each in arguments):
+            return Lanes("call", tuple(map(lift, arguments)), 0, most, WHOLE, self.name)
+        rows = np.array(arguments).astype(np.int16)
+        KERNEL_TYPE(int(self.table[0]))(rows.ctypes.data, 1, self.table.ctypes.data, 0)
+        return Number(rows[0])

@@ -1,0 +1,56 @@
+"""From the floats that learn to the whole numbers that play, and back."""
+
+import numpy as np
+
+from sim.compiler.matrices import MOST_ACTIVE
+from sim.learning.gradients import Floats, Weights
+from sim.players.learned.features import FLAG
+from sim.players.learned.net import MOST_BIAS, MOST_SHIFT, Layer, Layers
+
+_MOST_WEIGHT, _FINEST = 127, 2.0**16
+
+
+def _rounded(
+    weights: Floats, biases: Floats, ones: Floats, centres: Floats, peaks: Floats | None
+) -> Layer:
+    """An input of 1.0 comes as `ones` + `centres`. Each unit gets the finest scale that fits."""
+    weights = weights / ones[:, None]
+    scales = _MOST_WEIGHT / np.maximum(np.abs(weights).max(axis=0), _MOST_WEIGHT / _FINEST)
+    whole = np.rint(weights * scales)
+    room = np.ones(1) if peaks is None else np.maximum(peaks, 0.5) * scales / MOST_ACTIVE
+    shifts = np.ceil(np.log2(room)).clip(0, MOST_SHIFT).astype(np.int32)
+    sums = biases * scales - (whole * centres[:, None]).sum(axis=0) + (1 << shifts >> 1)
+    offsets = np.rint(sums).clip(-MOST_BIAS, MOST_BIAS).astype(np.int32)
+    return Layer(whole.astype(np.int8), offsets, shifts, scales.astype(np.float32))
+
+
+def _inputs(before: Layer | None, centres: Floats) -> tuple[Floats, Floats]:
+    """The ones and the centres of a layer's inputs: the units before it, and then any features."""
+    ones = np.empty(0) if before is None else before.scales / (1 << before.shifts)
+    return np.append(ones, np.full(len(centres), FLAG)), np.append(0 * ones, centres)
+
+
+def rounded(weights: Weights, context: Floats, candidate: Floats, peaks: Floats) -> Layers:
+    """`context` and `candidate` are the features' centres, and `peaks` the units' largest values."""
+    joint = np.vstack([weights.shared[:-1], weights.own])
+    joint[-1] += weights.shared[-1]
+    none, made = np.empty(0), list[Layer]()
+    floats = weights.summary, joint, weights.mixed, weights.worth[:, :1]
+    for at, (layer, centres) in enumerate(zip(floats, (context, candidate, none, none), strict=True)):
+        inputs = _inputs(made[-1] if made else None, centres)
+        top = peaks[at, : layer.shape[1]] if at < len(peaks) else None
+        made.append(_rounded(layer[:-1], layer[-1], *inputs, top))
+    return Layers(*made)
+
+
+def restore(layers: Layers, context: Floats, candidate: Floats, weights: Weights) -> None:
+    """Set the net's floats to what these whole numbers stand for."""
+    none, made = np.empty(0), []
+    pairs = zip(layers, (None, *layers), (context, candidate, none, none), strict=False)
+    for layer, before, features in pairs:
+        ones, centres = _inputs(before, features)
+        sums = layer.biases - (1 << layer.shifts >> 1) + (layer.weights * centres[:, None]).sum(0)
+        made.append(np.vstack([layer.weights * ones[:, None], sums]) / layer.scales)
+    weights.summary[:], joint, weights.mixed[:], weights.worth[:, :1] = made
+    weights.shared[:-1], weights.own[:] = np.split(joint, [len(weights.shared) - 1])
+    weights.shared[-1] = 0

@@ -1,0 +1,193 @@
+"""The routine that answers for a net: features on vectors, then the net in the lanes that ask."""
+
+import functools
+
+import numpy as np
+from numba.core.ccallback import CFunc
+
+from sim.compiler import cache
+from sim.compiler.jit import call_kernel, compile_kernel, inlined
+from sim.compiler.matrices import (
+    WIDTH_STEP,
+    aligned,
+    allocate,
+    byte_dot,
+    interleave,
+    layer_on_features,
+    layer_on_units,
+    numbers_at,
+    release,
+    sums_of_units,
+)
+from sim.compiler.record import LANES
+from sim.compiler.routines import Routine
+from sim.engine.cards import Cards, card_numbered
+from sim.engine.schedule import kernel_of
+from sim.engine.tricks.scoring import Game
+from sim.games.cards import LONGEST_HAND
+from sim.players.learned.features import describe_candidate, describe_context
+from sim.players.learned.net import MOST_UNITS, Layers
+from sim.players.learned.sight import MOST_FEATURES, Sight, Workings
+from sim.strategies.view import View
+
+# The routine's table: itself, two kernels, and for each product its inputs, width, weights,
+# shifts and biases.
+_CONTEXT, _CANDIDATE = 1, 2
+SUMMARY, _SHARED, OWN, _MIXED, _WORTH, TABLE_END = range(3, 33, 5)
+_WIDTH, _WEIGHTS, _BIASES = 1, 2, 4
+
+_ROW, _BATCH, _MOST_CANDIDATES = 2 * LANES, 64, LONGEST_HAND * LANES
+_SIZES = {
+    "workings": Workings.size * _ROW,
+    "contexts": MOST_FEATURES * LANES,
+    "candidates": 64 * _MOST_CANDIDATES,
+    "units": _BATCH * MOST_UNITS,
+    "mixed": _BATCH * MOST_UNITS,
+    "shared": 4 * LANES * MOST_UNITS,
+    **dict.fromkeys(["lanes", "zeros", "in turn"], 8 * _BATCH),
+    **dict.fromkeys(["starts", "owners", "cards", "worths"], 8 * _MOST_CANDIDATES),
+}
+# Places in a call's own memory. `LANES_AT` has four times the lane of each decision. The last
+# four have an entry for each candidate: where its bytes are, its decision, its number, its worth.
+(
+    _,
+    CONTEXTS,
+    CANDIDATES,
+    _UNITS,
+    _MIXED_UNITS,
+    _SHARED_SUMS,
+    LANES_AT,
+    _ZEROS,
+    _IN_TURN,
+    STARTS,
+    OWNERS,
+    CARDS,
+    WORTHS,
+    _MEMORY,
+) = np.cumsum([0, *_SIZES.values()]).tolist()
+ROOM = _MEMORY + 64
+FEATURES = Workings.features.row * _ROW
+_NUMBER, _WAITING = Workings.number.row * LANES, Workings.waiting.row * LANES
+_TOLD = Sight.size
+
+
+@inlined
+def take_in(rows: int, lanes: int, count: int, memory: int) -> None:
+    given, own = numbers_at(rows, np.int16), numbers_at(memory, np.int16)
+    if lanes == LANES:
+        for at in range(count * LANES):
+            own[at] = given[at]
+    else:
+        for at in range(count * LANES):
+            own[at] = 0
+        for row in range(count):
+            own[row * LANES] = given[row]
+
+
+@inlined
+def _describe(table: int, memory: int) -> tuple[int, int]:
+    """List the decisions and their candidates, with their features. Returns how many of each."""
+    net, own = numbers_at(table, np.int64), numbers_at(memory, np.int16)
+    lanes, starts = numbers_at(memory + LANES_AT, np.int64), numbers_at(memory + STARTS, np.int64)
+    owners, cards = numbers_at(memory + OWNERS, np.int64), numbers_at(memory + CARDS, np.int64)
+    interleave(memory + FEATURES, net[SUMMARY], memory + CONTEXTS)
+    decisions = candidates = start = 0
+    for lane in range(LANES):
+        at = _WAITING + lane
+        lanes[decisions] = 4 * lane
+        decisions += (own[at] | own[at + LANES] | own[at + 2 * LANES] | own[at + 3 * LANES]) != 0
+    for _ in range(LONGEST_HAND):
+        more = call_kernel(net[_CANDIDATE], memory, 1, 0, 0)
+        interleave(memory + FEATURES, net[OWN], memory + CANDIDATES + start)
+        for decision in range(decisions):
+            number = own[_NUMBER + (lanes[decision] >> 2)]
+            starts[candidates], owners[candidates] = start + lanes[decision], decision
+            cards[candidates] = number
+            candidates += number >= 0
+        start += net[OWN] * LANES
+        if not more:
+            break
+    return decisions, candidates
+
+
+@inlined
+def _weigh(table: int, memory: int, decisions: int, candidates: int) -> None:
+    net, worths = numbers_at(table, np.int64), numbers_at(memory + WORTHS, np.int64)
+    zeros, in_turn = memory + _ZEROS, memory + _IN_TURN
+    units, mixed, shared = memory + _UNITS, memory + _MIXED_UNITS, memory + _SHARED_SUMS
+    for row in range(_BATCH):
+        numbers_at(zeros, np.int64)[row] = 0
+        numbers_at(in_turn, np.int64)[row] = row * net[_SHARED]
+    contexts, lanes, biases = memory + CONTEXTS, memory + LANES_AT, net[SUMMARY + _BIASES]
+    layer_on_features(table + 8 * SUMMARY, decisions, contexts, lanes, biases, zeros, units)
+    biases = net[_SHARED + _BIASES]
+    sums_of_units(table + 8 * _SHARED, decisions, units, in_turn, biases, zeros, shared)
+    for row in range(_BATCH):
+        numbers_at(in_turn, np.int64)[row] = row * net[_MIXED]
+    width, biases = net[_MIXED + _WIDTH], net[_MIXED + _BIASES]
+    for first in range(0, candidates, _BATCH):
+        rows = min(candidates - first, _BATCH)
+        starts, owners = memory + STARTS + 8 * first, memory + OWNERS + 8 * first
+        layer_on_features(table + 8 * OWN, rows, memory + CANDIDATES, starts, shared, owners, units)
+        layer_on_units(table + 8 * _MIXED, rows, units, in_turn, biases, zeros, mixed)
+        for row in range(rows):
+            total = 0
+            for unit in range(0, width, WIDTH_STEP):
+                total += byte_dot(mixed + row * width + unit, net[_WORTH + _WEIGHTS] + unit)
+            worths[first + row] = total
+
+
+@inlined
+def weigh_all(rows: int, lanes: int, table: int, memory: int) -> tuple[int, int]:
+    """Answer where there is no choice, and elsewhere give each candidate its worth."""
+    any_choice = call_kernel(numbers_at(table, np.int64)[_CONTEXT], memory, 1, 0, 0)
+    for lane in range(lanes):
+        numbers_at(rows, np.int16)[lane] = max(numbers_at(memory, np.int16)[_NUMBER + lane], 0)
+    if not any_choice:
+        return 0, 0
+    decisions, candidates = _describe(table, memory)
+    _weigh(table, memory, decisions, candidates)
+    return decisions, candidates
+
+
+def _choose_best(rows: int, lanes: int, table: int, _: int) -> int:
+    room = allocate(ROOM)
+    memory = room + 63 & -64
+    take_in(rows, lanes, _TOLD, memory)
+    decisions, candidates = weigh_all(rows, lanes, table, memory)
+    owners, cards = numbers_at(memory + OWNERS, np.int64), numbers_at(memory + CARDS, np.int64)
+    worths = numbers_at(memory + WORTHS, np.int64)
+    # Each decision's first candidate comes first, so the best of each can gather in its place.
+    for at in range(candidates):
+        worths[at] = worths[at] << 6 | 63 - cards[at]
+        worths[owners[at]] = max(worths[owners[at]], worths[at])
+    for decision in range(decisions):
+        lane = numbers_at(memory + LANES_AT, np.int64)[decision] >> 2
+        numbers_at(rows, np.int16)[lane] = 63 - (worths[decision] & 63)
+    release(room)
+    return 0
+
+
+@functools.cache
+def best_card_kernel() -> CFunc:
+    return compile_kernel(_choose_best, ("best card", cache.KIT, cache.ENGINE))
+
+
+def choice_of(routine: Routine, view: View) -> Cards:
+    """The card that a net's routine chooses."""
+    return card_numbered(routine(Sight.of(view).rows(_TOLD), 63))
+
+
+def table_of(kernel: int, layers: Layers, game: Game) -> tuple[list[int], list[np.ndarray]]:
+    """The numbers of a routine's table, and the memory that they point to."""
+    table, memory = [kernel], []
+    table += [kernel_of(Workings.traced, f, game) for f in (describe_context, describe_candidate)]
+    summary, joint, mixed, worth = layers
+    split = len(summary.biases)
+    shared, own = (joint._replace(weights=w) for w in np.split(joint.weights, [split]))
+    for weights, biases, shifts, _ in (summary, shared, own, mixed, worth):
+        inputs, width = weights.shape
+        in_fours = weights.reshape(-1, 4, width).transpose(0, 2, 1)
+        memory += map(aligned, (in_fours, shifts, biases))
+        table += [inputs, width, *(each.ctypes.data for each in memory[-3:])]
+    return table, memory

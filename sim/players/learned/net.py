@@ -1,0 +1,49 @@
+"""The net in whole numbers: weights of 8 bits, sums of 32, and units from 0 to 127.
+
+    summary = layer(context)                    once for a decision
+    joint   = layer(summary, candidate)         for each candidate
+    worth   = layer(joint) · weights
+
+A layer shifts each unit's sum and clips it. No step rounds, so all processors agree.
+"""
+
+import dataclasses
+import functools
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.games.rules import TrickRules
+
+MOST_UNITS = 256
+MOST_SHIFT = 24
+MOST_BIAS = 2**30  # With any weights and inputs, a sum still fits in 32 bits.
+
+
+class Layer(NamedTuple):
+    weights: NDArray[np.int8]  # By input, then by unit.
+    biases: NDArray[np.int32]
+    shifts: NDArray[np.int32]
+    scales: NDArray[np.float32]  # What 1.0 became in each unit's sum. Only training needs it.
+
+
+class Layers(NamedTuple):
+    summary: Layer
+    joint: Layer
+    mixed: Layer
+    worth: Layer  # One unit, which is neither shifted nor clipped.
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Net:
+    rules: TrickRules  # Those that it was trained for.
+    layers: Layers
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """Equal for two nets only if they play alike."""
+        parts = (part for layer in self.layers for part in layer[:3])
+        content = repr([(part.shape, part.astype("<i4").tobytes()) for part in parts])
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
