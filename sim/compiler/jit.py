@@ -60,6 +60,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
 
 
+def helper(function: Function) -> Function:
+    """The same for a long one. It is compiled only as part of its caller, which takes less time."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
 def compile_kernel(function: Callable[..., int], ingredients: object) -> CFunc:
     """A function of four integers as a kernel with an `address`; see `native`."""
     kernel: Any = CFunc(function, ((types.int64,) * 4, types.int64), locals={}, options={})

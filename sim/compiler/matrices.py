@@ -6,6 +6,7 @@ in registers: a few rows by two vectors.
 
 import contextlib
 import functools
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.typing.templates import Signature
 from numba.extending import intrinsic
+from numpy.typing import DTypeLike
 
 from sim.compiler.cache import processor
 from sim.compiler.emit import I16, I32, I64, POINTER
@@ -34,10 +36,14 @@ _HAS_VNNI = "+avx512vnni" in _FEATURES if LANES == 32 else "+avxvnni" in _FEATUR
 _SUMS, _BYTES = ir.VectorType(I32, _WORDS), ir.VectorType(I8, 4 * _WORDS)
 
 
+def empty_aligned(shape: tuple[int, ...], kind: DTypeLike) -> np.ndarray:
+    """An array that starts on a cache line."""
+    memory = np.empty(math.prod(shape) * np.dtype(kind).itemsize + 64, np.uint8)
+    return np.ndarray(shape, kind, memory, -memory.ctypes.data % 64)
+
+
 def aligned(array: np.ndarray) -> np.ndarray:
-    """A contiguous copy that starts on a cache line."""
-    memory = np.empty(array.nbytes + 64, np.uint8)
-    copy = memory[-memory.ctypes.data % 64 :][: array.nbytes].view(array.dtype).reshape(array.shape)
+    copy = empty_aligned(array.shape, array.dtype)
     copy[...] = array
     return copy
 
@@ -208,53 +214,76 @@ def interleave(_: object, rows: Type, count: Type, out: Type) -> Lowered:
     return _lowering(write, *[types.int64] * 3)
 
 
-@intrinsic
-def add_product(_: object, out: Type, left: Type, right: Type) -> Lowered:
-    """`out += left @ right` in float32. Only `left` may have gaps within its rows."""
-    floats, height = ir.VectorType(ir.FloatType(), _WORDS), 8 if LANES == 32 else 4
+class _Matrix:
+    """A Numba array of floats with two dimensions."""
 
-    def tiles(w: _Writer, arrays: Sequence[object], start: ir.Value, stop: ir.Value, n: int) -> None:
-        c, a, b = (w.ptrtoint(each.data, I64) for each in arrays)  # type: ignore[attr-defined]
-        (c_row, _), (a_row, a_step), (b_row, _) = (
-            cgutils.unpack_tuple(w, each.strides)  # type: ignore[attr-defined]
-            for each in arrays
-        )
-        rows, depth = cgutils.unpack_tuple(w, arrays[1].shape)  # type: ignore[attr-defined]
+    def __init__(self, context: BaseContext, w: _Writer, kind: Type, value: ir.Value) -> None:
+        array = context.make_array(kind)(context, w, value)
+        self._w, self._start = w, w.ptrtoint(array.data, I64)
+        self._strides = cgutils.unpack_tuple(w, array.strides)
+        self.shape = cgutils.unpack_tuple(w, array.shape)
+        if kind.layout != "A":
+            self._strides[-1 if kind.layout == "C" else 0] = kind.dtype.bitwidth // 8
+
+    def at(self, *place: ir.Value) -> ir.Value:
+        return self._w.at(self._start, *zip(place, self._strides, strict=True))
+
+
+def _float_product(finish: str = "", height: int = 8 if LANES == 32 else 4) -> object:
+    """`product(out, left, right, base, owners)` is `out = base[owners] + left @ right` in float32.
+
+    Only `left` may have gaps within its rows. With `finish="rectify"` nothing falls below zero.
+    With "gate" the base is not added: the result is zero wherever the base is.
+    """
+    floats = ir.VectorType(ir.FloatType(), _WORDS)
+
+    def tiles(w: _Writer, arrays: Sequence[_Matrix], start: ir.Value, stop: ir.Value, n: int) -> None:
+        out, left, right, base, owners = arrays
+        rows, depth = left.shape
         tile = [[cgutils.alloca_once(w, floats) for _ in range(n)] for _ in range(height)]
         with w.loop(stop, n * _WORDS, start) as unit, w.loop(rows, height) as first:
             units = [w.add(unit, I64(at * _WORDS)) for at in range(n)]
             mine = w.tile_rows(first, height, rows)
-            homes = [
-                (w.at(c, (row, c_row), (at, 4)), cell)
+            places = [
+                (cell, base.at(w.get(I64, owners.at(row)), at), out.at(row, at))
                 for row, cells in zip(mine, tile, strict=True)
                 for at, cell in zip(units, cells, strict=True)
             ]
-            for home, cell in homes:
-                w.store(w.get(floats, home), cell)
+            for cell, given, _ in places:
+                w.store(floats(None) if finish == "gate" else w.get(floats, given), cell)
             with w.loop(depth, 1) as k:
-                columns = [w.get(floats, w.at(b, (k, b_row), (at, 4))) for at in units]
+                columns = [w.get(floats, right.at(k, at)) for at in units]
                 for row, cells in zip(mine, tile, strict=True):
-                    given = w.spread(w.get(floats.element, w.at(a, (row, a_row), (k, a_step))))
+                    factor = w.spread(w.get(floats.element, left.at(row, k)))
                     for column, cell in zip(columns, cells, strict=True):
-                        more = given, column, w.load(cell)
+                        more = factor, column, w.load(cell)
                         w.store(w.named(f"fmuladd.v{_WORDS}f32", floats, *more), cell)
-            for home, cell in homes:
-                w.put(w.load(cell), home)
+            for cell, given, home in places:
+                total = w.load(cell)
+                if finish:
+                    gate = w.get(floats, given) if finish == "gate" else total
+                    total = w.select(w.fcmp_ordered(">", gate, floats(None)), total, floats(None))
+                w.put(total, home)
 
     def generate(
         context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
     ) -> None:
-        kinds = zip(signature.args, args, strict=True)
-        arrays = [context.make_array(kind)(context, builder, each) for kind, each in kinds]
         with _Writer.after(builder) as w:
-            for each in arrays:
-                each._builder = w
-            width = w.extract_value(arrays[0].shape, 1)
+            arrays = [_Matrix(context, w, *each) for each in zip(signature.args, args, strict=True)]
+            width = arrays[0].shape[1]
             paired = w.and_(width, I64(-2 * _WORDS))
             tiles(w, arrays, I64(0), paired, 2)
             tiles(w, arrays, paired, width, 1)
 
-    return types.void(out, left, right), generate
+    @intrinsic
+    def product(_: object, out: Type, left: Type, right: Type, base: Type, owners: Type) -> Lowered:
+        return types.void(out, left, right, base, owners), generate
+
+    return product
+
+
+multiply, multiply_row = _float_product(), _float_product(height=1)
+multiply_rectified, multiply_gated = _float_product("rectify"), _float_product("gate")
 
 
 @intrinsic

@@ -5,14 +5,13 @@ import functools
 import itertools
 import threading
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from numba.core.ccallback import CFunc
 
 from sim.common.files import source_hash
 from sim.compiler import cache
-from sim.compiler.jit import call_kernel, compile_kernel, inlined
+from sim.compiler.jit import call_kernel, compile_kernel, helper
 from sim.compiler.matrices import allocate, interleave, numbers_at, release
 from sim.compiler.record import LANES
 from sim.compiler.routines import Routine
@@ -21,10 +20,11 @@ from sim.engine.schedule import kernel_of
 from sim.engine.tricks.scoring import Game
 from sim.games.cards import MOST_SEATS
 from sim.learning import overview
-from sim.learning.gradients import CHOSEN, OPTIONS, SCORES, SEAT
+from sim.learning.notes import CHOSEN, LINE, OPTIONS, SCORES, SEAT, Notes
 from sim.learning.overview import Overview, overview_of
 from sim.players.learned import choosing
 from sim.players.learned.choosing import (
+    BEST,
     CANDIDATES,
     CARDS,
     CONTEXTS,
@@ -37,54 +37,45 @@ from sim.players.learned.choosing import (
     TABLE_END,
     WORTHS,
     take_in,
-    weigh_all,
 )
-from sim.players.learned.features import sizes_of
 from sim.players.learned.net import Layers
-from sim.players.learned.sight import MOST_FEATURES, Sight
+from sim.players.learned.sight import MOST_FEATURES
 from sim.strategies.strategy import Strategy, built_in
 from sim.strategies.view import View
 
 _LINE = SCORES + MOST_SEATS
-# What the routine's table has after the net's part. The notes' arrays follow.
-_DESCRIBE, _CRITIC_SIZE, _SCALE, _DEALS, _STEPS, _OPTIONS, _NOTES = range(TABLE_END, TABLE_END + 7)
-_SIGHT, _TOLD = Sight.size, Overview.features.row
+# What the routine's table has after the net's part, ending with the addresses of the notes.
+(
+    _CHOOSE,
+    _DESCRIBE,
+    _CRITIC_SIZE,
+    _SCALE,
+    _MOST_DEALS,
+    _MOST_STEPS,
+    _MOST_OPTIONS,
+    _DECISIONS,
+    _OPTIONS,
+    _STEPS,
+    _CONTEXTS,
+    _OVERVIEWS,
+    _CANDIDATES,
+    _STANDS_FOR,
+) = range(TABLE_END, TABLE_END + 14)
+_TOLD = Overview.features.row
 _DEAL, _SEAT, _LUCK, _SCORES = (
     field.row * LANES for field in (Overview.deal, Overview.seat, Overview.luck, Overview.scores)
 )
-_OVERVIEW, _CRITIC_BYTES = 2 * LANES * Overview.size, LANES * MOST_FEATURES
+# A call's memory: the overview, its bytes, the chances and the candidates of each decision, and
+# what the net works in.
+_CRITIC = 2 * LANES * Overview.size
+_CHANCES = _CRITIC + LANES * MOST_FEATURES
+_LISTS = _CHANCES + 8 * 32
+_NET = _LISTS + 8 * 32 * LANES
+_UNLIKELY = 0.1  # Below this chance, a candidate is noted less often, in proportion.
 _SOURCE = source_hash("learning")
 
 
-class Notes(NamedTuple):
-    """By deal, and then by decision or by candidate."""
-
-    counts: np.ndarray  # Of decisions, and of candidates.
-    steps: np.ndarray
-    contexts: np.ndarray
-    overviews: np.ndarray
-    candidates: np.ndarray
-
-    @classmethod
-    def empty(cls, game: Game, deals: int) -> "Notes":
-        hand, passed = game.shape.hand, game.rules.pass_cards
-        steps = game.seats * (hand + passed)
-        options = game.seats * hand * (hand + 1 + 2 * passed) // 2
-        context, candidate = sizes_of(game)
-        return cls(
-            np.zeros((deals, 2), np.int32),
-            np.zeros((deals, steps, _LINE), np.int32),
-            np.zeros((deals, steps, context), np.uint8),
-            np.zeros((deals, steps, overview.size_of(game)), np.uint8),
-            np.zeros((deals, options, candidate), np.uint8),
-        )
-
-    def of_deals(self, first: int, count: int) -> "Notes":
-        start = first % len(self.counts)
-        return Notes(*(each[start : start + count] for each in self))
-
-
-@inlined
+@helper
 def _note_bytes(source: int, size: int, target: int, place: int) -> None:
     """One lane's, from where `interleave` left them."""
     fours, noted = numbers_at(source, np.int32), numbers_at(target + place * size, np.int32)
@@ -92,56 +83,71 @@ def _note_bytes(source: int, size: int, target: int, place: int) -> None:
         noted[four] = fours[four * LANES]
 
 
-@inlined
-def _drawn(worths: np.ndarray, scale: float, luck: float) -> int:
-    """A place by the softmax of the worths."""
-    best, total = worths.max(), 0.0
-    for at in range(len(worths)):
-        total += np.exp((worths[at] - best) / scale)
-        worths[at] = total
-    for at in range(len(worths) - 1):
-        if luck * total < worths[at]:
-            return at
-    return len(worths) - 1
+@helper
+def _draw(table: int, memory: int, decision: int, luck: int) -> int:
+    """Work out the candidates' chances, and draw the place of one."""
+    own = numbers_at(memory + _LISTS + 8 * 32 * decision, np.int64)
+    chances, worths = numbers_at(memory + _CHANCES, np.float64), numbers_at(memory + _NET + WORTHS, np.int64)
+    best, total = numbers_at(memory + _NET + BEST, np.int64)[decision] >> 6, 0.0
+    for at in range(own[31]):
+        chances[at] = np.exp((worths[own[at]] - best) / numbers_at(table, np.float64)[_SCALE])
+        total += chances[at]
+    chosen, left = 0, (luck + 0.5) / 0x10000
+    for at in range(own[31]):
+        chances[at] /= total
+        chosen = at if left > 0 else chosen
+        left -= chances[at]
+    return chosen
+
+
+@helper
+def _note(table: int, memory: int, decision: int, lane: int, chosen: int) -> None:
+    net, seen = numbers_at(table, np.int64), numbers_at(memory, np.int16)
+    own = numbers_at(memory + _LISTS + 8 * 32 * decision, np.int64)
+    deal = seen[_DEAL + lane] & net[_MOST_DEALS] - 1
+    decisions, options = numbers_at(net[_DECISIONS], np.int64), numbers_at(net[_OPTIONS], np.int64)
+    step, first = deal * net[_MOST_STEPS] + decisions[deal], deal * net[_MOST_OPTIONS] + options[deal]
+    line, noted = numbers_at(net[_STEPS] + 4 * LINE * step, np.int32), 0
+    for at in range(own[31]):
+        often = numbers_at(memory + _CHANCES, np.float64)[at] / _UNLIKELY
+        # Multiples of the golden ratio are as good as a second random number.
+        if at == chosen or (seen[_LUCK + lane] + 7919 * at) * 40503 & 0xFFFF < often * 0x10000:
+            start = numbers_at(memory + _NET + STARTS, np.int64)[own[at]]
+            _note_bytes(memory + _NET + CANDIDATES + start, net[OWN], net[_CANDIDATES], first + noted)
+            numbers_at(net[_STANDS_FOR], np.float32)[first + noted] = 1 / often if often < 1 else 1
+            line[CHOSEN] = noted if at == chosen else line[CHOSEN]
+            noted += 1
+    if noted > 1:
+        _note_bytes(memory + _NET + CONTEXTS + 4 * lane, net[SUMMARY], net[_CONTEXTS], step)
+        _note_bytes(memory + _CRITIC + 4 * lane, net[_CRITIC_SIZE], net[_OVERVIEWS], step)
+        line[SEAT], line[OPTIONS] = seen[_SEAT + lane], noted
+        for player in range(MOST_SEATS):
+            line[SCORES + player] = seen[_SCORES + player * LANES + lane]
+        decisions[deal] += 1
+        options[deal] += noted
 
 
 def _explore(rows: int, lanes: int, table: int, _: int) -> int:
-    room = allocate(ROOM + _OVERVIEW + _CRITIC_BYTES)
-    whole = room + 63 & -64
-    critic, memory = whole + _OVERVIEW, whole + _OVERVIEW + _CRITIC_BYTES
-    net, seen = numbers_at(table, np.int64), numbers_at(whole, np.int16)
-    take_in(rows, lanes, _TOLD, whole)
-    take_in(rows, lanes, _SIGHT, memory)
-    decisions, candidates = weigh_all(rows, lanes, table, memory)
+    room = allocate(_NET + ROOM)
+    memory, net = room + 63 & -64, numbers_at(table, np.int64)
+    take_in(rows, lanes, _TOLD, memory)
+    decisions, candidates = divmod(call_kernel(net[_CHOOSE], rows, lanes, table, memory + _NET), 1024)
     if decisions:
-        call_kernel(net[_DESCRIBE], whole, 1, 0, 0)
-        interleave(whole + 2 * LANES * _TOLD, net[_CRITIC_SIZE], critic)
-    owners, places, worths = numbers_at(memory + OWNERS, np.int64), np.empty(32, np.int64), np.empty(32)
+        call_kernel(net[_DESCRIBE], memory, 1, 0, 0)
+        interleave(memory + 2 * LANES * _TOLD, net[_CRITIC_SIZE], memory + _CRITIC)
+    lists = numbers_at(memory + _LISTS, np.int64)  # Each ends with its length.
     for decision in range(decisions):
-        start = numbers_at(memory + LANES_AT, np.int64)[decision]
-        lane, options = start >> 2, 0
-        deal = seen[_DEAL + lane] & net[_DEALS] - 1
-        counts = numbers_at(net[_NOTES] + 8 * deal, np.int32)
-        for at in range(decision, candidates):
-            if owners[at] == decision:
-                source = memory + CANDIDATES + numbers_at(memory + STARTS, np.int64)[at]
-                place = deal * net[_OPTIONS] + counts[1] + options
-                _note_bytes(source, net[OWN], net[_NOTES + 4], place)
-                places[options], worths[options] = at, numbers_at(memory + WORTHS, np.int64)[at]
-                options += 1
-        luck = ((seen[_LUCK + lane] & 0xFFFF) + 0.5) / 0x10000
-        chosen = _drawn(worths[:options], numbers_at(table, np.float64)[_SCALE], luck)
-        numbers_at(rows, np.int16)[lane] = numbers_at(memory + CARDS, np.int64)[places[chosen]]
-
-        step = deal * net[_STEPS] + counts[0]
-        _note_bytes(memory + CONTEXTS + start, net[SUMMARY], net[_NOTES + 2], step)
-        _note_bytes(critic + start, net[_CRITIC_SIZE], net[_NOTES + 3], step)
-        line = numbers_at(net[_NOTES + 1] + 4 * _LINE * step, np.int32)
-        line[SEAT], line[OPTIONS], line[CHOSEN] = seen[_SEAT + lane], options, chosen
-        for player in range(MOST_SEATS):
-            line[SCORES + player] = seen[_SCORES + player * LANES + lane]
-        counts[0] += 1
-        counts[1] += options
+        lists[32 * decision + 31] = 0
+    for at in range(candidates):
+        start = 32 * numbers_at(memory + _NET + OWNERS, np.int64)[at]
+        lists[start + lists[start + 31]] = at
+        lists[start + 31] += 1
+    for decision in range(decisions):
+        lane = numbers_at(memory + _NET + LANES_AT, np.int64)[decision] >> 2
+        chosen = _draw(table, memory, decision, numbers_at(memory, np.uint16)[_LUCK + lane])
+        card = numbers_at(memory + _NET + CARDS, np.int64)[lists[32 * decision + chosen]]
+        numbers_at(rows, np.int16)[lane] = card
+        _note(table, memory, decision, lane, chosen)
     release(room)
     return 0
 
@@ -173,6 +179,7 @@ class Desk:
     def explore_with(self, layers: Layers, game: Game, notes: Notes) -> None:
         """The notes hold a power of two of deals, each at the place of its number's low bits."""
         table, memory = choosing.table_of(_exploring_kernel().address, layers, game)
+        table += [choosing.best_card_kernel().address]
         table += [kernel_of(Overview.traced, overview.describe, game), notes.overviews.shape[2]]
         table += [int(np.float64(layers.worth.scales[0]).view(np.int64))]
         table += [*notes.steps.shape[:2], notes.candidates.shape[1]]

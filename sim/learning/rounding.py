@@ -3,7 +3,8 @@
 import numpy as np
 
 from sim.compiler.matrices import MOST_ACTIVE
-from sim.learning.gradients import Floats, Weights
+from sim.learning.gradients import Weights
+from sim.learning.notes import Floats
 from sim.players.learned.features import FLAG
 from sim.players.learned.net import MOST_BIAS, MOST_SHIFT, Layer, Layers
 
@@ -32,8 +33,7 @@ def _inputs(before: Layer | None, centres: Floats) -> tuple[Floats, Floats]:
 
 def rounded(weights: Weights, context: Floats, candidate: Floats, peaks: Floats) -> Layers:
     """`context` and `candidate` are the features' centres, and `peaks` the units' largest values."""
-    joint = np.vstack([weights.shared[:-1], weights.own])
-    joint[-1] += weights.shared[-1]
+    joint = np.vstack([weights.shared[:-1], weights.own[:-1], weights.shared[-1]])
     none, made = np.empty(0), list[Layer]()
     floats = weights.summary, joint, weights.mixed, weights.worth[:, :1]
     for at, (layer, centres) in enumerate(zip(floats, (context, candidate, none, none), strict=True)):
@@ -52,5 +52,5 @@ def restore(layers: Layers, context: Floats, candidate: Floats, weights: Weights
         sums = layer.biases - (1 << layer.shifts >> 1) + (layer.weights * centres[:, None]).sum(0)
         made.append(np.vstack([layer.weights * ones[:, None], sums]) / layer.scales)
     weights.summary[:], joint, weights.mixed[:], weights.worth[:, :1] = made
-    weights.shared[:-1], weights.own[:] = np.split(joint, [len(weights.shared) - 1])
-    weights.shared[-1] = 0
+    parts = np.split(joint, [len(weights.shared) - 1, -1])
+    weights.shared[:-1], weights.own[:-1], weights.shared[-1:] = parts

@@ -6,29 +6,31 @@ It learns about twice as much from a deal as Adam does.
 import numpy as np
 
 from sim.compiler.jit import compiled
-from sim.compiler.matrices import aligned
-from sim.learning.gradients import Floats, product
+from sim.compiler.matrices import aligned, multiply_row
+from sim.learning.gradients import product
+from sim.learning.notes import Floats
 
 _MOMENTUM, _MEMORY, _DECAY = 0.9, 0.99, 0.02
 _NOTING, _RENEWING = 2, 40  # Steps between looks at the gradient's spread, and between bases.
 
 
 @compiled
-def _orthonormal(rows: np.ndarray) -> np.ndarray:
-    """By Gram and Schmidt, in place."""
+def _make_orthonormal(rows: Floats, columns: Floats, shares: Floats, first: np.ndarray) -> None:
+    """By Gram and Schmidt, twice over for float32's sake. `columns` become their transpose.
+
+    `columns`, the two rows of `shares` and `first` start as zeros.
+    """
     for at in range(len(rows)):
-        row = rows[at]
-        row /= np.sqrt((row * row).sum())
-        shares = np.zeros(len(rows))
-        later = rows[at + 1 :].T.copy()
-        for place in range(len(row)):
-            for other in range(later.shape[1]):
-                shares[other] += row[place] * later[place, other]
-        for other in range(later.shape[1]):
-            target = rows[at + 1 + other]
-            for place in range(len(row)):
-                target[place] -= shares[other] * row[place]
-    return rows
+        row, square = rows[at : at + 1], 0.0
+        for _ in range(2):
+            multiply_row(shares[:1], row, columns, shares[1:], first)
+            for earlier in range(at):
+                shares[0, earlier] = -shares[0, earlier]
+            multiply_row(row, shares[:1, :at], rows, row, first)
+        for place in range(len(rows)):
+            square += rows[at, place] ** 2
+        for place in range(len(rows)):
+            rows[at, place] = columns[place, at] = rows[at, place] / np.sqrt(square)
 
 
 @compiled
@@ -59,12 +61,12 @@ class _Side:
 
     def renew(self) -> np.ndarray:
         """One round of the power method. Returns the old place of each direction."""
-        images = product(self.inverse, self.spread).astype(np.float64)
+        images = product(self.inverse, self.spread)
         sizes = (images * self.inverse).sum(axis=1)
         order = np.argsort(-sizes, kind="stable")
-        images += (1e-5 * sizes.max() + 1e-12) * self.inverse  # None may vanish.
-        self.inverse = aligned(_orthonormal(images[order]).astype(np.float32))
-        self.basis = aligned(self.inverse.T)
+        images += (1e-4 * sizes.max() + 1e-9) * self.inverse  # None may vanish.
+        self.inverse, self.basis = aligned(images[order]), aligned(np.zeros_like(images))
+        _make_orthonormal(self.inverse, self.basis, np.zeros_like(images[:2]), np.zeros(1, int))
         return order
 
 

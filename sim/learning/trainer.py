@@ -2,15 +2,16 @@
 
 import contextlib
 import dataclasses
-import os
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from sim.compiler.matrices import INPUT_STEP, aligned
 from sim.learning import overview
-from sim.learning.gradients import Floats, Lesson, Weights, add_gradient
-from sim.learning.practice import Desk, Notes
+from sim.learning.gradients import MOST_DEALS, Gradient, Lesson, Weights
+from sim.learning.notes import Floats, Notes
+from sim.learning.practice import Desk
 from sim.learning.rounding import restore, rounded
 from sim.learning.soap import Soap
 from sim.players.learned.features import FLAG, sizes_of
@@ -19,21 +20,20 @@ from sim.runs.job import Job
 from sim.runs.runners import Runner, chunks_of
 from sim.strategies.strategy import Strategy
 
-T = eval(os.environ.get("TRIAL", "{}"))
-WIDTHS, _CRITIC_WIDTHS = T.get("w", (96, 64, 32)), T.get("c", (128, 64))
+_WIDTHS, _CRITIC_WIDTHS = (64, 64, 32), (128, 32)
 _PIECES = 4  # Of a step, whatever the threads, so that its sums come out the same.
-_RATE, _CRITIC_RATE, _LAST_RATE = T.get("r", 0.003), T.get("cr", 0.002), 0.02
-_FIRST_BONUS, _LAST_BONUS = T.get("b", (0.16, 0.03))
-_DECAYS = T.get("l", (0.75, 0.8))
+_RATE, _CRITIC_RATE, _LAST_RATE = 0.003, 0.002, 0.02
+_FIRST_BONUS, _LAST_BONUS = 0.16, 0.03
+_DECAYS = 0.7, 0.8
 _AVERAGED = 400  # Steps.
 
 
 def _zeros_like(shapes: list[tuple[int, int]]) -> tuple[Floats, Weights]:
     """All layers as one vector, and each as a view of it."""
-    ends = np.cumsum([rows * width for rows, width in shapes])
+    ends = [0, *itertools.accumulate(rows * width for rows, width in shapes)]
     flat = aligned(np.zeros(ends[-1], np.float32))
-    parts = zip(np.split(flat, ends[:-1]), shapes, strict=True)
-    return flat, Weights(*(part.reshape(shape) for part, shape in parts))
+    parts = zip(itertools.pairwise(ends), shapes, strict=True)
+    return flat, Weights(*(flat[start:end].reshape(shape) for (start, end), shape in parts))
 
 
 class _Learnt(NamedTuple):
@@ -56,12 +56,12 @@ class Trainer:
             for line_up in (line_ups if opponent else [[desk.explorer for _ in seats]])
         ]
         self.one_thread = self._jobs[0].one_thread
-        self.batch = 512 if opponent else T.get("n", 128)
+        self.batch = 512 if opponent else 128
         self.steps, self.entropy = 0, 0.0
         self._notes = Notes.empty(self._game, self.batch)
 
         (context, candidate), critic = sizes_of(self._game), overview.size_of(self._game)
-        summary, joint, mixed = (len(each.biases) for each in start[:3]) if start else WIDTHS
+        summary, joint, mixed = (len(each.biases) for each in start[:3]) if start else _WIDTHS
         wide, narrow = _CRITIC_WIDTHS
         sizes = [(context, summary), (summary, joint), (candidate, joint), (joint, mixed)]
         sizes += [(mixed, INPUT_STEP), (critic, wide), (wide, narrow), (narrow, INPUT_STEP)]
@@ -71,6 +71,7 @@ class Trainer:
         for layer in self._weights:
             gain = 0.1 if layer.shape[1] == INPUT_STEP else 1.0
             layer[:-1] = chance.normal(0, gain / np.sqrt(len(layer)), layer[:-1].shape)
+        self._clear_unused()
         self._peaks = np.full((3, MOST_UNITS), 4, np.float32)
         self._lesson = self._first_look(start, decay=2 if opponent else 1)
         self._mean, self._average = _zeros_like(self._shapes)
@@ -78,16 +79,19 @@ class Trainer:
         self._optimizers = [Soap(layer) for layer in self._weights]
         self._start = start
 
+    def _clear_unused(self) -> None:
+        self._weights.worth[:, 1:] = self._weights.critic_last[:, self._game.seats :] = 0
+
     def _first_look(self, start: Layers | None, decay: int) -> Lesson:
         """Play a few deals, to see where the features and the scores lie."""
         notes, sizes = self._notes, sizes_of(self._game)
         layers = start or rounded(self._weights, *map(np.zeros, sizes), self._peaks)
         self._desk.explore_with(layers, self._game, notes)
         scores = self._play(self._next, self.batch)
-        steps, options = np.maximum(notes.counts.sum(axis=0), 1)
+        steps, options = max(notes.decisions.sum(), 1), max(notes.options.sum(), 1)
         context, seen, candidate = (
             (each.sum(axis=(0, 1)) / count).astype(np.float32)
-            for each, count in zip(notes[2:], (steps, steps, options), strict=True)
+            for each, count in zip(notes[3:6], (steps, steps, options), strict=True)
         )
         if start:
             restore(start, context, candidate, self._weights)
@@ -95,23 +99,28 @@ class Trainer:
                 peaks[: len(layer.scales)] = 96 * (1 << layer.shifts) / layer.scales
         point = self._game.rules.sign / (float((scores.T - scores.mean(axis=1)).std()) or 1.0)
         decays = _DECAYS[0] ** decay, _DECAYS[1] ** decay
+        self._centres = context, candidate
         return Lesson((context, seen, candidate), float(FLAG), point, decays, 0.5, 0.0)
 
     def _play(self, first: int, count: int) -> Floats:
         job = self._jobs[first // count % len(self._jobs)]
-        self._notes.of_deals(first, count).counts[:] = 0
+        notes = self._notes.of_deals(first, count)
+        notes.decisions[:] = notes.options[:] = 0
         played = job.play(first, count).named()
         return np.stack([played[f"score_{s}"] for s in range(self._game.seats)], 1).astype(float)
 
     def _learn(self, first: int, count: int) -> _Learnt:
-        scores, notes = self._play(first, count), tuple(self._notes.of_deals(first, count))
-        (flat, gradient), peaks = _zeros_like(self._shapes), np.zeros_like(self._peaks)
-        both = self._weights, self._turned
-        return _Learnt(flat, peaks, add_gradient(*both, gradient, notes, scores, self._lesson, peaks))
+        scores, (flat, into) = self._play(first, count), _zeros_like(self._shapes)
+        gradient = Gradient(self._weights, self._turned, into, self._lesson)
+        for at, size in chunks_of(count, MOST_DEALS):
+            gradient.add(self._notes.of_deals(first + at, size), scores[at : at + size])
+        peaks = np.zeros_like(self._peaks)
+        for row, units in zip(peaks, gradient.units, strict=False):
+            row[: units.shape[1]] = units.max(axis=0)
+        return _Learnt(flat, peaks, (gradient.decisions, gradient.squares, gradient.entropy))
 
     def _rounded(self, weights: Weights) -> Layers:
-        context, _, candidate = self._lesson.centres
-        return rounded(weights, context, candidate, self._peaks)
+        return rounded(weights, *self._centres, self._peaks)
 
     def layers(self) -> Layers:
         """The player so far: the average of its latest weights, which is better than any of them."""
@@ -136,6 +145,7 @@ class Trainer:
         care = min(self.steps / 200, 1) ** 2 / 4 if self._start else 1
         for name, optimizer, slopes in zip(Weights._fields, self._optimizers, gradient, strict=True):
             optimizer.step(slopes, pace * (_CRITIC_RATE if "critic" in name else care * _RATE))
+        self._clear_unused()
         self._mean += (self._flat - self._mean) / min(_AVERAGED, 1 + self.steps / 10)
 
         decisions, squares, entropy = np.sum([each.sums for each in learnt], axis=0).tolist()

@@ -6,7 +6,7 @@ import numpy as np
 from numba.core.ccallback import CFunc
 
 from sim.compiler import cache
-from sim.compiler.jit import call_kernel, compile_kernel, inlined
+from sim.compiler.jit import call_kernel, compile_kernel, helper
 from sim.compiler.matrices import (
     WIDTH_STEP,
     aligned,
@@ -44,7 +44,7 @@ _SIZES = {
     "units": _BATCH * MOST_UNITS,
     "mixed": _BATCH * MOST_UNITS,
     "shared": 4 * LANES * MOST_UNITS,
-    **dict.fromkeys(["lanes", "zeros", "in turn"], 8 * _BATCH),
+    **dict.fromkeys(["lanes", "best", "zeros", "in turn"], 8 * _BATCH),
     **dict.fromkeys(["starts", "owners", "cards", "worths"], 8 * _MOST_CANDIDATES),
 }
 # Places in a call's own memory. `LANES_AT` has four times the lane of each decision. The last
@@ -57,6 +57,7 @@ _SIZES = {
     _MIXED_UNITS,
     _SHARED_SUMS,
     LANES_AT,
+    BEST,
     _ZEROS,
     _IN_TURN,
     STARTS,
@@ -71,7 +72,7 @@ _NUMBER, _WAITING = Workings.number.row * LANES, Workings.waiting.row * LANES
 _TOLD = Sight.size
 
 
-@inlined
+@helper
 def take_in(rows: int, lanes: int, count: int, memory: int) -> None:
     given, own = numbers_at(rows, np.int16), numbers_at(memory, np.int16)
     if lanes == LANES:
@@ -84,7 +85,7 @@ def take_in(rows: int, lanes: int, count: int, memory: int) -> None:
             own[row * LANES] = given[row]
 
 
-@inlined
+@helper
 def _describe(table: int, memory: int) -> tuple[int, int]:
     """List the decisions and their candidates, with their features. Returns how many of each."""
     net, own = numbers_at(table, np.int64), numbers_at(memory, np.int16)
@@ -110,7 +111,7 @@ def _describe(table: int, memory: int) -> tuple[int, int]:
     return decisions, candidates
 
 
-@inlined
+@helper
 def _weigh(table: int, memory: int, decisions: int, candidates: int) -> None:
     net, worths = numbers_at(table, np.int64), numbers_at(memory + WORTHS, np.int64)
     zeros, in_turn = memory + _ZEROS, memory + _IN_TURN
@@ -137,35 +138,31 @@ def _weigh(table: int, memory: int, decisions: int, candidates: int) -> None:
             worths[first + row] = total
 
 
-@inlined
-def weigh_all(rows: int, lanes: int, table: int, memory: int) -> tuple[int, int]:
-    """Answer where there is no choice, and elsewhere give each candidate its worth."""
+def _choose_best(rows: int, lanes: int, table: int, lent: int) -> int:
+    """A caller that wants to see the workings lends the memory.
+
+    Returns 1024 × the decisions + the candidates.
+    """
+    room = 0 if lent else allocate(ROOM)
+    memory, answers = lent or room + 63 & -64, numbers_at(rows, np.int16)
+    take_in(rows, lanes, _TOLD, memory)
+    decisions = candidates = 0
     any_choice = call_kernel(numbers_at(table, np.int64)[_CONTEXT], memory, 1, 0, 0)
     for lane in range(lanes):
-        numbers_at(rows, np.int16)[lane] = max(numbers_at(memory, np.int16)[_NUMBER + lane], 0)
-    if not any_choice:
-        return 0, 0
-    decisions, candidates = _describe(table, memory)
-    _weigh(table, memory, decisions, candidates)
-    return decisions, candidates
-
-
-def _choose_best(rows: int, lanes: int, table: int, _: int) -> int:
-    room = allocate(ROOM)
-    memory = room + 63 & -64
-    take_in(rows, lanes, _TOLD, memory)
-    decisions, candidates = weigh_all(rows, lanes, table, memory)
-    owners, cards = numbers_at(memory + OWNERS, np.int64), numbers_at(memory + CARDS, np.int64)
-    worths = numbers_at(memory + WORTHS, np.int64)
-    # Each decision's first candidate comes first, so the best of each can gather in its place.
-    for at in range(candidates):
-        worths[at] = worths[at] << 6 | 63 - cards[at]
-        worths[owners[at]] = max(worths[owners[at]], worths[at])
+        answers[lane] = numbers_at(memory, np.int16)[_NUMBER + lane] & 63
+    if any_choice:
+        decisions, candidates = _describe(table, memory)
+        _weigh(table, memory, decisions, candidates)
+    best, owners = numbers_at(memory + BEST, np.int64), numbers_at(memory + OWNERS, np.int64)
+    cards, worths = numbers_at(memory + CARDS, np.int64), numbers_at(memory + WORTHS, np.int64)
     for decision in range(decisions):
-        lane = numbers_at(memory + LANES_AT, np.int64)[decision] >> 2
-        numbers_at(rows, np.int16)[lane] = 63 - (worths[decision] & 63)
+        best[decision] = -(2**62)
+    for at in range(candidates):  # Of equals, the first.
+        best[owners[at]] = max(best[owners[at]], worths[at] << 6 | 63 - cards[at])
+    for decision in range(decisions):
+        answers[numbers_at(memory + LANES_AT, np.int64)[decision] >> 2] = ~best[decision] & 63
     release(room)
-    return 0
+    return 1024 * decisions + candidates
 
 
 @functools.cache
