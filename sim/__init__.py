@@ -11,6 +11,7 @@ from sim.common.errors import SimError as SimError
 from sim.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from sim.learning.train import train as train
     from sim.runs.plays import plays as plays
     from sim.runs.simulate import matches as matches
     from sim.runs.simulate import simulate as simulate
@@ -40,6 +41,7 @@ _HOMES = {
     "summarize": "sim.runs.simulate",
     "sweep": "sim.studies.sweep",
     "tournament": "sim.studies.tournament",
+    "train": "sim.learning.train",
     "tune": "sim.studies.tune",
 }
 _MODULES = ("kit", "plots")

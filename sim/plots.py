@@ -14,6 +14,7 @@ from pandas import DataFrame
 from sim.charts import card_values as _cards
 from sim.charts import choices as _choices
 from sim.charts import find_queen as _find_queen
+from sim.charts import learning as _learning
 from sim.charts import passing as _passing
 from sim.charts import queen as _queen
 from sim.charts import rivals as _rivals
@@ -23,6 +24,7 @@ from sim.charts.draw import figure as _figure
 from sim.charts.draw.on_axes import Where
 from sim.charts.draw.on_axes import draw_on as _draw_on
 from sim.charts.sources import Frames
+from sim.learning.train import Training
 from sim.studies.luck import Luck
 from sim.studies.sweep import Sweep
 from sim.studies.tournament import Tournament
@@ -33,6 +35,7 @@ __all__ = [
     "convergence",
     "elimination",
     "game_length",
+    "learning_curve",
     "luck",
     "match_length",
     "matchups",
@@ -162,6 +165,13 @@ def sweep(result: Sweep, *, ax: Where = None, title: str | None = None) -> Figur
 def luck(results: Luck | Iterable[Luck], *, ax: Where = None, title: str | None = None) -> Figure:
     """What `luck` found: the parts of a score's variance, and how soon skill shows."""
     return _drawn(_rivals.luck(results), ax, title)
+
+
+def learning_curve(
+    results: Training | Iterable[Training], *, ax: Where = None, title: str | None = None
+) -> Figure:
+    """How the player of `train` grew stronger."""
+    return _drawn(_learning.learning_curve(results), ax, title)
 
 
 def advice(

@@ -14,8 +14,8 @@ import sim
 ROOT = Path(__file__).parent.parent
 # Each may import only itself and those after it.
 LAYERS = [
-    *("cli", "plots", "report", "charts", "studies", "storage", "stepwise", "runs", "kit"),
-    *("players", "strategies", "engine", "compiler", "games", "stats", "common", "version"),
+    *("cli", "plots", "report", "charts", "learning", "studies", "storage", "stepwise", "runs"),
+    *("kit", "players", "strategies", "engine", "compiler", "games", "stats", "common", "version"),
 ]
 FILES = sorted((ROOT / "sim").rglob("*.py"))
 FRONT_DOORS = ["__init__", "__main__"]

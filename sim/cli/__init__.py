@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sim.cli import advise, catalog, replay, report, run, studies
+from sim.cli import advise, catalog, replay, report, run, studies, train
 from sim.cli.options import spread_values
 from sim.common.errors import SimError
 from sim.common.text import printable
@@ -27,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in (report, run, studies, advise, replay, catalog):
+for _module in (report, run, studies, train, advise, replay, catalog):
     for _command in _module.COMMANDS:
         app.command()(_command)
 

@@ -32,12 +32,14 @@ def _facts(value: Any) -> Any:
     if hasattr(value, "to_dict"):
         return (value.reset_index() if any(value.index.names) else value).to_dict("records")
     if hasattr(value, "attrs"):
-        fields = {name: each for name, each in vars(value).items() if name != "attrs"}
+        fields = {
+            name: each for name, each in vars(value).items() if name != "attrs" and name[0] != "_"
+        }
         return {"summary": str(value)} | {name: _facts(each) for name, each in fields.items()}
     return str(value) if callable(value) else value
 
 
-def _show(
+def show_result(
     result: "Result", name: str, style: Style, *lines: str, more: tuple[str, ...] = ()
 ) -> None:
     """The frame of this name gives the rows. A table is followed by those of `more`."""
@@ -94,7 +96,7 @@ def compare(
     unit = "deal" if matches is None else "match"
     worth = f"; all together were worth {found.worth:,.0f} played once" if found.worth else ""
     tables = counted(found.replays, "tables")
-    _show(found, "measures", style, f"Each {unit} was played at {tables}{worth}.")
+    show_result(found, "measures", style, f"Each {unit} was played at {tables}{worth}.")
 
 
 def tournament(
@@ -118,7 +120,7 @@ def tournament(
 
     asked = _shared(rule, seed, threads, scheduler) | {"given": read_given(given, deal_file)}
     found = tournament(game, strategies, deals=deals, matches=matches, totals=totals, **asked)
-    _show(found, "ranking", style, more=("matrix", "pairs"))
+    show_result(found, "ranking", style, more=("matrix", "pairs"))
 
 
 def sweep(
@@ -151,7 +153,7 @@ def sweep(
     asked = _shared(rule, seed, threads, scheduler) | {"given": read_given(given, deal_file)}
     asked |= {"deals": deals, "matches": matches, "totals": totals}
     found = sweep(game, read_pairs(grid, "The grid's"), strategy or None, field or None, **asked)
-    _show(found, "frame", style)
+    show_result(found, "frame", style)
 
 
 def tune(
@@ -189,7 +191,7 @@ def tune(
     asked = _shared(rule, seed, threads, scheduler)
     asked |= {"params": param or None, "step": step, "relative": relative}
     asked |= {"generations": generations, "population": population, "confirm": confirm}
-    _show(tune(game, strategy, field or None, deals=deals, **asked), "params", style)
+    show_result(tune(game, strategy, field or None, deals=deals, **asked), "params", style)
 
 
 def luck(
@@ -209,7 +211,7 @@ def luck(
     from sim.studies.luck import luck
 
     asked = _shared(rule, seed, threads, scheduler) | {"given": read_given(given, deal_file)}
-    _show(luck(game, a, b, deals=deals, **asked), "shares", style)
+    show_result(luck(game, a, b, deals=deals, **asked), "shares", style)
 
 
 COMMANDS = [compare, tournament, sweep, tune, luck]

@@ -202,7 +202,9 @@ class Emitter:
         for place, at in enumerate(value.args):
             builder.store(self.number(at, 16), builder.gep(rows, [I64(place)]), align=2)
         table = module.globals.get(value.data) or ir.GlobalVariable(module, I64, value.data)
-        routine = builder.inttoptr(builder.load(table), ir.FunctionType(I64, [I64] * 4).as_pointer())
+        routine = builder.inttoptr(
+            builder.load(table), ir.FunctionType(I64, [I64] * 4).as_pointer()
+        )
         given = builder.ptrtoint(rows, I64), I64(self.lanes), builder.ptrtoint(table, I64), I64(0)
         builder.call(routine, given)
         return builder.load(rows, align=2)

@@ -237,7 +237,9 @@ def _float_product(finish: str = "", height: int = 8 if LANES == 32 else 4) -> o
     """
     floats = ir.VectorType(ir.FloatType(), _WORDS)
 
-    def tiles(w: _Writer, arrays: Sequence[_Matrix], start: ir.Value, stop: ir.Value, n: int) -> None:
+    def tiles(
+        w: _Writer, arrays: Sequence[_Matrix], start: ir.Value, stop: ir.Value, n: int
+    ) -> None:
         out, left, right, base, owners = arrays
         rows, depth = left.shape
         tile = [[cgutils.alloca_once(w, floats) for _ in range(n)] for _ in range(height)]

@@ -1,7 +1,7 @@
 """Compiled code that a traced program calls, for work with loops or with data of its own.
 
 A routine is a table of 64-bit numbers, of which the first is the address of
-`routine(int16 *rows, int64 lanes, int64 *table, 0)`. Each argument is a row of that many lanes,
+`routine(int16 *rows, int64 lanes, int64 *table, int64 more)`. Each argument is a row of that many lanes,
 and the answer replaces the first. Programs know it by its name alone, so they can be cached.
 """
 
@@ -37,6 +37,9 @@ class Routine:
         """Its answer, from 0 to `most`, to arguments of 16 bits."""
         if any(isinstance(each, Lanes) for each in arguments):
             return Lanes("call", tuple(map(lift, arguments)), 0, most, WHOLE, self.name)
-        rows = np.array(arguments).astype(np.int16)
-        KERNEL_TYPE(int(self.table[0]))(rows.ctypes.data, 1, self.table.ctypes.data, 0)
+        self.run(rows := np.array(arguments).astype(np.int16))
         return Number(rows[0])
+
+    def run(self, rows: np.ndarray, more: int = 0) -> int:
+        """Call it for one deal. What `more` and the result mean is the routine's own affair."""
+        return KERNEL_TYPE(int(self.table[0]))(rows.ctypes.data, 1, self.table.ctypes.data, more)

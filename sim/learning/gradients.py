@@ -8,7 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.compiler.jit import compiled
-from sim.compiler.matrices import empty_aligned, multiply, multiply_gated, multiply_rectified, multiply_row
+from sim.compiler.matrices import (
+    empty_aligned,
+    multiply,
+    multiply_gated,
+    multiply_rectified,
+    multiply_row,
+)
 from sim.learning.notes import CHOSEN, OPTIONS, SCORES, SEAT, Floats, Notes
 from sim.players.learned.net import MOST_UNITS
 
@@ -83,7 +89,9 @@ def _blame(inputs: Floats, slopes: Floats, gradient: Floats) -> None:
 
 
 @compiled
-def _centre(out: Floats, noted: np.ndarray, counts: np.ndarray, centre: Floats, times: float) -> None:
+def _centre(
+    out: Floats, noted: np.ndarray, counts: np.ndarray, centre: Floats, times: float
+) -> None:
     row = np.uint64(0)  # Without a sign, an index needs no check, and the loop runs on vectors.
     for deal in range(len(counts)):
         for place in range(counts[deal]):

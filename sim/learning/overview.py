@@ -88,7 +88,9 @@ def _player(game: Game, seen: Overview, at: int, live: Cards) -> Features:
     following = hand & seen.led
     yield from (to_play, some(seen.led) & (seen.winner == at))
     yield to_play & some(seen.led) & none(following)
-    yield from (to_play & some(cards) for cards in (following & seen.beating, following - seen.beating))
+    yield from (
+        to_play & some(cards) for cards in (following & seen.beating, following - seen.beating)
+    )
     yield seen.passing & (seen.pass_to == at)
 
 

@@ -87,7 +87,10 @@ def _note_bytes(source: int, size: int, target: int, place: int) -> None:
 def _draw(table: int, memory: int, decision: int, luck: int) -> int:
     """Work out the candidates' chances, and draw the place of one."""
     own = numbers_at(memory + _LISTS + 8 * 32 * decision, np.int64)
-    chances, worths = numbers_at(memory + _CHANCES, np.float64), numbers_at(memory + _NET + WORTHS, np.int64)
+    chances, worths = (
+        numbers_at(memory + _CHANCES, np.float64),
+        numbers_at(memory + _NET + WORTHS, np.int64),
+    )
     best, total = numbers_at(memory + _NET + BEST, np.int64)[decision] >> 6, 0.0
     for at in range(own[31]):
         chances[at] = np.exp((worths[own[at]] - best) / numbers_at(table, np.float64)[_SCALE])
@@ -106,14 +109,19 @@ def _note(table: int, memory: int, decision: int, lane: int, chosen: int) -> Non
     own = numbers_at(memory + _LISTS + 8 * 32 * decision, np.int64)
     deal = seen[_DEAL + lane] & net[_MOST_DEALS] - 1
     decisions, options = numbers_at(net[_DECISIONS], np.int64), numbers_at(net[_OPTIONS], np.int64)
-    step, first = deal * net[_MOST_STEPS] + decisions[deal], deal * net[_MOST_OPTIONS] + options[deal]
+    step, first = (
+        deal * net[_MOST_STEPS] + decisions[deal],
+        deal * net[_MOST_OPTIONS] + options[deal],
+    )
     line, noted = numbers_at(net[_STEPS] + 4 * LINE * step, np.int32), 0
     for at in range(own[31]):
         often = numbers_at(memory + _CHANCES, np.float64)[at] / _UNLIKELY
         # Multiples of the golden ratio are as good as a second random number.
         if at == chosen or (seen[_LUCK + lane] + 7919 * at) * 40503 & 0xFFFF < often * 0x10000:
             start = numbers_at(memory + _NET + STARTS, np.int64)[own[at]]
-            _note_bytes(memory + _NET + CANDIDATES + start, net[OWN], net[_CANDIDATES], first + noted)
+            _note_bytes(
+                memory + _NET + CANDIDATES + start, net[OWN], net[_CANDIDATES], first + noted
+            )
             numbers_at(net[_STANDS_FOR], np.float32)[first + noted] = 1 / often if often < 1 else 1
             line[CHOSEN] = noted if at == chosen else line[CHOSEN]
             noted += 1
@@ -131,7 +139,9 @@ def _explore(rows: int, lanes: int, table: int, _: int) -> int:
     room = allocate(_NET + ROOM)
     memory, net = room + 63 & -64, numbers_at(table, np.int64)
     take_in(rows, lanes, _TOLD, memory)
-    decisions, candidates = divmod(call_kernel(net[_CHOOSE], rows, lanes, table, memory + _NET), 1024)
+    decisions, candidates = divmod(
+        call_kernel(net[_CHOOSE], rows, lanes, table, memory + _NET), 1024
+    )
     if decisions:
         call_kernel(net[_DESCRIBE], memory, 1, 0, 0)
         interleave(memory + 2 * LANES * _TOLD, net[_CRITIC_SIZE], memory + _CRITIC)

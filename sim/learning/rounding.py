@@ -36,7 +36,9 @@ def rounded(weights: Weights, context: Floats, candidate: Floats, peaks: Floats)
     joint = np.vstack([weights.shared[:-1], weights.own[:-1], weights.shared[-1]])
     none, made = np.empty(0), list[Layer]()
     floats = weights.summary, joint, weights.mixed, weights.worth[:, :1]
-    for at, (layer, centres) in enumerate(zip(floats, (context, candidate, none, none), strict=True)):
+    for at, (layer, centres) in enumerate(
+        zip(floats, (context, candidate, none, none), strict=True)
+    ):
         inputs = _inputs(made[-1] if made else None, centres)
         top = peaks[at, : layer.shape[1]] if at < len(peaks) else None
         made.append(_rounded(layer[:-1], layer[-1], *inputs, top))

@@ -122,14 +122,18 @@ class Trainer:
     def _rounded(self, weights: Weights) -> Layers:
         return rounded(weights, *self._centres, self._peaks)
 
+    @property
+    def deals(self) -> int:
+        return self.steps * self.batch
+
     def layers(self) -> Layers:
         """The player so far: the average of its latest weights, which is better than any of them."""
         return self._rounded(self._average)
 
     def step(self, runner: Runner, done: float) -> None:
         """`done` is the share of the training that is over."""
-        bonus = _FIRST_BONUS * (_LAST_BONUS / _FIRST_BONUS) ** done
-        self._lesson = self._lesson._replace(bonus=_LAST_BONUS if self._start else bonus)
+        first = _FIRST_BONUS / 2 if self._start else _FIRST_BONUS
+        self._lesson = self._lesson._replace(bonus=first * (_LAST_BONUS / first) ** done)
         self._turned = Weights(*(aligned(layer[:-1].T) for layer in self._weights))
         self._desk.explore_with(self._rounded(self._weights), self._game, self._notes)
         pieces = chunks_of(self.batch, self.batch // _PIECES, self._next)
@@ -141,9 +145,11 @@ class Trainer:
         for each in learnt:
             flat += each.gradient
         pace = (1 - done * (1 - _LAST_RATE)) * min(self.steps / 10, 1)
-        # A player that is good already waits for its new critic, and then takes small steps.
-        care = min(self.steps / 200, 1) ** 2 / 4 if self._start else 1
-        for name, optimizer, slopes in zip(Weights._fields, self._optimizers, gradient, strict=True):
+        # A player that is good already waits for its new critic, and then takes smaller steps.
+        care = min(self.steps / 200, 1) ** 2 / 2 if self._start else 1
+        for name, optimizer, slopes in zip(
+            Weights._fields, self._optimizers, gradient, strict=True
+        ):
             optimizer.step(slopes, pace * (_CRITIC_RATE if "critic" in name else care * _RATE))
         self._clear_unused()
         self._mean += (self._flat - self._mean) / min(_AVERAGED, 1 + self.steps / 10)

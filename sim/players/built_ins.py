@@ -12,9 +12,14 @@ _HOMES = {
     "careful": "careful",
     "expert": "expert",
     "search": "search.player",
+    "learned": "learned.player",
+    "learned-search": "learned.player",
 }
 BUILT_IN_NAMES = tuple(_HOMES)
+# Users may have given the later names to strategies of their own, which then go first.
+RESERVED_NAMES = BUILT_IN_NAMES[: BUILT_IN_NAMES.index("learned")]
 
 
 def built_in_named(name: str) -> Strategy:
-    return getattr(importlib.import_module(f"sim.players.{_HOMES[name]}"), name)
+    home = importlib.import_module(f"sim.players.{_HOMES[name]}")
+    return getattr(home, name.replace("-", "_"))

@@ -1,4 +1,7 @@
-"""Strategies by their text: `NAME:key=value,key=value`, with `FILE.py:` in front for a file's."""
+"""Strategies by their text: `NAME:key=value,key=value`, with `FILE.py:` in front for a file's.
+
+A trained net is `FILE.npz`, or `FILE.npz:search` as the guide of a search.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Set
@@ -11,7 +14,7 @@ from sim.players.built_ins import BUILT_IN_NAMES, DEFAULT, built_in_named
 from sim.players.defining import definitions, note_use
 from sim.players.files import strategies_in
 from sim.strategies import packing  # noqa: F401  It teaches pickle about strategies.
-from sim.strategies.strategy import Naming, Strategy
+from sim.strategies.strategy import Naming, Strategy, from_file
 
 
 def _settings(text: str, whole: str) -> dict[str, str]:
@@ -39,6 +42,29 @@ def _by_name(typed: str) -> Strategy:
     return known[name].latest
 
 
+def names_a_file(text: str) -> re.Match[str] | None:
+    """The file, and what follows its colon."""
+    patterns = (rf"\s*(.+?\.{suffix})\s*(?::(.*))?" for suffix in ("py", "npz"))
+    return next(filter(None, (re.fullmatch(p, text, re.I | re.DOTALL) for p in patterns)), None)
+
+
+def _in_net_file(file: str, name: str) -> Strategy:
+    from sim.players.learned.net_file import read_net
+    from sim.players.learned.player import players_of
+
+    searching = bool(name.strip() and match_name(name, ["search"], f"way to use {file}"))
+    return from_file(players_of(read_net(file), file)[searching], file)
+
+
+def _in_python_file(file: str, name: str) -> Strategy:
+    known = strategies_in(file)
+    if not name and len(known) > 1:
+        raise SimError(
+            f"{file} defines {', '.join(sorted(known))}. Name one, as in {file}:{min(known)}."
+        )
+    return known[match_name(name or min(known), known, f"strategy in {file}")]
+
+
 def read_strategy(given: object) -> Strategy:
     """A strategy, or the one that a text or a file's path names."""
     if isinstance(given, Naming):
@@ -50,15 +76,10 @@ def read_strategy(given: object) -> Strategy:
         hint = " Put @strategy above the function." if callable(given) else ""
         raise SimError(f"{shown(given)} is not a strategy or the name of one.{hint}")
     text = str(given).strip()
-    if in_file := re.fullmatch(r"(.+?\.py)\s*(?::(.*))?", text, re.IGNORECASE | re.DOTALL):
-        known, rest = strategies_in(in_file[1]), in_file[2] or ""
+    if in_file := names_a_file(text):
+        file, rest = in_file[1], in_file[2] or ""
         name, _, settings = ("", "", rest) if "=" in rest.partition(":")[0] else rest.partition(":")
-        if not name and len(known) > 1:
-            raise SimError(
-                f"{in_file[1]} defines {', '.join(sorted(known))}. "
-                f"Name one, as in {in_file[1]}:{min(known)}."
-            )
-        found = known[match_name(name or min(known), known, f"strategy in {in_file[1]}")]
+        found = (_in_python_file if file.lower().endswith(".py") else _in_net_file)(file, name)
     else:
         name, _, settings = text.partition(":")
         found = _by_name(name)

@@ -4,7 +4,9 @@ import re
 
 from sim.common.errors import SimError
 from sim.common.files import read_path, reason_of
+from sim.common.inputs import Attrs
 from sim.players.built_ins import BUILT_IN_NAMES
+from sim.players.loading import names_a_file
 from sim.runs.job import Job, make_job
 from sim.storage.label import Label, differences
 from sim.storage.manifest import read_run
@@ -26,8 +28,11 @@ def _label_at(place: str) -> Label:
     )
 
 
-def _is_built_in(text: str) -> bool:
-    return text.partition(":")[0] in BUILT_IN_NAMES and ".py" not in text.lower()
+def _is_ours(text: str, player: Attrs) -> bool:
+    """Whether it names a built-in player or a net's file, which is only data."""
+    if ".py" in text.lower() or str(player["version"]).startswith("source"):
+        return False
+    return text.partition(":")[0] in BUILT_IN_NAMES or bool(names_a_file(text))
 
 
 def stored_job(place: str, unit: str, number: int, seats: object, given: object) -> Job:
@@ -41,10 +46,11 @@ def stored_job(place: str, unit: str, number: int, seats: object, given: object)
             f"{place} holds {unit} 0 to {label.size - 1:,}, so no {label.kind.one} {number:,}."
         )
     # A stored run is data, perhaps a stranger's, so it does not get to choose code to run.
-    if seats is None and not all(map(_is_built_in, run["seats"])):
+    if seats is None and not all(map(_is_ours, run["seats"], run["strategies"])):
         raise SimError(
             f"{place} was played by {', '.join(run['seats'])}. A stored run may not choose "
-            "code to run: add --seats, and name each strategy that is not built in as FILE.py:NAME."
+            "code to run: add --seats, and name each strategy that is not built in as FILE.py:NAME "
+            "or FILE.npz."
         )
     if given is None and run["given"] is not None:
         if not re.match(r"\d:", str(run["given"])):

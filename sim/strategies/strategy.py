@@ -13,6 +13,7 @@ from sim.common.inputs import real_number, whole_number
 from sim.compiler.graph import Value
 from sim.compiler.plain import plain
 from sim.engine.cards import Cards, cards, none, prefer
+from sim.engine.tricks.scoring import Game
 from sim.strategies.branching import joined
 from sim.strategies.view import View, moment_of
 
@@ -58,6 +59,10 @@ def _arguments(function: Choice) -> list[inspect.Parameter]:
     return list(inspect.signature(function).parameters.values())[1:]
 
 
+def _plays_any(_: Game) -> None:
+    pass
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Code:
     """What a strategy is apart from its name and settings, for our own use."""
@@ -66,14 +71,21 @@ class Code:
     passes: Choice
     declared: Mapping[str, Param]
     compiled: bool = True
-    version: int | None = None  # Built-in strategies have one; others have a source hash.
+    version: int | str | None = None  # A built-in's number or a net's hash; else the source counts.
     by_game: Mapping[str, Values] = dataclasses.field(default_factory=dict)  # Other defaults.
     lender: str | None = None  # The player whose pass this is, if it has none of its own.
     file: str | None = None  # As typed, for a strategy that was named by its file.
+    check: Callable[[Game], object] = _plays_any  # Raises or warns if it does not suit a game.
 
     @property
     def built_in(self) -> bool:
+        """Whether the code is ours."""
         return self.version is not None
+
+    @property
+    def trained(self) -> bool:
+        """Whether it is our code with a user's net."""
+        return isinstance(self.version, str)
 
     @property
     def own_functions(self) -> tuple[Choice, Choice | None]:
@@ -127,8 +139,11 @@ class Strategy:
     def __str__(self) -> str:
         """The text that names this strategy and its settings in any function or command."""
         settings = ",".join(f"{name}={value!r}" for name, value in self._settings.items())
-        text = ":".join(part for part in (self._code.file, self.name, settings) if part)
-        return text if self._code.built_in or self._code.file else Naming(text, self)
+        code, name = self._code, self.name
+        if code.trained and code.file:
+            name = "" if code.compiled else "search"
+        text = ":".join(part for part in (code.file, name, settings) if part)
+        return text if code.file or (code.built_in and not code.trained) else Naming(text, self)
 
     def __repr__(self) -> str:
         return f"<Strategy {self}>"
@@ -205,6 +220,8 @@ def from_file(player: Strategy, file: str) -> Strategy:
 def command_text(player: Strategy) -> str:
     """Its text for a new process, which knows a user's strategy only by its file."""
     code = code_of(player)
+    if code.trained and not code.file:
+        return str(from_file(player, "FILE.npz"))
     if code.built_in or code.file:
         return str(player)
     file = code.play.__code__.co_filename

@@ -12,6 +12,7 @@ from sim.compiler.matrices import (
     aligned,
     allocate,
     byte_dot,
+    empty_aligned,
     interleave,
     layer_on_features,
     layer_on_units,
@@ -173,6 +174,17 @@ def best_card_kernel() -> CFunc:
 def choice_of(routine: Routine, view: View) -> Cards:
     """The card that a net's routine chooses."""
     return card_numbered(routine(Sight.of(view).rows(_TOLD), 63))
+
+
+def worths_of(routine: Routine, sight: Sight) -> dict[int, int]:
+    """In one deal, each candidate's worth, by its number. An only candidate's is 0."""
+    rows, memory = (
+        np.array(sight.rows(_TOLD)).astype(np.int16),
+        empty_aligned((ROOM // 8,), np.int64),
+    )
+    count = routine.run(rows, memory.ctypes.data) % 1024
+    cards, worths = (memory[at // 8 :][:count].tolist() for at in (CARDS, WORTHS))
+    return dict(zip(cards, worths, strict=True)) or {int(rows[0]): 0}
 
 
 def table_of(kernel: int, layers: Layers, game: Game) -> tuple[list[int], list[np.ndarray]]:

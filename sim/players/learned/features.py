@@ -191,9 +191,7 @@ def candidate(game: Game, sight: Sight, card: Cards) -> Features:
 
 def write_bytes(record: Record, field: Field, features: Iterable[Value]) -> int:
     """Put them in this field, with zeros up to a whole step. Returns how many."""
-    listed = [
-        where(each, FLAG, 0) if lift(each).kind == TRUTH else each for each in features
-    ]
+    listed = [where(each, FLAG, 0) if lift(each).kind == TRUTH else each for each in features]
     listed += [0] * (-len(listed) % INPUT_STEP)
     for row, each in zip(field.rows[: len(listed)], listed, strict=True):
         record.write(row, smaller(each, MOST_INPUT) if lift(each).high > MOST_INPUT else each)

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.common.inputs import Attrs
 from sim.games.rules import TrickRules
 
 MOST_UNITS = 256
@@ -26,7 +27,7 @@ class Layer(NamedTuple):
     weights: NDArray[np.int8]  # By input, then by unit.
     biases: NDArray[np.int32]
     shifts: NDArray[np.int32]
-    scales: NDArray[np.float32]  # What 1.0 became in each unit's sum. Only training needs it.
+    scales: NDArray[np.float32]  # What 1.0 became in each unit's sum.
 
 
 class Layers(NamedTuple):
@@ -40,10 +41,17 @@ class Layers(NamedTuple):
 class Net:
     rules: TrickRules  # Those that it was trained for.
     layers: Layers
+    training: Attrs  # How it was made.
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Net) and (self.digest, self.rules) == (other.digest, other.rules)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
 
     @functools.cached_property
     def digest(self) -> str:
         """Equal for two nets only if they play alike."""
-        parts = (part for layer in self.layers for part in layer[:3])
-        content = repr([(part.shape, part.astype("<i4").tobytes()) for part in parts])
+        parts = (part for layer in self.layers for part in layer)
+        content = repr([(part.shape, part.astype("<f8").tobytes()) for part in parts])
         return hashlib.sha256(content.encode()).hexdigest()[:16]

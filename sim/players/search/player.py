@@ -1,6 +1,7 @@
 """`search`: plays each choice out with `expert` in many deals of the unseen cards."""
 
 import functools
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from sim.engine.tricks.choices import draw
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import LineUp
 from sim.engine.tricks.state import FIRST_PASS
-from sim.games.cards import NUMBERS, cards_in
+from sim.games.cards import cards_in
+from sim.players.equals import distinct
 from sim.players.expert import expert
 from sim.players.search.rollouts import QUEEN_TAKER, Position
 from sim.strategies.backends.select import prepare
@@ -44,31 +46,27 @@ def _plans(game: Game, seat: int, doubt: float) -> tuple[LineUp, ...]:
 
 def _distinct_cards(view: View) -> list[int]:
     """Of cards that touch in rank and count the same, one stands for all."""
-    points = {
-        NUMBERS[card]: value for card, value in moment_of(view).game.rules.card_points.items()
-    }
-    legal, live = to_mask(view.legal), to_mask(view.unseen | view.hand | view.winning)
-    distinct, last = [], None
-    for card in cards_in(live):
-        kind = (
-            (card >> 4, points.get(card, 0), card == NUMBERS["QS"]) if legal >> card & 1 else None
-        )
-        if kind and kind != last:
-            distinct.append(1 << card)
-        last = kind
-    return distinct
+    cards = distinct(moment_of(view).game, view.legal, view.unseen | view.hand | view.winning)
+    return [1 << card for card in cards_in(to_mask(cards))]
 
 
-class _Race:
-    """Each choice under each plan, on shared worlds. Those clearly behind drop out."""
+class Race:
+    """Each choice under each plan, on shared worlds. Those clearly behind drop out.
 
-    def __init__(self, view: View, doubt: float, slip: float) -> None:
-        self.position, self.slip = Position(view), slip
-        self.plans = _plans(self.position.game, self.position.seat, doubt)
-        spoilt = any(cards & view.rules.penalties for cards in view.taken[1:])
-        plans = len(self.plans) if view.rules.moon_scores and not spoilt else 1
-        choices = self.position.choices() if view.passing else _distinct_cards(view)
-        self.runners = [(plan, choice) for plan in range(plans) for choice in choices]
+    A runner is a plan's place and a choice. Its handicap is in standard deviations of one world's
+    result, so it counts for less as the worlds add up.
+    """
+
+    def __init__(
+        self,
+        position: Position,
+        plans: Sequence[LineUp],
+        handicaps: Mapping[tuple[int, int], float],
+        slip: float,
+        pool: int = _POOL,
+    ) -> None:
+        self.position, self.plans, self.slip, self.pool = position, plans, slip, pool
+        self.runners, self.handicaps = list(handicaps), handicaps
         self.gains, self.worlds = np.empty((len(self.runners), 0), np.int32), 0
         halves = [int(half) for _ in range(2) for half in draw(self.position.deal)]
         self.first = functools.reduce(lambda number, half: number << 16 | half, halves) >> 2
@@ -78,7 +76,7 @@ class _Race:
         position = self.position
         if self.slip == 1 or position.view.trick_number < 2:
             return position.worlds.hands(_KEYS, self.first, count), np.ones(count, np.int32)
-        pool = position.worlds.hands(_KEYS, self.first, _POOL * count)
+        pool = position.worlds.hands(_KEYS, self.first, self.pool * count)
         slips = position.slips(self.plans[0][position.seat], pool, _KEYS)
         weights = np.cumprod([1.0, *[self.slip] * FIRST_PASS]).take(slips - slips.min())
         # Evenly spaced marks along the weights pick each world in proportion.
@@ -97,19 +95,29 @@ class _Race:
                 ]
                 mine = scores[:, position.seat].astype(np.int32)
                 gains.append(position.game.seats * mine - scores.sum(axis=1, dtype=np.int32))
-        self.first += _POOL * count
+        self.first += self.pool * count
         return np.concatenate(gains) * (times * position.game.rules.sign)
 
     def run_to(self, worlds: int, most: int) -> None:
         """Play up to this many worlds, and keep at `most` this many runners."""
         more = [self._gains(min(_BATCH, worlds - at)) for at in range(self.worlds, worlds, _BATCH)]
         self.gains, self.worlds = np.concatenate([self.gains, *more], axis=1), worlds
-        totals = self.gains.sum(axis=1, dtype=np.int64)
+        apart = np.square(self.gains[1:] - self.gains[0], dtype=np.float64).sum(axis=1)
+        deviation = np.sqrt(apart.mean() / worlds)
+        handicaps = np.array([self.handicaps[runner] for runner in self.runners])
+        totals = self.gains.sum(axis=1, dtype=np.int64) - handicaps * deviation
         order = np.argsort(-totals, kind="stable")[:most]
         behind = self.gains[order[0]] - self.gains[order]
         noise = np.sqrt(np.square(behind, dtype=np.float64).sum(axis=1))
         kept = sorted(order[totals[order[0]] - totals[order] <= 2.5 * noise])
         self.runners, self.gains = [self.runners[at] for at in kept], self.gains[kept]
+
+    def winner(self, worlds: int, stages: Sequence[tuple[int, int]]) -> Cards:
+        """Each stage: the share of the effort spent by its end, and how many runners go on."""
+        for share, most in stages:
+            if len({choice for _, choice in self.runners}) > 1:
+                self.run_to(max(worlds // share, 16), most)
+        return from_mask(self.runners[0][1]) & self.position.view.legal
 
 
 def search_for(
@@ -120,14 +128,14 @@ def search_for(
         return from_mask(cards[0])
     if view.passing and len(view.legal) <= view.to_pass:  # Another strategy has left it no choice.
         return view.legal
-    race = _Race(view, float(doubt), float(slip))
-    # Each stage: the share of the effort spent by its end, and how many runners go on.
-    for share, most in (
-        [(32, 64), (8, 12), (1, 1)] if view.passing else [(32, 14), (8, 7), (3, 4), (1, 1)]
-    ):
-        if len({choice for _, choice in race.runners}) > 1:
-            race.run_to(max(int(worlds) // share, 16), most)
-    return from_mask(race.runners[0][1]) & view.legal
+    position = Position(view)
+    plans = _plans(position.game, position.seat, float(doubt))
+    spoilt = any(cards & view.rules.penalties for cards in view.taken[1:])
+    tried = range(len(plans) if view.rules.moon_scores and not spoilt else 1)
+    choices = position.choices() if view.passing else _distinct_cards(view)
+    race = Race(position, plans, {(plan, c): 0 for plan in tried for c in choices}, float(slip))
+    stages = [(32, 64), (8, 12), (1, 1)] if view.passing else [(32, 14), (8, 7), (3, 4), (1, 1)]
+    return race.winner(int(worlds), stages)
 
 
 search = built_in("search", 1, search_for, passes=search_for, compiled=False)

@@ -17,7 +17,7 @@ from sim.games.cards import MOST_SEATS
 from sim.games.presets import FIND_QUEEN, GAMES, game_name, option_name, read_rules
 from sim.games.rules import Rules
 from sim.players.built_ins import DEFAULT
-from sim.players.loading import read_strategy
+from sim.players.loading import names_a_file, read_strategy
 from sim.report.experiments.kinds import KINDS, Games, Kind
 from sim.report.experiments.request import Request
 from sim.report.experiments.source_file import Misplaced, SourceFile
@@ -191,10 +191,9 @@ class _Reader:
     def strategy(self, text: str) -> Strategy:
         """A file is found from the experiment's folder, and labelled as it was typed."""
         if text not in self.known:
-            in_file = re.fullmatch(r"\s*(.+?\.py)(\s*(?::.*)?)", text, re.IGNORECASE | re.DOTALL)
-            if in_file:
+            if in_file := names_a_file(text):
                 path = self._find(Path(in_file[1].replace("\\", "/")).expanduser())
-                found = read_strategy(f"{path}{in_file[2]}")
+                found = read_strategy(f"{path}:{in_file[2] or ''}")
                 self.known[text] = from_file(found, in_file[1])
             else:
                 self.known[text] = read_strategy(text)

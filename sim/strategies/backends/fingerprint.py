@@ -191,7 +191,7 @@ class Reading:
             self._note(value.name, code.version, dict(settings_of(value)))
             self.names |= {"random_card", "played_by"} if code.built_in else set()
             self.asks_python = self.asks_python if code.compiled else value.name
-            self._follow(code.own_functions, name, [])
+            self._follow(() if code.trained else code.own_functions, name, [])
         elif isinstance(value, Dispatcher):
             self._follow(value.py_func, name, [])
         elif isinstance(value, ModuleType):

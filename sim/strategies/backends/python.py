@@ -74,6 +74,7 @@ def _fault(player: Strategy, view: View, what: str) -> Fault:
 
 def ask(player: Strategy, values: Values, view: View) -> Cards:
     """The strategy's choice in one deal, checked against the rules."""
+    code_of(player).check(moment_of(view).game)
     try:
         answer = code_of(player).decide(
             view, {name: plain(value) for name, value in values.items()}

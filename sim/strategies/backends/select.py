@@ -140,6 +140,7 @@ def _why_python(player: Strategy) -> str | None:
 
 def speeds_of(player: Strategy, game: Game) -> dict[str, Speed]:
     """How its "play" runs, and in a game with a pass, how its "pass" does."""
+    code_of(player).check(game)
     parts = ("play", "pass") if game.rules.has_pass else ("play",)
     if reason := _why_python(player):
         return dict.fromkeys(parts, Speed(PYTHON, reason))
@@ -193,6 +194,7 @@ def deal_by_deal(seats: Iterable[Strategy], game: Game) -> bool:
 
 
 def _ready(player: Strategy, game: Game, interpret: bool) -> Chooser:
+    code_of(player).check(game)
     values = values_of(player, game.rules.game)
     mistakes = values.pop("mistakes")
     if interpret or _why_python(player):

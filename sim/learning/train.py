@@ -1,0 +1,184 @@
+"""`train`: learn a player for any trick game by playing it, and confirm it on fresh deals."""
+
+import dataclasses
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from sim.common.errors import SimError
+from sim.common.inputs import MOST_DEALS, Attrs, Count, Options, read_count, real_number
+from sim.common.progress import progress
+from sim.common.text import counted, in_letters
+from sim.learning.practice import Desk, free_desk
+from sim.learning.trainer import Trainer
+from sim.players.built_ins import DEFAULT, built_in_named
+from sim.players.learned.net import Net
+from sim.players.learned.net_file import save_net
+from sim.players.learned.player import net_of, players_of
+from sim.players.loading import read_strategy
+from sim.runs.job import Job
+from sim.runs.playing import open_runner
+from sim.runs.runners import Runner
+from sim.stats.sequential import Stopping
+from sim.strategies.backends.select import in_python
+from sim.strategies.strategy import Strategy
+from sim.studies.compare import Comparison, Duel, sentence
+from sim.studies.paired import seatings
+from sim.studies.paired.plan import whole_cycles
+from sim.studies.paired.results import Result, with_attrs
+from sim.studies.paired.seatings import Entrant, lead_over_the_rest
+
+USUAL_MINUTES, MOST_MINUTES = 3, 100_000
+_FIRST = 1 << MOST_DEALS.bit_length()  # Past any deal that a comparison can reach.
+_MARKS = (1 / 64, 1 / 32, 1 / 16, *(eighths / 8 for eighths in range(1, 9)))  # For the history.
+_BAR = 1000
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Training(Result):
+    """`confirmation` has the trained player as `a`, and as `b` `expert` or the one it answers."""
+
+    strategy: Strategy  # Ready to be seated.
+    confirmation: Comparison
+    history: pd.DataFrame  # The same comparison, on fewer and other deals, as it learned.
+    stopped: str  # "deals", "minutes" or "interrupted".
+    attrs: Attrs
+    _net: Net
+
+    def save(self, path: str | Path) -> Path:
+        """Write the player to an `.npz` file, whose name then seats it."""
+        return save_net(self._net, path)
+
+    def _answer(self) -> str:
+        size = counted(self.attrs["deals"], "deals")
+        after = f"{'Stopped' if self.stopped == 'interrupted' else 'Trained'} after {size}"
+        who = "the best response" if self.attrs["against"] else "the trained player"
+        found = sentence(self.confirmation, who, self.confirmation.b)
+        if found.startswith("Undecided"):
+            found = found[0].lower() + found[1:]
+        return f"{after}. On fresh deals, {found}"
+
+
+def _read_start(start: object, opponent: Strategy | None, table: Job) -> Net | None:
+    """An answer to a net starts as that net: it then has only the difference to learn."""
+    if start is None:
+        found = opponent and net_of(opponent, table.game)
+        return found if found and found.rules.players == table.game.seats else None
+    player = read_strategy(start)
+    if (found := net_of(player, table.game)) is None:
+        raise SimError(f"start must be learned, a trained player or its file, not {player}.")
+    if found.rules.players != table.game.seats:
+        seats, asked = in_letters(found.rules.players), in_letters(table.game.seats)
+        raise SimError(f"{player} plays at a table of {seats}, so it cannot start one for {asked}.")
+    return found
+
+
+class _Course:
+    """A training with its tests."""
+
+    def __init__(self, runner: Runner, table: Job, opponent: Strategy | None) -> None:
+        self._runner, self._table, self._field = runner, table, [opponent] if opponent else []
+        self.rival = opponent or built_in_named(DEFAULT)
+        self.rows: dict[int, list[float]] = {}
+
+    def test(self, player: Strategy, deals: int, first: int = 0) -> Comparison:
+        aim = lead_over_the_rest if self._field else seatings.merit
+        duel = Duel(self._table, player, self.rival, self._field, aim=aim)
+        return duel.play(self._runner, Stopping(deals), first)
+
+    def size_of_test(self, deals: int, most: int) -> int:
+        """In proportion to the training, so that testing stays a small part of the work."""
+        least, most = (8, most // 50) if in_python([self.rival]) else (200, most)
+        return whole_cycles(min(max(deals, least), most), self._table.kind.cycle)
+
+    def note(self, trainer: Trainer, desk: Desk) -> None:
+        desk.play_with(trainer.layers(), self._table.game)
+        found = self.test(
+            desk.player, self.size_of_test(trainer.deals // 100, 4000), _FIRST // 2 * 3
+        )
+        figures = found.advantage, found.se, found.low, found.high
+        self.rows[trainer.deals] = [*figures, trainer.entropy]
+
+    def run(self, trainer: Trainer, desk: Desk, share_done: Callable[[], float]) -> None:
+        done, shown = 0.0, 0
+        with progress(_BAR, f"training in {self._table.rules.game}") as advance:
+            for mark in _MARKS:
+                while done < mark:
+                    trainer.step(self._runner, done)
+                    done = min(share_done(), 1)
+                    advance(int(_BAR * done) - shown)
+                    shown = int(_BAR * done)
+                if trainer.deals not in self.rows:
+                    self.note(trainer, desk)
+
+
+def train(
+    game: str,
+    *,
+    rules: Options = None,
+    against: Entrant | None = None,
+    start: Entrant | None = None,
+    minutes: float | str | None = None,
+    deals: Count | None = None,
+    confirm: Count | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+) -> Training:
+    """Train a player for these rules, for so many `minutes` (default: 3) or `deals`.
+
+    It learns by playing itself, and then meets `expert` on `confirm` deals that it has not seen.
+    With `against`, it learns to beat a table of that strategy from one seat, and what it gains
+    there shows how exploitable the strategy is. `start` is a trained player to go on from.
+    Ctrl-C ends the training early, and gives the player so far.
+    """
+    table = seatings.open_table(game, rules, seed, None, "deals", "Training")
+    if minutes is not None and deals is not None:
+        raise SimError("Give minutes or deals, not both. Only deals repeat a training exactly.")
+    size = None if deals is None else read_count(deals)
+    length = real_number(
+        USUAL_MINUTES if minutes is None else minutes, "minutes", 1e-4, MOST_MINUTES
+    )
+    asked = None if confirm is None else read_count(confirm, "confirm")
+    opponent = None if against is None else read_strategy(against)
+    first = _read_start(start, opponent, table)
+
+    with open_runner(threads) as runner, free_desk() as desk:
+        course = _Course(runner, table, opponent)
+        trainer = Trainer(desk, table, _FIRST, opponent, first and first.layers)
+        clock: list[float] = []
+
+        def share_done() -> float:
+            clock.append(time.monotonic())  # From the first step's end: compiling does not count.
+            del clock[1:-1]
+            return trainer.deals / size if size else (clock[-1] - clock[0]) / 60 / length
+
+        def finish(most: int | None) -> tuple[Net, Comparison]:
+            net = Net(table.game.rules, trainer.layers(), recipe | {"deals": trainer.deals})
+            count = most or course.size_of_test(trainer.deals // 4, 20_000)
+            return net, course.test(players_of(net)[0], count)
+
+        recipe = {"seed": table.seed, "against": opponent and "".join(str(opponent))}
+        recipe["start"], stopped = first and first.digest, "deals" if size else "minutes"
+        try:
+            course.run(trainer, desk, share_done)
+            net, confirmation = finish(asked)
+        except KeyboardInterrupt:
+            if not trainer.deals:
+                raise
+            so_far = counted(trainer.deals, "deals")
+            warnings.warn(f"Stopped after {so_far}, with the player so far.", stacklevel=2)
+            stopped, brief = "interrupted", course.size_of_test(trainer.deals // 100, 2000)
+            if trainer.deals not in course.rows:
+                course.note(trainer, desk)
+            net, confirmation = finish(min(asked or brief, brief))
+
+    player = players_of(net)[0]
+    attrs = seatings.study_attrs(table, [player, course.rival], [opponent] if opponent else [])
+    attrs |= net.training
+    confirmation.attrs["relative"] = opponent is not None
+    columns = ["advantage", "se", "low", "high", "entropy"]
+    history = pd.DataFrame(list(course.rows.values()), pd.Index(course.rows, name="deals"), columns)
+    return Training(player, confirmation, with_attrs(history, attrs), stopped, attrs, net)

@@ -1,0 +1,81 @@
+"""The net as the guide of `search`: it names the choices worth a trial, and plays them out."""
+
+import functools
+import itertools
+
+from sim.compiler.graph import Value
+from sim.compiler.routines import Routine
+from sim.engine.cards import Cards, from_mask, to_mask
+from sim.engine.tricks.scoring import Game
+from sim.engine.tricks.seating import LineUp
+from sim.players.learned.choosing import worths_of
+from sim.players.learned.net import Net
+from sim.players.learned.sight import Sight
+from sim.players.search.player import DOUBT as USUAL_DOUBT
+from sim.players.search.player import WORLDS as USUAL_WORLDS
+from sim.players.search.player import Race
+from sim.players.search.rollouts import Position
+from sim.strategies.backends.select import prepare
+from sim.strategies.strategy import Param, Strategy
+from sim.strategies.view import View
+
+WORLDS = Param(400, USUAL_WORLDS.low, USUAL_WORLDS.high, USUAL_WORLDS.help)
+DOUBT = Param(0.0, USUAL_DOUBT.low, USUAL_DOUBT.high, USUAL_DOUBT.help)
+SLIP = Param(0.4, 0.01, 1.0, "weight of a deal for each past card that the net would not play")
+_POOL = 3
+_MOST_CHOICES = 4
+_HOPELESS = 6.0  # How far below the best, in the logarithm of the net's odds.
+_TRUST = 6.0  # What one unit of that counts, in a rollout's standard deviations.
+
+
+def _shortfalls(net: Net, routine: Routine, sight: Sight) -> dict[int, float]:
+    """Each candidate as a mask, the best first, and how far it is below that."""
+    worths = sorted(worths_of(routine, sight).items(), key=lambda pair: -pair[1])
+    scale = float(net.layers.worth.scales[0])
+    return {1 << card: (worths[0][1] - worth) / scale for card, worth in worths}
+
+
+def _passes(net: Net, routine: Routine, view: View) -> dict[int, float]:
+    """The net's pass, and its rivals: at each card it tries the best few."""
+    sight, passes = Sight.of(view), {0: 0.0}
+    legal, passed = sight.legal, sight.passed
+    for sight.to_pass in range(view.to_pass, 0, -1):
+        longer: dict[int, float] = {}
+        for chosen, behind in passes.items():
+            sight.legal, sight.passed = legal - from_mask(chosen), passed | from_mask(chosen)
+            for card, more in _shortfalls(net, routine, sight).items():
+                longer[chosen | card] = min(behind + more, longer.get(chosen | card, behind + more))
+        passes = dict(sorted(longer.items(), key=lambda pair: pair[1])[: 2 * _MOST_CHOICES])
+    return passes
+
+
+@functools.lru_cache(maxsize=64)
+def _table(guide: Strategy, game: Game, seat: int, doubt: float) -> LineUp:
+    me, others = prepare(guide, game), prepare(guide.with_params(mistakes=doubt), game)
+    return tuple(me if each == seat else others for each in range(game.seats))
+
+
+def guided_search(
+    view: View,
+    guide: Strategy,
+    net: Net,
+    routine: Routine,
+    worlds: Value,
+    doubt: Value,
+    slip: Value,
+) -> Cards:
+    if len(view.legal) <= max(view.to_pass, 1):
+        return view.legal
+    ranked = (
+        _passes(net, routine, view) if view.passing else _shortfalls(net, routine, Sight.of(view))
+    )
+    best = itertools.islice(ranked.items(), _MOST_CHOICES)
+    choices = {choice: behind for choice, behind in best if behind <= _HOPELESS}
+    if len(choices) == 1:
+        return from_mask(*choices)
+    position = Position(view)
+    chosen = to_mask(view.passed) if view.passing else 0
+    handicaps = {(0, choice | chosen): _TRUST * behind for choice, behind in choices.items()}
+    plans = (_table(guide, position.game, position.seat, float(doubt)),)
+    race = Race(position, plans, handicaps, float(slip), _POOL)
+    return race.winner(int(worlds), [(3, 3), (1, 1)])

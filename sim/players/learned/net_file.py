@@ -1,0 +1,122 @@
+"""A net as an `.npz` file: plain arrays and a header in JSON. Nothing in it is ever run."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from sim.common.errors import SimError, shown
+from sim.common.files import read_path, reason_of, replacing
+from sim.compiler.matrices import WIDTH_STEP
+from sim.engine.tricks.scoring import game_of
+from sim.games.presets import read_trick_rules
+from sim.players.learned.features import sizes_of
+from sim.players.learned.net import MOST_BIAS, MOST_SHIFT, MOST_UNITS, Layer, Layers, Net
+from sim.version import __version__
+
+KIND, FORMAT = "queensim net", 1
+LARGEST_FILE = 1_000_000  # Bytes, packed or unpacked. The largest net has a quarter of that.
+_TYPES = Layer("int8", "int32", "int32", "float32")  # type: ignore[arg-type]
+
+
+def path_for_net(given: object) -> Path:
+    """Where a net can be saved, and later be seated from."""
+    path = read_path(given, "A net's file")
+    if path.suffix.lower() != ".npz":
+        raise SimError(f"A net's file must end in .npz to be seated, and {path} does not.")
+    if path.is_dir() or not path.parent.is_dir():
+        cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+        raise SimError(f"{path} cannot be written: {cause}.")
+    return path
+
+
+def save_net(net: Net, given: object) -> Path:
+    path = path_for_net(given)
+    header = {"kind": KIND, "format": FORMAT, "game": net.rules.game, "rules": net.rules.options()}
+    arrays = {
+        "header": np.frombuffer(json.dumps(header | {"training": net.training}).encode(), "u1")
+    }
+    for name, layer in net.layers._asdict().items():
+        arrays |= {f"{name}_{part}": array for part, array in layer._asdict().items()}
+    try:
+        with replacing(path) as file:
+            np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
+    except OSError as error:
+        raise SimError(f"{path} cannot be written: {reason_of(error)}.") from None
+    return path
+
+
+def _arrays(path: Path) -> dict[str, np.ndarray]:
+    too_large = SimError(f"{path} holds over 1 MB, which no net of `queensim train` does.")
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise too_large
+        if not path.is_file():
+            raise SimError(f"The net {path} cannot be read: it is not a file.")
+        content = io.BytesIO(path.read_bytes())
+    except OSError as error:
+        raise SimError(f"The net {path} cannot be read: {reason_of(error)}.") from None
+    try:
+        if sum(each.file_size for each in zipfile.ZipFile(content).infolist()) <= LARGEST_FILE:
+            with np.lib.npyio.NpzFile(content, allow_pickle=False) as file:
+                return {name: np.asarray(file[name]) for name in file}
+    except Exception as error:  # Damage shows as an error of zip, of zlib or of NumPy.
+        raise SimError(
+            f"{path} is damaged, or not a net of `queensim train`: {reason_of(error)[:200]}."
+        ) from None
+    raise too_large
+
+
+def _header(arrays: dict[str, np.ndarray], path: Path) -> dict[str, object]:
+    try:
+        header = json.loads(arrays["header"].tobytes())
+    except (KeyError, ValueError, RecursionError):
+        header = None
+    if not isinstance(header, dict) or header.get("kind") != KIND:
+        raise SimError(f"{path} is not a net of `queensim train`: it lacks the header of one.")
+    if (found := header.get("format")) != FORMAT:
+        newer = isinstance(found, int) and found > FORMAT
+        raise SimError(
+            f"{path} has format version {shown(found)}, and queensim {__version__} reads version "
+            f"{FORMAT}. {'Upgrade queensim to use it' if newer else 'Train it again'}."
+        )
+    return header
+
+
+def _layer(arrays: dict[str, np.ndarray], name: str, inputs: int) -> Layer:
+    """The compiled net trusts these shapes and ranges."""
+    units = np.size(arrays.get(f"{name}_biases", ()))
+    if units not in ([1] if name == "worth" else range(WIDTH_STEP, MOST_UNITS + 1, WIDTH_STEP)):
+        raise SimError(f"its {name} layer cannot have {units} units.")
+    parts = []
+    for part, kind in _TYPES._asdict().items():
+        array = arrays.get(f"{name}_{part}")
+        shape = (inputs, units) if part == "weights" else (units,)
+        if array is None or array.shape != shape or array.dtype.name != kind:
+            raise SimError(f"{name}_{part} must be an array of {kind} with the shape {shape}.")
+        parts.append(array.astype(kind))
+    layer = Layer(*parts)
+    ranges = {"biases": (-MOST_BIAS, MOST_BIAS), "shifts": (0, MOST_SHIFT), "scales": (1e-9, 1e9)}
+    for part, (low, high) in ranges.items():
+        if not low <= getattr(layer, part).min() <= getattr(layer, part).max() <= high:
+            raise SimError(f"{name}_{part} must lie from {low:g} to {high:g}.")
+    return layer
+
+
+def read_net(given: object) -> Net:
+    path = read_path(given, "A net's file")
+    arrays = _arrays(path)
+    header = _header(arrays, path)
+    try:
+        rules = read_trick_rules(header.get("game"), header.get("rules", ()), purpose="A net")
+        context, candidate = sizes_of(game_of(rules))
+        summary = _layer(arrays, "summary", context)
+        joint = _layer(arrays, "joint", len(summary.biases) + candidate)
+        mixed = _layer(arrays, "mixed", len(joint.biases))
+        layers = Layers(summary, joint, mixed, _layer(arrays, "worth", len(mixed.biases)))
+    except SimError as error:
+        raise SimError(f"{path} is damaged: {error}") from None
+    training = header.get("training")
+    return Net(rules, layers, training if isinstance(training, dict) else {})
