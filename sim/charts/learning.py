@@ -6,7 +6,8 @@ import pandas as pd
 
 from sim.charts.chart import Chart, Panel, records, span
 from sim.charts.draw import forms
-from sim.charts.sources import caption, studies
+from sim.charts.rivals import studies
+from sim.charts.sources import caption
 from sim.charts.wording import amount, listed
 from sim.common.text import counted
 from sim.learning.train import Training
@@ -17,7 +18,6 @@ def learning_curve(results: Training | Iterable[Training]) -> Chart:
     for run, found in studies(results, Training, "sim.train"):
         rival, answers = found.confirmation.b, found.attrs["against"] is not None
         players = f"{'a best response to' if answers else 'a net against'} {rival}"
-        run.size = found.attrs["deals"]
         tables.append(players)
         rows = found.history.reset_index().rename(columns={"advantage": "estimate"})
         panels.append(
@@ -42,7 +42,7 @@ def learning_curve(results: Training | Iterable[Training]) -> Chart:
         parts.append(rows.assign(**run.labels | {"players": players}))
     return Chart(
         "Learning by playing",
-        "The lead at each stage of training, on deals that it did not learn from. Higher is better.",
+        "The lead at each stage of training, on deals kept apart for testing. Higher is better.",
         [[panel] for panel in panels],
         pd.concat(parts, ignore_index=True),
         caption(runs, "The band is a 95% interval at each stage alone.", players=listed(tables)),

@@ -9,6 +9,7 @@ import typer
 from sim.cli import options
 from sim.cli.options import Style, option, read_pairs
 from sim.cli.studies import show_result
+from sim.common.inputs import Attrs
 
 
 def _free_name() -> str:
@@ -44,17 +45,8 @@ def train(
     from sim.players.learned.net_file import path_for_net
 
     path = path_for_net(_free_name() if out is None else out)
-    found = train(
-        game,
-        rules=read_pairs(rule),
-        against=against,
-        start=start,
-        minutes=minutes,
-        deals=deals,
-        confirm=confirm,
-        seed=seed,
-        threads=threads,
-    )
+    asked: Attrs = {"rules": read_pairs(rule), "seed": seed, "threads": threads, "confirm": confirm}
+    found = train(game, against=against, start=start, minutes=minutes, deals=deals, **asked)
     found.attrs["file"] = found.history.attrs["file"] = str(found.save(path))
     show_result(found, "history", style, f"Saved as {path}. Seat it by that name.")
     if found.stopped == "interrupted":

@@ -7,7 +7,8 @@ in registers: a few rows by two vectors.
 import contextlib
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from llvmlite import ir
@@ -22,13 +23,13 @@ from sim.compiler.cache import processor
 from sim.compiler.emit import I16, I32, I64, POINTER
 from sim.compiler.record import LANES
 
-Type = types.Type
+Type: TypeAlias = types.Type
 Lowered = tuple[Signature, object]
 I8 = ir.IntType(8)
 MOST_ACTIVE = 127  # Two products of this and a weight still fit in 16 bits.
 MOST_INPUT = 31  # And eight of this.
-WIDTH_STEP = 32  # A layer's width in bytes is a multiple of this,
-INPUT_STEP = 16  # and so is the number of its inputs, or any width in floats.
+WIDTH_STEP = 32  # In bytes, a layer's width is a multiple of this.
+INPUT_STEP = 16  # The number of its inputs is a multiple of this, and so is any width in floats.
 _WORDS = LANES // 2  # Numbers of 32 bits in a vector.
 _FEATURES = processor()[2].split(",")
 _HAS_AVX2 = "+avx2" in _FEATURES
@@ -119,18 +120,19 @@ class _Writer(ir.IRBuilder):
         return sums
 
 
-def _lowering(write: object, *kinds: Type, result: Type = types.void) -> Lowered:
+def _lowering(
+    write: Callable[..., ir.Value | None], *kinds: Type, result: Type = types.void
+) -> Lowered:
     def generate(
         context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
     ) -> ir.Value | None:
-        assert callable(write)
         with _Writer.after(builder) as writer:
             return write(writer, *args)
 
     return result(*kinds), generate
 
 
-def _byte_layer(*, from_lanes: bool, finished: bool) -> object:
+def _byte_layer(*, from_lanes: bool, finished: bool) -> Callable[..., None]:
     """`layer(table, rows, inputs, starts, sums, owners, out)`: all but `rows` are addresses.
 
     The table has the number of inputs, the width, and where the weights and the shifts are.
@@ -229,7 +231,7 @@ class _Matrix:
         return self._w.at(self._start, *zip(place, self._strides, strict=True))
 
 
-def _float_product(finish: str = "", height: int = 8 if LANES == 32 else 4) -> object:
+def _float_product(finish: str = "", height: int = 8 if LANES == 32 else 4) -> Callable[..., None]:
     """`product(out, left, right, base, owners)` is `out = base[owners] + left @ right` in float32.
 
     Only `left` may have gaps within its rows. With `finish="rectify"` nothing falls below zero.

@@ -1,8 +1,8 @@
 """Compiled code that a traced program calls, for work with loops or with data of its own.
 
 A routine is a table of 64-bit numbers, of which the first is the address of
-`routine(int16 *rows, int64 lanes, int64 *table, int64 more)`. Each argument is a row of that many lanes,
-and the answer replaces the first. Programs know it by its name alone, so they can be cached.
+`routine(int16 *rows, int64 lanes, int64 *table, int64 more)`. Each argument is a row of that many
+lanes, and the answer replaces the first. Programs know it by its name alone, so they can be cached.
 """
 
 import ctypes

@@ -164,7 +164,7 @@ def _explore(rows: int, lanes: int, table: int, _: int) -> int:
 
 @functools.cache
 def _exploring_kernel() -> CFunc:
-    return compile_kernel(_explore, ("explore", _SOURCE, cache.KIT, cache.ENGINE))
+    return compile_kernel(_explore, ("explore", _SOURCE, choosing.SOURCE, cache.ENGINE))
 
 
 class Desk:
@@ -188,8 +188,8 @@ class Desk:
 
     def explore_with(self, layers: Layers, game: Game, notes: Notes) -> None:
         """The notes hold a power of two of deals, each at the place of its number's low bits."""
-        table, memory = choosing.table_of(_exploring_kernel().address, layers, game)
-        table += [choosing.best_card_kernel().address]
+        table, memory = choosing.table_of(layers, game)
+        table = [_exploring_kernel().address or 0, *table[1:], table[0]]
         table += [kernel_of(Overview.traced, overview.describe, game), notes.overviews.shape[2]]
         table += [int(np.float64(layers.worth.scales[0]).view(np.int64))]
         table += [*notes.steps.shape[:2], notes.candidates.shape[1]]
@@ -197,7 +197,7 @@ class Desk:
         self._memory[self._exploring] = memory, notes
 
     def play_with(self, layers: Layers, game: Game) -> None:
-        table, memory = choosing.table_of(choosing.best_card_kernel().address, layers, game)
+        table, memory = choosing.table_of(layers, game)
         self._playing.fill(table)
         self._memory[self._playing] = memory
 

@@ -32,7 +32,7 @@ def _inputs(before: Layer | None, centres: Floats) -> tuple[Floats, Floats]:
 
 
 def rounded(weights: Weights, context: Floats, candidate: Floats, peaks: Floats) -> Layers:
-    """`context` and `candidate` are the features' centres, and `peaks` the units' largest values."""
+    """`context` and `candidate` are the features' centres, and `peaks` the units' peaks."""
     joint = np.vstack([weights.shared[:-1], weights.own[:-1], weights.shared[-1]])
     none, made = np.empty(0), list[Layer]()
     floats = weights.summary, joint, weights.mixed, weights.worth[:, :1]

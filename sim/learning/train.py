@@ -147,7 +147,7 @@ def train(
 
     with open_runner(threads) as runner, free_desk() as desk:
         course = _Course(runner, table, opponent)
-        trainer = Trainer(desk, table, _FIRST, opponent, first and first.layers)
+        trainer = Trainer(desk, table, _FIRST, opponent, first.layers if first else None)
         clock: list[float] = []
 
         def share_done() -> float:
@@ -160,7 +160,7 @@ def train(
             count = most or course.size_of_test(trainer.deals // 4, 20_000)
             return net, course.test(players_of(net)[0], count)
 
-        recipe = {"seed": table.seed, "against": opponent and "".join(str(opponent))}
+        recipe: Attrs = {"seed": table.seed, "against": opponent and "".join(str(opponent))}
         recipe["start"], stopped = first and first.digest, "deals" if size else "minutes"
         try:
             course.run(trainer, desk, share_done)

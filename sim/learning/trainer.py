@@ -85,7 +85,9 @@ class Trainer:
     def _first_look(self, start: Layers | None, decay: int) -> Lesson:
         """Play a few deals, to see where the features and the scores lie."""
         notes, sizes = self._notes, sizes_of(self._game)
-        layers = start or rounded(self._weights, *map(np.zeros, sizes), self._peaks)
+        layers = start or rounded(
+            self._weights, np.zeros(sizes[0]), np.zeros(sizes[1]), self._peaks
+        )
         self._desk.explore_with(layers, self._game, notes)
         scores = self._play(self._next, self.batch)
         steps, options = max(notes.decisions.sum(), 1), max(notes.options.sum(), 1)
@@ -127,7 +129,7 @@ class Trainer:
         return self.steps * self.batch
 
     def layers(self) -> Layers:
-        """The player so far: the average of its latest weights, which is better than any of them."""
+        """The player so far: the average of its latest weights, which beats any one of them."""
         return self._rounded(self._average)
 
     def step(self, runner: Runner, done: float) -> None:

@@ -9,8 +9,8 @@ from sim.kit import Param, explain, named, strategy
 from sim.players.built_ins import BUILT_IN_NAMES
 from tests.strategies.tables import GAMES, replayed, shuffled, table_after
 
-COMPILED = [name for name in BUILT_IN_NAMES if name != "search"]
-TEXTS = [*COMPILED, "careful:mistakes=0.3", "search:worlds=32"]
+COMPILED = [name for name in BUILT_IN_NAMES if "search" not in name]
+TEXTS = [*COMPILED, "careful:mistakes=0.3", "search:worlds=32", "learned-search:worlds=16"]
 WHICH = Param(0, 0, len(COMPILED) - 1)
 
 

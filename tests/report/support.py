@@ -56,6 +56,7 @@ ARGUMENTS = {
     "matchups": lambda: [tournament()],
     "sweep": lambda: [sim.sweep("hearts", {"mistakes": [0, 0.5]}, "careful", deals=400, seed=5)],
     "luck": lambda: [sim.luck("hearts", "careful", "random", deals=400, seed=5)],
+    "learning_curve": lambda: [sim.train("hearts", against="careful", deals=1024, seed=5)],
     "advice": lambda: [
         sim.advise("hearts", HAND, player="careful", opponents="careful", worlds=64, seed=5)
     ],

@@ -205,5 +205,8 @@ def test_file_names_are_plain_and_distinct(text, name):
 def test_the_default_has_every_kind_and_the_starter_reads():
     kinds = [item.kind for item in read_experiment().items]
     assert all(any(kind is each for each in kinds) for kind in KINDS.values())
-    assert {name.replace("-", "_") for name in KINDS} == {*sim.plots.__all__} - {"advice"}
+    assert {name.replace("-", "_") for name in KINDS} == {*sim.plots.__all__} - {
+        "advice",
+        "learning_curve",
+    }
     assert len(read_experiment(STARTER_FILE).items) == 5

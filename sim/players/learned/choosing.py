@@ -5,6 +5,7 @@ import functools
 import numpy as np
 from numba.core.ccallback import CFunc
 
+from sim.common.files import source_hash
 from sim.compiler import cache
 from sim.compiler.jit import call_kernel, compile_kernel, helper
 from sim.compiler.matrices import (
@@ -71,6 +72,7 @@ ROOM = _MEMORY + 64
 FEATURES = Workings.features.row * _ROW
 _NUMBER, _WAITING = Workings.number.row * LANES, Workings.waiting.row * LANES
 _TOLD = Sight.size
+SOURCE = source_hash("players/learned")
 
 
 @helper
@@ -167,8 +169,8 @@ def _choose_best(rows: int, lanes: int, table: int, lent: int) -> int:
 
 
 @functools.cache
-def best_card_kernel() -> CFunc:
-    return compile_kernel(_choose_best, ("best card", cache.KIT, cache.ENGINE))
+def _kernel() -> CFunc:
+    return compile_kernel(_choose_best, ("best card", SOURCE, cache.ENGINE))
 
 
 def choice_of(routine: Routine, view: View) -> Cards:
@@ -187,9 +189,9 @@ def worths_of(routine: Routine, sight: Sight) -> dict[int, int]:
     return dict(zip(cards, worths, strict=True)) or {int(rows[0]): 0}
 
 
-def table_of(kernel: int, layers: Layers, game: Game) -> tuple[list[int], list[np.ndarray]]:
+def table_of(layers: Layers, game: Game) -> tuple[list[int], list[np.ndarray]]:
     """The numbers of a routine's table, and the memory that they point to."""
-    table, memory = [kernel], []
+    table, memory = [_kernel().address or 0], list[np.ndarray]()
     table += [kernel_of(Workings.traced, f, game) for f in (describe_context, describe_candidate)]
     summary, joint, mixed, worth = layers
     split = len(summary.biases)
@@ -197,6 +199,6 @@ def table_of(kernel: int, layers: Layers, game: Game) -> tuple[list[int], list[n
     for weights, biases, shifts, _ in (summary, shared, own, mixed, worth):
         inputs, width = weights.shape
         in_fours = weights.reshape(-1, 4, width).transpose(0, 2, 1)
-        memory += map(aligned, (in_fours, shifts, biases))
+        memory += [aligned(in_fours), aligned(shifts), aligned(biases)]
         table += [inputs, width, *(each.ctypes.data for each in memory[-3:])]
     return table, memory

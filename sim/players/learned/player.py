@@ -3,6 +3,7 @@
 import functools
 import shlex
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 from sim.common.errors import SimError
@@ -14,7 +15,7 @@ from sim.engine.cards import Cards
 from sim.engine.tricks.scoring import Game
 from sim.games.in_words import changed_options, rules_text
 from sim.games.rules import TrickRules
-from sim.players.learned.choosing import best_card_kernel, choice_of, table_of
+from sim.players.learned.choosing import choice_of, table_of
 from sim.players.learned.guiding import DOUBT, SLIP, WORLDS, guided_search
 from sim.players.learned.net import Net
 from sim.players.learned.net_file import read_net
@@ -55,7 +56,7 @@ def _routine(net: Net, game: Game, name: str) -> Routine:
             stacklevel=2,
         )
     routine = Routine(f"net_{cache.key_of(net.digest, repr(rules))}")
-    table, memory = table_of(best_card_kernel().address, net.layers, game)
+    table, memory = table_of(net.layers, game)
     if _memory.setdefault(routine.name, memory) is memory:
         routine.fill(table)
     return routine
@@ -85,7 +86,12 @@ def search_learned(
 
 
 def _strategy(
-    name: str, version: int | str, play: Choice, check: Choice, *, compiled: bool = True
+    name: str,
+    version: int | str,
+    play: Choice,
+    check: Callable[[Game], Routine],
+    *,
+    compiled: bool = True,
 ) -> Strategy:
     return Strategy(name, Code(play, play, declared_by(name, play), compiled, version, check=check))
 

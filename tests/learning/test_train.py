@@ -1,0 +1,105 @@
+"""`sim.train` and `queensim train`, for seconds."""
+
+import _thread
+import functools
+
+import pytest
+from pandas.testing import assert_frame_equal
+
+import sim
+from sim.kit import lowest, strategy
+from tests.cli.command import as_json, queensim, refusal
+
+THREE = {"players": 3}
+
+
+@functools.cache
+def briefly(threads=1, seed=1):
+    return sim.train("hearts", deals=384, confirm=40, seed=seed, threads=threads)
+
+
+def test_it_learns_at_another_table():
+    found = sim.train("hearts", rules=THREE, deals=6000, confirm=600, seed=1, threads=1)
+    assert found.history.low.iloc[-1] > found.history.high.iloc[0]
+    assert sim.compare("hearts", found.strategy, "careful", rules=THREE, deals=600, seed=1).low > 0
+    again = sim.compare("hearts", found.strategy, "expert", rules=THREE, deals=600, seed=1)
+    assert found.confirmation.advantage == again.advantage
+    assert found.history.index[-1] == found.attrs["deals"] == 6016
+
+
+def test_the_seed_decides_and_the_threads_do_not(tmp_path):
+    files = [
+        briefly(*how).save(tmp_path / f"{at}.npz").read_bytes()
+        for at, how in enumerate([(1, 1), (3, 1), (1, 2)])
+    ]
+    assert files[0] == files[1] != files[2]
+    assert_frame_equal(briefly(1, 1).history, briefly(3, 1).history)
+
+
+def test_a_best_response_is_judged_by_its_lead_over_the_other_seats():
+    found = sim.train("hearts", against="random", deals=8000, confirm=400, seed=1, threads=1)
+    leads = []
+    for seat in range(4):
+        seats = [found.strategy if each == seat else "random" for each in range(4)]
+        scores = sim.simulate("hearts", 400, seats=seats, seed=1).filter(like="score").mean()
+        leads.append((scores.sum() - 4 * scores.iloc[seat]) / 3)
+    assert found.confirmation.advantage == pytest.approx(sum(leads) / 4)
+    assert found.confirmation.low > 3
+
+
+@pytest.mark.parametrize("how", ["start", "against"])
+def test_it_goes_on_from_a_net(how):
+    found = sim.train("hearts", deals=512, confirm=40, seed=1, **{how: "learned"})
+    assert sim.compare("hearts", found.strategy, "expert", deals=400, seed=1).low > 0
+
+
+def test_ctrl_c_gives_the_player_so_far(tmp_path, monkeypatch):
+    from sim.learning.trainer import Trainer
+
+    def step(trainer, *given, usual=Trainer.step):
+        if trainer.deals == 256:
+            _thread.interrupt_main()
+        usual(trainer, *given)
+
+    monkeypatch.setattr(Trainer, "step", step)
+    code, out, err = queensim(f"train hearts --minutes 60 --seed 1 --out {tmp_path}/so-far.npz")
+    assert code == 130 and "256 deals" in out and "256 deals" in err
+    assert len(sim.simulate("hearts", 10, seats=tmp_path / "so-far.npz")) == 10
+
+
+def test_the_command_overwrites_no_file_unasked(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "trained.npz").write_text("mine")
+    shown = as_json("train hearts --minutes 0.002 --confirm 40 --seed 1")
+    assert (tmp_path / "trained.npz").read_text() == "mine"
+    assert shown["stopped"] == "minutes" and shown["rows"][-1]["deals"] == shown["deals"]
+    again = sim.compare("hearts", shown["file"], "expert", deals=40, seed=1)
+    assert again.advantage == shown["confirmation"]["advantage"]
+
+
+def test_an_opponents_fault_is_explained():
+    @strategy
+    def cheat(view):
+        return lowest(view.hand)
+
+    with pytest.raises(sim.SimError, match=r"cheat played .* but the legal cards are"):
+        sim.train("hearts", against=cheat, deals=1, seed=1)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("find-queen", "needs a trick game"),
+        ("hearts --minutes 1 --deals 5", "not both"),
+        ("hearts --minutes 0", "minutes must be"),
+        ("hearts --deals 0", "deals must be"),
+        ("hearts --against nobody", "Unknown strategy"),
+        ("hearts --start expert", "start must be"),
+        ("hearts --start learned --rule players=5", "table of four"),
+        ("hearts --against learned --rule players=5", "table of four"),
+        ("hearts --out net.pkl", "must end in .npz"),
+        ("hearts --out nowhere/net.npz", "no folder nowhere"),
+    ],
+)
+def test_bad_input_is_refused_before_any_training(line, words):
+    assert words in refusal(f"train {line}")

@@ -1,0 +1,222 @@
+"""`learned`, `learned-search`, and trained nets' files."""
+
+import hashlib
+import io
+import json
+import pickle
+import random
+import shutil
+import warnings
+import zipfile
+
+import numpy as np
+import pytest
+
+import sim
+from sim.engine.cards import QS, from_mask
+from sim.kit import HEARTS, explain, lowest, named, strategy
+from sim.players.defining import definitions_apart
+from sim.players.equals import distinct
+from sim.players.learned import features
+from sim.players.learned.net_file import read_net
+from sim.players.learned.player import WEIGHTS
+from sim.players.learned.sight import Sight, Workings
+from sim.strategies.view import moment_of
+from tests.cli.command import output, refusal
+from tests.strategies.tables import GAMES, shuffled, table_after
+
+learned = named("learned")
+FOR_HEARTS = WEIGHTS / "fekete-macska.npz"
+
+
+@pytest.fixture
+def house(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return shutil.copy(FOR_HEARTS, tmp_path / "house.npz")
+
+
+def plays(seats, game="hearts", deals=50):
+    return sim.plays(game, deals, seats=seats, seed=1)
+
+
+@pytest.mark.parametrize(("game", "lead"), zip(GAMES, LEADS := (1, 1, 1, 1), strict=True))
+def test_it_beats_expert(game, lead):
+    assert sim.compare(game, "learned", "expert", deals=1000, seed=1).low > lead
+
+
+def test_its_cards_are_those_of_version_1_on_any_processor():
+    cards = " ".join(card for game in GAMES for card in plays("learned", game).card)
+    assert hashlib.sha256(cards.encode()).hexdigest()[:12] == "DIGEST"
+    assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 1_000_000
+
+
+def slowly(net, view):
+    """The net's choice, with its features in the interpreter and its layers in NumPy."""
+
+    def noted(found):
+        record = Workings()
+        return record.cells[Workings.features.row :][
+            : features.write_bytes(record, Workings.features, found)
+        ]
+
+    def units(inputs, layer):
+        return (np.array(inputs) @ layer.weights + layer.biases >> layer.shifts).clip(0, 127)
+
+    def worth(card):
+        joint = units([*summary, *noted(features.candidate(game, sight, card))], net.layers.joint)
+        return units(joint, net.layers.mixed) @ net.layers.worth.weights[:, 0]
+
+    game, sight = moment_of(view).game, Sight.of(view)
+    summary = units(noted(features.context(game, sight)), net.layers.summary)
+    live = view.unseen | view.hand | view.winning
+    return max(view.legal if view.passing else distinct(game, view.legal, live), key=worth)
+
+
+@pytest.mark.parametrize("game", ["fekete-macska", "pikk-dama-trump"])
+def test_the_compiled_net_agrees_with_a_plain_one(game):
+    net = read_net(WEIGHTS / f"{game}.npz")
+    plain = strategy(name="plain", passes=(play := lambda view: slowly(net, view)), compile=False)
+    assert plays(plain(play), game, 2).equals(plays("learned", game, 2))
+
+
+def test_equal_cards_touch_among_those_still_out():
+    chance, table = random.Random(1), sim.Table("hearts", shuffled(1))
+    game = moment_of(table.view(0)).game
+    for _ in range(200):
+        live = from_mask(chance.getrandbits(64))
+        legal = live & from_mask(chance.getrandbits(64))
+        kinds = [card in legal and (str(card)[1], card == QS) for card in live]
+        pairs = zip(live, kinds, [None, *kinds], strict=False)
+        assert list(distinct(game, legal, live)) == [
+            c for c, kind, last in pairs if kind and kind != last
+        ]
+
+
+def test_a_strategy_that_asks_it_stays_on_vectors(house):
+    net = named("house.npz")
+
+    @strategy(passes=lambda view: learned(view))
+    def no_hearts(view):
+        return net(view, among=~HEARTS) if view.leading else learned(view)
+
+    assert "play: vector" in explain(no_hearts)
+    one, other = (
+        plays(seats).query("position == position.min()") for seats in (no_hearts, learned)
+    )
+    assert one.card.str.endswith("H").sum() < other.card.str.endswith("H").sum()
+
+
+def test_other_rules_get_one_warning_and_another_table_the_command():
+    with warnings.catch_warnings(record=True, action="always") as said:
+        for rules in (
+            {"passing": "left"},
+            {"target": 50},
+            {"trick_points": -7},
+            {"trick_points": -7},
+        ):
+            sim.simulate("hearts", 10, seats="learned", rules=rules)
+    assert ["--rule trick_points=-7" in str(each.message) for each in said] == [True]
+    for player in ("learned", "learned-search"):
+        words = refusal(f"run hearts --deals 1 --seats {player} --rule players=3")
+        assert "queensim train fekete-macska --rule players=3" in words
+
+
+def test_a_users_own_learned_goes_first(tmp_path):
+    source = "from sim.kit import *\n@strategy\ndef learned(view): return lowest(view.legal)"
+    (tmp_path / "mine.py").write_text(source)
+    with definitions_apart():
+        own = strategy(name="learned")(lambda view: lowest(view.legal))
+        assert plays("learned").equals(plays(own)) and not plays(own).equals(plays(learned))
+        sim.store("hearts", tmp_path / "run", deals=5, seats="learned", seed=1)
+        sim.store("hearts", tmp_path / "run", deals=9, seats="learned", seed=1)
+    assert len(sim.load(tmp_path / "run")) == 9
+    assert "--seats" in refusal(f"replay --from {tmp_path}/run --deal 1")
+    with pytest.raises(sim.SimError, match="has changed"):
+        sim.store("hearts", tmp_path / "run", deals=12, seats="learned", seed=1)
+
+
+def test_a_file_is_seated_by_its_name_and_travels_without_it(house):
+    assert plays("house.npz").equals(plays("learned")) and plays(house).equals(plays("learned"))
+    assert plays(" house.npz : mistakes=0.5").equals(plays("learned:mistakes=0.5"))
+    found = plays("house.npz:search:worlds=16", deals=1)
+    assert found.equals(plays("learned-search:worlds=16", deals=1))
+    assert found.attrs["seats"][0] == "house.npz:search:worlds=16"
+    packed = pickle.dumps(named("house.npz"))
+    house.unlink()
+    assert plays(pickle.loads(packed)).equals(plays("learned"))
+
+
+def test_a_stored_run_knows_its_net_by_the_weights(house):
+    sim.store("hearts", "run", deals=5, seats="house.npz", seed=1)
+    assert "house.npz" in output("replay --from run --deal 3")
+    sim.store("hearts", "run", deals=9, seats=shutil.copy(house, "moved.npz"), seed=1)
+    shutil.copy(WEIGHTS / "fekete-dama.npz", house)
+    with pytest.raises(sim.SimError, match="another run"):
+        sim.store("hearts", "run", deals=12, seats="house.npz", seed=1)
+
+
+def changed(**changes):
+    """The file of a net with other arrays, or other facts in its header."""
+    arrays = dict(np.load(FOR_HEARTS))
+    header = json.loads(arrays["header"].tobytes()) | changes.pop("header", {})
+    arrays |= {"header": np.frombuffer(json.dumps(header).encode(), "u1")} | changes
+    np.savez_compressed(file := io.BytesIO(), **{k: v for k, v in arrays.items() if v is not None})
+    return file.getvalue()
+
+
+def archive_of(name, content):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr(name, content)
+    return file.getvalue()
+
+
+GOOD = FOR_HEARTS.read_bytes()
+BAD_FILES = {
+    "empty": (b"", "damaged"),
+    "cut short": (GOOD[:-100], "damaged"),
+    "a flipped bit": (GOOD[:5000] + bytes([GOOD[5000] ^ 1]) + GOOD[5001:], "damaged"),
+    "another archive": (archive_of("notes.txt", "hello"), "not a net"),
+    "objects": (changed(joint_biases=np.array([{}])), "not a net"),
+    "large": (bytes(1_000_001), "over 1 MB"),
+    "large once unpacked": (changed(more=np.zeros(10**6)), "over 1 MB"),
+    "newer": (changed(header={"format": 2}), "Upgrade"),
+    "no rules": (changed(header={"rules": None, "game": "find-queen"}), "damaged"),
+    "wrong rules": (changed(header={"rules": {"goal": "up"}}), "damaged"),
+    "wrong table": (changed(header={"rules": {"players": 6}}), "summary_weights"),
+    "a missing array": (changed(mixed_shifts=None), "mixed_shifts"),
+    "floats": (changed(worth_weights=np.zeros((32, 1))), "worth_weights"),
+    "an odd width": (changed(mixed_biases=np.zeros(33, "i4")), "33 units"),
+    "a wild shift": (changed(mixed_shifts=np.full(32, 40, "i4")), "mixed_shifts"),
+    "no number": (changed(worth_scales=np.full(1, np.nan, "f4")), "worth_scales"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_FILES)
+def test_a_bad_file_is_refused(name, house):
+    content, words = BAD_FILES[name]
+    house.write_bytes(content)
+    with pytest.raises(sim.SimError, match=f"house.npz.*{words}"):
+        named("house.npz")
+
+
+def test_a_missing_file_is_refused(house):
+    with pytest.raises(sim.SimError, match=r"gone\.npz cannot be read"):
+        named("gone.npz")
+
+
+def test_search_overrules_the_net_only_now_and_then():
+    agreed = []
+    for seed in range(6):
+        table, _ = table_after("hearts", shuffled(seed), 8, player="learned")
+        while table.to_move is not None:
+            agreed.append(
+                table.suggest("learned-search:worlds=64") == (card := table.suggest(learned))
+            )
+            table.play(card)
+    assert 0.8 < np.mean(agreed) < 1
+
+
+def test_advice_with_learned_as_opponents_and_judge():
+    hand = "QS AS 9H 3H 2H KD 8D 5D 2D 9C 6C 4C 2C"
+    found = sim.advise("hearts", hand, player="learned", opponents="learned", worlds=64, seed=1)
+    assert all("QS" in choice or "AS" in choice for choice in found.choice[:5])
