@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: report test lint bench fit publish
+.PHONY: report test lint bench fit weights publish
 
 report: $(VENV)/.product
 	$(BIN)/queensim report
@@ -20,6 +20,15 @@ bench: $(VENV)/.dev
 
 fit: $(VENV)/.dev
 	$(BIN)/python -m tests.tools.fit_expert
+
+# Trains the nets of `learned` anew. Raise its version with them.
+NETS = sim/players/learned/weights
+TRAIN = $(BIN)/queensim train --seed 1
+weights: $(VENV)/.product
+	$(TRAIN) fekete-macska --deals 2560000 --out $(NETS)/fekete-macska.npz
+	$(TRAIN) fekete-dama --deals 1024000 --out $(NETS)/fekete-dama.npz
+	$(TRAIN) pikk-dama --deals 256000 --start $(NETS)/fekete-dama.npz --out $(NETS)/pikk-dama.npz
+	$(TRAIN) pikk-dama-trump --deals 384000 --out $(NETS)/pikk-dama-trump.npz
 
 # Writes the committed charts and the notebooks' outputs anew.
 publish: $(VENV)/.dev

@@ -37,7 +37,7 @@ def definitions_apart() -> Iterator[None]:
 def note_use(player: Strategy) -> None:
     """An edit replaces a strategy. One from the same factory, or another module, stands by it."""
     ours = code_of(player)
-    if not ours.file and (known := definitions.get().get(player.name)):
+    if not (ours.file or ours.built_in) and (known := definitions.get().get(player.name)):
         theirs = code_of(known.latest)
         beside = ours.play.__code__ is theirs.play.__code__
         beside |= ours.play.__module__ != theirs.play.__module__

@@ -8,7 +8,7 @@ import numba
 from sim.cli.output import print_table
 from sim.common.inputs import read_threads
 from sim.compiler.cache import processor
-from tests.benchmarks import kernels, speed, storing, strength
+from tests.benchmarks import kernels, learning, speed, storing, strength
 
 PARTS = {
     "rates": speed.rates,
@@ -19,6 +19,11 @@ PARTS = {
     "large": lambda: (cost._asdict() for cost in storing.large_runs()),
     "search": strength.search,
     "ismcts": strength.ismcts,
+    "learned-speed": learning.speed,
+    "learned": learning.over_search,
+    "learned-search": learning.searching,
+    "house-rules": learning.house_rules,
+    "best-responses": learning.best_responses,
 }
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from tests.benchmarks.open_spiel_peer import NO_PASS, against_ismcts
 SEED = 2026
 
 
-def _row(game, a, b, found):
+def row_of(game, a, b, found):
     return {"game": game, "a": a, "b": b} | {
         name: getattr(found, name) for name in ("advantage", "se", "low", "high", "deals")
     }
@@ -24,14 +24,14 @@ def expert():
     taken = sim.summarize("hearts", 10**7, seats=seats, rules=NO_PASS, seed=SEED).loc["score_0"]
     print(f"Against random, expert takes {taken.estimate:.3f} ± {taken.high - taken.estimate:.3f}")
     for game in TRICK_GAMES:
-        yield _row(game, "expert", "careful", sim.compare(game, "expert", "careful", seed=SEED))
+        yield row_of(game, "expert", "careful", sim.compare(game, "expert", "careful", seed=SEED))
 
 
 def search(deals=400):
     for game, a in itertools.product(
         TRICK_GAMES, ("search:worlds=16", "search:worlds=128", "search")
     ):
-        yield _row(game, a, "expert", sim.compare(game, a, "expert", deals=deals, seed=SEED))
+        yield row_of(game, a, "expert", sim.compare(game, a, "expert", deals=deals, seed=SEED))
 
 
 def _six_seatings(task):

@@ -10,8 +10,6 @@ import sim
 from sim.kit import lowest, strategy
 from tests.cli.command import as_json, queensim, refusal
 
-THREE = {"players": 3}
-
 
 @functools.cache
 def briefly(threads=1, seed=1):
@@ -19,10 +17,11 @@ def briefly(threads=1, seed=1):
 
 
 def test_it_learns_at_another_table():
-    found = sim.train("hearts", rules=THREE, deals=6000, confirm=600, seed=1, threads=1)
+    run = {"rules": {"players": 3}, "seed": 1, "threads": 1}
+    found = sim.train("pikk-dama", deals=6000, confirm=600, **run)
     assert found.history.low.iloc[-1] > found.history.high.iloc[0]
-    assert sim.compare("hearts", found.strategy, "careful", rules=THREE, deals=600, seed=1).low > 0
-    again = sim.compare("hearts", found.strategy, "expert", rules=THREE, deals=600, seed=1)
+    assert sim.compare("pikk-dama", found.strategy, "random", deals=600, **run).low > 5
+    again = sim.compare("pikk-dama", found.strategy, "expert", deals=600, **run)
     assert found.confirmation.advantage == again.advantage
     assert found.history.index[-1] == found.attrs["deals"] == 6016
 
@@ -37,12 +36,12 @@ def test_the_seed_decides_and_the_threads_do_not(tmp_path):
 
 
 def test_a_best_response_is_judged_by_its_lead_over_the_other_seats():
-    found = sim.train("hearts", against="random", deals=8000, confirm=400, seed=1, threads=1)
+    found = sim.train("pikk-dama", against="random", deals=12_000, confirm=400, seed=1, threads=1)
     leads = []
     for seat in range(4):
         seats = [found.strategy if each == seat else "random" for each in range(4)]
-        scores = sim.simulate("hearts", 400, seats=seats, seed=1).filter(like="score").mean()
-        leads.append((scores.sum() - 4 * scores.iloc[seat]) / 3)
+        scores = sim.simulate("pikk-dama", 400, seats=seats, seed=1).filter(like="score").mean()
+        leads.append((4 * scores.iloc[seat] - scores.sum()) / 3)
     assert found.confirmation.advantage == pytest.approx(sum(leads) / 4)
     assert found.confirmation.low > 3
 

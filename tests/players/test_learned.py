@@ -21,6 +21,7 @@ from sim.players.learned import features
 from sim.players.learned.net_file import read_net
 from sim.players.learned.player import WEIGHTS
 from sim.players.learned.sight import Sight, Workings
+from sim.runs.job import make_job
 from sim.strategies.view import moment_of
 from tests.cli.command import output, refusal
 from tests.strategies.tables import GAMES, shuffled, table_after
@@ -39,7 +40,7 @@ def plays(seats, game="hearts", deals=50):
     return sim.plays(game, deals, seats=seats, seed=1)
 
 
-@pytest.mark.parametrize(("game", "lead"), zip(GAMES, LEADS := (1, 1, 1, 1), strict=True))
+@pytest.mark.parametrize(("game", "lead"), [*zip(GAMES, (1, 1, 1, 1), strict=True)])
 def test_it_beats_expert(game, lead):
     assert sim.compare(game, "learned", "expert", deals=1000, seed=1).low > lead
 
@@ -54,10 +55,8 @@ def slowly(net, view):
     """The net's choice, with its features in the interpreter and its layers in NumPy."""
 
     def noted(found):
-        record = Workings()
-        return record.cells[Workings.features.row :][
-            : features.write_bytes(record, Workings.features, found)
-        ]
+        size = features.write_bytes(record := Workings(), Workings.features, found)
+        return record.cells[Workings.features.row :][:size]
 
     def units(inputs, layer):
         return (np.array(inputs) @ layer.weights + layer.biases >> layer.shifts).clip(0, 127)
@@ -80,8 +79,7 @@ def test_the_compiled_net_agrees_with_a_plain_one(game):
 
 
 def test_equal_cards_touch_among_those_still_out():
-    chance, table = random.Random(1), sim.Table("hearts", shuffled(1))
-    game = moment_of(table.view(0)).game
+    chance, game = random.Random(1), make_job("hearts").game
     for _ in range(200):
         live = from_mask(chance.getrandbits(64))
         legal = live & from_mask(chance.getrandbits(64))
@@ -122,8 +120,6 @@ def test_other_rules_get_one_warning_and_another_table_the_command():
 
 
 def test_a_users_own_learned_goes_first(tmp_path):
-    source = "from sim.kit import *\n@strategy\ndef learned(view): return lowest(view.legal)"
-    (tmp_path / "mine.py").write_text(source)
     with definitions_apart():
         own = strategy(name="learned")(lambda view: lowest(view.legal))
         assert plays("learned").equals(plays(own)) and not plays(own).equals(plays(learned))
@@ -146,6 +142,7 @@ def test_a_file_is_seated_by_its_name_and_travels_without_it(house):
     assert plays(pickle.loads(packed)).equals(plays("learned"))
 
 
+@pytest.mark.filterwarnings("ignore:house.npz was trained")
 def test_a_stored_run_knows_its_net_by_the_weights(house):
     sim.store("hearts", "run", deals=5, seats="house.npz", seed=1)
     assert "house.npz" in output("replay --from run --deal 3")

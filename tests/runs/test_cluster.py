@@ -5,6 +5,7 @@ import importlib
 import itertools
 import logging
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import pytest
 
 import sim
 from sim.kit import lowest, strategy
+from sim.players.learned.player import WEIGHTS
 from sim.runs import remote
 from sim.runs.job import make_job
 from sim.runs.playing import open_runner
@@ -110,6 +112,14 @@ def test_runs_equal_the_local_ones(farm):
         assert_same(play(game, size, scheduler=farm.client, **run), play(game, size, **run))
     assert farm.client.status == "running"
     wait_until(lambda: not farm.client.who_has())
+
+
+def test_a_net_goes_to_workers_that_lack_its_file(farm, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(WEIGHTS / "fekete-macska.npz", "house.npz")
+    run = {"seats": ["house.npz", "learned"] * 2, "seed": 5}
+    far = sim.simulate("hearts", 500, scheduler=farm.client, **run)
+    assert_same(far, sim.simulate("hearts", 500, **run))
 
 
 def test_studies_equal_the_local_ones(farm, own_files):

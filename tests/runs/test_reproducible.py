@@ -19,6 +19,7 @@ RUNS = {
     "summary": lambda **how: sim.summarize("hearts", 20_001, seats=SEATS, seed=12, **how),
     "plays": lambda **how: sim.plays("hearts", 301, first=5, seats=SEATS, seed=12, **how),
     "matches": lambda **how: sim.matches("hearts", 301, seats=SEATS, seed=12, **how),
+    "learned": lambda **how: sim.plays("pikk-dama", 101, seats="learned", seed=12, **how),
     "find-queen": lambda **how: sim.simulate("find-queen", 3001, seed=12, **how),
 }
 
