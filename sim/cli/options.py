@@ -26,7 +26,9 @@ Deals = Annotated[str | None, option("--deals", "N", "How many deals: 1000000, 1
 Seats = Annotated[
     list[str] | None,
     option(
-        "--seats", "S ...", "One strategy, or one a seat: NAME, NAME:key=value or FILE.py:NAME."
+        "--seats",
+        "S ...",
+        "One strategy, or one a seat: NAME, NAME:key=value, FILE.py:NAME or FILE.npz.",
     ),
 ]
 Rule = Annotated[list[str] | None, option("--rule", "K=V", "Override a rule. Repeatable.")]

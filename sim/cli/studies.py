@@ -12,7 +12,7 @@ from sim.common.text import counted
 if TYPE_CHECKING:
     from sim.studies.paired.results import Result
 
-_STRATEGY = "NAME, NAME:key=value or FILE.py:NAME."
+_STRATEGY = "NAME, NAME:key=value, FILE.py:NAME or FILE.npz."
 A = Annotated[str, typer.Argument(metavar="A", help=f"A strategy: {_STRATEGY}")]
 B = Annotated[str, typer.Argument(metavar="B", help="Another.")]
 Field = Annotated[

@@ -28,11 +28,16 @@ def _label_at(place: str) -> Label:
     )
 
 
-def _is_ours(text: str, player: Attrs) -> bool:
+def _is_ours(text: str) -> bool:
     """Whether it names a built-in player or a net's file, which is only data."""
-    if ".py" in text.lower() or str(player["version"]).startswith("source"):
-        return False
-    return text.partition(":")[0] in BUILT_IN_NAMES or bool(names_a_file(text))
+    known = text.partition(":")[0] in BUILT_IN_NAMES or bool(names_a_file(text))
+    return known and ".py" not in text.lower()
+
+
+def _has_users_code(run: Attrs) -> bool:
+    """A user's strategy may have the name of a later built-in one."""
+    hashed = any(str(player["version"]).startswith("source") for player in run["strategies"])
+    return hashed or not all(map(_is_ours, run["seats"]))
 
 
 def stored_job(place: str, unit: str, number: int, seats: object, given: object) -> Job:
@@ -46,7 +51,7 @@ def stored_job(place: str, unit: str, number: int, seats: object, given: object)
             f"{place} holds {unit} 0 to {label.size - 1:,}, so no {label.kind.one} {number:,}."
         )
     # A stored run is data, perhaps a stranger's, so it does not get to choose code to run.
-    if seats is None and not all(map(_is_ours, run["seats"], run["strategies"])):
+    if seats is None and _has_users_code(run):
         raise SimError(
             f"{place} was played by {', '.join(run['seats'])}. A stored run may not choose "
             "code to run: add --seats, and name each strategy that is not built in as FILE.py:NAME "
