@@ -15,6 +15,7 @@ from sim.charts import card_values as _cards
 from sim.charts import choices as _choices
 from sim.charts import estimates as _estimates
 from sim.charts import find_queen as _find_queen
+from sim.charts import learning as _learning
 from sim.charts import passing as _passing
 from sim.charts import queen as _queen
 from sim.charts import review as _review
@@ -25,6 +26,7 @@ from sim.charts.draw import figure as _figure
 from sim.charts.draw.on_axes import Where
 from sim.charts.draw.on_axes import draw_on as _draw_on
 from sim.charts.sources import Frames
+from sim.learning.train import Training
 from sim.studies.compare import Comparison
 from sim.studies.luck import Luck
 from sim.studies.sweep import Sweep
@@ -38,6 +40,7 @@ __all__ = [
     "elimination",
     "estimates",
     "game_length",
+    "learning_curve",
     "luck",
     "match_length",
     "matchups",
@@ -183,6 +186,13 @@ def luck(results: Luck | Iterable[Luck], *, ax: Where = None, title: str | None 
 def review(frame: DataFrame, *, ax: Where = None, title: str | None = None) -> Figure:
     """The points lost in a `review`, by situation and by trick, and its costliest choices."""
     return _drawn(_review.review(frame), ax, title)
+
+
+def learning_curve(
+    results: Training | Iterable[Training], *, ax: Where = None, title: str | None = None
+) -> Figure:
+    """How the player of `train` grew stronger."""
+    return _drawn(_learning.learning_curve(results), ax, title)
 
 
 def advice(

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from sim.common.errors import SimError, fold, shown
 from sim.compiler.graph import Value
-from sim.players.built_ins import BUILT_IN_NAMES
+from sim.players.built_ins import RESERVED_NAMES
 from sim.players.careful import pass_carefully
 from sim.strategies.backends.fingerprint import version_of
 from sim.strategies.ownership import note_author
@@ -42,7 +42,7 @@ def definitions_apart() -> Iterator[None]:
 def note_use(player: Strategy) -> None:
     """An edit replaces a strategy. One from the same factory, or another module, stands by it."""
     ours = code_of(player)
-    if not ours.file and (known := definitions.get().get(player.name)):
+    if not (ours.file or ours.built_in) and (known := definitions.get().get(player.name)):
         theirs = code_of(known.latest)
         beside = ours.play.__code__ is theirs.play.__code__
         beside |= ours.play.__module__ != theirs.play.__module__
@@ -87,7 +87,7 @@ def strategy(
                 f"{shown(title)} cannot name a strategy. Give name= up to 60 letters, digits, "
                 "hyphens and underscores."
             )
-        if fold(title) in BUILT_IN_NAMES:
+        if fold(title) in RESERVED_NAMES:
             raise SimError(f"{title!r} is a built-in strategy. Give yours another name.")
         for each in filter(None, (function, passes)):
             note_author(each)

@@ -59,6 +59,7 @@ ARGUMENTS = {
     "estimates": lambda: [sim.measure("hearts", "moon", by="pass_to", deals=DEALS, seed=5)],
     "comparison": lambda: [sim.compare("hearts", "careful", "random", deals=400, seed=5)],
     "review": lambda: [sim.review("hearts", "careful", deals=4, worlds=32, seed=5)],
+    "learning_curve": lambda: [sim.train("hearts", against="careful", deals=1024, seed=5)],
     "advice": lambda: [
         sim.advise("hearts", HAND, player="careful", opponents="careful", worlds=64, seed=5)
     ],

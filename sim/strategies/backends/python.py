@@ -87,6 +87,7 @@ def what_went_wrong(error: BaseException, player: Strategy) -> str:
 
 def ask(player: Strategy, values: Values, view: View) -> Cards:
     """The strategy's choice in one deal, checked against the rules."""
+    code_of(player).check(moment_of(view).game)
     try:
         answer = code_of(player).decide(
             view, {name: plain(value) for name, value in values.items()}
