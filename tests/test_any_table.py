@@ -145,12 +145,9 @@ def test_the_other_studies():
         == "careful"
     )
     assert 0 < sim.luck("hearts", "careful", "random", deals=600, **at(3)).cards < 1
-    assert (
-        sim.tune(
-            "hearts", "careful", generations=1, deals=30, confirm=30, **at(3)
-        ).confirmation.replays
-        == 6
-    )
+    tuned = sim.tune("hearts", "careful", generations=1, deals=30, confirm=30, **at(3))
+    assert len(tuned.attrs["rules"]["remove"]) == 1
+    assert tuned.confirmation.replays in (4, 6)  # A start that stays shares its own table.
     how = {"deals": 60, "seed": 1, "rules": {"moon": "none"}}
     swept = sim.sweep("hearts", {"players": [3, 4, 6]}, "lowest", **how).frame
     assert list(swept[swept["measure"] == "score"]["estimate"]) == pytest.approx(

@@ -141,7 +141,7 @@ def test_random_play_alone_is_flagged():
         (lambda: sim.plots.ranking(tournament().ranking), "sim.tournament returns, not a frame"),
         (lambda: sim.plots.queen_passing(*queen_arms()[::-1]), "Check their order"),
         (lambda: sim.plots.passing_value(deals(), deals(size=100)), "same deals played twice"),
-        (lambda: sim.plots.passing_value(deals(), deals("random")), "seats 1 to 3"),
+        (lambda: sim.plots.passing_value(deals(), deals("random")), "other seats"),
     ],
 )
 def test_the_wrong_input_is_refused(call, message):

@@ -95,7 +95,7 @@ BAD = [
     ({"game": None}, "Unknown game None. Choose from: fekete-macska"),
     ({"game": "x" * 10**6}, "Unknown game 'xxx"),
     ({"rules": {"pasing": "none"}}, "'pasing'. Did you mean 'passing'"),
-    ({"rules": {"players": 4}}, "Unknown fekete-macska rule 'players'"),
+    ({"rules": {"jokers": 4}}, "Unknown fekete-macska rule 'jokers'"),
     ({"rules": {"game": "pikk-dama"}}, "Unknown fekete-macska rule 'game'"),
     ({"rules": {3: 4}}, "rule 3"),
     ({"rules": "passing=none"}, "rules must be a mapping"),

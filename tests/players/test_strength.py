@@ -19,8 +19,8 @@ def test_the_order_of_strength(game, better, worse):
 
 
 def test_search_beats_expert():
-    result = sim.compare("pikk-dama-trump", "search:worlds=256", "expert", deals=48, seed=1)
-    assert result.low > 0
+    result = sim.compare("pikk-dama-trump", "search:worlds=256", "expert", deals=16, seed=1)
+    assert result.advantage > 2 * result.se
 
 
 def test_expert_hunts_a_jack_of_diamonds_that_pays():

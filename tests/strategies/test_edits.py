@@ -126,26 +126,33 @@ def test_the_cache_between_processes(tmp_path):
     (tmp_path / "mine.py").write_text(FILE.format(BODIES["per-deal"]))
     cache = tmp_path / "cache"
 
-    def run(word, kept_in=cache):
+    def run(word):
         (tmp_path / "helper.py").write_text(HELPER.format(word))
         command = "run pikk-dama --deals 100 --seed 1 --seats mine.py --format csv"
         done = subprocess.run(
             [sys.executable, "-m", "sim", *command.split()],
             cwd=tmp_path,
-            env=os.environ | {"QUEENSIM_CACHE": str(kept_in)},
+            env=os.environ | {"QUEENSIM_CACHE": str(cache)},
             capture_output=True,
             text=True,
             check=True,
         )
         return done.stdout, "Compiling" in done.stderr
 
+    engine = set(cache.glob("*"))
     first, _ = run("lowest")
     assert run("lowest") == (first, False)
     assert run("highest")[0] != first
-    for file in cache.iterdir():
+    for file in set(cache.iterdir()) - engine:
         file.write_bytes(file.read_bytes()[:-9])
     assert run("lowest") == (first, True)
-    assert run("lowest", tmp_path / "mine.py" / "not a folder") == (first, True)
+
+
+def test_without_a_cache_folder_everything_works(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("QUEENSIM_CACHE", str(tmp_path / "file" / "not a folder"))
+    frame = sim.simulate("hearts", 9, seats="lowest", measures={"new": "tricks * 771"})
+    assert frame["new_0"].tolist() == [771 * each for each in frame["tricks_0"]]
 
 
 def test_an_upgrade_under_a_running_process_does_not_poison_the_cache(tmp_path):

@@ -29,7 +29,7 @@ def note_trick(deal: Deal) -> None:
 
 def finished_trick(deal: Deal, at: int) -> tuple[Value, Cards]:
     """The winner and the cards of a trick that was noted."""
-    row = Deal.past.row + TRICK_ROWS * at
+    row = Deal.past.row + TRICK_ROWS * int(at)
     return deal.read(row, 0, deal.shape.seats - 1), Deal.trick.read(deal, row + 1)
 
 

@@ -119,6 +119,7 @@ def _most_score(rules: TrickRules, weights: tuple[int, ...]) -> int:
     return max(endings) + best(others) + best(rules.shape.hand * rules.trick_points) + bonus
 
 
+@functools.lru_cache(maxsize=1024)
 def score_bounds(rules: TrickRules, weights: tuple[int, ...] = (1,)) -> Bounds:
     """Of one seat's score, or of a weighted sum of the seats' scores."""
     seats = weights + (0,) * (rules.players - len(weights))

@@ -9,7 +9,7 @@ from sim.common.errors import SimError, fold
 from sim.compiler.record import Array, Field
 from sim.engine import drivers
 from sim.engine.cancel import stop_flag
-from sim.engine.schedule import Schedule, Steps
+from sim.engine.schedule import Ask, Schedule, Step, Steps
 from sim.engine.tricks.order import Needs, noting
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import LineUp, TrickSchedule, needs_of
@@ -106,10 +106,14 @@ class Kind:
     def steps(self, needs: Needs, *, shuffled: bool) -> Steps:
         raise NotImplementedError
 
+    @functools.lru_cache(maxsize=256)  # noqa: B019  A study asks once for each of its tables.
+    def _every_step(self, needs: Needs, shuffled: bool) -> list[Step | Ask]:
+        steps = noting(self.steps(needs, shuffled=shuffled), self.game, self.reads)
+        return [*steps, *(each.step for each in self.sheets)]
+
     def schedule(self, keys: Sequence[int], players: LineUp, *, shuffled: bool) -> Schedule:
-        steps = noting(self.steps(needs_of(players), shuffled=shuffled), self.game, self.reads)
-        answering = (each.step for each in self.sheets)
-        return TrickSchedule(keys, self.game.shape, players, [*steps, *answering])
+        steps = self._every_step(needs_of(players), shuffled)
+        return TrickSchedule(keys, self.game.shape, players, steps)
 
     def drive(
         self, schedule: Schedule, rows: range, hands: Array, into: Outputs, place: int
