@@ -1,17 +1,17 @@
 """What each card is worth to be dealt."""
 
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sim.charts.by_player import figure, of_first, setting
 from sim.charts.chart import Chart, Panel, groups, records, span
 from sim.charts.draw import forms
 from sim.charts.queen import DEALS
 from sim.charts.scoring import SCORES
 from sim.charts.sources import Frames, Rows, Run, caption, check_apart, each, run_of, scores_of
-from sim.charts.wording import Estimated, amount, apart, widest
+from sim.charts.wording import apart, extremes, widest
 from sim.common.errors import SimError
 from sim.games.cards import RANKS, SUIT_NAMES, SUIT_SYMBOLS, SUITS, names_in, pretty
 from sim.stats.estimates import Sample, Sums, mean_of
@@ -56,17 +56,27 @@ def _identity(run: Run) -> Hashable:
     return run.game, run.players, run.seed, str(run.given)
 
 
-def _finding(game: str, players: str, rows: pd.DataFrame) -> str:
-    ranked = records(rows.sort_values("estimate", kind="stable"))
-    opening = f"In {game} among {players} players,"
-    if not apart(ranked[0], ranked[-1], len(ranked)):
-        return f"{opening} no card is clearly better to be dealt than another."
+def _ends(rows: pd.DataFrame) -> dict[str, tuple[str, str, bool]]:
+    """The best card and the worst: its name, its figure, and whether no other could be it."""
+    ranked = records(of_first(rows).sort_values("estimate", kind="stable"))
+    return {
+        word: (
+            pretty(row.card),
+            figure(rows[rows["card"] == row.card], signed=True),
+            apart(row, rival, len(ranked)),
+        )
+        for word, (row, rival) in {"best": ranked[:-3:-1], "worst": ranked[:2]}.items()
+    }
 
-    def end(word: str, row: Any, rival: Estimated) -> str:
-        which = f"the {word} card" if apart(row, rival, len(ranked)) else f"among the {word} cards"
-        return f"{pretty(row.card)} is {which} to be dealt ({amount(row, signed=True)} points)"
 
-    return f"{opening} {end('best', *ranked[:-3:-1])}, and {end('worst', *ranked[:2])}."
+def _finding(rows: pd.DataFrame) -> str:
+    if not apart(*extremes(first := of_first(rows)), len(first)):
+        return f"In {setting(first)}, no card is clearly better to be dealt than another."
+    best, worst = (
+        f"{card} is {f'the {word} card' if sure else f'among the {word} cards'}, at {points}"
+        for word, (card, points, sure) in _ends(rows).items()
+    )
+    return f"In {setting(rows)}, {best} points a deal, and {worst}."
 
 
 def card_values(plays: Frames, deals: Frames) -> Chart:
@@ -109,6 +119,7 @@ def card_values(plays: Frames, deals: Frames) -> Chart:
             limits=span(part),
             ticks=[rank.replace("T", "10") for rank in RANKS],
             baseline=0,
+            dashed=_SUIT_LABELS["C"],
         )
         for (game, players), part in groups(rows, "game", "players")
     ]
@@ -119,9 +130,10 @@ def card_values(plays: Frames, deals: Frames) -> Chart:
         [[panel] for panel in panels],
         data,
         caption(found.runs, widest(data)),
-        [
-            _finding(game, players, part)
-            for (game, players), part in groups(data, "game", "players")
-        ],
+        [_finding(groups(data, "game")[0][1])],
         [_SUIT_LABELS[suit] for suit in "SHCD"],
+        table={
+            game: {f"{word} card": f"{end[0]}: {end[1]}" for word, end in _ends(part).items()}
+            for game, part in groups(data, "game")
+        },
     )

@@ -1,7 +1,7 @@
 """A chart before it is drawn: its numbers, its panels and its words."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import matplotlib as mpl
@@ -27,6 +27,7 @@ class Panel:
     limits: tuple[float, float] | None = None  # Of the values, where panels share a scale.
     ticks: Sequence[Any] | None = None
     baseline: float | None = None  # A value to mark with a line.
+    dashed: str | None = None  # A series that runs so close to another that it could hide it.
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,22 @@ class Chart:
     findings: Sequence[str]
     series: Sequence[str] = field(default_factory=tuple)  # The legend, in the order of colours.
     stack_width: float = 3.8  # The fewest inches that a stack needs.
-    chief: int = 1  # How many of the findings open the report.
+    # What would be one sentence for each game: cells by row and column.
+    table: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    def showing(self, players: Sequence[str]) -> "Chart":
+        """With only these players drawn. Its findings and data still have them all."""
+        stacks = [
+            [replace(each, rows=each.rows[each.rows["players"].isin(players)]) for each in stack]
+            for stack in self.stacks
+        ]
+        others = set(self.data["players"]) - set(players)
+        return replace(
+            self,
+            stacks=[stack for stack in stacks if not stack[0].rows.empty],
+            series=[name for name in self.series if name not in others],
+            note=self.note + f" It shows {', '.join(players)} players." * bool(others),
+        )
 
     @property
     def introduction(self) -> str:

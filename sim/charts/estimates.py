@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from sim.charts.by_player import figure, of_first, reversal, setting
 from sim.charts.chart import Chart, Panel, groups, records, span
 from sim.charts.draw import forms
 from sim.charts.sources import MOST_SERIES, Frames, Run, caption, check_apart, each, run_of
-from sim.charts.wording import MARKS, amount, apart, extremes, listed
+from sim.charts.wording import MARKS, apart, extremes, listed
 from sim.common.errors import SimError
 from sim.games.cards import NUMBERS, pretty
 from sim.games.in_words import option_text
@@ -16,7 +17,7 @@ from sim.games.rules import TrickRules
 from sim.measuring.question import RESULTS
 
 THIN = 100  # A group that occurred in fewer deals is marked.
-_MOST_ROWS, _MOST_PANELS, _MOST_POINTS = 60, 24, 500
+_MOST_ROWS, _MOST_PANELS, _MOST_POINTS, _MOST_COLUMNS = 60, 24, 500, 4
 
 
 def _keys(table: pd.DataFrame) -> list[str]:
@@ -63,20 +64,21 @@ def _game(run: Run) -> str:
     return f"Find Queen, {option_text(run.rules.players)} players, {run.rules.revival}"
 
 
-def _finding(game: str, name: str, rows: pd.DataFrame, percent: bool) -> str:
-    who = f" among {rows['players'].iloc[0]} players" if rows["players"].iloc[0] else ""
-    rows = rows[rows["players"] == rows["players"].iloc[0]]
-    solid = rows[~rows["thin"]] if (~rows["thin"]).any() else rows
+def _finding(name: str, rows: pd.DataFrame, percent: bool) -> str:
+    first = of_first(rows)
+    solid = first[~first["thin"]] if (~first["thin"]).any() else first
     least, most = extremes(solid)
-    opening = f"In {game}{who}, “{name}”"
+    low, high = (rows[rows["group"] == each.group] for each in (least, most))
+    signed = not percent and bool((rows["least"] < 0).all())
+    lowest, highest = (figure(each, percent=percent, signed=signed) for each in (low, high))
     if len(solid) == 1:
-        case = f" ({most.group})" if most.group else ""
-        return f"{opening} averages {amount(most, percent=percent)}{case}."
+        case = f", with {most.group}" if most.group else ""
+        return f"In {setting(rows)}, “{name}” comes to {highest}{case}."
     if not apart(least, most, len(solid)):
-        return f"{opening} does not clearly differ between the groups."
+        return f"In {setting(first)}, “{name}” does not clearly differ between the groups."
     return (
-        f"{opening} runs from {amount(least, percent=percent)} ({least.group}) to "
-        f"{amount(most, percent=percent)} ({most.group})."
+        f"In {setting(rows)}, “{name}” is {highest} with {most.group}, but {lowest} with "
+        f"{least.group}.{reversal(low, high)}"
     )
 
 
@@ -110,6 +112,9 @@ def _placed(table: pd.DataFrame, keys: list[str], run: Run) -> pd.DataFrame:
         game=_game(run),
         players=run.players,
         thin=table["deals"] < THIN,
+        least=table["measure"].map(
+            {each["name"]: each["least"] for each in table.attrs["measures"]}
+        ),
     )
 
 
@@ -139,6 +144,8 @@ def estimates(tables: Frames) -> Chart:
         rows["series"], parts = "", [*parts, "colour"]
     elif len(keys) < 2 and rows["players"].nunique() <= MOST_SERIES:
         rows["series"], parts = rows["players"], ["game", "scale"]
+    if not keys and rows["game"].nunique() > 1:
+        rows["at"], parts = rows["game"], ["measure"]
     titled = [part for part in parts if rows[part].nunique() > 1 and (keys or part != "scale")]
     if len(found := groups(rows, *parts)) > _MOST_PANELS:
         raise SimError(f"A chart has room for {_MOST_PANELS} panels; this needs {len(found):,}.")
@@ -156,15 +163,19 @@ def estimates(tables: Frames) -> Chart:
         pd.concat([pd.DataFrame(run.labels, index=t.index), t], axis=1) if runs[1:] else t
         for t, run in zip(frames, runs, strict=True)
     ]
+    games = groups(rows, "game")
+    table: dict[str, dict[str, str]] = {}
+    for (game, name, group), part in groups(rows, "game", "measure", "group") if games[1:] else ():
+        if rows["group"].nunique() <= _MOST_COLUMNS:
+            cell = figure(part, percent=name in rates)
+            table.setdefault(game, {})[f"{name}, {group}" if group else name] = cell
     return Chart(
         f"{names}, by {listed(_keys(frames[0]))}" if keys else names,
         note,
         [[panel] for panel in panels],
         pd.concat(data, ignore_index=True),
         caption(runs, MARKS),
-        [
-            _finding(game, name, part, name in rates)
-            for (game, name), part in groups(rows, "game", "measure")
-        ],
+        [_finding(name, part, name in rates) for name, part in groups(games[0][1], "measure")],
         list(dict.fromkeys(rows["series"])),
+        table=table,
     )

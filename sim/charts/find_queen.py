@@ -141,7 +141,8 @@ def elimination(frames: Frames) -> Chart:
         ]
         for reading, part in groups(rows, "reading")
     ]
-    first = groups(rows, "reading")[0][1]
+    tables = groups(groups(rows, "reading")[0][1], "table")
+    solved = [part for _, part in tables if part["exact"].notna().all()]
     return Chart(
         "Find Queen: who goes out, by table size and seat",
         "Seat 0 draws first, and lower is better. A second queen may revive a doomed player; that "
@@ -149,7 +150,7 @@ def elimination(frames: Frames) -> Chart:
         stacks,
         data,
         _caption(found, data),
-        [*(_seat_finding(part) for _, part in groups(first, "table")[::-1]), *_agreement(data)],
+        [_seat_finding(solved[-1] if solved else tables[-1][1]), *_agreement(data)],
         series_of(rows, "table"),
         stack_width=4.3,
     )

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sim.charts.by_player import competent, figure, setting
 from sim.charts.chart import Chart, Panel, groups, records, span
 from sim.charts.draw import forms
 from sim.charts.queen import (
@@ -23,7 +24,7 @@ from sim.charts.queen import (
     spades_words,
 )
 from sim.charts.sources import Frames, Rows, Run, caption, each, run_of, series_of
-from sim.charts.wording import amount, beyond, listed, share, size, widest
+from sim.charts.wording import beyond, listed, widest
 from sim.common.errors import SimError
 from sim.stats.estimates import Bounds
 
@@ -61,26 +62,36 @@ def _who(runs: list[Run]) -> str:
     return f"seat 0 is {'; '.join(arms)}; the others are {listed(r.players for r in runs)}"
 
 
-def _queen_findings(game: str, players: str, rows: pd.DataFrame) -> list[str]:
-    gains = records(rows[(rows["measure"] == _GAIN) & (rows["spades"] != _ANY)])
-    clear = [row for row in gains if beyond(row, 0, len(gains))]
-    verdicts = [
-        f"{words} with {spades_words(row.spades for row in chosen)}"
-        for words, chosen in (
-            ("gains points", [row for row in clear if row.estimate > 0]),
-            ("loses points", [row for row in clear if row.estimate < 0]),
-            ("makes no clear difference", [row for row in gains if row not in clear]),
-        )
-        if chosen
-    ]
-    overall = {row.measure: row for row in records(rows[rows["spades"] == _ANY])}
+def _sides(gains: pd.DataFrame) -> dict[str, int]:
+    """For each length of spades, whether passing her clearly gains (1) or loses (−1)."""
+    rows = records(gains[gains["spades"] != _ANY])
+    return {row.spades: int(np.sign(row.estimate)) * beyond(row, 0, len(rows)) for row in rows}
+
+
+def _queen_findings(rows: pd.DataFrame) -> list[str]:
+    gains = competent(rows[rows["measure"] == _GAIN])
+    sides = [_sides(part) for _, part in groups(gains, "players")]
+    verdicts: dict[str, list[str]] = {}
+    for spades, side in sides[0].items():
+        mixed = {1, -1} <= {each.get(spades) for each in sides}
+        words = ["makes no clear difference", "gains points", "loses points"][side]
+        verdicts.setdefault("gains or loses, by who plays," if mixed else words, []).append(spades)
+    told = "; ".join(f"{words} with {spades_words(some)}" for words, some in verdicts.items())
+    overall = dict(groups(rows[rows["spades"] == _ANY], "measure"))
     return [
-        f"In {game} among {players} players, passing Q♠ rather than keeping her in the same hand "
-        f"{'; '.join(verdicts)}.",
-        f"Over all such hands, passing her changes the chance of taking her from "
-        f"{share(overall[_KEPT])} to {share(overall[_PASSED])}, and is worth "
-        f"{amount(overall[_GAIN], signed=True)} points.",
+        f"In {setting(rows)}, passing Q♠ rather than keeping her {told}. Over all such hands it is "
+        f"worth {figure(overall[_GAIN], signed=True)} points.",
+        f"Passing her changes the chance of taking her from {figure(overall[_KEPT], percent=True)} "
+        f"to {figure(overall[_PASSED], percent=True)}.",
     ]
+
+
+def _gains_by_length(rows: pd.DataFrame) -> dict[str, dict[str, str]]:
+    table: dict[str, dict[str, str]] = {}
+    for (spades, game), some in groups(rows[rows["measure"] == _GAIN], "spades", "game"):
+        name = "any hand" if spades == _ANY else spades_words([spades])
+        table.setdefault(name, {})[f"points gained in {game}"] = figure(some, signed=True)
+    return dict(sorted(table.items()))
 
 
 def queen_passing(passed: Frames, kept: Frames) -> Chart:
@@ -144,17 +155,14 @@ def queen_passing(passed: Frames, kept: Frames) -> Chart:
             widest(shown[~gains], percent=True).removesuffix(".") + " for the rates.",
             players=_who(found.runs),
         ),
-        [
-            s
-            for (game, players), rows in groups(data, "game", "players")
-            for s in _queen_findings(game, players, rows)
-        ],
+        _queen_findings(groups(data, "game")[0][1]),
         [_PASSED, _KEPT, _GAIN],
+        table=_gains_by_length(data),
     )
 
 
 def passing_value(chosen: Frames, other: Frames) -> Chart:
-    found, findings = Rows(), []
+    found = Rows()
     for run, frame, _, gain in _pairs(found, chosen, other):
         cases = {way: (frame["passing"] == way).to_numpy() for way in PASSES if way != "none"}
         cases[_ANY] = (frame["passing"] != "none").to_numpy()
@@ -163,18 +171,15 @@ def passing_value(chosen: Frames, other: Frames) -> Chart:
         for way, among in cases.items():
             if among.any():
                 found.add(run.mean(gain[among], _gains(run)), passing=way)
-        worth = run.mean(gain[cases[_ANY]], _gains(run))
-        verdict = "better" if worth.estimate > 0 else "worse"
-        findings.append(
-            f"In {run.game}, in a deal with a pass, {run.variants[0]} does "
-            + (
-                f"{size(worth)} points {verdict} than"
-                if beyond(worth, 0)
-                else f"not clearly differ ({amount(worth, signed=True)} points) from"
-            )
-            + f" {run.variants[1]}."
-        )
-    data = found.frame()
+    data, (one, other) = found.frame(), found.runs[0].variants
+    overall = groups(data[data["passing"] == _ANY], "game")
+    game, first = overall[0]
+    worth = figure(first, signed=True)
+    finding = f"In {game}, in a deal with a pass, {one} " + (
+        f"scores {worth} points against {other}, where more is better."
+        if beyond(records(first)[0], 0)
+        else f"does not clearly differ from {other}, at {worth} points."
+    )
     rows = data.assign(name=data["passing"].replace(_ANY, "any pass"))
     panels = [
         Panel(
@@ -194,11 +199,12 @@ def passing_value(chosen: Frames, other: Frames) -> Chart:
     return Chart(
         "What a good pass is worth",
         "A paired experiment: each deal is played twice, and only seat 0 changes: "
-        f"{listed(f'{r.variants[0]} against {r.variants[1]}' for r in found.runs)}. "
+        f"{one} against {other}. "
         "Further right, the first is better.",
         [[panel] for panel in panels],
         data,
         caption(found.runs, widest(data), players=_who(found.runs)),
-        findings,
+        [finding],
         series_of(data, "players"),
+        table={game: {"points gained": figure(part, signed=True)} for game, part in overall},
     )

@@ -5,18 +5,31 @@ from typing import Any
 
 import pandas as pd
 
+from sim.charts.by_player import figure, of_first, reversal, setting
 from sim.charts.chart import Chart, Panel, groups, span
 from sim.charts.draw import forms
-from sim.charts.sources import Frames, Rows, Run, caption, is_summary, measure, series_of
-from sim.charts.wording import amount, apart, extremes, listed, share, widest
+from sim.charts.sources import (
+    Frames,
+    Rows,
+    Run,
+    caption,
+    each,
+    is_summary,
+    measure,
+    run_of,
+    series_of,
+)
+from sim.charts.wording import apart, extremes, listed, widest
 from sim.common.errors import SimError, match_name
 from sim.games.cards import MOST_SEATS, SUIT_SIZE
+from sim.games.rules import TrickRules
 from sim.stats.estimates import Estimate, rate_of
 
 DEALS = "sim.simulate on a trick game"
 EITHER = "sim.simulate or sim.summarize on a trick game"
 LONG_SUIT = 7  # Longer suits are rare, and are counted with this one.
 PASSES = ("left", "right", "across", "none")
+_CAUGHT = "caught with the queen"
 USUAL_SPLITS = "spades", "passing"
 # For each way to split the deals: the frame's column, the summary's word, the values, the label.
 SPLITS: dict[str, tuple[str, str, Sequence[Any], str]] = {
@@ -51,107 +64,143 @@ def random_only(runs: Sequence[Run]) -> str:
     return " This is random play alone: skilled players' rates are far from it." if alone else ""
 
 
+def caught_with_her(rules: TrickRules) -> dict[str, Any]:
+    """The arguments of `measure` for a table that `queen_capture` draws without the moons."""
+    caught = "QS in captured" + " and not shot" * (rules.moon != "none")
+    keys = {"spades": "count(hand & SPADES)", "passing": "deal.pass_to", "seat": "seat"}
+    return {"measures": {_CAUGHT: caught}, "per": "seat", "where": "QS in hand", "by": keys}
+
+
+def _counts(run: Run, frame: pd.DataFrame, split: str, value: Any) -> tuple[int, int]:
+    """How often the holder took her with this value of the split, and out of how many deals."""
+    column, word, *_ = SPLITS[split]
+    if _is_measured(frame):
+        played = split != "passing" or value in run.rules.passing
+        key = run.rules.pass_offset(value) if split == "passing" else value
+        rows = frame[(frame[split] == key) & played]
+        return round(rows["estimate"] @ rows["n"]), int(rows["n"].sum())
+    if not is_summary(frame):
+        among = frame[frame[column] == value]
+        return int((among["queen_taker"] == among["queen_holder"]).sum()), len(among)
+    if (name := f"holder_takes_queen_{word}_{value}") not in frame.index:
+        return 0, 0
+    found = measure(frame, name)
+    return round(found.estimate * found.n), found.n
+
+
+def _is_measured(frame: object) -> bool:
+    return isinstance(frame, pd.DataFrame) and set(frame.get("measure", ())) == {_CAUGHT}
+
+
 def _captures(run: Run, frame: pd.DataFrame, split: str) -> Iterator[tuple[str, Estimate]]:
-    column, word, values, _ = SPLITS[split]
     counts: dict[str, tuple[int, int]] = {}
-    caught = None if is_summary(frame) else frame["queen_taker"] == frame["queen_holder"]
-    for value in values:
-        if caught is not None:
-            among = frame[column] == value
-            events, n = int((caught & among).sum()), int(among.sum())
-        elif (name := f"holder_takes_queen_{word}_{value}") in frame.index:
-            found = measure(frame, name)
-            events, n = round(found.estimate * found.n), found.n
-        else:
-            continue
+    for value in SPLITS[split][2]:
         label = spades_label(value) if split == "spades" else str(value)
-        before = counts.get(label, (0, 0))
-        counts[label] = before[0] + events, before[1] + n
+        before, more = counts.get(label, (0, 0)), _counts(run, frame, split, value)
+        counts[label] = before[0] + more[0], before[1] + more[1]
     return ((label, rate_of(*pair, run.copies)) for label, pair in counts.items() if pair[1])
 
 
-def _capture_finding(game: str, players: str, split: str, rows: pd.DataFrame) -> str:
-    least, most = extremes(rows)
-    opening = f"In {game} among {players} players,"
+def _case(split: str, value: str) -> str:
+    if split == "spades":
+        return f"with {spades_words([value])}"
+    if split == "seat":
+        return f"in seat {value}"
+    ways = {"none": "without a pass", "across": "after a pass across"}
+    return ways.get(value, f"after a pass to the {value}")
+
+
+def _capture_finding(split: str, rows: pd.DataFrame, verb: str) -> str:
+    least, most = extremes(first := of_first(rows))
     noun = {"spades": "spade length", "passing": "pass direction", "seat": "seat"}[split]
-    if not apart(least, most, len(rows)):
-        return f"{opening} no {noun} is clearly safer than another for the holder of Q♠."
-
-    def case(row: Any) -> str:
-        if split == "spades":
-            return f"with {spades_words([row.value])}"
-        if split == "seat":
-            return f"in seat {row.value}"
-        ways = {"none": "without a pass", "across": "after a pass across"}
-        return ways.get(row.value, f"after a pass to the {row.value}")
-
+    if not apart(least, most, len(first)):
+        return f"In {setting(first)}, no {noun} is clearly safer than another for the holder of Q♠."
+    low, high = (rows[rows["value"] == each.value] for each in (least, most))
     return (
-        f"{opening} the holder of Q♠ takes her in {share(most)} of deals {case(most)}, but in "
-        f"{share(least)} {case(least)}."
+        f"In {setting(rows)}, the holder of Q♠ {verb} in {figure(high, percent=True)} of deals "
+        f"{_case(split, most.value)}, but in {figure(low, percent=True)} "
+        f"{_case(split, least.value)}.{reversal(low, high)}"
     )
 
 
 def queen_capture(frames: Frames, by: object = USUAL_SPLITS) -> Chart:
-    found, splits = Rows(), read_splits(by)
+    found, splits, measured = Rows(), read_splits(by), False
     columns = ["queen_taker", "queen_holder", *(SPLITS[split][0] for split in splits)]
-    for run, frame in found.read(frames, EITHER, *columns, summary="holder_takes_queen"):
+    for frame in each(frames):
+        if measured := _is_measured(frame):
+            run = Run(frame.attrs, frame.attrs["deals"])
+        else:
+            run = run_of(frame, EITHER, *columns, summary="holder_takes_queen")
+        found.start(run)
         for split in splits:
             for value, chance in _captures(run, frame, split):
                 found.add(chance, by=split, value=value)
-    data = found.frame()
-    seats = range(max(run.rules.players for run in found.runs))
-    ticks = {"spades": SPADE_LABELS, "passing": PASSES, "seat": list(map(str, seats))}
-    stacks, findings, more = [], [], []
+    data, verb = found.frame(), "is caught with her" if measured else "takes her"
+    stacks, table = [], {}
     for game, rows in groups(data, "game"):
+        # A game without a pass has nothing to show by direction.
+        parts = [each for each in groups(rows, "by") if set(each[1]["value"]) != {"none"}]
         stacks.append(
             [
                 Panel(
                     forms.lines if split == "spades" else forms.columns,
-                    game if split == splits[0] else "",
+                    "" if at else game,
                     part,
                     "value",
                     SPLITS[split][3],
-                    "Holder takes Q♠",
+                    "Holder is caught" if measured else "Holder takes Q♠",
                     series="players",
                     percent=True,
                     height=2.5 if split == "spades" else 2.0,
                     limits=(0, 1.03) if split == "spades" else span(data[data["by"] == split], 0),
-                    ticks=ticks[split],
+                    ticks=SPADE_LABELS if split == "spades" else None,
                 )
-                for split, part in groups(rows, "by")
+                for at, (split, part) in enumerate(parts or groups(rows, "by"))
             ]
         )
-        players, first = groups(rows, "players")[0]
-        (split, part), *others = groups(first, "by")
-        findings.append(_capture_finding(game, players, split, part))
-        more += [_capture_finding(game, players, s, part) for s, part in others if len(part) > 1]
+        split, part = groups(rows, "by")[0]
+        cases = groups(part, "value")[:: 2 if split == "spades" else 1]
+        table[game] = {_case(split, value): figure(some, percent=True) for value, some in cases}
+    first = groups(groups(data, "game")[0][1], "by")
     return Chart(
-        "The queen of spades: how often her holder ends up taking her",
+        f"The queen of spades: how often her holder {verb}",
         "A colour is a table of players. Spades are counted after the pass, with her. Lower is "
-        "better for the holder, moons aside." + random_only(found.runs),
+        + (
+            "better. Taking her in a moon that scores is a success, and does not count."
+            if measured
+            else "better for the holder, moons aside."
+        )
+        + random_only(found.runs),
         stacks,
         data,
         caption(found.runs, widest(data, percent=True)),
-        findings + more,
+        [
+            _capture_finding(split, part, verb)
+            for at, (split, part) in enumerate(first)
+            if not at or part["value"].nunique() > 1
+        ],
         series_of(data, "players"),
         stack_width=2.1,
-        chief=len(findings),
+        table=table,
     )
 
 
 def queen_timing(frames: Frames) -> Chart:
     found = Rows()
-    findings: dict[str, str] = {}
     for run, frame in found.read(frames, DEALS, "queen_trick"):
         for trick, chance in run.frequencies(frame["queen_trick"]):
             found.add(chance, trick=trick)
         when = run.mean(frame["queen_trick"], run.bounds("queen_trick"))
-        findings.setdefault(
-            run.game,
-            f"In {run.game} among {run.players} players, Q♠ falls on trick "
-            f"{amount(when)} on average, and within the first "
-            f"four tricks in {share(run.rate(frame['queen_trick'] <= 4))} of deals.",
-        )
+        found.note(when=when, early=run.rate(frame["queen_trick"] <= 4))
+    table = {
+        game: {"mean trick": figure(when), "in the first four": figure(early, percent=True)}
+        for game, when, early in found.by_game("when", "early")
+    }
+    mean, early = next(iter(table.values())).values()
+    finding = (
+        f"In {setting(next(found.by_game('when'))[1])}, Q♠ falls on trick {mean} on average, and "
+        f"within the first four tricks in {early} of deals."
+    )
     data = found.frame()
     panels = [
         Panel(
@@ -175,7 +224,8 @@ def queen_timing(frames: Frames) -> Chart:
         [[panel] for panel in panels],
         data,
         caption(found.runs, widest(data, percent=True)),
-        list(findings.values()),
+        [finding],
         series_of(data, "players"),
         stack_width=2.1,
+        table=table,
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from sim.charts.chart import Chart, Panel, groups, records, span
 from sim.charts.draw import forms
 from sim.charts.sources import Rows, Run, caption, each, series_of
-from sim.charts.wording import MARKS, Estimated, listed, number, share, size, widest
+from sim.charts.wording import MARKS, Estimated, amount, listed, number, share, size, widest
 from sim.common.errors import SimError, shown
 from sim.common.text import counted, decimals
 from sim.stats.estimates import Estimate
@@ -23,7 +23,7 @@ MOST_IN_MATRIX = 12
 _PARTS = {
     "cards": "the cards dealt",
     "skill": "the gap in skill",
-    "play": "all the rest",
+    "play": "how the play goes",
 }
 
 
@@ -129,7 +129,11 @@ def ranking(results: Tournament | Iterable[Tournament]) -> Chart:
         [[panel] for panel in panels],
         data.drop(columns="players"),
         _caption(found, matches, widest(data, percent=matches)),
-        findings,
+        findings[:1],
+        table={
+            game: {row.strategy: amount(row, signed=True, percent=matches) for row in records(rows)}
+            for game, rows in groups(data, "game")
+        },
     )
 
 
@@ -150,13 +154,13 @@ def matchups(results: Tournament | Iterable[Tournament]) -> Chart:
             found.add(behind, strategy=row.b, against=row.a, clear=clear)
         orders.append(list(result.ranking.index))
         upsets = [f"{row.b} beats {row.a}" for row in pairs if row.verdict == "b"]
-        decided = sum(row.verdict != "undecided" for row in pairs)
-        findings.append(
-            f"In {run.game}, the results decide {decided} of {counted(len(pairs), 'matchups')}"
-            + (f"; against the ranking, {listed(upsets)}." if upsets else "")
-            + ("" if upsets else ", and none goes against the ranking." if decided else ".")
-        )
+        findings += [f"In {run.game}, against the ranking, {listed(upsets)}."] if upsets else []
     data = found.frame()
+    decided = int(data["clear"].sum()) // 2
+    findings = findings or [
+        f"The results decide {decided} of {counted(len(data) // 2, 'matchups')}"
+        + (", and none goes against the ranking." if decided else ".")
+    ]
     panels = [
         Panel(
             forms.matrix,
@@ -175,8 +179,8 @@ def matchups(results: Tournament | Iterable[Tournament]) -> Chart:
     return Chart(
         "Every strategy against every other",
         f"The row's advantage over the column, in {'matches won' if matches else 'points a deal'} "
-        "for each seat. Above zero (blue) the row is better. Grey is undecided after Holm's "
-        "correction.",
+        "for each seat. Above zero (blue) the row is better. An empty box is undecided, after "
+        "Holm's correction.",
         [[panel] for panel in panels],
         data.drop(columns="players"),
         _caption(found, matches, MARKS),
@@ -200,7 +204,7 @@ def _luck_finding(run: Run, result: Luck) -> str:
 
 
 def luck(results: Luck | Iterable[Luck]) -> Chart:
-    found, findings = Rows(), []
+    found, findings, table = Rows(), [], {}
     played = list(studies(results, Luck, "sim.luck"))
     several = len({run.players for run, _ in played}) > 1
     for run, result in played:
@@ -213,6 +217,12 @@ def luck(results: Luck | Iterable[Luck]) -> Chart:
             chance = Estimate(row.chance, float("nan"), row.low, row.high, run.size)
             found.add(chance, case=case, measure="ahead", after_deals=row.deals)
         findings.append(_luck_finding(run, result))
+        table[case] = {
+            "explained by the cards": share(result.shares.loc["cards"]),
+            "deals until skill shows": "not known"
+            if result.needed is None
+            else f"{result.needed:,}",
+        }
     data = found.frame()
     ahead = data[data["measure"] == "ahead"]
     shares = data[data["measure"] != "ahead"].assign(part=data["measure"].map(_PARTS))
@@ -246,8 +256,9 @@ def luck(results: Luck | Iterable[Luck]) -> Chart:
         )
     return Chart(
         "Luck against skill",
-        f"At one ordinary table of {_halves(found.runs)}, seated at random."
-        + (" The grey line marks 95%." if len(ahead) else ""),
+        f"At one ordinary table of {_halves(found.runs)}, seated at random. How the play goes is "
+        "what neither the cards nor one's own skill explain: who holds the other hands, and any "
+        "random choices." + (" The grey line marks 95%." if len(ahead) else ""),
         [[panel] for panel in panels],
         data.drop(columns="case"),
         caption(
@@ -255,8 +266,9 @@ def luck(results: Luck | Iterable[Luck]) -> Chart:
             widest(data, percent=True),
             players=listed(" against ".join(run.seats) for run in found.runs),
         ),
-        findings,
+        findings[:1],
         series_of(data, "case"),
+        table=table,
     )
 
 

@@ -1,16 +1,18 @@
 """The charts of scores: their spread, moons, seats and matches."""
 
+import collections
 import math
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from sim.charts.chart import Chart, Panel, groups, records, span
+from sim.charts.by_player import figure, of_first, reversal, setting
+from sim.charts.chart import Chart, Panel, groups, span
 from sim.charts.draw import forms
 from sim.charts.queen import DEALS, EITHER
 from sim.charts.sources import Frames, Rows, caption, is_summary, measure, scores_of, series_of
-from sim.charts.wording import amount, apart, extremes, listed, number, share, size, widest
+from sim.charts.wording import apart, extremes, number, widest
 from sim.games.cards import FEWEST_SEATS
 from sim.stats.estimates import RATE, Estimate, Sample, Sums, mean_of, rate_of
 
@@ -66,17 +68,23 @@ def _histograms(
 
 
 def scores(frames: Frames) -> Chart:
-    found, findings, labels = Rows(), [], {}
+    found, labels = Rows(), {}
+    table: dict[str, dict[str, str]] = {}
     for run, frame in found.read(frames, DEALS, *SCORES):
         points = scores_of(frame)
         for start, width, chance in _shares(points, run.copies):
             found.add(chance, score=start, width=width)
         labels[run.game] = f"Score ({run.better})"
+        found.note(gap=run.mean(np.ptp(points, axis=0), run.bounds("spread")))
         low, high = (number(q, 0) for q in np.quantile(points, [0.05, 0.95], method="inverted_cdf"))
-        findings.append(
-            f"In {run.game} among {run.players} players, the middle 90% of the scores seen in a "
-            f"deal run from {low} to {high}, with a standard deviation of {points.std():.1f}."
-        )
+        table.setdefault(run.game, {})[f"middle 90% of scores, {run.players}"] = f"{low} to {high}"
+    gaps = dict(found.by_game("gap"))
+    table = {game: {"best to worst": figure(gaps[game]), **row} for game, row in table.items()}
+    first = next(iter(gaps.values()))
+    findings = [
+        f"In {setting(first)}, the best and the worst score of a deal lie {figure(first)} points "
+        "apart on average."
+    ]
     data = found.frame()
     return Chart(
         "What a player scores in one deal",
@@ -86,6 +94,7 @@ def scores(frames: Frames) -> Chart:
         caption(found.runs, widest(data, percent=True)),
         findings,
         series_of(data, "players"),
+        table=table,
     )
 
 
@@ -108,10 +117,14 @@ def moons(frames: Frames) -> Chart:
         height=forms.rows_height(rows, "name") + 0.3,
         limits=span(rows, 0),
     )
-    findings = []
-    for game, part in groups(data, "game"):
-        rates = [f"{share(row)} among {row.players} players" for row in records(part)]
-        findings.append(f"In {game}, the share of deals with a moon is {listed(rates)}.")
+    games = [part for _, part in groups(data, "game")]
+    rates = [f"{figure(part, percent=True)} of deals in {setting(part)}" for part in games[:2]]
+    finding = f"Somebody shoots the moon in {', and in '.join(rates)}."
+    if games[1:]:
+        finding += reversal(*sorted(games[:2], key=lambda part: part["estimate"].iloc[0]))
+    table = {
+        part["game"].iloc[0]: {"deals with a moon": figure(part, percent=True)} for part in games
+    }
     return Chart(
         "How often somebody shoots the moon",
         "A moon is one player taking every penalty card. Where the rules give no reward for it, "
@@ -119,8 +132,21 @@ def moons(frames: Frames) -> Chart:
         [[panel]],
         data,
         caption(found.runs, widest(data, percent=True)),
-        findings,
+        [finding],
         series_of(data, "players"),
+        table=table,
+    )
+
+
+def _seat_finding(rows: pd.DataFrame) -> tuple[bool, str]:
+    """Whether the seats clearly differ, and how."""
+    worst, best = extremes(first := of_first(rows))
+    if not apart(worst, best, len(first)):
+        return False, f"In {setting(first)}, no seat is clearly better than another."
+    low, high = (figure(rows[rows["seat"] == each.seat], signed=True) for each in (worst, best))
+    return True, (
+        f"In {setting(rows)}, seat {best.seat} is the best, at {high} points a deal against the "
+        f"table's mean, and seat {worst.seat} is the worst, at {low}."
     )
 
 
@@ -147,17 +173,11 @@ def seat_advantage(frames: Frames) -> Chart:
         )
         for game, part in groups(rows, "game")
     ]
-    clear, unclear = [], []
-    for (game, players), part in groups(data, "game", "players"):
-        worst, best = extremes(part)
-        opening = f"In {game} among {players} players,"
-        if apart(worst, best, len(part)):
-            clear.append(
-                f"{opening} seat {best.seat} is {size(best)} points a deal better off than the "
-                f"table's mean, and seat {worst.seat} is {size(worst)} worse off."
-            )
-        else:
-            unclear.append(f"{opening} no seat is clearly better than another.")
+    games = dict(groups(rows, "game"))
+    table = {
+        game: {seat: figure(some, signed=True) for seat, some in groups(part, "name")}
+        for game, part in games.items()
+    }
     return Chart(
         "What a seat is worth",
         "A seat's score against the table's mean; seat 0 sits after the dealer. Further right is "
@@ -165,24 +185,25 @@ def seat_advantage(frames: Frames) -> Chart:
         [[panel] for panel in panels],
         data,
         caption(found.runs, widest(data)),
-        clear + unclear,
+        [max(map(_seat_finding, games.values()), key=lambda found: found[0])[1]],
         series_of(data, "players"),
+        table=table,
     )
 
 
 def match_length(frames: Frames) -> Chart:
-    found, findings = Rows(), []
+    found, cut, goals = Rows(), collections.Counter[str](), {}
     for run, frame in found.read(frames, "sim.matches", "deals", "finished"):
         for start, width, chance in _shares(frame["deals"].to_numpy(np.int64)[None]):
             found.add(chance, deals=start, width=width)
-        cut = int((~frame["finished"]).sum())
-        goal = "" if run.rules.target is None else f" to {run.rules.target}"
-        findings.append(
-            f"A match of {run.game}{goal} among {run.players} players lasts "
-            f"{amount(run.mean(frame['deals'], run.bounds('deals', unit='matches')))} deals "
-            "on average."
-            + (f" That includes {cut:,} cut off unfinished at max_deals." if cut else "")
-        )
+        found.note(length=run.mean(frame["deals"], run.bounds("deals", unit="matches")))
+        cut[run.game] += int((~frame["finished"]).sum())
+        goals[run.game] = "" if run.rules.target is None else f" to {run.rules.target}"
+    findings = [
+        f"In {setting(rows)}, a match{goals[game]} lasts {figure(rows)} deals on average."
+        + f" That includes {cut[game]:,} cut off unfinished at max_deals." * bool(cut[game])
+        for game, rows in found.by_game("length")
+    ]
     data = found.frame()
     panels = [
         Panel(

@@ -161,6 +161,7 @@ class Rows:
     def __init__(self) -> None:
         self.runs: list[Run] = []
         self._rows: list[dict[str, Any]] = []
+        self._noted: list[dict[str, Any]] = []
 
     def start(self, run: Run) -> Run:
         """Begin a run's rows."""
@@ -176,6 +177,16 @@ class Rows:
 
     def add(self, found: Estimate, **keys: Any) -> None:
         self._rows.append(self.runs[-1].labels | keys | found._asdict())
+
+    def note(self, **figures: Estimate) -> None:
+        """Keep figures that are quoted, and not drawn."""
+        labels = self.runs[-1].labels
+        self._noted += [labels | each._asdict() | {"name": name} for name, each in figures.items()]
+
+    def by_game(self, *names: str) -> Iterator[tuple[Any, ...]]:
+        """Each game, with the rows of these noted figures."""
+        for game, rows in pd.DataFrame(self._noted).groupby("game", sort=False):
+            yield game, *(rows[rows["name"] == name] for name in names)
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self._rows)

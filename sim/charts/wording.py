@@ -41,7 +41,8 @@ def number(value: float, places: int, *, signed: bool = False) -> str:
     return f"{value:{'+' if signed and value else ''},.{places}f}".replace("-", "−")
 
 
-def _up(value: float, places: int) -> float:
+def up(value: float, places: int) -> float:
+    """Rounded up."""
     return math.ceil(round(value * 10**places, 9)) / 10**places if math.isfinite(value) else value
 
 
@@ -57,14 +58,14 @@ def amount(
     short, long = sorted((value - low, high - value))
     if places is None or 0 < long < math.inf:  # A table's `places` must not blur a narrow row.
         places = max(places or 0, decimals(long))
-    middle, error = round(value, places), _up(long, places)
+    middle, error = round(value, places), up(long, places)
     # Rounding must not carry the interval across zero, or past 100%.
     edges = (0, 100) if percent else (0,)
     crosses = any(round(abs(middle - e), 9) < error and not low < e < high for e in edges)
     if short >= _EVEN * long and not crosses:
         return f"{number(middle, places, signed=signed)} ± {number(error, places)}{unit}"
     places = decimals(max(short, long / 10) if short > 1e-9 else long)
-    ends = (number(end, places) for end in (-_up(-low, places), _up(high, places)))
+    ends = (number(end, places) for end in (-up(-low, places), up(high, places)))
     return f"{number(value, places, signed=signed)}{unit} ({' to '.join(ends)}{unit})"
 
 
@@ -84,7 +85,7 @@ def widest(rows: pd.DataFrame, *, percent: bool = False) -> str:
     error = max(map(margin, records(rows))) * (100 if percent else 1)
     unit = " percentage points" if percent else ""
     places = decimals(error)
-    return f"Intervals are 95%, at most ±{number(_up(error, places), places)}{unit}."
+    return f"Intervals are 95%, at most ±{number(up(error, places), places)}{unit}."
 
 
 def _stretch(tests: int) -> float:

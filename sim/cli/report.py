@@ -27,23 +27,31 @@ def report(
     ] = None,
     seed: Annotated[str | None, option("--seed", "N", "Default: the experiment's.")] = None,
     threads: options.Threads = None,
+    words: Annotated[
+        str | None, option("--words", "FILE", "Only write the report's words, to translate.")
+    ] = None,
 ) -> None:
     """Write a page of findings and charts, with their data."""
     from sim.common.files import read_path
-    from sim.report.build import PAGE, build, write_starter
+    from sim.report.build import PAGE, build, write_starter, write_words
     from sim.report.experiments.reading import read_experiment
 
     if starter is not None:
-        if any(each is not None for each in (experiment, out, deals, seed, threads)):
+        if any(each is not None for each in (experiment, out, deals, seed, threads, words)):
             raise SimError("--starter only writes a file, and takes no other argument.")
         write_starter(read_path(starter, "--starter"))
         print(printable(f"Wrote {starter}. Edit it, and give it to `queensim report`."))
         return
+    asked = read_experiment(experiment, deals=deals, seed=seed, threads=threads)
+    if words is not None:
+        if out is not None:
+            raise SimError("--words writes no report, so it takes no --out.")
+        write_words(asked, read_path(words, "--words"))
+        print(printable(f"Wrote {words}. Translate it, and add it to the experiment."))
+        return
     folder = DEFAULT_FOLDER if out is None else read_path(out, "--out")
-    exhibits = build(read_experiment(experiment, deals=deals, seed=seed, threads=threads), folder)
-    for chart in (exhibit.chart for exhibit in exhibits):
-        for finding in chart.findings[: chart.chief]:
-            print(printable(f"- {finding}"))
+    for finding in build(asked, folder):
+        print(printable(f"- {finding}"))
     print(printable(f"\nWrote {folder / PAGE}, with each chart beside it as PNG, SVG and CSV."))
 
 

@@ -9,17 +9,47 @@ from typing import NamedTuple
 import jinja2
 
 from sim.charts.chart import Chart
+from sim.charts.draw.labels import say
 from sim.common.text import printable
 from sim.report.experiments.reading import Experiment
 from sim.version import __version__
+
+_MOST_ANSWERS = 7
+_WORDS = {
+    "answers": "What are the short answers?",
+    "margins": "Every sentence is computed from the results. ± marks a 95% interval for the "
+    "sampling error. Where several competent strategies played, the figure is the first one's, and "
+    "“by player” is the range over all of them.",
+    "how": "How was this made?",
+    "method": "Every interval is a 95% interval for one estimate, with the deal, match or game as "
+    "the observation. A sentence calls two things different only if they still are after allowing "
+    "for the number of comparisons behind it. “No clear difference” does not mean that there is "
+    "none. The results of a trick game describe the strategies that played it, and people may play "
+    "otherwise.",
+}
 
 
 class Exhibit(NamedTuple):
     name: str
     section: str
+    question: str
+    opening: str | None  # "chart" or "answer", if it is among the first things on the page.
     chart: Chart
     files: Mapping[str, bytes]  # By their endings.
     narrow: bytes  # The SVG for a phone.
+
+    @property
+    def columns(self) -> list[str]:
+        """Of its table. One row is no table: the sentences have said it."""
+        rows = self.chart.table.values()
+        return list(dict.fromkeys(name for row in rows for name in row)) if len(rows) > 1 else []
+
+
+def answers_of(exhibits: Sequence[Exhibit]) -> list[Exhibit]:
+    """Those whose first finding is a short answer: the ones chosen, or else the first few."""
+    if any(each.opening for each in exhibits):
+        return [each for each in exhibits if each.opening == "answer" and each.chart.findings]
+    return [each for each in exhibits if each.chart.findings][:_MOST_ANSWERS]
 
 
 def plain(text: str) -> str:
@@ -58,14 +88,19 @@ def render(template: str, experiment: Experiment, exhibits: Sequence[Exhibit]) -
         keep_trailing_newline=True,
     )
     environment.filters |= {"md": _markdown, "plain": plain, "embedded": _embedded, "size": _size}
-    environment.filters["sentence"] = _sentence
+    environment.filters |= {"sentence": _sentence, "say": say}
     sections: dict[str, list[Exhibit]] = {}
-    for exhibit in exhibits:
+    for exhibit in (each for each in exhibits if each.opening != "chart"):
         sections.setdefault(exhibit.section, []).append(exhibit)
     paragraphs = [part for part in re.split(r"\n\s*\n", experiment.introduction) if part]
     page = environment.get_template(template).render(
         experiment=experiment,
+        opening=[each for each in exhibits if each.opening == "chart"],
+        answers=answers_of(exhibits),
         sections=sections,
+        words=_WORDS,
+        made=f"Made by queensim {__version__} with seed {experiment.seed}. To repeat it, put "
+        "experiment.toml beside any strategy files that it names, and run:",
         paragraphs=paragraphs,
         command=" ".join(["queensim report experiment.toml", *experiment.overrides]),
         version=__version__,

@@ -23,6 +23,7 @@ from PIL import Image
 from sim.charts.chart import Chart, Look, Panel, Pen
 from sim.charts.draw import forms
 from sim.charts.draw.forms import FAINT, INK
+from sim.charts.draw.labels import drawn, fonts, without_glyph_warnings
 from sim.common.text import printable
 
 WIDE, NARROW = 9.6, 4.3  # Inches.
@@ -49,16 +50,19 @@ def _settings() -> Any:
 
 @contextlib.contextmanager
 def styled() -> Iterator[None]:
-    with mpl.rc_context(_settings()):
+    own = {"font.family": [*fonts(), "sans-serif"]} if fonts()[1:] else {}
+    with mpl.rc_context(_settings() | own), without_glyph_warnings():
         yield
 
 
 class ChartFigure(Figure):
     """A figure that keeps its style when saved, and shows in Jupyter without pyplot."""
 
-    def savefig(self, *arguments: Any, **options: Any) -> None:
+    def savefig(self, fname: Any, **options: Any) -> None:
+        if str(options.get("format") or fname).lower().endswith("svg"):  # For the same bytes.
+            options["metadata"] = {"Date": None} | (options.get("metadata") or {})
         with styled():
-            super().savefig(*arguments, **options)
+            super().savefig(fname, **options)
 
     def _repr_png_(self) -> bytes:
         return png(self, 100)
@@ -74,25 +78,28 @@ def png(figure: Figure, dpi: int = 150) -> bytes:
 
 
 @functools.lru_cache(maxsize=4096)
-def _inches(word: str, size: float, weight: str) -> float:
-    font = FontProperties(family=["DejaVu Sans"], size=size, weight=weight)
+def _inches(word: str, size: float, weight: str, families: tuple[str, ...]) -> float:
+    font = FontProperties(family=list(families), size=size, weight=weight)
     return float(text_to_path.get_text_width_height_descent(word, font, False)[0]) / 72
 
 
 def wrapped(text: str, inches: float, look: Look) -> str:
-    """The text in lines that fit."""
-    if "\n" in text:
-        return "\n".join(wrapped(line, inches, look) for line in text.split("\n") if line.strip())
+    """The text, in the user's words, in lines that fit."""
+    lines = drawn(text).split("\n")
+    return "\n".join(_wrapped(line, inches, look) for line in lines if line.strip())
+
+
+def _wrapped(text: str, inches: float, look: Look) -> str:
     size, weight = look["fontsize"], look.get("fontweight", "normal")
     longest = max(int(inches * 72 / size / 1.1), 1)  # Letters that fit even if all are wide.
     words = []
     for word in filter(None, printable(text).replace("\t", " ").split(" ")):
-        fits = _inches(word, size, weight) <= inches
+        fits = _inches(word, size, weight, fonts()) <= inches
         words += [word] if fits else [word[at:][:longest] for at in range(0, len(word), longest)]
     lines: list[list[str]] = [[]]
     used = 0.0
     for word in words:
-        needed = _inches(word, size, weight) + 0.45 * size / 72
+        needed = _inches(word, size, weight, fonts()) + 0.45 * size / 72
         if lines[-1] and used + needed > inches:
             lines.append([])
             used = 0.0
@@ -117,7 +124,7 @@ def legend_of(chart: Chart, ax: Axes, width: float) -> Look:
     if "exact" in panel.rows:
         handles, names = [*handles, Line2D([], [], **forms.EXACT)], [*names, "exact"]
     labels = [wrapped(str(name), width - 0.8, {"fontsize": 9}) for name in names]
-    sizes = [_inches(label.split("\n")[0], 9, "normal") + 0.5 for label in labels]
+    sizes = [_inches(label.split("\n")[0], 9, "normal", fonts()) + 0.5 for label in labels]
     across = len(labels) if sum(sizes) < width else int(width // max(sizes))
     flush = {"borderaxespad": 0, "borderpad": 0}
     return (

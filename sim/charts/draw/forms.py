@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib import ticker
 
 from sim.charts.chart import Look, Panel, Pen, groups, records, span
+from sim.charts.draw.labels import drawn
 from sim.charts.wording import amount, margin, number
 from sim.common.text import decimals, printable
 
@@ -27,7 +28,7 @@ _ROW = 0.215  # Inches for a row of text.
 
 def folded(text: object, letters: float) -> str:
     """A label in lines of at most so many letters."""
-    return textwrap.fill(printable(str(text)), max(int(letters), 8), max_lines=4, placeholder="…")
+    return textwrap.fill(printable(drawn(text)), max(int(letters), 8), max_lines=4, placeholder="…")
 
 
 def rows_height(rows: pd.DataFrame, key: str) -> float:
@@ -108,6 +109,9 @@ def lines(pen: Pen, panel: Panel) -> None:
         if len(rows) <= 30 or "thin" in rows:
             pen.ax.vlines(at, low, high, color=look["color"], linewidth=1)
         every = 1 if "thin" in rows else 1 + len(rows) // 50
+        if panel.series and rows[panel.series].iloc[0] == panel.dashed:
+            look = look | {"linestyle": (0, (2, 2)), "markerfacecolor": "none", "zorder": 3}
+            look["markersize"] = 7
         pen.ax.plot(at, rows["estimate"].where(firm), **look, markevery=every)
         _hollow(pen, rows, at, rows["estimate"], look)
         if "exact" in rows:
@@ -115,7 +119,7 @@ def lines(pen: Pen, panel: Panel) -> None:
     if names is None:
         _number_keys(pen, panel)
     else:
-        pen.ax.set_xticks(range(len(names)), names)
+        pen.ax.set_xticks(range(len(names)), list(map(drawn, names)))
 
 
 def funnel(pen: Pen, panel: Panel) -> None:
@@ -139,13 +143,9 @@ def columns(pen: Pen, panel: Panel) -> None:
         at = rows[panel.key].map(names.index) - 0.4 + width * (place + 0.5)
         pen.ax.bar(at, rows["estimate"], 0.9 * width, color=look["color"])
         pen.ax.vlines(at, *_ends(rows, limits), color=INK, linewidth=1)
-    pen.ax.set_xticks(range(len(names)), names)
+    pen.ax.set_xticks(range(len(names)), list(map(drawn, names)))
     pen.ax.set_xlim(-0.6, len(names) - 0.4)
     pen.ax.tick_params("x", length=0, labelsize=7 if pen.width < 2.3 else 8)
-    for place, name in enumerate(names):
-        if name not in set(panel.rows[panel.key]):
-            words: Look = {"ha": "center", "va": "bottom", "fontsize": 7.5}
-            pen.ax.text(place, 0.04 * limits[1], "not played", rotation=90, color=FAINT, **words)
 
 
 def histogram(pen: Pen, panel: Panel) -> None:
@@ -206,9 +206,13 @@ def _table_rows(pen: Pen, panel: Panel) -> pd.DataFrame:
         where: Look = {"textcoords": "offset points", "ha": "right", "fontsize": 8}
         for at, cell in zip(placed["line"], cells, strict=True):
             spot = ax.get_yaxis_transform()
-            ax.annotate(cell, (1, at), (right, 0), xycoords=spot, va="center_baseline", **where)
+            ax.annotate(
+                drawn(cell), (1, at), (right, 0), xycoords=spot, va="center_baseline", **where
+            )
         if len(table) > 1:
-            ax.annotate(head, (1, 1), (right, -3), xycoords="axes fraction", color=FAINT, **where)
+            ax.annotate(
+                drawn(head), (1, 1), (right, -3), xycoords="axes fraction", color=FAINT, **where
+            )
     return placed
 
 
@@ -236,7 +240,9 @@ def bars(pen: Pen, panel: Panel) -> None:
         pen.ax.barh(rows["line"], rows["estimate"], 0.8, color=look["color"])
         pen.ax.hlines(rows["line"], *_ends(rows, limits), color=INK, linewidth=1.2)
         for row in records(rows) if "mark" in rows else ():
-            pen.ax.annotate(row.mark, (0, row.line), (3, 0), textcoords="offset points", **_MARK)
+            pen.ax.annotate(
+                drawn(row.mark), (0, row.line), (3, 0), textcoords="offset points", **_MARK
+            )
 
 
 def matrix(pen: Pen, panel: Panel) -> None:
@@ -248,17 +254,21 @@ def matrix(pen: Pen, panel: Panel) -> None:
     size = min(8.5, 11 * (pen.width - 1) / len(names) + 1)
     for row in records(panel.rows):
         y, x = (names.index(getattr(row, column)) for column in (panel.key, panel.series))
-        fill = colours(0.5 + row.estimate / reach / 2) if row.clear else "#eeeeee"
-        ax.add_patch(mpl.patches.Rectangle((x - 0.48, y - 0.47), 0.96, 0.94, color=fill, lw=0))
+        depth = np.sign(row.estimate) * (0.3 + 0.7 * abs(row.estimate) / reach)  # Never pale.
+        fill: Look = {"color": colours(0.5 + depth / 2), "linewidth": 0}
+        fill = fill if row.clear else {"fill": False, "edgecolor": "#bbbbbb", "linewidth": 0.8}
+        ax.add_patch(mpl.patches.Rectangle((x - 0.48, y - 0.47), 0.96, 0.94, **fill))
         text = amount(row, signed=True, percent=panel.percent).replace(" ± ", "\n±")
         small = 0.75 if "(" in text else 1  # A range is twice as long as a margin.
         text = text.replace(" (", "\n").removesuffix(")")
-        ax.text(x, y, text, ha="center", va="center", fontsize=size * small, color=INK)
+        ax.text(x, y, drawn(text), ha="center", va="center", fontsize=size * small, color=INK)
     letters = 13 * (pen.width - 1.2) / len(names)
     slanted = min(max(map(len, names)), 16) > letters
     ax.set_xticks(range(len(names)), [folded(name, 16) for name in names], rotation=90 * slanted)
     ax.set_yticks(range(len(names)), [folded(name, 16) for name in names])
-    ax.set(xlim=(-0.5, len(names) - 0.5), ylim=(len(names) - 0.5, -0.5), xlabel=panel.key_label)
+    ax.set(
+        xlim=(-0.5, len(names) - 0.5), ylim=(len(names) - 0.5, -0.5), xlabel=drawn(panel.key_label)
+    )
     ax.tick_params(length=0)
     ax.grid(False)
     ax.spines[:].set_visible(False)

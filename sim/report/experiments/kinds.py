@@ -2,9 +2,12 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from pandas import DataFrame
 
 from sim.charts import choices, find_queen, passing, queen, rivals, scoring
 from sim.charts.card_values import card_values
@@ -12,14 +15,14 @@ from sim.charts.chart import Chart
 from sim.charts.estimates import estimates
 from sim.charts.sources import MOST_SERIES
 from sim.common.errors import SimError, shown
-from sim.common.inputs import read_count
+from sim.common.inputs import read_count, true_or_false
 from sim.games.in_words import changed_options
 from sim.games.pile import MOST_DECKS, FindQueenRules
 from sim.games.presets import FIND_QUEEN, read_rules
 from sim.games.rules import Rules, TrickRules
 from sim.players.about import identity_of
 from sim.players.pass_variants import queen_variants, random_passer
-from sim.report.experiments.request import Request
+from sim.report.experiments.request import Request, Table
 from sim.runs.job import Job, make_job
 from sim.runs.memory import check_fits
 from sim.runs.plays import plays
@@ -52,6 +55,7 @@ class Games:
 @dataclass(frozen=True)
 class Kind:
     section: str
+    question: str
     games: Games
     make: Callable[[Request], Chart]
     options: Mapping[str, Any]  # Its own keys, and their readers where the experiment has none.
@@ -160,6 +164,16 @@ def _sweep(request: Request) -> Chart:
     return choices.sweep(request.call(sweep, rules, request.vary, *players, **size))
 
 
+def _captures(request: Request) -> Chart:
+    def caught(rules: TrickRules, seats: Table | None) -> DataFrame:
+        asked = queen.caught_with_her(rules) | {"deals": request.deals, "seats": seats}
+        return request.call(measure, rules, **asked)
+
+    runs = itertools.starmap(caught, request.cases())
+    frames = runs if request.without_moons else request.each(summarize)
+    return queen.queen_capture(frames, request.by or queen.USUAL_SPLITS)
+
+
 def _as_it_is(value: Any) -> Any:
     return value
 
@@ -250,55 +264,118 @@ _LISTED: dict[str, Any] = {"strategies": None}
 _TABLES = _LISTED | {"seats": None}
 _PAIRED: dict[str, Any] = {"players": 1, "fewest": _FEWEST_PAIRED}
 
-_of_pile = functools.partial(Kind, "Find Queen", _PILE, options=_SEATED, checks=[_seated])
-_of_queen = functools.partial(Kind, "The queen of spades", options=_TABLES)
-_of_scores = functools.partial(Kind, "Scores, seats and cards", options=_TABLES)
-_of_players = functools.partial(Kind, "The strategies", options=_LISTED, thrift=20)
+_of_pile = functools.partial(
+    Kind, "What happens in Find Queen?", games=_PILE, options=_SEATED, checks=[_seated]
+)
+_of_queen = functools.partial(Kind, "What becomes of the queen of spades?", options=_TABLES)
+_of_scores = functools.partial(Kind, "What decides a score?", options=_TABLES)
+_of_players = functools.partial(Kind, "Who plays best?", options=_LISTED, thrift=20)
 
 KINDS = {
-    "elimination": _of_pile(_from(summarize, find_queen.elimination), defaults=_BOTH_READINGS),
-    "revival": _of_pile(_from(summarize, find_queen.revival), defaults=_BOTH_READINGS),
-    "game-length": _of_pile(
-        _from(simulate, find_queen.game_length), checks=[_fits, _seated], defaults=_ALL_SIZES
+    "elimination": _of_pile(
+        "Does it matter where you sit in Find Queen?",
+        make=_from(summarize, find_queen.elimination),
+        defaults=_BOTH_READINGS,
     ),
-    "convergence": _of_pile(_from(simulate, find_queen.convergence), checks=[_fits, _solvable]),
+    "revival": _of_pile(
+        "Does Find Queen always have one winner?",
+        make=_from(summarize, find_queen.revival),
+        defaults=_BOTH_READINGS,
+    ),
+    "game-length": _of_pile(
+        "How long does a game of Find Queen last?",
+        make=_from(simulate, find_queen.game_length),
+        checks=[_fits, _seated],
+        defaults=_ALL_SIZES,
+    ),
+    "convergence": _of_pile(
+        "How many games does an estimate need?",
+        make=_from(simulate, find_queen.convergence),
+        checks=[_fits, _solvable],
+    ),
     "queen-capture": _of_queen(
+        "How often does the queen of spades catch her holder?",
         _TRICKS,
-        lambda request: queen.queen_capture(
-            request.each(summarize), request.by or queen.USUAL_SPLITS
-        ),
-        options=_TABLES | {"by": queen.read_splits},
+        _captures,
+        options=_TABLES
+        | {"by": queen.read_splits, "without_moons": lambda v: true_or_false(v, "without_moons")},
         checks=[_not_random_alone],
     ),
     "queen-passing": _of_queen(
-        _PASSING, _queen_passing, checks=[_fits, _not_random_alone], **_PAIRED
+        "Should you pass the queen?",
+        _PASSING,
+        _queen_passing,
+        checks=[_fits, _not_random_alone],
+        **_PAIRED,
     ),
     "queen-timing": _of_queen(
-        _TRICKS, _from(simulate, queen.queen_timing), checks=[_fits, _not_random_alone], thrift=5
+        "When does the queen fall?",
+        _TRICKS,
+        _from(simulate, queen.queen_timing),
+        checks=[_fits, _not_random_alone],
+        thrift=5,
     ),
     "scores": _of_scores(
-        _TRICKS, _from(simulate, scoring.scores), checks=[_fits], players=1, thrift=5
+        "How far do the scores of one deal spread?",
+        _TRICKS,
+        _from(simulate, scoring.scores),
+        checks=[_fits],
+        players=1,
+        thrift=5,
     ),
-    "moons": _of_scores(_TRICKS, _from(summarize, scoring.moons)),
+    "moons": _of_scores(
+        "How often does somebody shoot the moon?", _TRICKS, _from(summarize, scoring.moons)
+    ),
     "seat-advantage": _of_scores(
-        _TRICKS, _from(simulate, scoring.seat_advantage), checks=[_fits], players=1
+        "Is one seat better than another?",
+        _TRICKS,
+        _from(simulate, scoring.seat_advantage),
+        checks=[_fits],
+        players=1,
     ),
     "match-length": _of_scores(
-        _TARGET, _from(matches, scoring.match_length), checks=[_fits], thrift=20
+        "How long does a match last?",
+        _TARGET,
+        _from(matches, scoring.match_length),
+        checks=[_fits],
+        thrift=20,
     ),
-    "card-values": _of_scores(_TRICKS, _card_values, checks=[_all_fit], players=1, thrift=10),
-    "passing-value": _of_scores(_PASSING, _passing_value, checks=[_fits], thrift=5, **_PAIRED),
+    "card-values": _of_scores(
+        "Which cards do you want to be dealt?",
+        _TRICKS,
+        _card_values,
+        checks=[_all_fit],
+        players=1,
+        thrift=10,
+    ),
+    "passing-value": _of_scores(
+        "What is a good pass worth?", _PASSING, _passing_value, checks=[_fits], thrift=5, **_PAIRED
+    ),
     "measure": Kind(
-        "Questions",
+        "What else did we ask?",
+        "What does this measure show?",
         _ANY,
         _measure,
-        _TABLES | dict.fromkeys(["measure", "per", "where", "by"], _as_it_is),
+        _TABLES
+        | dict.fromkeys(["measure", "per", "where", "by"], _as_it_is)
+        | {"players": _option_values("players")},
         [_answerable],
         needs_choice=True,
     ),
-    "ranking": _of_players(_TRICKS, lambda r: rivals.ranking(_tournaments(r)), checks=[_rivals]),
-    "matchups": _of_players(_TRICKS, lambda r: rivals.matchups(_tournaments(r)), checks=[_rivals]),
+    "ranking": _of_players(
+        "Which strategy is the strongest?",
+        _TRICKS,
+        lambda request: rivals.ranking(_tournaments(request)),
+        checks=[_rivals],
+    ),
+    "matchups": _of_players(
+        "Who beats whom?",
+        _TRICKS,
+        lambda request: rivals.matchups(_tournaments(request)),
+        checks=[_rivals],
+    ),
     "sweep": _of_players(
+        "What does a change make of it?",
         _ANY,
         _sweep,
         options=_LISTED | {"vary": _read_vary, "field": None, "matches": _read_matches},
@@ -306,5 +383,12 @@ KINDS = {
         players=1,
         needs_choice=True,
     ),
-    "luck": _of_players(_TRICKS, _luck, checks=[_pair], players=2, fewest=FEWEST_DEALS),
+    "luck": _of_players(
+        "How much of a result is luck?",
+        _TRICKS,
+        _luck,
+        checks=[_pair],
+        players=2,
+        fewest=FEWEST_DEALS,
+    ),
 }

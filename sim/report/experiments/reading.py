@@ -7,13 +7,14 @@ import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from sim.charts.draw.labels import Labels
 from sim.charts.sources import MOST_SERIES
 from sim.common.errors import SimError, fold, match_name, shown
-from sim.common.inputs import read_count, read_seed, read_threads, whole_number
+from sim.common.inputs import read_count, read_seed, read_threads, true_or_false, whole_number
 from sim.games.cards import MOST_SEATS
 from sim.games.presets import FIND_QUEEN, GAMES, game_name, option_name, read_rules
 from sim.games.rules import Rules
@@ -38,11 +39,16 @@ _KEYS = (
     "deals",
     "games",
     "strategies",
+    "cross_check",
     "rules",
+    "labels",
+    "font",
+    "language",
     "chart",
 )
-_CHART_KEYS = ("kind", "title", "name", "section", "games", "rules", "deals")
+_CHART_KEYS = ("kind", "title", "name", "section", "question", "opening", "games", "rules", "deals")
 _ALIASES = {"game": "games", "strategy": "strategies", "charts": "chart"}
+_ALIASES |= {"crosscheck": "cross_check", "withoutmoons": "without_moons"}
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # Windows has no files of these names.
 
 
@@ -53,8 +59,11 @@ class Item:
     name: str  # Of its files.
     title: str | None
     section: str
+    question: str
+    opening: str | None
     kind: Kind
     request: Request
+    drawn: Sequence[str]  # The strategies that it draws, where more of them play.
     place: int | None  # Which [[chart]] of the file it is.
 
 
@@ -67,6 +76,8 @@ class Experiment:
     items: list[Item]
     overrides: list[str]  # The command's words that changed the file's values.
     homes: list[Path]  # The folders that its strategy files were found from.
+    labels: Labels
+    language: str
 
 
 def _text(most: int) -> Callable[[Any], str]:
@@ -91,6 +102,12 @@ def _names(value: Any, most: int) -> list[str]:
     if not 1 <= len(names) <= most or not all(isinstance(name, str) for name in names):
         raise SimError(f"Give a name in quotes, or a list of 1 to {most}, not {shown(value)}.")
     return names
+
+
+def _language(value: Any) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*", code := _text(35)(value)):
+        raise SimError(f'This must be a code such as "hu" or "pt-BR", not {shown(value)}.')
+    return code
 
 
 def _games(value: Any) -> list[str]:
@@ -160,6 +177,7 @@ class _Reader:
         self.deals = top.get("deals", read_count, DEFAULT_DEALS)
         self.games = top.get("games", _games, list(GAMES))
         self.players = top.get("strategies", self.strategies) or self.strategies(DEFAULT)
+        self.cross_check = top.get("cross_check", lambda value: true_or_false(value, "cross_check"))
         self.rules: dict[str, dict[str, Any]] = {}
         self.ruled: dict[str, str] = {}  # Those games as they were typed.
         for typed, options in top.get("rules", lambda v: _table(v, "[rules.hearts]"), {}).items():
@@ -266,7 +284,11 @@ class _Reader:
         fixed = {*self.rules.get(FIND_QUEEN, ()), *map(fold, part.get("rules", dict, ()))}
         # A rule that the file sets is not run through all its values.
         usual = {key: each for key, each in kind.defaults.items() if not {key, key[:-1]} & fixed}
-        options = usual | {"strategies": self.players[: kind.players]} | options
+        checked = self.cross_check and kind.players == 1 and not kind.needs_choice
+        checked = checked and not {"strategies", "seats"} & options.keys()
+        options = (
+            usual | {"strategies": self.players[: None if checked else kind.players]} | options
+        )
         request = Request(
             rule_sets, min(size, self.most or size), self.seed, self.threads, **options
         )
@@ -283,7 +305,20 @@ class _Reader:
             )
         title, section = part.get("title", _text(200)), part.get("section", _text(200))
         stem = file_name(part.get("name", _text(200)) or name, taken)
-        return Item(stem, title, section or kind.section, kind, request, chart)
+        question = part.get("question", _text(200)) or title or kind.question
+        opening = part.get("opening", lambda v: match_name(v, ["chart", "answer"], "opening"))
+        drawn = [str(self.players[0])] if checked else []
+        return Item(
+            stem, title, section or kind.section, question, opening, kind, request, drawn, chart
+        )
+
+    def labels(self) -> Labels:
+        def font(value: Any) -> object:
+            beside = self.source.path.parent / (name := _text(1000)(value))
+            return Labels(font=beside if os.path.isfile(beside) else name).fonts[0]
+
+        family = self.top.get("font", font)
+        return self.top.get("labels", lambda words: Labels(words, family)) or Labels(None, family)
 
     def items(self) -> list[Item]:
         found: list[Item] = []
@@ -333,4 +368,5 @@ def read_experiment(
         overrides += ["--seed", str(reader.seed)]
     items = reader.items()
     homes = [home for home, used in reader.homes.items() if used]
-    return Experiment(source, title, introduction, reader.seed, items, overrides, homes)
+    wording = reader.labels(), reader.top.get("language", _language, "en")
+    return Experiment(source, title, introduction, reader.seed, items, overrides, homes, *wording)

@@ -31,6 +31,7 @@ class Request:
     players: Sequence[int] = ()
     revivals: Sequence[str] = ()
     by: Named | None = None
+    without_moons: bool = False
     measure: Named | None = None
     per: str = "deal"
     where: str | None = None
@@ -45,7 +46,10 @@ class Request:
         """The rules and the seats of each run."""
         for rules in self.rule_sets:
             if isinstance(rules, TrickRules):
-                yield from ((rules, read_seats(table, rules.players)) for table in self.tables)
+                sized = ({**changed_options(rules), "players": size} for size in self.players)
+                for each in [read_rules(rules.game, options) for options in sized] or [rules]:
+                    assert isinstance(each, TrickRules)
+                    yield from ((each, read_seats(table, each.players)) for table in self.tables)
                 continue
             assert isinstance(rules, FindQueenRules)
             for revival in self.revivals or [rules.revival]:
