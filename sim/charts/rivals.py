@@ -276,7 +276,10 @@ def comparison(result: Comparison) -> Chart:
     run, found = next(studies([result], Comparison, "sim.compare"))
     matches, data = found.matches is not None, found.measures.reset_index()
     added = found.attrs.get("measures", ())
-    rates = {"won", "queens", "moons", *(each["name"] for each in added if each["type"] == "truth")}
+    rates = {
+        *(["won"] if matches else ["queens", "moons"]),
+        *(each["name"] for each in added if each["type"] == "truth"),
+    }
     lead = pd.DataFrame([estimate_of(found, run.size)]).assign(name="advantage")
     parts = [(f"How much better {found.a} is", lead, advantage_label(matches), matches)]
     for row in records(data):

@@ -235,7 +235,7 @@ def _steps(value: Lanes) -> int:
 def _power(a: Lanes, b: Lanes) -> Value:
     result: Value = Number(1)
     for _ in range(_steps(b)):
-        result = result * _whole(a)
+        result = result * (a if b.low <= 2 else _whole(a))  # Python rounds a cube only once.
     return result
 
 

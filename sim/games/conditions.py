@@ -78,6 +78,13 @@ def _bound(found: re.Match[str]) -> tuple[int, int, int]:
     return _suit(name), 0, high - (relation == "<")
 
 
+def _barred_card(text: str) -> int:
+    try:
+        return read_card(text)
+    except SimError as error:
+        raise SimError(f"A ! keeps out one card, as in '0: !QS !KS'. {error}") from None
+
+
 def _by_seat(given: object, seats: int) -> Iterable[tuple[object, object]]:
     if isinstance(given, Mapping):
         return given.items()
@@ -144,7 +151,7 @@ def read_conditions(given: object, shape: Shape) -> Conditions:
         if isinstance(wanted, list | tuple) and all(isinstance(each, str) for each in wanted):
             wanted = " ".join(wanted)
         if isinstance(wanted, str) and len(wanted) <= LONGEST_TEXT:
-            barred[seat] |= mask_of(map(read_card, _BARRED.findall(wanted))) & shape.pack
+            barred[seat] |= mask_of(map(_barred_card, _BARRED.findall(wanted))) & shape.pack
             wanted = _BARRED.sub(" ", wanted)
             for suit, least, most in map(_bound, _BOUND.finditer(wanted)):
                 low[seat][suit] = max(low[seat][suit], least)

@@ -8,11 +8,22 @@ import ast
 import functools
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from sim.compiler.graph import REAL, TRUTH, Lanes, Value, lift, select
 from sim.compiler.plain import Truth, plain
-from sim.engine.cards import ALL_CARDS, NO_CARDS, Cards, count, none, some, where
+from sim.engine.cards import (
+    ALL_CARDS,
+    NO_CARDS,
+    Cards,
+    by_suit,
+    count,
+    is_single,
+    none,
+    some,
+    where,
+)
+from sim.games.cards import WHOLE_SUIT
 from sim.measuring.records import Subject
 from sim.measuring.text import OPERATORS, SETS, WORDS, arguments_of
 from sim.strategies.branching import NO_VALUE, beats, only_if
@@ -23,19 +34,51 @@ SET_AS_NUMBER = (
     "whether it has any, or rank(...) for a card's rank"
 )
 TOO_MANY_LOOPS = "it has too many loops within loops"
+_CARD_OR_SET = (
+    "it asks whether one card is a whole set. Write `card in cards`, and join sets with |"
+)
 _YES, _NO = Truth(True), Truth(False)
 _EACH_CARD = tuple(ALL_CARDS)
 _OF_SETS = ast.BitAnd, ast.BitOr, ast.BitXor, ast.Sub, ast.Invert, ast.Eq, ast.NotEq
 
 
-class _Loop(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Loop:
     """What a comprehension gives: each item, with the deals in which it is there."""
 
     items: list[tuple[Value, Value]]
 
 
+class _OneOf(Subject):
+    """One record in some deals, and another in the rest."""
+
+    def __init__(self, condition: Lanes, yes: Subject, no: Subject) -> None:
+        self._condition, self._both, self.noun = condition, (yes, no), yes.noun
+
+    def parts(self) -> tuple[Value, ...]:
+        yes, no = (each.parts() for each in self._both)
+        return *yes[:-1], select(self._condition, yes[-1], no[-1])
+
+    def __getattr__(self, name: str) -> Value:
+        found = _either(self._condition, *(getattr(each, name) for each in self._both))
+        return vars(self).setdefault(name, found)
+
+
 def truth_of(value: Value) -> Value:
+    if isinstance(value, _Loop | tuple):
+        return functools.reduce(operator.or_, (there for there, _ in _items(value)), _NO)
     return some(value) if isinstance(value, Cards) else _as_truth(_number(value))
+
+
+def _is_whole_or_empty(suit: Value) -> bool:
+    if isinstance(suit, Lanes) and suit.op in ("select", "same"):
+        return all(map(_is_whole_or_empty, suit.args[-2:]))
+    return lift(suit).low == lift(suit).high in (0, WHOLE_SUIT)
+
+
+def is_whole_suits(cards: Cards) -> bool:
+    """Whether the set is known, in every deal, to have all of each suit or none of it."""
+    return all(map(_is_whole_or_empty, by_suit(cards)))
 
 
 def _as_truth(number: Value) -> Value:
@@ -64,7 +107,13 @@ def _either(condition: Value, yes: Value, no: Value) -> Value:
         return no if yes is NO_VALUE else yes
     if isinstance(yes, Cards) and isinstance(no, Cards):
         return where(condition, yes, no)
-    if any(isinstance(each, Subject | tuple) for each in (yes, no)):
+    if not isinstance(condition, Lanes) or yes is no:
+        return yes if yes is no or condition else no
+    if isinstance(yes, Subject) and isinstance(no, Subject) and yes.noun == no.noun:
+        return _OneOf(condition, yes, no)
+    if any(isinstance(each, Subject | tuple | _Loop) for each in (yes, no)):
+        if isinstance(yes, tuple) and isinstance(no, tuple) and len(yes) == len(no):
+            return tuple(_either(condition, *pair) for pair in zip(yes, no, strict=True))
         return yes if condition else no
     return plain(select(condition, _number(yes), _number(no)))
 
@@ -84,15 +133,25 @@ def _operate(op: ast.AST, *operands: Value) -> Value:
         return _holds(*operands) ^ Truth(isinstance(op, ast.NotIn))
     sets = isinstance(op, _OF_SETS) and all(isinstance(each, Cards) for each in operands)
     records = isinstance(op, ast.Eq | ast.NotEq) and isinstance(operands[0], Subject)
+    if sets and isinstance(op, ast.Eq | ast.NotEq):
+        card, other = sorted(operands, key=is_single, reverse=True)
+        if is_single(card) and not is_single(other) and is_whole_suits(other):
+            raise TypeError(_CARD_OR_SET)
     if not sets and not records:
         operands = tuple(map(_number, operands))
-        if isinstance(op, ast.Pow) and not 0 <= lift(operands[1]).low <= lift(operands[1]).high < 9:
-            raise TypeError("it has a power that is not from 0 to 8")
+        if (
+            isinstance(op, ast.Pow)
+            and not 0 <= lift(operands[1]).low <= lift(operands[1]).high < 64
+        ):
+            raise TypeError("it has a power that is not from 0 to 63")
     return _one_thing(OPERATORS[type(op)](*operands))
 
 
 def _holds(part: Value, whole: Value) -> Value:
     if not isinstance(whole, Cards):
+        sets = [each for _, each in _items(whole) if isinstance(each, Cards)]
+        if isinstance(part, Cards) and is_single(part) and not all(map(is_single, sets)):
+            raise TypeError(_CARD_OR_SET)
         equal = (there & _operate(ast.Eq(), part, each) for there, each in _items(whole))
         return functools.reduce(operator.or_, equal, _NO)
     return some(whole & part) & none(part - whole)
@@ -108,7 +167,7 @@ def _extreme(items: list[tuple[Value, Value, Value]], sign: int, otherwise: Valu
         mark = tuple(plain(select(better, new, old)) for new, old in pairs)
         best, found = _either(better, item, best), found | there
     if otherwise is NO_VALUE and not found:
-        raise ValueError("max or min of nothing; give it a default")
+        raise ValueError("there is nothing to choose from; give it a default")
     return _either(found, best, otherwise)
 
 
@@ -172,11 +231,14 @@ class Evaluator:
                 return slice(*(end and of(end) for end in (node.lower, node.upper, node.step)))
             case ast.Subscript():
                 things = of(node.value)
-                if not isinstance(things, tuple) or isinstance(things, _Loop):
+                if not isinstance(things, tuple):
                     raise TypeError("it has [...] after something that is not a fixed list")
                 return things[of(node.slice)]
             case ast.GeneratorExp() | ast.ListComp():
-                return _Loop(list(self._loop(node.elt, node.generators, scope, _YES)))
+                items = list(self._loop(node.elt, node.generators, scope, _YES))
+                if items and all(not isinstance(there, Lanes) and there for there, _ in items):
+                    return tuple(item for _, item in items)
+                return _Loop(items)
         assert isinstance(node, ast.Call)
         return self._call(node, scope)
 
@@ -236,7 +298,14 @@ class Evaluator:
                 return plain(abs(_number(number))) + 0
             case ("bool", thing):
                 return truth_of(thing)
-            case ("int", number) if lift(_number(number)).kind != REAL:
+            case ("range", *ends) if ends and all(isinstance(n, int) and abs(n) < 99 for n in ends):
+                return tuple(map(plain, range(*ends)))
+            case ("next", things, *otherwise) if len(otherwise) < 2:
+                first = [(there, item, 0) for there, item in _items(things)]
+                return _extreme(first, 1, _one_thing(otherwise[0]) if otherwise else NO_VALUE)
+            case ("int", number):
+                if lift(_number(number)).kind == REAL:
+                    raise TypeError("it rounds a fraction. Divide whole numbers with // instead")
                 return _number(number) + 0
             case ("len", Cards() as cards):
                 return count(cards)

@@ -77,6 +77,8 @@ def _function(name: str, function: Callable[..., Value], role: str) -> Expressio
     for each in reading.obstacles:
         place = quote_line(each.file, each.line)
         raise _error(role, name, f"{each.what} at {place}, which compiled code cannot do")
+    if "is" in reading.names:  # A trace makes new objects, so it would never hold.
+        raise _error(role, name, "uses `is`. Write == or != instead")
     return Expression(name, function, f"source {reading.digest}", role)
 
 
@@ -95,6 +97,8 @@ def _expression(name: str | None, asked: object, role: str, rules: Rules, per: s
     except SimError as error:
         unknown = re.match(r"Unknown name '(\w+)'", str(error))
         homes = [each for each, kind in subjects.items() if unknown and unknown[1] in kind.names()]
+        if unknown and homes[:1] == ["deal"]:
+            raise _error(role, name or asked, f"is per {per}, so write deal.{unknown[1]}") from None
         hint = f" That is a name of per={homes[0]!r}, and this is per {per}." if homes else ""
         raise _error(role, name or asked, f"cannot be read. {error}{hint}") from None
     return Expression(name or asked, tree, ast.unparse(tree), role)

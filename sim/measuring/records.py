@@ -7,7 +7,7 @@ import functools
 import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import ClassVar, Generic, NoReturn, TypeVar
+from typing import Generic, NoReturn, TypeVar
 
 from sim.common.errors import SimError, match_name
 from sim.compiler.graph import Lanes, Value, assume, pick
@@ -26,7 +26,7 @@ Parent = TypeVar("Parent", "DealRecord", "PileRecord")
 class Subject(Fixed):
     """One record. Its public attributes are the names that a measure may use."""
 
-    noun: ClassVar[str]
+    noun = "a record"
 
     @classmethod
     def names(cls) -> list[str]:
@@ -40,19 +40,12 @@ class Subject(Fixed):
         raise AttributeError(f"Unknown name for {self.noun} {name!r}. Did you mean {right!r}?")
 
     def __eq__(self, other: object) -> Value:
-        if type(other) is not type(self):
+        if not isinstance(other, Subject) or other.noun != self.noun:
             raise TypeError(f"it compares the record of {self.noun} with something else")
-        assert isinstance(other, Subject)
         return plain(self.parts()[-1] == other.parts()[-1])
 
     def __ne__(self, other: object) -> Value:
         return ~(self == other)
-
-
-class Suit(Cards):
-    """A set that is known to be one whole suit, so that it can name a group."""
-
-    __slots__ = ()
 
 
 class _Seats(tuple):
@@ -230,7 +223,7 @@ class TrickRecord(_Part[DealRecord]):
 
     @cached_property
     def led(self) -> Cards:
-        return Suit(by_suit(suit_of(self.lead)))
+        return suit_of(self.lead)
 
     @cached_property
     def times_led(self) -> Value:

@@ -2,26 +2,45 @@
 
 import ast
 import functools
+import itertools
 import math
+import operator
 import traceback
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sim.common.errors import SimError
-from sim.compiler.graph import REAL, TRUTH, Lanes, NotBranchFree, Value, lift, round_up, select
+from sim.compiler.graph import (
+    REAL,
+    TRUTH,
+    Lanes,
+    NotBranchFree,
+    Value,
+    assume,
+    lift,
+    round_up,
+    select,
+)
 from sim.compiler.plain import Truth
 from sim.compiler.program import flatten
 from sim.compiler.record import Record, Several, Whole, Wide
-from sim.engine.cards import SUITS, Cards, is_single, number_of, some
+from sim.engine.cards import Cards, is_single, number_of, some
 from sim.engine.find_queen import Pile
 from sim.engine.schedule import Step
+from sim.engine.tricks.play import suit_flags
 from sim.engine.tricks.scoring import game_of
 from sim.engine.tricks.state import Deal
 from sim.games.pile import FindQueenRules
 from sim.games.rules import Rules, TrickRules
-from sim.measuring.evaluation import SET_AS_NUMBER, TOO_MANY_LOOPS, Evaluator, truth_of
+from sim.measuring.evaluation import (
+    SET_AS_NUMBER,
+    TOO_MANY_LOOPS,
+    Evaluator,
+    is_whole_suits,
+    truth_of,
+)
 from sim.measuring.question import Expression, Question
-from sim.measuring.records import DealRecord, PileRecord, Subject, Suit
+from sim.measuring.records import DealRecord, PileRecord, Subject
 from sim.stats.estimates import Bounds
 from sim.strategies.backends.fingerprint import Reading
 from sim.strategies.backends.python import quote_line
@@ -31,7 +50,8 @@ from sim.strategies.branching import NO_VALUE, Outcome, explore
 COUNTED = 1  # A record's status. 0 is one that `where` leaves out, and higher ones are faults.
 NO_CARD = 63
 LARGEST_WHOLE, LARGEST_FRACTION = 2**30, 10**6
-_ROUND_UNITS = 3_603_600  # In these, hundredths and any division by 2 to 16 or by 52 are exact.
+# A fraction's divisor is a product of the first few, so that those of two rule sets fit together.
+_FACTORS = 2, 2, 3, 5, 13, 2, 5, 3, 7, 11, *[2] * 50
 _MOST_STEPS, _MOST_INSTRUCTIONS = 40_000, 40_000
 _LOOPS = (
     "Text can loop over cards and tricks. In a function, use count(...) or points(...), or move "
@@ -67,12 +87,12 @@ def _as_number(value: Value, role: str, seen: set[str]) -> Value:
     if value is None:
         raise ValueError("it returns nothing")
     if isinstance(value, Cards):
-        if role == "by" and isinstance(value, Suit):
-            seen.add("suit")
-            return sum(at * some(value & suit) for at, suit in enumerate(SUITS))
         if role == "by" and is_single(value):
             seen.add("card")
             return select(some(value), number_of(value), NO_CARD)
+        if role == "by" and is_whole_suits(value):
+            seen.add("suit")
+            return suit_flags(value)
         seen.add("set")
         return some(value)
     if isinstance(value, Subject | tuple | list | str) or not math.isfinite(lift(value).high):
@@ -91,18 +111,22 @@ def _type_of(seen: set[str]) -> str:
 
 
 def _in_units(values: list[Value], kind: str) -> tuple[list[Value], int]:
-    """Whole numbers add up exactly, in any order. A fraction keeps nine digits of its range."""
+    """Whole numbers add up exactly, in any order. A fraction keeps eight digits of its range."""
     size = max(max(-lift(each).low, lift(each).high) for each in values)
     most = LARGEST_FRACTION if kind == "fraction" else LARGEST_WHOLE
     if size > most:
         raise TypeError(f"it could reach {size:,.0f}, and {most:,} is the most. Scale it down")
     if kind != "fraction":
         return [each + 0 for each in values], 1
-    size = max(size, 1e-12)
-    unit = _ROUND_UNITS if size * _ROUND_UNITS <= LARGEST_WHOLE else 1
-    divisor = unit << math.floor(math.log2(LARGEST_WHOLE / (size * unit)))
+    divisors = itertools.accumulate(_FACTORS, operator.mul)
+    divisor = max(each for each in divisors if size * each <= LARGEST_WHOLE) if size else 1
     lifted = LARGEST_WHOLE + 1  # `round_up` takes nothing below zero.
-    return [round_up(each * float(divisor) + (lifted - 0.5)) - lifted for each in values], divisor
+
+    def rounded(units: Value) -> Value:
+        ends = math.floor(lift(units).low), math.ceil(lift(units).high)
+        return assume(round_up(units + (lifted - 0.5)) - lifted, *ends)
+
+    return [rounded(each * float(divisor)) for each in values], divisor
 
 
 def _place_of(error: BaseException, expression: Expression) -> str:
@@ -183,6 +207,8 @@ class Sheet:
     @staticmethod
     def _obstacle(error: Exception, expression: Expression) -> str:
         problem = f"it {error}" if isinstance(error, NotBranchFree) else str(error)
+        if "one deal's number" in problem:
+            problem = "it rounds a fraction, or looks up a wide range of numbers. To round, use //"
         if "Cards" in problem or "cannot be combined with a number" in problem:
             problem = SET_AS_NUMBER
         if isinstance(error, NotBranchFree) and ("loops" in problem or "paths" in problem):

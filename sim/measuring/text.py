@@ -19,7 +19,7 @@ _OF_CARDS = "above below count highest longest_suit lowest none prefer rank shor
 WORDS: dict[str, Callable[..., Value]] = {
     name: getattr(kit, name) for name in [*_OF_CARDS.split(), "suit_of", "where", "cards"]
 } | {"larger": larger, "smaller": smaller}
-_OWN_WORDS = "abs", "all", "any", "best", "bool", "int", "len", "max", "min", "points", "sum"
+_OWN_WORDS = tuple("abs all any best bool int len max min next points range sum".split())  # noqa: SIM905
 OPERATORS: dict[type, Callable[..., Value]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow,
@@ -139,7 +139,7 @@ def checked(text: str, names: Iterable[str], attributes: Iterable[str]) -> ast.e
     """The text's syntax tree. It has only these names of a record, and these after a dot."""
     if len(text) > LONGEST:
         raise SimError(f"It has {len(text):,} characters, and {LONGEST:,} is the most.")
-    tidy = " ".join(unicodedata.normalize("NFKC", text).translate(_TYPED).split())
+    tidy = " ".join(unicodedata.normalize("NFC", text).translate(_TYPED).split())
     if not tidy or "#" in tidy or "\\" in tidy:
         raise SimError("It must be one expression without a comment, such as `score > 0`.")
     try:

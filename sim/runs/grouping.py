@@ -36,23 +36,22 @@ def _add_digits(lines: Array, size: int, least: int, stride: int, codes: Array) 
 
 @compiled
 def _find_groups(codes: Array, size: int, slots: Array, found: Array, groups: Array) -> bool:
-    """Number the codes from 1, as they turn up. False if there are too many.
+    """Number the codes from 1, as they turn up; 0 stays 0. False if there are too many.
 
     `slots` is a hash table of places in `found`, which lists the codes after how many they are.
     """
     for entry in range(len(codes)):
         for deal in range(size):
-            if code := codes[entry, deal]:
-                slot = np.uint64(code) * np.uint64(0x9E37_79B9_7F4A_7C15) >> np.uint64(49)
-                while slots[slot] and found[slots[slot]] != code:
-                    slot = slot + np.uint64(1) & np.uint64(_SLOTS - 1)
-                if not slots[slot]:
-                    if found[0] == MOST_GROUPS:
-                        return False
-                    found[0] += 1
-                    slots[slot], found[found[0]] = found[0], code
-                code = slots[slot]
-            groups[entry, deal] = code
+            code = codes[entry, deal]
+            slot = np.uint64(code) * np.uint64(0x9E37_79B9_7F4A_7C15) >> np.uint64(49)
+            while slots[slot] and found[slots[slot]] != code:
+                slot = slot + np.uint64(1) & np.uint64(_SLOTS - 1)
+            if code and not slots[slot]:
+                if found[0] == MOST_GROUPS:
+                    return False
+                found[0] += 1
+                slots[slot], found[found[0]] = found[0], code
+            groups[entry, deal] = slots[slot]
     return True
 
 
@@ -113,7 +112,7 @@ def _strides(keys: Sequence[Answer]) -> list[int]:
     """A group's code has a digit for each key, the first key's first."""
     sizes = [key.most - key.least + 1 for key in keys]
     if math.prod(sizes) >= 2**63:
-        raise _too_many()
+        raise SimError("by could give too many groups. Take fewer keys, or small whole numbers.")
     return [math.prod(sizes[at + 1 :]) for at in range(len(keys))]
 
 

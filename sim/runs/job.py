@@ -157,8 +157,8 @@ class Job:
             part = {"seat": f"seat {entry} of ", "trick": f"trick {entry + 1} of ", "deal": ""}
             raise SimError(
                 f"{expression.error(problem)} That was {part[sheet.question.per]}deal "
-                f"{first + deal} with seed {self.seed}. Leave such cases out with `if` or with "
-                f"where. To see it:\n  {self.replay_command(first + deal)}"
+                f"{first + deal} with seed {self.seed}. Leave such cases out, as in "
+                f"`x / y if y else 0`. To see it:\n  {self.replay_command(first + deal)}"
             )
 
     def _explain_fault(self, number: int) -> NoReturn:

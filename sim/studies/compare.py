@@ -141,7 +141,7 @@ class Duel:
         advantage = aim(of_a) - aim(of_b)
         lines: dict[Key, Line] = {"advantage": advantage}
         lines |= self._behind(of_a, of_b) | seatings.finishing(job for job, _ in of_a + of_b)
-        if "finished" in table.kind.measures:  # Each table with its weight in the advantage.
+        if table.unit == "matches":  # Each table with its weight in the advantage.
             lines["finished"] = average(measured(job, "finished") for job, _ in of_a + of_b)
         for at, (key, weights) in enumerate(advantage.terms.items()):  # One for each table.
             lines["table", at] = Line({key: weights}, advantage.divisor)

@@ -19,7 +19,11 @@ from sim.runs.playing import Scheduler, each_chunk, open_runner
 from sim.runs.simulate import Seats
 from sim.stats.estimates import ratio_of
 
-_LABELS = {"card": NAMES | {NO_CARD: "none"}, "suit": dict(enumerate(SUIT_NAMES))}
+_SUITS = [
+    " and ".join(name for at, name in enumerate(SUIT_NAMES) if flags >> at & 1) or "none"
+    for flags in range(16)
+]
+_LABELS = {"card": NAMES | {NO_CARD: "none"}, "suit": dict(enumerate(_SUITS))}
 
 
 def _key_column(key: Answer, values: Sequence[int]) -> np.ndarray | list[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import sim
+from sim.games.cards import SUIT_NAMES
 from sim.kit import CLUBS, HEARTS, QS, SPADES, cards, count, rank
 from tests.measuring import by_hand
 
@@ -19,6 +20,9 @@ ASKED = {
         "seats[opener].score - max(s.score for s in seats)",
         "min(t.number for t in tricks if t.trick & HEARTS)",
         "sum(1 for t in tricks if t.winner == t.leader and t.led == CLUBS)",
+        "max(tricks, key=lambda t: points(t.trick)).hands[1] & HEARTS == NO_CARDS",
+        "next((t for t in tricks if t.trick & HEARTS), tricks[0]).winner",
+        "[(seats[n].score - 6.5) ** 2 for n in range(3)][1]",
         "max(seats, key=lambda s: (s.tricks, -s.score)).seat",
     ],
     "seat": [
@@ -101,6 +105,16 @@ def test_the_table_is_as_promised():
     ]
     assert found["n"].sum() == 1000
     assert (found.attrs["per"], found.attrs["deals"]) == ("trick", 500)
+
+
+def test_any_suit_can_be_a_key():
+    keys = {
+        "suit": "suit_of(longest_suit(hand))",
+        "same": "max(SUITS, key=lambda s: len(s & hand))",
+    }
+    found = sim.measure("hearts", "(score == 25) / 2", per="seat", by=keys, deals=200, seed=1)
+    assert found["suit"].tolist() == found["same"].tolist() == [*SUIT_NAMES]
+    assert found["low"].min() == 0
 
 
 def test_nothing_counted_is_an_empty_table_and_a_warning():
@@ -190,10 +204,12 @@ def _random_text(choose, kind, depth):
     return "".join(_random_text(choose, kinds[c], depth - 1) if c in kinds else c for c in text)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_text_means_what_python_means(seed):
-    choose = random.Random(seed).choice
-    texts = {f"m{at}": _random_text(choose, choose(["number", "truth"]), 3) for at in range(12)}
+@pytest.mark.parametrize(("depth", "many"), [(2, 24), (3, 4)])
+def test_text_means_what_python_means(depth, many):
+    choose = random.Random(0).choice
+    texts = {
+        f"m{at}": _random_text(choose, choose(["number", "truth"]), depth) for at in range(many)
+    }
     deals, run = by_hand.deals_of("hearts", 60)
     frame = sim.simulate("hearts", **run, measures=texts)
     for name, text in texts.items():

@@ -30,7 +30,17 @@ def test_measures_are_columns_and_rows_as_the_score_is():
 
 
 @pytest.mark.parametrize(
-    "measures", ["score", ["score"], {"score": "1"}, {"Takes queen": "1"}, {"=a,b": "1"}, {1: "1"}]
+    "measures",
+    [
+        "score",
+        ["score"],
+        {"score": "1"},
+        {"Takes queen": "1"},
+        {"=a,b": "1"},
+        {1: "1"},
+        {"score_0": "1"},
+        {"a": "1", "a_1": "1"},
+    ],
 )
 def test_measures_need_names_of_their_own(measures):
     with pytest.raises(sim.SimError, match="name"):
@@ -85,6 +95,18 @@ def test_a_sweep_of_rules_pairs_them():
     assert rows.loc["again_2", "difference"] == rows.loc["score_2", "difference"]
     assert rows.loc["void", "estimate"] == pytest.approx(0.0128, abs=0.005)  # C(39,13) / C(52,13)
     assert rows.loc["void", "high"] < 0
+
+
+def test_a_measures_name_changes_no_verdict():
+    asked = {"measures": {"finished": "score"}, "margin": 0.05, "deals": 400, "seed": 1}
+    assert str(sim.compare("hearts", "lowest", "highest", **asked)).startswith("lowest is better")
+
+
+def test_fractions_of_other_sizes_can_be_swept():
+    mine = {"square": "score * score / 13", "passed": "count(passed) / 3"}
+    grid = {"card_points.QS": [50], "passing": ["none"]}
+    rows = sim.sweep("hearts", grid, "lowest", deals=40, seed=1, measures=mine).frame
+    assert rows.set_index("measure").loc["passed", "difference"] == -0.75
 
 
 def test_a_sweep_of_parameters_still_judges_by_the_score():

@@ -77,7 +77,7 @@ class Labels:
 
     def lacking(self) -> str:
         """The letters drawn that no font has."""
-        files = (font_manager.findfont(font_manager.FontProperties([name])) for name in self.fonts)
+        files = (font_manager.findfont(font_manager.FontProperties(family=[n])) for n in self.fonts)
         fonts = list(map(font_manager.get_font, files))
         letters = (each for each in sorted(self.letters) if each.isprintable())
         return "".join(c for c in letters if not any(f.get_char_index(ord(c)) for f in fonts))

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self
 
@@ -61,10 +62,11 @@ class Kind:
         kind.columns = columns
         return kind
 
-    def _check_free(self, name: str) -> None:
+    def _check_free(self, name: str, others: Sequence[str]) -> None:
         own = [*self.measures, *(c.name for c in self.columns), *(s.name for s in self.summary)]
-        if fold(name) in map(fold, own):
-            raise SimError(f"{name!r} is one of a run's own measures. Give yours another name.")
+        of_a_seat = re.fullmatch(r"(.*)_(\d+|last)", name)
+        if fold(name) in map(fold, own) or (of_a_seat and of_a_seat[1] in (*own, *others)):
+            raise SimError(f"{name!r} is taken by another measure. Give yours another name.")
 
     def showing(self, answers: Sequence[Answer], fields: Sequence[Field] = ()) -> Self:
         """With these measures of each seat beside its own. Without `fields`, it only reads runs."""
@@ -72,7 +74,7 @@ class Kind:
         kind = self._with([*self.columns, *(_column(*each, self.seats) for each in places)])
         names = [each.name for each in answers]
         for name in names:
-            self._check_free(name)
+            self._check_free(name, names)
         kind.measures = {**self.measures} | {
             each.name: Measure(each.name, each.bounds, by_seat=True, divisor=each.divisor)
             for each in answers

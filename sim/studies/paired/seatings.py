@@ -134,9 +134,7 @@ def size_of(jobs: Sequence[Job], asked: object, usual: int, slow: int) -> int:
 
 def finishing(jobs: Iterable[Job]) -> dict[Key, Line]:
     """The line that `warn_if_unfinished` needs, in a study of matches."""
-    lines = [
-        measured(job, "finished") for job in dict.fromkeys(jobs) if "finished" in job.kind.measures
-    ]
+    lines = [measured(job, "finished") for job in dict.fromkeys(jobs) if job.unit == "matches"]
     return {"all finished": average(lines)} if lines else {}
 
 
