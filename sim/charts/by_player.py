@@ -1,8 +1,12 @@
 """How far a finding depends on who plays. Its rows are one estimate at several tables."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import pandas as pd
 
-from sim.charts.chart import records
+from sim.charts.chart import Chart, Panel, records
+from sim.charts.draw import forms
 from sim.charts.wording import amount, apart, beyond, listed, margin, number, up
 from sim.common.text import decimals
 
@@ -48,3 +52,22 @@ def reversal(lower: pd.DataFrame, higher: pd.DataFrame) -> str:
     pairs = ((row, above[row.players]) for row in records(lower) if row.players in above)
     who = [low.players for low, high in pairs if low.estimate > high.estimate and apart(low, high)]
     return f" Among {listed(who)} players it is the other way round." if who else ""
+
+
+def showing(chart: Chart, players: Sequence[str]) -> Chart:
+    """The chart with only these players drawn. Its findings and data still have them all."""
+
+    def narrowed(panel: Panel) -> Panel:
+        rows = panel.rows[panel.rows["players"].isin(players)]
+        listing = panel.form is forms.dots and len(rows)
+        height = forms.rows_height(rows, panel.key) if listing else panel.height
+        return replace(panel, rows=rows, height=height)
+
+    stacks = [list(map(narrowed, stack)) for stack in chart.stacks]
+    others = set(chart.data["players"]) - set(players)
+    return replace(
+        chart,
+        stacks=[stack for stack in stacks if not stack[0].rows.empty],
+        series=[name for name in chart.series if name not in others],
+        note=chart.note + f" It shows {listed(players)} players." * bool(others),
+    )

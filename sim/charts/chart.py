@@ -1,7 +1,7 @@
 """A chart before it is drawn: its numbers, its panels and its words."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import matplotlib as mpl
@@ -62,20 +62,6 @@ class Chart:
     stack_width: float = 3.8  # The fewest inches that a stack needs.
     # What would be one sentence for each game: cells by row and column.
     table: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-
-    def showing(self, players: Sequence[str]) -> "Chart":
-        """With only these players drawn. Its findings and data still have them all."""
-        stacks = [
-            [replace(each, rows=each.rows[each.rows["players"].isin(players)]) for each in stack]
-            for stack in self.stacks
-        ]
-        others = set(self.data["players"]) - set(players)
-        return replace(
-            self,
-            stacks=[stack for stack in stacks if not stack[0].rows.empty],
-            series=[name for name in self.series if name not in others],
-            note=self.note + f" It shows {', '.join(players)} players." * bool(others),
-        )
 
     @property
     def introduction(self) -> str:

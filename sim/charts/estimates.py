@@ -35,7 +35,7 @@ def _word(value: object) -> str:
 def _group_words(table: pd.DataFrame, keys: Sequence[str]) -> list[str]:
     values = zip(*(table[key].tolist() for key in keys), strict=True)
     named = [
-        ", ".join(f"{k}: {_word(v)}" for k, v in zip(keys, row, strict=True)) for row in values
+        ", ".join(f"{k} = {_word(v)}" for k, v in zip(keys, row, strict=True)) for row in values
     ]
     return named if keys else [""] * len(table)
 
@@ -58,9 +58,11 @@ def _read(tables: Frames) -> tuple[list[Run], list[pd.DataFrame]]:
     return runs, frames
 
 
-def _game(run: Run) -> str:
+def _game(run: Run, runs: Sequence[Run]) -> str:
+    size = run.rules.players
     if isinstance(run.rules, TrickRules):
-        return run.game
+        alike = all(each.rules.players == size for each in runs)
+        return run.game if alike else f"{run.game.replace(f', players={size}', '')}, {size} players"
     return f"Find Queen, {option_text(run.rules.players)} players, {run.rules.revival}"
 
 
@@ -72,12 +74,12 @@ def _finding(name: str, rows: pd.DataFrame, percent: bool) -> str:
     signed = not percent and bool((rows["least"] < 0).all())
     lowest, highest = (figure(each, percent=percent, signed=signed) for each in (low, high))
     if len(solid) == 1:
-        case = f", with {most.group}" if most.group else ""
+        case = f", for {most.group}" if most.group else ""
         return f"In {setting(rows)}, “{name}” comes to {highest}{case}."
     if not apart(least, most, len(solid)):
         return f"In {setting(first)}, “{name}” does not clearly differ between the groups."
     return (
-        f"In {setting(rows)}, “{name}” is {highest} with {most.group}, but {lowest} with "
+        f"In {setting(rows)}, “{name}” is {highest} for {most.group}, but {lowest} for "
         f"{least.group}.{reversal(low, high)}"
     )
 
@@ -97,19 +99,19 @@ def _panel(title: str, rows: pd.DataFrame, key: str, label: str, percent: bool) 
     if len(rows) > _MOST_ROWS:
         raise SimError(f"A panel has room for {_MOST_ROWS} named groups, not {len(rows):,}.")
     if key:
-        rows = rows.assign(at=[f"{key}: {_word(each)}" for each in rows["at"].tolist()])
+        rows = rows.assign(at=[f"{key} = {_word(each)}" for each in rows["at"].tolist()])
     height = forms.rows_height(rows, "at")
     return Panel(forms.dots, title, rows, "at", "", label, height=height, **common)
 
 
-def _placed(table: pd.DataFrame, keys: list[str], run: Run) -> pd.DataFrame:
+def _placed(table: pd.DataFrame, keys: list[str], run: Run, game: str) -> pd.DataFrame:
     """The first key runs along the axis, the second is the colour, and any more are panels."""
     return table[list(RESULTS)].assign(
         at=table[keys[0]] if keys else table["measure"],
         colour=_group_words(table, keys[1:2]),
         rest=_group_words(table, keys[2:]),
         group=_group_words(table, keys),
-        game=_game(run),
+        game=game,
         players=run.players,
         thin=table["deals"] < THIN,
         least=table["measure"].map(
@@ -133,8 +135,8 @@ def _axis_first(tables: list[pd.DataFrame]) -> list[str]:
 def estimates(tables: Frames) -> Chart:
     runs, frames = _read(tables)
     keys, attrs = _axis_first(frames), frames[0].attrs
-    rows = pd.concat([_placed(t, keys, run) for t, run in zip(frames, runs, strict=True)])
-    rows = rows.reset_index(drop=True)
+    placed = (_placed(t, keys, run, _game(run, runs)) for t, run in zip(frames, runs, strict=True))
+    rows = pd.concat(placed, ignore_index=True)
     answers = (each for table in frames for each in table.attrs["measures"])
     rates = {each["name"] for each in answers if each["type"] == "truth"}
     # Without keys, rates share one scale, and so one panel.

@@ -122,7 +122,7 @@ def elimination(frames: Frames) -> Chart:
                 "Chance of going out",
                 series="table",
                 percent=True,
-                height=forms.rows_height(part, "table") - 0.1,
+                height=forms.rows_height(part, "table") * (0.72 if len(part) > 20 else 0.97),
                 limits=span(rows, 0),
             ),
             Panel(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from sim.charts.by_player import showing
 from sim.charts.chart import Chart
 from sim.charts.draw.figure import NARROW, new_figure, png
 from sim.charts.draw.labels import in_force, say
@@ -60,7 +61,7 @@ def _made(experiment: Experiment) -> tuple[list[page.Exhibit], dict[str, bytes]]
         for item in experiment.items:
             with source.at(chart=item.place):
                 chart = item.kind.make(item.request)
-            chart = chart.showing(item.drawn) if item.drawn else chart
+            chart = showing(chart, item.drawn) if item.drawn else chart
             exhibits.append(
                 _drawn(item, dataclasses.replace(chart, title=item.title or chart.title))
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
+from markupsafe import Markup, escape
 
 from sim.charts.chart import Chart
 from sim.charts.draw.labels import say
@@ -57,9 +58,10 @@ def plain(text: str) -> str:
     return re.sub("[\ufffe\uffff]", "\ufffd", " ".join(printable(text).split()))
 
 
-def _sentence(text: str) -> str:
-    """A number stays on one line with its margin."""
-    return plain(text).replace(" ± ", "\u00a0±\u00a0")
+def _sentence(text: str) -> Markup:
+    """A number stays on one line with its margin, and a figure's small print steps back."""
+    safe = escape(plain(text).replace(" ± ", "\u00a0±\u00a0").replace("(± ", "(±\u00a0"))
+    return Markup(re.sub(r"\(±[^()]*\)", r'<span class="quiet">\g<0></span>', safe))
 
 
 def _markdown(text: str) -> str:

@@ -32,7 +32,7 @@ ASKED = {
         "points(captured) - score",
         "rank(highest(others[0].hand & SPADES)) + 100 * count(others[-1].captured)",
         "sum(rank(c) ** 2 for c in hand if c not in dealt) * 1000",
-        "score * 10**7 - 2**29",
+        "score * 10**6 - 2**29",
         "hand & CLUBS and not deal.moon",
         "(tricks + 1) // score if score else (7 % (tricks - 20))",
     ],

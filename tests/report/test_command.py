@@ -69,9 +69,12 @@ def test_the_default_report_is_whole_and_self_contained():
     links = [a[key] for _, a in page.tags for key in ("src", "srcset", "href") if key in a]
     anchors = {f"#{attrs['id']}" for _, attrs in page.tags if "id" in attrs}
     assert all(link.startswith("data:") or link in anchors for link in links)
-    opening = page.text.partition("Findings")[2].partition("Data (CSV)")[0]
-    assert all(game in opening for game in ("Hearts", "Fekete dáma", "with trumps", "Find Queen"))
-    assert all(line[2:] in opening for line in printed.splitlines() if line.startswith("- "))
+    assert [image["alt"][7:17] for image in images[:2]] == ["Find Queen", "The queen "]
+    assert 5 <= [tag for tag, _ in page.tags].count("dt") <= 7
+    assert all(line[2:] in page.text for line in printed.splitlines() if line.startswith("- "))
+    headings = re.findall("<h[23]>(.*)</h", (folder / "index.html").read_text("utf-8"))
+    assert all(heading.endswith("?") for heading in headings)
+    assert "by player" in page.text.partition("short answers?")[2]
     assert " nan" not in page.text
 
 

@@ -215,12 +215,15 @@ def test_file_names_are_plain_and_distinct(text, name):
     assert file_name(text, ["moons"]) == name
 
 
-def test_the_default_has_every_kind_and_the_starter_reads():
-    kinds = [item.kind for item in read_experiment().items]
-    assert all(
-        any(kind is each for each in kinds)
-        for kind in KINDS.values()
-        if kind is not KINDS["measure"]
-    )
-    assert {name.replace("-", "_") for name in KINDS} - {"measure"} <= {*sim.plots.__all__}
+def test_the_default_has_nearly_every_kind_and_the_starter_reads():
+    used = [item.kind for item in read_experiment().items]
+    unused = [name for name, kind in KINDS.items() if not any(kind is each for each in used)]
+    assert unused == ["convergence", "sweep"]
+    assert {name.replace("-", "_") for name in KINDS} - {*sim.plots.__all__} == {"measure"}
     assert len(read_experiment(STARTER_FILE).items) == 5
+
+
+def test_rules_that_need_each_other_are_read_together(read):
+    rules = '{ remove = "2C", players = 3, reset_to = 0, target = -50 }'
+    text = f'games = "pikk-dama"\n[[chart]]\nkind = "moons"\nrules = {rules}\n'
+    assert read(text).items[0].request.rule_sets[0].shape.hand == 17
