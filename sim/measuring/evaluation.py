@@ -291,7 +291,8 @@ class Evaluator:
         word = node.func.id if isinstance(node.func, ast.Name) else "points"
         arguments, key = arguments_of(node)
         given = [self.value(each, scope) for each in arguments]
-        match word, *given:
+        called: tuple[Value, ...] = word, *given
+        match called:
             case ("points", Cards() as cards):
                 return self._record.points(cards)
             case ("abs", number):
@@ -331,7 +332,7 @@ class Evaluator:
                     -1 if word == "min" else 1,
                     NO_CARDS if word == "best" else otherwise,
                 )
-            case ("cards", str(names)):
+            case ("cards", names):
                 return WORDS[word](names)
             case ("larger" | "smaller", first, second):
                 return WORDS[word](_number(first), _number(second))

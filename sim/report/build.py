@@ -46,7 +46,7 @@ def _drawn(item: Item, chart: Chart) -> page.Exhibit:
 
 def _made(experiment: Experiment) -> tuple[list[page.Exhibit], dict[str, bytes]]:
     """Each chart, and all the files of the report but the copy of its experiment."""
-    source, exhibits, files = experiment.source, [], {}
+    source, exhibits, files = experiment.source, [], dict[str, bytes]()
     for item in experiment.items:
         with source.at(chart=item.place):
             item.request.compile()

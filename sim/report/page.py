@@ -61,7 +61,7 @@ def plain(text: str) -> str:
 def _sentence(text: str) -> Markup:
     """A number stays on one line with its margin, and a figure's small print steps back."""
     safe = escape(plain(text).replace(" ± ", "\u00a0±\u00a0").replace("(± ", "(±\u00a0"))
-    return Markup(re.sub(r"\(±[^()]*\)", r'<span class="quiet">\g<0></span>', safe))
+    return Markup(re.sub(r"\(±[^()]*\)", r'<span class="quiet">\g<0></span>', str(safe)))
 
 
 def _markdown(text: str) -> str:

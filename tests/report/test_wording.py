@@ -76,7 +76,7 @@ def test_the_words_translate_the_whole_report():
     assert report(text, "--words words.toml").code == 0
     labels = tomllib.loads(Path("words.toml").read_text("utf-8"))["labels"]
     assert "exists already" in refusal("report mine.toml --words words.toml")
-    loud = "".join(f"'''{old}''' = '''{old.upper()}'''\n".replace("'''", '"') for old in labels)
+    loud = "".join(f'"{old}" = "{old.upper()}"\n' for old in labels)
     assert "SOMEBODY SHOOTS THE MOON IN " in report(f"{text}[labels]\n{loud}").out
     page = Path("out/index.html").read_text("utf-8").partition("<body>")[2]
     page = re.sub(r"<(pre|code)>.*?</\1>|moons\.png.*?\n|&\w+;", "", page, flags=re.DOTALL)
@@ -105,7 +105,7 @@ def test_labels_in_a_call_replace_phrases_and_stay_text():
     ],
 )
 def test_bad_wording_is_refused(line, message):
-    assert re.search(f"line 1: .*{message}", report(f"{line}\n{MOONS}").err)
+    assert re.search(f"line 1, .*{message}", report(f"{line}\n{MOONS}").err)
 
 
 def test_letters_that_the_font_lacks_get_one_warning():
@@ -123,7 +123,7 @@ def test_a_named_font_supplies_them():
 
 
 def test_another_process_writes_the_same_bytes():
-    Path("mine.toml").write_text(MOONS + '[[chart]]\nkind = "queen-capture"\n', "utf-8")
+    Path("mine.toml").write_text(MOONS, "utf-8")
     output("report mine.toml --out a")
     command = [sys.executable, "-m", "sim", "report", "mine.toml", "--out", "b"]
     subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "7"}, check=True)

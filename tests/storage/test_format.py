@@ -21,6 +21,7 @@ HERE = Path(__file__).parent
         ("format-1/deals.parquet", "tricks_1", "int8"),
         ("format-1/matches", "won_1", "float64"),
         ("format-2/matches", "total_0", "int32"),
+        ("format-2/measures", "part_2", "float64"),
         ("format-1/find-queen", "eliminated_0", "bool"),
         ("format-2/find-queen", "eliminated_8", "bool"),
     ],
