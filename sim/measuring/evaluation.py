@@ -301,9 +301,9 @@ class Evaluator:
                 return truth_of(thing)
             case ("range", *ends) if ends and all(isinstance(n, int) and abs(n) < 99 for n in ends):
                 return tuple(map(plain, range(*ends)))
-            case ("next", things, *otherwise) if len(otherwise) < 2:
+            case ("next", things, *last) if len(last) < 2:
                 first = [(there, item, 0) for there, item in _items(things)]
-                return _extreme(first, 1, _one_thing(otherwise[0]) if otherwise else NO_VALUE)
+                return _extreme(first, 1, _one_thing(last[0]) if last else NO_VALUE)
             case ("int", number):
                 if lift(_number(number)).kind == REAL:
                     raise TypeError("it rounds a fraction. Divide whole numbers with // instead")
