@@ -30,8 +30,9 @@ weights: $(VENV)/.product
 	$(TRAIN) pikk-dama --deals 256000 --start $(NETS)/fekete-dama.npz --out $(NETS)/pikk-dama.npz
 	$(TRAIN) pikk-dama-trump --deals 384000 --out $(NETS)/pikk-dama-trump.npz
 
-# Writes the committed charts and the notebooks' outputs anew.
+# Writes the API page, the committed charts and the notebooks' outputs anew.
 publish: $(VENV)/.dev
+	$(BIN)/python -m tests.tools.publish_api
 	rm -f reports/index.html reports/*.svg
 	$(BIN)/queensim report --out reports
 	$(BIN)/python -m tests.tools.publish_notebooks

@@ -1,4 +1,4 @@
-"""The authors' kit: all that a strategy needs. `docs/strategies.md` is its manual."""
+"""The authors' kit: all that a strategy needs. `docs/guides/strategies.md` is its manual."""
 
 from sim.compiler.graph import larger, smaller
 from sim.engine.cards import (

@@ -1,4 +1,4 @@
-"""Each chart of the report as a function of frames or results. `docs/reports.md` is the manual.
+"""Each chart of the report as a function of frames or results. See `docs/guides/reports.md`.
 
 A function takes one frame or result, or a list of them to set side by side, and returns the
 Matplotlib figure. `ax` is an Axes to draw on, or one for each panel. `title` replaces the chart's

@@ -3,8 +3,11 @@
 Each page runs in a folder of its own, from the top. A fenced block with `title="NAME"` is written
 to the file NAME; any other `python` block runs, in one namespace for the page; and in an `sh`
 block every `queensim` command runs. `<!-- not run: REASON -->` above a block skips it.
+The examples in the public docstrings run as doctests, and the API page is made from those.
 """
 
+import doctest
+import inspect
 import linecache
 import re
 import sys
@@ -16,11 +19,14 @@ from urllib.parse import unquote
 
 import pytest
 
+import sim
+import sim.kit
 from sim.players.defining import definitions_apart
 from tests.cli.command import queensim
+from tests.tools import publish_api
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FENCE = re.compile(r"^( *)(`{3,})([^`\n]*)\n(.*?)^\1\2 *$", re.MULTILINE | re.DOTALL)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -96,6 +102,54 @@ def test_a_broken_example_fails(last, error, new_session, monkeypatch):
     )
     with pytest.raises(AssertionError, match=error):
         run_page(page, monkeypatch)
+
+
+PUBLIC = {
+    name: thing
+    for module in publish_api.MODULES
+    for name, thing in publish_api.public(module).items()
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_docstring_has_an_example_that_holds(name, new_session):
+    names = {"sim": sim} | {word: getattr(sim.kit, word) for word in sim.kit.__all__}
+    names["__name__"] = "__main__"
+    test = doctest.DocTestParser().get_doctest(inspect.getdoc(PUBLIC[name]), names, name, None, 0)
+    report = []
+    runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
+    failed, tried = runner.run(test, out=report.append)
+    assert tried
+    assert not failed, "".join(report)
+
+
+def test_a_docstring_names_every_argument():
+    shared_by_charts = inspect.getdoc(sim.plots)
+    missing = [
+        (name, argument.name)
+        for name, thing in PUBLIC.items()
+        for argument in publish_api.arguments_of(thing)
+        if f"`{argument.name}`" not in thing.__doc__ + shared_by_charts * ("sim.plots." in name)
+    ]
+    assert missing == []
+
+
+def test_the_api_page_is_current():
+    written = publish_api.PAGE.read_text("utf-8")
+    assert written == publish_api.page(), "Run python -m tests.tools.publish_api"
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    paths = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]
+    assert [path for path in paths if f"]({path})" not in readme] == []
+
+
+def test_the_pages_that_the_source_names_exist():
+    files = [*ROOT.glob("sim/**/*.py"), *ROOT.glob("sim/**/*.toml")]
+    named = {path for file in files for path in re.findall(r"docs/\S+\.md", file.read_text("utf-8"))}
+    assert named
+    assert [path for path in named if not (ROOT / path).exists()] == []
 
 
 def prose_of(page):

@@ -17,7 +17,7 @@ def assert_clean_with_a_chart(notebook):
 
 
 def test_the_manual_lists_every_notebook():
-    manual = (NOTEBOOKS[0].parents[1] / "docs" / "reports.md").read_text("utf-8")
+    manual = (NOTEBOOKS[0].parents[1] / "docs/guides/reports.md").read_text("utf-8")
     assert sorted(re.findall(r"notebooks/(\S+\.ipynb)", manual)) == [p.name for p in NOTEBOOKS]
 
 

@@ -7,7 +7,16 @@ from collections.abc import Iterable
 
 
 class SimError(ValueError):
-    """Bad input. The message names the value, the cause and what would be right."""
+    """Bad input, or a strategy's fault. The message names the value, the cause and what is right.
+
+    It is a `ValueError`.
+
+    >>> try:
+    ...     sim.simulate("harts")
+    ... except sim.SimError as error:
+    ...     print("hearts" in str(error))
+    True
+    """
 
     __module__ = "sim"
 

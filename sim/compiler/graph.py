@@ -378,12 +378,20 @@ def _extreme(op: str, best: Callable[[Value, Value], Value], first: Value, secon
 
 
 def larger(a: Value, b: Value) -> Value:
-    """The larger of two numbers: `max` without a branch."""
+    """Return the larger of the numbers `a` and `b`. It is `max` without a branch.
+
+    >>> larger(3, 5)
+    5
+    """
     return _extreme("max", max, a, b)
 
 
 def smaller(a: Value, b: Value) -> Value:
-    """The smaller of two numbers: `min` without a branch."""
+    """Return the smaller of the numbers `a` and `b`. It is `min` without a branch.
+
+    >>> smaller(3, 5)
+    3
+    """
     return _extreme("min", min, a, b)
 
 

@@ -27,9 +27,13 @@ NO_TEXT = 'turns cards or a fraction into text. To test a card, write card == ca
 
 
 class Cards:
-    """A set of cards. Combine sets with `&` (both), `|` (either), `-` (without) and `~` (not).
+    """A set of cards, as `cards("AS KS")` makes it. A single card is a set of one.
 
-    `len(cards)`, `card in cards`, `if cards:` and `for card in cards:` work too.
+    Combine sets with `&` (both), `|` (either), `-` (without) and `~` (not). `len(cards)`, `card in
+    cards`, `if cards:` and `for card in cards:` work too.
+
+    >>> cards("2C 9H QS AS") & SPADES - QS
+    cards('AS')
     """
 
     __slots__ = ("_end_of", "_single", "_suits")
@@ -141,7 +145,11 @@ def number_of(card: Cards) -> Value:
 
 
 def cards(text: str) -> Cards:
-    """The set of the cards named, such as `cards("AS KS")`."""
+    """Return the set of the cards that `text` names.
+
+    >>> cards("Q♠ 10h")
+    cards('TH QS')
+    """
     return from_mask(mask_of(read_cards(text)))
 
 
@@ -158,17 +166,29 @@ def ranks(cards: Cards) -> Value:
 
 
 def some(cards: Cards) -> Value:
-    """Whether the set has a card."""
+    """Return whether `cards` has a card.
+
+    >>> bool(some(cards("2C 9H") & HEARTS))
+    True
+    """
     return plain(ranks(cards) != 0)
 
 
 def none(cards: Cards) -> Value:
-    """Whether the set is empty."""
+    """Return whether `cards` is empty.
+
+    >>> bool(none(cards("2C 9H") & SPADES))
+    True
+    """
     return plain(ranks(cards) == 0)
 
 
 def count(cards: Cards) -> Value:
-    """How many cards the set has."""
+    """Return the number of cards in `cards`.
+
+    >>> count(cards("2C 9H KH") & HEARTS)
+    2
+    """
     suits = by_suit(cards)
     return plain(some(cards) + 0 if is_single(cards) else sum(map(count_bits, suits)))
 
@@ -180,7 +200,11 @@ def is_one(cards: Cards) -> Value:
 
 
 def where(condition: Value, yes: Value, no: Value) -> Value:
-    """`yes` if the condition holds, else `no`: both sets of cards, or both numbers."""
+    """Return `yes` if `condition` holds, or else `no`. Both are sets, or both are numbers.
+
+    >>> where(count(HEARTS) > 5, QS, NO_CARDS)
+    cards('QS')
+    """
     if isinstance(condition, Cards):
         condition = some(condition)
     if not isinstance(yes, Cards) and not isinstance(no, Cards):
@@ -190,7 +214,11 @@ def where(condition: Value, yes: Value, no: Value) -> Value:
 
 
 def prefer(cards: Cards, wanted: Cards) -> Cards:
-    """The wanted ones among the cards, or all the cards if none is wanted."""
+    """Return those of `cards` that are `wanted`, or all of `cards` if none is.
+
+    >>> prefer(cards("2C 9H"), HEARTS), prefer(cards("2C 9H"), SPADES)
+    (cards('9H'), cards('2C 9H'))
+    """
     found = cards & wanted
     return where(none(found), cards, found)
 
@@ -204,13 +232,21 @@ def _one_of_rank(suits: tuple[Value, ...], bit: Value) -> list[Value]:
 
 
 def lowest(cards: Cards) -> Cards:
-    """The card of lowest rank; between equals, clubs before diamonds, hearts and spades."""
+    """Return the lowest of `cards`, if any. Ties go to clubs, then diamonds, hearts and spades.
+
+    >>> lowest(cards("KC 3H 3S"))
+    cards('3H')
+    """
     merged = ranks(cards)
     return _as_end(Cards(_one_of_rank(by_suit(cards), merged & -merged), True), cards, False)
 
 
 def highest(cards: Cards) -> Cards:
-    """The card of highest rank; between equals, spades before hearts, diamonds and clubs."""
+    """Return the highest of `cards`, if any. Ties go to spades, then hearts, diamonds and clubs.
+
+    >>> highest(cards("KC KH 3S"))
+    cards('KH')
+    """
     filled = fill_down(ranks(cards))
     card = Cards(_one_of_rank(by_suit(cards)[::-1], filled ^ filled >> 1)[::-1], single=True)
     return _as_end(card, cards, True)
@@ -238,19 +274,31 @@ def either(choose: Callable[[Value, Value], Value], yes: Cards, no: Cards) -> Ca
 
 
 def rank(card: Cards) -> Value:
-    """The rank of a card, 2 to 14 (ace). Of a larger set, the highest; of an empty one, 0."""
+    """Return the rank of `card`, from 2 to 14. A larger set gives its highest, and an empty one 0.
+
+    >>> rank(QS)
+    12
+    """
     merged = ranks(card)
     up_to = larger(2 * merged - 1, 0) if is_single(card) else fill_down(merged)
     return plain(count_bits(up_to) + (merged > 0))
 
 
 def above(cards: Cards) -> Cards:
-    """All cards that outrank one of these in its own suit."""
+    """Return every card that outranks one of `cards` in its own suit.
+
+    >>> above(QS)
+    cards('KS AS')
+    """
     return Cards([(-suit ^ suit) & WHOLE_SUIT for suit in by_suit(cards)])
 
 
 def below(cards: Cards) -> Cards:
-    """All cards that one of these outranks in its own suit."""
+    """Return every card that one of `cards` outranks in its own suit.
+
+    >>> below(cards("4H"))
+    cards('2H 3H')
+    """
     suits = by_suit(cards)
     return Cards(
         [larger(suit - 1, 0) if is_single(cards) else fill_down(suit) >> 1 for suit in suits]
@@ -258,7 +306,11 @@ def below(cards: Cards) -> Cards:
 
 
 def suit_of(cards: Cards) -> Cards:
-    """All thirteen cards of each suit that the set has a card in."""
+    """Return all thirteen cards of each suit in which `cards` has a card.
+
+    >>> bool(suit_of(QS) == SPADES)
+    True
+    """
     return Cards([select(suit != 0, WHOLE_SUIT, 0) for suit in by_suit(cards)])
 
 
@@ -271,12 +323,20 @@ def _suit_with_least(cards: Cards, measures: list[Value]) -> Cards:
 
 
 def shortest_suit(cards: Cards) -> Cards:
-    """The cards of the set's shortest suit, voids aside; between equals, clubs first."""
+    """Return the part of `cards` in its shortest suit, voids aside. Ties go to clubs first.
+
+    >>> shortest_suit(cards("2C 3C 9H"))
+    cards('9H')
+    """
     return _suit_with_least(cards, [count_bits(suit) - 1 & 15 for suit in by_suit(cards)])
 
 
 def longest_suit(cards: Cards) -> Cards:
-    """The cards of the set's longest suit; between equals, clubs first."""
+    """Return the part of `cards` in its longest suit. Ties go to clubs first.
+
+    >>> longest_suit(cards("2C 3C 9H"))
+    cards('2C 3C')
+    """
     return _suit_with_least(cards, [-count_bits(suit) for suit in by_suit(cards)])
 
 

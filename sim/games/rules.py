@@ -1,4 +1,4 @@
-"""Rule sets as validated data. `docs/games.md` explains each option."""
+"""Rule sets as validated data. `docs/reference/games.md` explains each option."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Self

@@ -41,12 +41,23 @@ class _Work(NamedTuple):
 
 
 class Env(VectorEnv):
-    """`num_envs` deals at once, in each of which you choose the cards of one seat.
+    """A Gymnasium vector environment, in which you choose the cards of one seat in many deals.
+
+    - `game`: the name of a trick game, such as "hearts".
+    - `num_envs`: how many deals are played at once.
+    - `opponents`: one strategy, or one for each player from the next on. The default is "expert".
+    - `seed`: the seed of a first `reset` that is given none.
+    - `rules`, `threads`: as in `simulate`.
 
     An episode is a deal, and an action is a card's place in `sim.kit.DECK`, in the pass as in play.
     The reward comes at the end: your score less the others' mean, with more always better.
-    `opponents` is one strategy, or one each in order of play after you. `seed` is for a first
-    `reset` that has none. `docs/bots.md` is the manual.
+    `docs/reference/arrays.md` describes the observation.
+
+    >>> env = sim.Env("hearts", 8, opponents="careful", seed=1)
+    >>> seen, info = env.reset()
+    >>> seen, reward, terminated, truncated, info = env.step(seen["action_mask"].argmax(axis=1))
+    >>> seen["observation"].shape, reward.shape
+    ((8, 930), (8,))
     """
 
     def __init__(

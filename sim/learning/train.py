@@ -127,12 +127,24 @@ def train(
     seed: int | None = None,
     threads: int | None = None,
 ) -> Training:
-    """Train a player for these rules, for so many `minutes` (default: 3) or `deals`.
+    """Train a small neural net to play a trick game under these rules.
 
-    It learns by playing itself, and then meets `expert` on `confirm` deals that it has not seen.
-    With `against`, it learns to beat a table of that strategy from one seat, and what it gains
-    there shows how exploitable the strategy is. `start` is a trained player to go on from.
-    Ctrl-C ends the training early, and gives the player so far.
+    - `game`: the name of a trick game, such as "hearts".
+    - `minutes`, `deals`: how long to train, by one or the other. The default is three minutes. Only
+      `deals` repeats a training exactly.
+    - `against`: learn to beat a table of this strategy from one seat, which shows how exploitable
+      it is. Without it, the net learns by playing itself.
+    - `start`: a trained player to go on from.
+    - `confirm`: the fresh deals on which the result meets `expert`, or `against`.
+    - `rules`, `seed`, `threads`: as in `simulate`.
+
+    The result has the trained `strategy`, its `confirmation`, and `save(path)`, which writes it to
+    a file. Its frame `history` is indexed by the deals played. Ctrl-C ends the training early, and
+    returns the player so far.
+
+    >>> result = sim.train("hearts", deals=256, confirm=200, seed=1)
+    >>> result.stopped
+    'deals'
     """
     table = seatings.open_table(game, rules, seed, None, "deals", "Training")
     if minutes is not None and deals is not None:

@@ -14,12 +14,26 @@ from sim.strategies.strategy import Strategy, code_of, values_of
 
 
 def named(text: str, /) -> Strategy:
-    """The strategy that a text names, such as `named("careful:risk=5")`."""
+    """Return the strategy that `text` names, so that you can call it or vary it.
+
+    The text is a name, "FILE.py:NAME" or a trained net's file, and may end in parameters.
+
+    >>> named("careful:risk=5")
+    <Strategy careful:risk=5>
+    """
     return read_strategy(text)
 
 
 def explain(strategy: Strategy | str, game: str = "hearts", *, rules: Options = None) -> str:
-    """Which speed a strategy gets in this game, and why. Compiles it if need be."""
+    """Return a text that says at which speed a strategy runs, and why.
+
+    - `strategy`: the strategy or its name. It is compiled if it has not been yet.
+    - `game`, `rules`: the trick game that it is to play, and changes to its options.
+
+    >>> print(explain("lowest"))
+    play: vector, because it has no branch that differs from deal to deal.
+    pass: vector, because it has no branch that differs from deal to deal.
+    """
     player = read_strategy(strategy)
     speeds = speeds_of(player, game_of(read_trick_rules(game, rules, purpose="A strategy")))
     lender = code_of(player).lender

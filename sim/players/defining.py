@@ -69,14 +69,22 @@ def strategy(
     compile: bool = True,
     batch: bool = False,
 ) -> Strategy | Callable[[Callable[..., Value]], Strategy]:
-    """Turn a function from a `View` to one legal card into a strategy.
+    """Turn a function into a `Strategy`. Use it as `@strategy` or as `@strategy(...)`.
 
-    Arguments whose default is a `Param` become its parameters. `passes` is a function from a view
-    to one or more cards to pass, and is called until the pass is complete; without it, the
-    strategy passes as `careful` does. `compile=False` runs any Python, slowly.
+    - `play`: a function from a `View` to one legal card. Each argument whose default is a `Param`
+      becomes a parameter of the strategy.
+    - `name`: the strategy's name. The default is that of the function.
+    - `passes`: a function from a view to one or more cards to pass. It is called until the pass is
+      complete. Without it, the strategy passes as `careful` does.
+    - `compile`: if false, the functions may use any Python, and run slowly.
+    - `batch`: if true, both functions get many views as arrays, and return a card's number for each
+      row. They may use any Python; see `docs/guides/bots.md`.
 
-    With `batch=True`, both functions get many views as arrays, and return a card's number for each
-    row. They may run any Python; see `docs/bots.md`.
+    >>> @strategy
+    ... def timid(view):
+    ...     return lowest(view.legal)
+    >>> len(sim.simulate("hearts", 10, seats=timid, seed=1))
+    10
     """
 
     def define(function: Choice) -> Strategy:

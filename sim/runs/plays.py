@@ -53,10 +53,23 @@ def plays(
     given: Given = None,
     threads: int | None = None,
 ) -> pd.DataFrame:
-    """A row for each card played in `deals` deals of `simulate`, from deal number `first` on.
+    """Return a row for each card played in some of the deals of `simulate`.
 
-    The columns are `deal`, `trick` (from 1), `position` in it (from 0), `seat`, `card`,
-    `dealt_to` (another seat, if the card was passed) and the trick's `winner`.
+    - `game`: the name of a trick game, such as "hearts".
+    - `deals`: how many deals to list.
+    - `first`: the number of the first of them.
+    - `seats`, `rules`, `seed`, `given`, `threads`: as in `simulate`.
+
+    The frame is indexed from 0, in order of play. Its columns are `deal`, `trick` (from 1),
+    `position` in the trick (from 0), `seat`, `card`, `dealt_to` (another seat, if the card was
+    passed) and the trick's `winner`.
+
+    >>> sim.plays("hearts", first=42, seats="careful", seed=1).head(4)
+       deal  trick  position  seat card  dealt_to  winner
+    0    42      1         0     1   2C         1       0
+    1    42      1         1     2   3C         2       0
+    2    42      1         2     3   7C         3       0
+    3    42      1         3     0   KC         2       0
     """
     job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, unit="plays")
     start, count = whole_number(first, "first", 0, MOST_DEALS - 1), job.count(deals)

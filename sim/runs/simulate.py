@@ -68,12 +68,26 @@ def simulate(
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
-    """Play `deals` deals (a million by default) and return a frame with a row for each.
+    """Play deals, and return a frame with a row for each.
 
-    `seats` is one strategy, or one a seat, `rules` overrides the game's options, and `given` fixes
-    cards or names a file of deals. Without a `seed`, one is drawn, and `frame.attrs` records it.
-    `threads` (default: all cores) and `scheduler` (a Dask address or client) change no result.
-    `measures` maps names to measures of a seat, and each adds the columns `name_0`, `name_1`, ...
+    - `game`: the name of a game, such as "hearts".
+    - `deals`: how many to play. The default is a million, or all those of a file of deals.
+    - `seats`: one strategy for all seats, or a list with one for each. The default is "expert".
+    - `rules`: changes to the game's options, such as `{"passing": "none"}`.
+    - `seed`: the same seed deals the same cards. Without one, a fresh seed is drawn.
+    - `given`: conditions on the hands, such as "0: QS spades=3", or the path of a file of deals.
+    - `measures`: a mapping from names to measures of a seat. Each adds a column for every seat.
+    - `threads`: how many threads play. The default is one for each core. It changes no result.
+    - `scheduler`: the address or client of a Dask cluster to play on. It changes no result.
+
+    The frame is indexed from 0, by the number of the deal. Its `attrs` record the game, the rules,
+    the strategies and the seed. `docs/reference/results.md` explains the columns.
+
+    >>> frame = sim.simulate("hearts", 2, seats="careful", seed=1)
+    >>> frame[["deal", "passing", "score_0", "queen_taker"]]
+       deal passing  score_0  queen_taker
+    0     0    left        3            1
+    1     1   right        0            2
     """
     job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, measures=measures)
     return _frame(job, deals, threads, scheduler)
@@ -91,9 +105,20 @@ def summarize(
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
-    """Play the deals of `simulate` in constant memory, and return a row for each measure.
+    """Play the deals of `simulate` in constant memory, and return their means and rates.
 
-    The columns are `estimate`, its standard error `se`, the 95% interval `low` to `high`, and `n`.
+    - `game`, `deals`, `seats`, `rules`, `seed`, `given`, `measures`, `threads`, `scheduler`: as in
+      `simulate`.
+
+    The frame is indexed by the name of the measure. Its columns are the `estimate`, its standard
+    error `se`, the 95% interval from `low` to `high`, and the number of deals `n`.
+
+    >>> summary = sim.summarize("hearts", 1000, seats="careful", seed=1)
+    >>> summary.loc[["score_0", "holder_takes_queen"]].round(2)
+                        estimate    se   low  high     n
+    measure
+    score_0                 6.69  0.23  6.23  7.15  1000
+    holder_takes_queen      0.24  0.01  0.22  0.27  1000
     """
     job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, measures=measures)
     return summary_of(job, deals, threads, scheduler)
@@ -110,9 +135,21 @@ def matches(
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
-    """Play whole matches of a trick game and return a frame with a row for each.
+    """Play whole matches of a trick game, and return a frame with a row for each.
 
-    With `totals`, each starts from those, by seat. The dealer and the passes start as usual.
+    - `game`: the name of a trick game, such as "hearts".
+    - `matches`: how many to play.
+    - `totals`: the totals, by seat, from which every match starts. The dealer and the passes start
+      as usual.
+    - `seats`, `rules`, `seed`, `threads`, `scheduler`: as in `simulate`.
+
+    The frame is indexed from 0, by the number of the match. It gives the `deals` played, whether
+    the match `finished`, and each seat's final total and share of the win.
+
+    >>> sim.matches("hearts", 2, seats="careful", seed=1)[["deals", "total_0", "won_0"]]
+       deals  total_0  won_0
+    0     10       63    0.0
+    1     12       95    0.0
     """
     job = make_job(game, seats=seats, rules=rules, seed=seed, totals=totals, unit="matches")
     frame = _frame(job, matches, threads, scheduler)

@@ -1,4 +1,4 @@
-"""Means and rates with their 95% intervals. `docs/statistics.md` gives the formulas."""
+"""Means and rates with their 95% intervals. `docs/reference/statistics.md` gives the formulas."""
 
 import functools
 import math

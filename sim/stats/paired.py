@@ -1,6 +1,6 @@
 """The mean of a bounded quantity, usually a paired difference: interval, p-value and verdict.
 
-`docs/statistics.md` gives the formulas and their assumptions.
+`docs/reference/statistics.md` gives the formulas and their assumptions.
 """
 
 import math

@@ -44,9 +44,19 @@ def _names(cards: Cards) -> list[str]:
 
 
 class Table:
-    """Steps through one deal, the first of the pass cycle, on the batch engine's rules code.
+    """One deal that you step through a card at a time, under the same rules code as a run.
+
+    - `game`: the name of a trick game, such as "hearts".
+    - `hands`: the hand that each seat is dealt.
+    - `rules`: changes to the game's options. The deal has the first pass of the cycle.
 
     A call that raises `SimError` leaves the table as it was.
+
+    >>> hands = ["AQ2.KT9.8765.432", "KJ3.AQJ.432.8765", "T987.876.AKQ.JT9", "654.5432.JT9.AKQ"]
+    >>> table = sim.Table("hearts", hands, rules={"passing": "none"})
+    >>> table.play("2C")
+    >>> table.to_move, table.legal(), table.suggest("lowest")
+    (1, ['5C', '6C', '7C', '8C'], '5C')
     """
 
     def __init__(self, game: str, hands: Sequence[Hand], *, rules: Options = None) -> None:

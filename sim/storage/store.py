@@ -46,11 +46,21 @@ def store(
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
-    """Play `deals` deals or `matches` matches onto the disk, and return their summary.
+    """Play deals or matches onto the disk in constant memory, and return their summary.
 
-    `out` is a folder, or for a small run a `.csv` or `.parquet` file. Memory does not grow with
-    the run. The same call resumes a folder's run, and a larger number extends it; the seed and
-    the number, if left out, are the stored ones. The other arguments are those of `simulate`.
+    - `out`: a folder, or for a small run a `.csv` or `.parquet` file.
+    - `deals`, `matches`: how many of one or the other to play.
+    - `totals`: the totals, by seat, from which every match starts.
+    - `game`, `seats`, `rules`, `seed`, `given`, `measures`, `threads`, `scheduler`: as in
+      `simulate`.
+
+    The same call resumes the run in a folder, and a larger number extends it. If you leave out the
+    seed or the number, the stored one is used. The result is indexed by the name of the measure,
+    like that of `summarize`.
+
+    >>> summary = sim.store("hearts", "my-run", deals=100, seats="careful", seed=1)
+    >>> int(summary.loc["score_0", "n"])
+    100
     """
     path, workers = read_path(out, "out"), _threads(threads)
     check_outside_runs(path)
@@ -107,13 +117,20 @@ def load(
     summary: bool = False,
     partial: bool = False,
 ) -> pd.DataFrame | Iterator[pd.DataFrame]:
-    """The run in a folder or a `.parquet` file, equal to the frame of `simulate` or `matches`.
+    """Read a stored run, and check that it is whole.
 
-    `columns` keeps only these. With `batch`, the result is an iterator of frames of that many
-    rows. With `summary=True`, it is the frame of `summarize`, read in constant memory.
+    - `path`: the run's folder or `.parquet` file.
+    - `columns`: read only these columns, in this order.
+    - `batch`: return an iterator of frames with this many rows each.
+    - `summary`: return the frame of `summarize`, which is read in constant memory.
+    - `partial`: accept an unfinished run, and return the rows that it has so far.
 
-    A damaged or missing part is an error, and so is an unfinished run, unless `partial=True` asks
-    for the rows that it has so far.
+    The result equals the frame of `simulate` or `matches`, and is indexed from 0. A damaged or
+    missing part raises `SimError`.
+
+    >>> summary = sim.store("hearts", "my-run", deals=100, seats="careful", seed=1)
+    >>> sim.load("my-run", columns=["deal", "score_0"]).shape
+    (100, 2)
     """
     place = read_path(path, "path")
     if summary and (columns is not None or batch is not None):

@@ -272,8 +272,12 @@ def extreme(cards: Cards, key: Callable[[Cards], Value], sign: int) -> Cards:
 
 
 def best(cards: Cards, key: Callable[[Cards], Value]) -> Cards:
-    """The card with the greatest `key(card)`, or none from an empty set.
+    """Return the one of `cards` with the greatest `key(card)`, or no card if there is none.
 
-    Between equals it is the first, counting from the two of clubs up to the ace of spades.
+    `key` returns a number or a tuple. A tie goes to the first card, counting from the two of clubs
+    up to the ace of spades.
+
+    >>> best(cards("AC 5H 9H"), key=lambda card: (card in HEARTS, rank(card)))
+    cards('9H')
     """
     return extreme(cards, key, 1)

@@ -1,7 +1,7 @@
 """The observation: every fact of a `View` as one row of bytes, for a net.
 
 A trained policy depends on each column's place and meaning, so version 1 never changes.
-`docs/bots.md` has the table.
+`docs/reference/arrays.md` has the table.
 """
 
 import itertools

@@ -32,7 +32,18 @@ _PYTHONS: dict[type, Callable[[Value], object]] = {Number: int, Real: float, Tru
 
 @dataclasses.dataclass(frozen=True)
 class Param:
-    """A parameter that users and the tuner may set. It is whole unless a number here is a float."""
+    """A parameter of a strategy, which users, `sim.sweep` and `sim.tune` may set.
+
+    - `default`: its value unless another is set.
+    - `low`, `high`: its range. It takes whole numbers, unless one of the three numbers is a float.
+    - `help`: what it means, for `queensim strategies`.
+
+    >>> @strategy
+    ... def bold(view, until=Param(3, 0, 13, "the last trick on which to play high")):
+    ...     return highest(view.legal) if view.trick_number <= until else lowest(view.legal)
+    >>> bold.with_params(until=5)
+    <Strategy bold:until=5>
+    """
 
     default: Value
     low: Value
@@ -130,7 +141,15 @@ class Code:
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Strategy:
-    """What `@strategy` returns. Seat it, vary it with `with_params`, or call it on a view."""
+    """A player, as `@strategy` and `named` return it. You do not make one yourself.
+
+    You can seat it, or vary it with `with_params`. Another strategy can ask for its choice, as in
+    `other(view)`, or for its choice among some of the legal cards, as in `other(view,
+    among=~SPADES)`.
+
+    >>> named("careful").with_params(mistakes=0.1)
+    <Strategy careful:mistakes=0.1>
+    """
 
     name: str
     _code: Code

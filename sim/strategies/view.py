@@ -59,9 +59,15 @@ class _ByPlayer(tuple):
 
 
 class View:
-    """One seat's knowledge when it must choose.
+    """What one seat knows when it must choose. A strategy is given one as its first argument.
 
     Players are counted from you, in order of play: 0 is you, 1 plays after you and −1 before you.
+    `docs/reference/kit.md` explains each attribute.
+
+    >>> @strategy
+    ... def ducker(view):
+    ...     under = view.legal & below(view.winning)
+    ...     return highest(under) if under else lowest(view.legal)
     """
 
     def __init__(self, deal: Deal, game: Game, phase: Value, among: Cards | None = None) -> None:

@@ -238,13 +238,29 @@ def advise(
     seed: int | None = None,
     threads: int | None = None,
 ) -> pd.DataFrame:
-    """Rank every pass from `hand`, or with `played` every legal card, by expected score.
+    """Rank every pass from a hand, or every legal card, by your expected score.
 
-    `played` lists all cards so far, in order, up to your turn. `passing` is this deal's direction
-    (default: the game's first). `player` plays your later cards against `opponents`: one strategy,
-    or one each in order of play after you. Hidden hands are drawn until every interval is within
-    ±`precision` points, or `worlds` have been drawn. With `relative`, a score is yours less the
-    mean of the other seats. `docs/advice.md` explains the columns.
+    - `game`: the name of a trick game, such as "hearts".
+    - `hand`: your cards, as they were dealt or as they are now.
+    - `played`: every card played so far, in order, up to your turn.
+    - `passing`: the direction of this deal's pass. The default is the first of the game's cycle.
+    - `passed`, `received`: the cards that you gave and got, if you know them.
+    - `seat`: your seat, for a pass in a game that opens after the dealer. Seat 0 leads.
+    - `opponents`: one strategy, or one for each player from the next on. The default is "expert".
+    - `player`: the strategy that plays your later cards.
+    - `relative`: judge by the score less the mean score of the other seats.
+    - `precision`: stop once every interval reaches no further than this many points on either side.
+    - `worlds`: the most deals of the hidden cards to draw.
+    - `rules`, `seed`, `threads`: as in `simulate`.
+
+    It ranks passes, unless the deal has no pass or you give `played`, `passed` or `received`. The
+    frame is indexed by rank, **from 1**, so `frame.loc[1]` is the best `choice`.
+    `docs/guides/advice.md` explains the columns.
+
+    >>> table = {"opponents": "careful", "player": "careful"}
+    >>> frame = sim.advise("hearts", "Q32.A94.K752.J86", played="2C 9C", worlds=256, seed=1, **table)
+    >>> frame["choice"].to_dict()
+    {1: '8C', 2: 'JC', 3: '6C'}
     """
     found = read_trick_rules(game, rules, purpose="Advice")
     direction = found.pass_of(0) if passing is None else "none" if is_off(passing) else passing

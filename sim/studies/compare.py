@@ -237,16 +237,31 @@ def compare(
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Comparison:
-    """Seat two `a` against two `b` in all six seatings of each deal, and say which is better.
+    """Say which of two strategies is better, by how much, and how sure that is.
 
-    With a `field` (one strategy or several), `a` and then `b` play each seat, or only `seat`,
-    against a table of each. Other tables than four are split in half in every way.
-    With `matches` for `deals`, they are compared on whole matches won.
-    `until="decided"` stops at the first verdict, and `precision` once the interval reaches no
-    further than that on either side; the size is then the most that may be played. The verdict is
-    "equal" when the interval fits within ±`margin`, whoever would have won any unfinished matches.
-    With `relative`, a side is judged by its score less the mean of the other seats.
-    `measures` maps names to measures of a seat, and each adds a row to the result's `measures`.
+    - `game`: the name of a trick game, such as "hearts".
+    - `a`, `b`: the strategies. Two of each play every deal in all six seatings. At other tables the
+      seats are split in half in every way.
+    - `field`: one strategy or several. `a` and then `b` play each seat against a table of each.
+    - `seat`: with a field, the only seat that `a` and `b` play.
+    - `deals`: how many deals to play. The default is 100,000, or 400 with a slow strategy.
+    - `matches`: play this many whole matches instead, and judge by the share won.
+    - `until`: "decided" stops at the first verdict. The size is then the most that may be played.
+    - `precision`: stop once the interval reaches no further than this on either side.
+    - `margin`: the verdict is "equal" if the interval fits within this distance of zero, whoever
+      would have won any unfinished matches.
+    - `relative`: judge by the score less the mean score of the other seats.
+    - `totals`: the totals, by seat, from which every match starts.
+    - `measures`: a mapping from names to measures of a seat. Each adds a row to `result.measures`.
+    - `rules`, `seed`, `given`, `threads`, `scheduler`: as in `simulate`.
+
+    The result has the `advantage` of `a` in points a seat and deal, its `se`, `low`, `high` and
+    `p_value`, and the `verdict`: "a", "b", "equal" or "undecided". Its frame `measures` is indexed
+    by the name of the measure. `docs/reference/studies.md` lists the other attributes.
+
+    >>> result = sim.compare("hearts", "careful", "lowest", deals=200, seed=1)
+    >>> result.verdict, round(result.advantage, 1)
+    ('a', 4.8)
     """
     unit = seatings.unit_of(deals, matches, given)
     table = seatings.open_table(game, rules, seed, given, unit, "A comparison", totals, measures)

@@ -49,11 +49,23 @@ def _odds(rules: FindQueenRules, pile: Pile) -> Values:
 def exact(
     game: str, *, rules: Options = None, drawn: str | Sequence[str] | None = None
 ) -> pd.DataFrame:
-    """The exact odds of Find Queen, with a row for each seat.
+    """Work out the exact odds of Find Queen, without sampling.
 
-    `eliminated` is the seat's chance of going out, `wins_alone` its chance of being the only one
-    left, and `won` its expected share of the win, which the survivors divide equally. With `drawn`,
-    every card drawn so far in order, as in "5H KS joker", they are the odds from there.
+    - `game`: "find-queen".
+    - `rules`: changes to its options, such as `{"players": 5}`.
+    - `drawn`: every card drawn so far, in order, as in "5H KS joker", for the odds from there.
+
+    The frame is indexed from 0, with a row for each `seat`. `eliminated` is the seat's chance of
+    going out, `wins_alone` its chance of being the only one left, and `won` its expected share of
+    the win, which the survivors divide equally.
+
+    >>> sim.exact("find-queen").round(3)
+          eliminated  wins_alone    won
+    seat
+    0          0.716       0.211  0.247
+    1          0.715       0.212  0.248
+    2          0.711       0.214  0.251
+    3          0.708       0.217  0.254
     """
     found = read_rules(game, rules)
     if not isinstance(found, FindQueenRules):

@@ -176,10 +176,21 @@ def luck(
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Luck:
-    """Split the variance of a seat's score when two `a` meet two `b`, and say how many deals it
-    takes until the better pair is ahead 95% of the time.
+    """Say how much of a score is luck, and how many deals it takes for skill to show.
 
-    Each deal is played in all six seatings, twice, with other random choices the second time.
+    - `game`: the name of a trick game, such as "hearts".
+    - `a`, `b`: the strategies. Two of each play every deal in all six seatings, and then again with
+      other random choices.
+    - `deals`: how many deals to play, at least 200.
+    - `rules`, `seed`, `given`, `threads`, `scheduler`: as in `simulate`.
+
+    The result's frame `shares` splits the variance of a seat's score, and is indexed by "cards",
+    "skill" and "play". `needed` is the number of deals after which the better pair is ahead 95% of
+    the time, or None if the deals played cannot tell which pair that is.
+
+    >>> result = sim.luck("hearts", "careful", "lowest", deals=400, seed=1)
+    >>> result.shares["estimate"].round(2).to_dict()
+    {'cards': 0.37, 'skill': 0.1, 'play': 0.53}
     """
     table = seatings.open_table(game, rules, seed, given, "deals", "Measuring luck")
     players = read_strategy(a), read_strategy(b)

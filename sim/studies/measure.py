@@ -71,15 +71,27 @@ def measure(
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
-    """Estimate the mean of a measure over each "deal", "seat" or "trick", in constant memory.
+    """Estimate the mean of anything about a deal, a seat or a trick, in constant memory.
 
-    A measure is one Python expression as text, such as "QS in captured", or a function of one
-    record. `measures` and `by` are each a measure, or a mapping from names to measures. Only the
-    records for which `where` holds count, and they are grouped by the values of `by`.
+    - `measures`: a measure, a list of them, or a mapping from names to measures. A measure is one
+      Python expression as text, such as "QS in captured", or a function of one record.
+    - `per`: whether a record is a "deal", a "seat" or a "trick".
+    - `where`: a measure. Only the records for which it holds are counted.
+    - `by`: keys, given like the measures, whose values group the records.
+    - `game`, `deals`, `seats`, `rules`, `seed`, `given`, `threads`, `scheduler`: as in `simulate`.
 
-    The frame has a row for each measure and group that occurred: the keys, `measure`, `estimate`,
-    its standard error `se`, the 95% interval `low` to `high`, the records counted `n`, and the
-    `deals` that had one. The other arguments are those of `simulate`.
+    The frame is indexed from 0, with a row for each measure and group that occurred. Its columns
+    are the keys, `measure`, `estimate`, its standard error `se`, the 95% interval from `low` to
+    `high`, the records counted `n`, and the `deals` that had one. `docs/guides/measures.md` lists
+    the names that a measure can use.
+
+    >>> table = sim.measure("hearts", "moon", by="pass_to", deals=1000, seats="careful", seed=1)
+    >>> table[["pass_to", "estimate", "n"]]
+       pass_to  estimate    n
+    0        0     0.032  250
+    1        1     0.012  250
+    2        2     0.020  250
+    3        3     0.020  250
     """
     job = make_job(game, seats=seats, rules=rules, seed=seed, given=given)
     job = with_question(job, measures, per, where, by)

@@ -183,13 +183,29 @@ def sweep(
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Sweep:
-    """Play every combination of the values in `grid` on the same deals.
+    """Play every combination of some parameters, or of some rules, on the same deals.
 
-    If it names parameters of `strategy`, each point plays each seat against a table of the `field`
-    (default: the strategy as given). It is paired with the strategy as given, and the best point
-    is confirmed on fresh deals. If it names rule options, `strategy` (one, or one a seat) fills the
-    table, and each point is paired with the game under `rules`. `measures` maps names to measures
-    of a seat, and each adds rows to the frame.
+    - `game`: the name of a game, such as "hearts".
+    - `grid`: a mapping from names to their values. The names are all parameters of `strategy`, or
+      all rule options.
+    - `strategy`: the strategy whose parameters vary. In a sweep of rules it fills the table, and
+      may be a list with one for each seat.
+    - `field`: the opponents in a sweep of parameters. The default is the strategy as given.
+    - `deals`: how many deals to play. The default is 100,000, or 400 with a slow strategy.
+    - `matches`: play this many whole matches instead, and judge by the share won.
+    - `totals`: the totals, by seat, from which every match starts.
+    - `measures`: a mapping from names to measures of a seat. Each adds rows to the frame.
+    - `rules`, `seed`, `given`, `threads`, `scheduler`: as in `simulate`.
+
+    `result.frame` is indexed from 0, with a row for each point and measure. Each row gives the
+    change from the baseline, which is the strategy as given or the game under `rules`. A sweep of
+    parameters also has the `best` point, and its `confirmation` on fresh deals.
+
+    >>> result = sim.sweep("hearts", {"guards": [2, 6]}, "careful", deals=200, seed=1)
+    >>> result.frame[["guards", "advantage"]].round(2)
+       guards  advantage
+    0       2      -0.32
+    1       6      -0.13
     """
     unit = seatings.unit_of(deals, matches, given)
     table = make_job(

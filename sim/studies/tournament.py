@@ -108,9 +108,21 @@ def tournament(
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Tournament:
-    """Compare every pair of `strategies`, two against two, on the same deals, and rank them.
+    """Compare every pair of strategies, two against two on the same deals, and rank them.
 
-    With `matches` for `deals`, they are ranked on whole matches won.
+    - `game`: the name of a trick game, such as "hearts".
+    - `strategies`: a list of 2 to 100 different strategies.
+    - `deals`: how many deals to play. The default is 100,000, or 400 with a slow strategy.
+    - `matches`: play this many whole matches instead, and judge by the share won.
+    - `totals`: the totals, by seat, from which every match starts.
+    - `rules`, `seed`, `given`, `threads`, `scheduler`: as in `simulate`.
+
+    The result has three frames. `ranking` is indexed by strategy, best first. `matrix` holds the
+    advantage of the row over the column, and `pairs`, indexed from 0, has a row for each matchup.
+
+    >>> result = sim.tournament("hearts", ["lowest", "careful"], deals=200, seed=1)
+    >>> list(result.ranking.index)
+    ['careful', 'lowest']
     """
     unit = seatings.unit_of(deals, matches, given)
     table = seatings.open_table(game, rules, seed, given, unit, "A tournament", totals)

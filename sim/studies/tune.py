@@ -162,13 +162,28 @@ def tune(
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Tuning:
-    """Search for the parameters that score best against `field` (default: the strategy as given).
+    """Search for the values of a strategy's parameters that score best.
 
-    The search starts from the strategy's present values, with a spread of `step` times each range.
-    `params` picks some of them; the default is all but `mistakes`. In each of the `generations`,
-    `population` candidates play the same `deals` new deals, in each seat against a table of each
-    member of the field. The result then meets the start on `confirm` deals that none has seen.
-    With `relative`, what counts throughout is the score less the mean of the other seats.
+    - `game`: the name of a trick game, such as "hearts".
+    - `strategy`: the strategy to tune. The search starts from its present values.
+    - `field`: the opponents, one strategy or several. The default is the strategy as given.
+    - `params`: the names of the parameters to tune. The default is all but `mistakes`.
+    - `generations`: the rounds of the search.
+    - `population`: the candidates in a generation. The default grows with the parameters.
+    - `deals`: the new deals that all the candidates of a generation play, in each seat against each
+      member of the field. The default is 10,000, or 40 with a slow strategy.
+    - `step`: the first spread of the candidates, as a share of each parameter's range.
+    - `confirm`: the fresh deals on which the result meets the start. The default is 200,000, or 400
+      with a slow strategy.
+    - `relative`: judge by the score less the mean score of the other seats.
+    - `rules`, `seed`, `threads`, `scheduler`: as in `simulate`.
+
+    The result has the tuned `strategy`, its text `best`, and the `confirmation`, a comparison with
+    the start. The frame `params` is indexed by parameter, and `history` by generation, from 0.
+
+    >>> result = sim.tune("hearts", "careful", generations=2, deals=100, confirm=200, seed=1)
+    >>> result.params.loc["guards", ["start", "low", "high"]].tolist()
+    [5, 1, 14]
     """
     table = seatings.open_table(game, rules, seed, None, "deals", "Tuning")
     start = read_strategy(strategy)

@@ -7,7 +7,7 @@ import sim
 from sim.games.in_words import option_text
 from sim.games.presets import GAMES, TRICK_GAMES, read_rules
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "reference"
 
 
 def test_every_option_is_explained_and_the_presets_are_right():
@@ -22,7 +22,7 @@ def test_every_option_is_explained_and_the_presets_are_right():
 
 
 def test_every_column_and_measure_is_explained():
-    text = (DOCS / "running.md").read_text("utf-8")
+    text = (DOCS / "results.md").read_text("utf-8")
     frames = [
         run("hearts", 50, seats="random", seed=1) for run in (sim.simulate, sim.matches, sim.plays)
     ]

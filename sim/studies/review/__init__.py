@@ -191,12 +191,26 @@ def review(
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
-    """A row for each choice of a `strategy`, or in recorded `plays`, with the points that it lost.
+    """Say what each choice of a strategy, or of a recorded player, cost against the best one.
 
-    A strategy plays `deals` deals (200) against `opponents`, in `seat` or in each seat in turn. A
-    record is reviewed in `seat`, or in all. Each choice is judged as `advise` would: `player` plays
-    the seat's later cards against `opponents`. The best choice is found in `worlds` deals of the
-    hidden cards, and priced in as many others. `attrs["worst"]` has the `top` costliest positions.
+    - `game`: the name of a trick game, such as "hearts".
+    - `strategy`: the strategy to review. It plays against `opponents`, in each seat in turn.
+    - `plays`: recorded deals to review instead, as a frame of `sim.plays` or the path of a file.
+    - `deals`: how many deals to review. The default is 200, or all those of a record.
+    - `seat`: review only this seat.
+    - `opponents`, `player`: who plays on after a choice, as in `advise`.
+    - `relative`: judge by the score less the mean score of the other seats.
+    - `worlds`: the best choice is found in this many deals of the hidden cards, and its gain is
+      measured in as many others. The default is 2,048.
+    - `top`: how many of the costliest positions `attrs["worst"]` lists.
+    - `rules`, `seed`, `given`, `threads`, `scheduler`: as in `simulate`.
+
+    The frame is indexed from 0, with a row for each decision. It gives the card or pass `chosen`,
+    the `best` one, and the `loss` in points with its standard error `se`.
+
+    >>> frame = sim.review("hearts", "careful", deals=1, worlds=16, seed=1)
+    >>> list(frame.columns)
+    ['deal', 'trick', 'seat', 'situation', 'chosen', 'best', 'loss', 'se']
     """
     if (strategy is None) == (plays is None):
         raise SimError("Give a strategy to review, or recorded deals as plays, and not both.")
