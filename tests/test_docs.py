@@ -147,7 +147,9 @@ def test_the_readme_lists_every_page():
 
 def test_the_pages_that_the_source_names_exist():
     files = [*ROOT.glob("sim/**/*.py"), *ROOT.glob("sim/**/*.toml")]
-    named = {path for file in files for path in re.findall(r"docs/\S+\.md", file.read_text("utf-8"))}
+    named = {
+        path for file in files for path in re.findall(r"docs/\S+\.md", file.read_text("utf-8"))
+    }
     assert named
     assert [path for path in named if not (ROOT / path).exists()] == []
 

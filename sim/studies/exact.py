@@ -55,9 +55,9 @@ def exact(
     - `rules`: changes to its options, such as `{"players": 5}`.
     - `drawn`: every card drawn so far, in order, as in "5H KS joker", for the odds from there.
 
-    The frame is indexed from 0, with a row for each `seat`. `eliminated` is the seat's chance of
-    going out, `wins_alone` its chance of being the only one left, and `won` its expected share of
-    the win, which the survivors divide equally.
+    The frame is indexed by `seat`, from 0. `eliminated` is the seat's chance of going out,
+    `wins_alone` its chance of being the only one left, and `won` its expected share of the win,
+    which the survivors divide equally.
 
     >>> sim.exact("find-queen").round(3)
           eliminated  wins_alone    won

@@ -49,7 +49,9 @@ def as_markdown(docstring):
 def members_of(thing):
     """A line for each method and property. The view's have a page of their own."""
     for name, member in vars(thing).items() if thing is not sim.kit.View else ():
-        if not name.startswith("_") and (isinstance(member, property) or inspect.isfunction(member)):
+        if not name.startswith("_") and (
+            isinstance(member, property) or inspect.isfunction(member)
+        ):
             label = name if isinstance(member, property) else call_of(name, member)
             yield f"- `{label}`: {' '.join(inspect.getdoc(member).split())}"
 
@@ -61,7 +63,9 @@ def page():
         parts.append(f"## `{module.__name__}`")
         if module is sim.plots:
             parts.append(as_markdown(inspect.getdoc(module)))
-        parts.append(", ".join(f"[`{n.split('.')[-1]}`](#{n.replace('.', '').lower()})" for n in things))
+        parts.append(
+            ", ".join(f"[`{n.split('.')[-1]}`](#{n.replace('.', '').lower()})" for n in things)
+        )
         for name, thing in things.items():
             parts.append(f"### `{name}`")
             if thing not in NOT_CALLED:
