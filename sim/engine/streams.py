@@ -1,7 +1,7 @@
 """Random numbers, as a pure function of (seed, deal, purpose, index).
 
 The generator is Philox4x32-10: Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy
-as 1, 2, 3" (SC11). `docs/reference/randomness.md` gives the counter's layout and the bias of each draw.
+as 1, 2, 3" (SC11). `docs/reference/randomness.md` gives the counter's layout and each draw's bias.
 """
 
 import hashlib

@@ -1,1 +1,1 @@
-"""Runs on disk, behind `sim.store` and `sim.load`. `docs/reference/format.md` describes the files."""
+"""Runs on disk, behind `sim.store` and `sim.load`. `docs/reference/format.md` has the format."""

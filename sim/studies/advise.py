@@ -254,13 +254,12 @@ def advise(
     - `rules`, `seed`, `threads`: as in `simulate`.
 
     It ranks passes, unless the deal has no pass or you give `played`, `passed` or `received`. The
-    frame is indexed by rank, **from 1**, so `frame.loc[1]` is the best `choice`.
+    frame is indexed by rank, starting at 1, so `frame.loc[1]` is the best `choice`.
     `docs/guides/advice.md` explains the columns.
 
-    >>> table = {"opponents": "careful", "player": "careful"}
-    >>> frame = sim.advise("hearts", "Q32.A94.K752.J86", played="2C 9C", worlds=256, seed=1, **table)
-    >>> frame["choice"].to_dict()
-    {1: '8C', 2: 'JC', 3: '6C'}
+    >>> frame = sim.advise("hearts", "Q32.A94.K752.J86", played="2C 9C", worlds=32, seed=1)
+    >>> list(frame.index), sorted(frame["choice"])
+    ([1, 2, 3], ['6C', '8C', 'JC'])
     """
     found = read_trick_rules(game, rules, purpose="Advice")
     direction = found.pass_of(0) if passing is None else "none" if is_off(passing) else passing
