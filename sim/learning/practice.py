@@ -28,6 +28,7 @@ from sim.players.learned.choosing import (
     CANDIDATES,
     CARDS,
     CONTEXTS,
+    COUNTS,
     LANES_AT,
     OWN,
     OWNERS,
@@ -43,7 +44,6 @@ from sim.players.learned.sight import MOST_FEATURES
 from sim.strategies.strategy import Strategy, built_in
 from sim.strategies.view import View
 
-_LINE = SCORES + MOST_SEATS
 # What the routine's table has after the net's part, ending with the addresses of the notes.
 (
     _CHOOSE,
@@ -67,10 +67,11 @@ _DEAL, _SEAT, _LUCK, _SCORES = (
 )
 # A call's memory: the overview, its bytes, the chances and the candidates of each decision, and
 # what the net works in.
+_LIST, _LENGTH = 32, 31  # A decision's list of candidates ends with its length.
 _CRITIC = 2 * LANES * Overview.size
 _CHANCES = _CRITIC + LANES * MOST_FEATURES
-_LISTS = _CHANCES + 8 * 32
-_NET = _LISTS + 8 * 32 * LANES
+_LISTS = _CHANCES + 8 * _LIST
+_NET = _LISTS + 8 * _LIST * LANES
 _UNLIKELY = 0.1  # Below this chance, a candidate is noted less often, in proportion.
 _SOURCE = source_hash("learning")
 
@@ -86,17 +87,15 @@ def _note_bytes(source: int, size: int, target: int, place: int) -> None:
 @helper
 def _draw(table: int, memory: int, decision: int, luck: int) -> int:
     """Work out the candidates' chances, and draw the place of one."""
-    own = numbers_at(memory + _LISTS + 8 * 32 * decision, np.int64)
-    chances, worths = (
-        numbers_at(memory + _CHANCES, np.float64),
-        numbers_at(memory + _NET + WORTHS, np.int64),
-    )
+    own = numbers_at(memory + _LISTS + 8 * _LIST * decision, np.int64)
+    chances = numbers_at(memory + _CHANCES, np.float64)
+    worths = numbers_at(memory + _NET + WORTHS, np.int64)
     best, total = numbers_at(memory + _NET + BEST, np.int64)[decision] >> 6, 0.0
-    for at in range(own[31]):
+    for at in range(own[_LENGTH]):
         chances[at] = np.exp((worths[own[at]] - best) / numbers_at(table, np.float64)[_SCALE])
         total += chances[at]
     chosen, left = 0, (luck + 0.5) / 0x10000
-    for at in range(own[31]):
+    for at in range(own[_LENGTH]):
         chances[at] /= total
         chosen = at if left > 0 else chosen
         left -= chances[at]
@@ -106,15 +105,15 @@ def _draw(table: int, memory: int, decision: int, luck: int) -> int:
 @helper
 def _note(table: int, memory: int, decision: int, lane: int, chosen: int) -> None:
     net, seen = numbers_at(table, np.int64), numbers_at(memory, np.int16)
-    own = numbers_at(memory + _LISTS + 8 * 32 * decision, np.int64)
+    own = numbers_at(memory + _LISTS + 8 * _LIST * decision, np.int64)
     deal = seen[_DEAL + lane] & net[_MOST_DEALS] - 1
     decisions, options = numbers_at(net[_DECISIONS], np.int64), numbers_at(net[_OPTIONS], np.int64)
-    step, first = (
-        deal * net[_MOST_STEPS] + decisions[deal],
-        deal * net[_MOST_OPTIONS] + options[deal],
-    )
+    if decisions[deal] == net[_MOST_STEPS] or options[deal] + own[_LENGTH] > net[_MOST_OPTIONS]:
+        return  # An opponent has broken a rule, and the deal is being played again to say how.
+    step = deal * net[_MOST_STEPS] + decisions[deal]
+    first = deal * net[_MOST_OPTIONS] + options[deal]
     line, noted = numbers_at(net[_STEPS] + 4 * LINE * step, np.int32), 0
-    for at in range(own[31]):
+    for at in range(own[_LENGTH]):
         often = numbers_at(memory + _CHANCES, np.float64)[at] / _UNLIKELY
         # Multiples of the golden ratio are as good as a second random number.
         if at == chosen or (seen[_LUCK + lane] + 7919 * at) * 40503 & 0xFFFF < often * 0x10000:
@@ -139,23 +138,22 @@ def _explore(rows: int, lanes: int, table: int, _: int) -> int:
     room = allocate(_NET + ROOM)
     memory, net = room + 63 & -64, numbers_at(table, np.int64)
     take_in(rows, lanes, _TOLD, memory)
-    decisions, candidates = divmod(
-        call_kernel(net[_CHOOSE], rows, lanes, table, memory + _NET), 1024
-    )
+    both = call_kernel(net[_CHOOSE], rows, lanes, table, memory + _NET)
+    decisions, candidates = divmod(both, COUNTS)
     if decisions:
         call_kernel(net[_DESCRIBE], memory, 1, 0, 0)
         interleave(memory + 2 * LANES * _TOLD, net[_CRITIC_SIZE], memory + _CRITIC)
-    lists = numbers_at(memory + _LISTS, np.int64)  # Each ends with its length.
+    lists = numbers_at(memory + _LISTS, np.int64)
     for decision in range(decisions):
-        lists[32 * decision + 31] = 0
+        lists[_LIST * decision + _LENGTH] = 0
     for at in range(candidates):
-        start = 32 * numbers_at(memory + _NET + OWNERS, np.int64)[at]
-        lists[start + lists[start + 31]] = at
-        lists[start + 31] += 1
+        start = _LIST * numbers_at(memory + _NET + OWNERS, np.int64)[at]
+        lists[start + lists[start + _LENGTH]] = at
+        lists[start + _LENGTH] += 1
     for decision in range(decisions):
         lane = numbers_at(memory + _NET + LANES_AT, np.int64)[decision] >> 2
         chosen = _draw(table, memory, decision, numbers_at(memory, np.uint16)[_LUCK + lane])
-        card = numbers_at(memory + _NET + CARDS, np.int64)[lists[32 * decision + chosen]]
+        card = numbers_at(memory + _NET + CARDS, np.int64)[lists[_LIST * decision + chosen]]
         numbers_at(rows, np.int16)[lane] = card
         _note(table, memory, decision, lane, chosen)
     release(room)

@@ -3,7 +3,6 @@
 import dataclasses
 import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -33,6 +32,7 @@ from sim.studies.paired.seatings import Entrant, lead_over_the_rest
 
 USUAL_MINUTES, MOST_MINUTES = 3, 100_000
 _FIRST = 1 << MOST_DEALS.bit_length()  # Past any deal that a comparison can reach.
+_FIRST_TESTED = _FIRST + MOST_DEALS  # And past any that a training can.
 _MARKS = (1 / 64, 1 / 32, 1 / 16, *(eighths / 8 for eighths in range(1, 9)))  # For the history.
 _BAR = 1000
 
@@ -54,7 +54,7 @@ class Training(Result):
 
     def _answer(self) -> str:
         size = counted(self.attrs["deals"], "deals")
-        after = f"{'Stopped' if self.stopped == 'interrupted' else 'Trained'} after {size}"
+        after = f"{'Stopped after' if self.stopped == 'interrupted' else 'Trained on'} {size}"
         who = "the best response" if self.attrs["against"] else "the trained player"
         found = sentence(self.confirmation, who, self.confirmation.b)
         if found.startswith("Undecided"):
@@ -96,19 +96,19 @@ class _Course:
 
     def note(self, trainer: Trainer, desk: Desk) -> None:
         desk.play_with(trainer.layers(), self._table.game)
-        found = self.test(
-            desk.player, self.size_of_test(trainer.deals // 100, 4000), _FIRST // 2 * 3
-        )
+        found = self.test(desk.player, self.size_of_test(trainer.deals // 100, 4000), _FIRST_TESTED)
         figures = found.advantage, found.se, found.low, found.high
         self.rows[trainer.deals] = [*figures, trainer.entropy]
 
-    def run(self, trainer: Trainer, desk: Desk, share_done: Callable[[], float]) -> None:
-        done, shown = 0.0, 0
+    def run(self, trainer: Trainer, desk: Desk, deals: int | None, minutes: float) -> None:
+        done, shown, began = 0.0, 0, None
         with progress(_BAR, f"training in {self._table.rules.game}") as advance:
             for mark in _MARKS:
                 while done < mark:
                     trainer.step(self._runner, done)
-                    done = min(share_done(), 1)
+                    began = began or time.monotonic()  # The first step's compiling does not count.
+                    spent = (time.monotonic() - began) / 60
+                    done = min(trainer.deals / deals if deals else spent / minutes, 1)
                     advance(int(_BAR * done) - shown)
                     shown = int(_BAR * done)
                 if trainer.deals not in self.rows:
@@ -148,12 +148,6 @@ def train(
     with open_runner(threads) as runner, free_desk() as desk:
         course = _Course(runner, table, opponent)
         trainer = Trainer(desk, table, _FIRST, opponent, first.layers if first else None)
-        clock: list[float] = []
-
-        def share_done() -> float:
-            clock.append(time.monotonic())  # From the first step's end: compiling does not count.
-            del clock[1:-1]
-            return trainer.deals / size if size else (clock[-1] - clock[0]) / 60 / length
 
         def finish(most: int | None) -> tuple[Net, Comparison]:
             net = Net(table.game.rules, trainer.layers(), recipe | {"deals": trainer.deals})
@@ -163,7 +157,7 @@ def train(
         recipe: Attrs = {"seed": table.seed, "against": opponent and "".join(str(opponent))}
         recipe["start"], stopped = first and first.digest, "deals" if size else "minutes"
         try:
-            course.run(trainer, desk, share_done)
+            course.run(trainer, desk, size, length)
             net, confirmation = finish(asked)
         except KeyboardInterrupt:
             if not trainer.deals:

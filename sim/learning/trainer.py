@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.common.errors import SimError
 from sim.compiler.matrices import INPUT_STEP, aligned
 from sim.learning import overview
 from sim.learning.gradients import MOST_DEALS, Gradient, Lesson, Weights
@@ -18,6 +19,7 @@ from sim.players.learned.features import FLAG, sizes_of
 from sim.players.learned.net import MOST_UNITS, Layers
 from sim.runs.job import Job
 from sim.runs.runners import Runner, chunks_of
+from sim.strategies.backends.select import in_python
 from sim.strategies.strategy import Strategy
 
 _WIDTHS, _CRITIC_WIDTHS = (64, 64, 32), (128, 32)
@@ -56,7 +58,7 @@ class Trainer:
             for line_up in (line_ups if opponent else [[desk.explorer for _ in seats]])
         ]
         self.one_thread = self._jobs[0].one_thread
-        self.batch = 512 if opponent else 128
+        self.batch = (64 if in_python([opponent]) else 512) if opponent else 128
         self.steps, self.entropy = 0, 0.0
         self._notes = Notes.empty(self._game, self.batch)
 
@@ -108,7 +110,10 @@ class Trainer:
         job = self._jobs[first // count % len(self._jobs)]
         notes = self._notes.of_deals(first, count)
         notes.decisions[:] = notes.options[:] = 0
-        played = job.play(first, count).named()
+        try:
+            played = job.play(first, count).named()
+        except SimError as error:  # No command can replay a deal of the pupil's.
+            raise SimError(str(error).partition(" To see it:")[0]) from error.__cause__
         return np.stack([played[f"score_{s}"] for s in range(self._game.seats)], 1).astype(float)
 
     def _learn(self, first: int, count: int) -> _Learnt:

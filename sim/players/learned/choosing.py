@@ -68,7 +68,7 @@ _SIZES = {
     WORTHS,
     _MEMORY,
 ) = np.cumsum([0, *_SIZES.values()]).tolist()
-ROOM = _MEMORY + 64
+ROOM, COUNTS = _MEMORY + 64, 1024
 FEATURES = Workings.features.row * _ROW
 _NUMBER, _WAITING = Workings.number.row * LANES, Workings.waiting.row * LANES
 _TOLD = Sight.size
@@ -144,7 +144,7 @@ def _weigh(table: int, memory: int, decisions: int, candidates: int) -> None:
 def _choose_best(rows: int, lanes: int, table: int, lent: int) -> int:
     """A caller that wants to see the workings lends the memory.
 
-    Returns 1024 × the decisions + the candidates.
+    Returns `COUNTS` × the decisions + the candidates.
     """
     room = 0 if lent else allocate(ROOM)
     memory, answers = lent or room + 63 & -64, numbers_at(rows, np.int16)
@@ -165,7 +165,7 @@ def _choose_best(rows: int, lanes: int, table: int, lent: int) -> int:
     for decision in range(decisions):
         answers[numbers_at(memory + LANES_AT, np.int64)[decision] >> 2] = ~best[decision] & 63
     release(room)
-    return 1024 * decisions + candidates
+    return COUNTS * decisions + candidates
 
 
 @functools.cache
@@ -184,7 +184,7 @@ def worths_of(routine: Routine, sight: Sight) -> dict[int, int]:
         np.array(sight.rows(_TOLD)).astype(np.int16),
         empty_aligned((ROOM // 8,), np.int64),
     )
-    count = routine.run(rows, memory.ctypes.data) % 1024
+    count = routine.run(rows, memory.ctypes.data) % COUNTS
     cards, worths = (memory[at // 8 :][:count].tolist() for at in (CARDS, WORTHS))
     return dict(zip(cards, worths, strict=True)) or {int(rows[0]): 0}
 
