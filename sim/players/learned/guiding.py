@@ -19,13 +19,13 @@ from sim.strategies.backends.select import prepare
 from sim.strategies.strategy import Param, Strategy
 from sim.strategies.view import View
 
-WORLDS = Param(400, USUAL_WORLDS.low, USUAL_WORLDS.high, USUAL_WORLDS.help)
+WORLDS = Param(192, USUAL_WORLDS.low, USUAL_WORLDS.high, USUAL_WORLDS.help)
 DOUBT = Param(0.0, USUAL_DOUBT.low, USUAL_DOUBT.high, USUAL_DOUBT.help)
-SLIP = Param(0.4, 0.01, 1.0, "weight of a deal for each past card that the net would not play")
+SLIP = Param(0.3, 0.01, 1.0, "weight of a deal for each past card that the net would not play")
 _POOL = 3
 _MOST_CHOICES = 4
 _HOPELESS = 6.0  # How far below the best, in the logarithm of the net's odds.
-_TRUST = 6.0  # What one unit of that counts, in a rollout's standard deviations.
+_TRUST = 2.5  # What one unit of that counts, in a rollout's standard deviations.
 
 
 def _shortfalls(net: Net, routine: Routine, sight: Sight) -> dict[int, float]:
