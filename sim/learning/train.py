@@ -16,7 +16,7 @@ from sim.learning.trainer import Trainer
 from sim.players.built_ins import DEFAULT, built_in_named
 from sim.players.learned.net import Net
 from sim.players.learned.net_file import save_net
-from sim.players.learned.player import net_of, players_of
+from sim.players.learned.player import learned, net_of, players_of
 from sim.players.loading import read_strategy
 from sim.runs.job import Job
 from sim.runs.playing import open_runner
@@ -63,9 +63,9 @@ class Training(Result):
 
 
 def _read_start(start: object, opponent: Strategy | None, table: Job) -> Net | None:
-    """An answer to a net starts as that net: it then has only the difference to learn."""
+    """A best response starts as the net that it answers, or as `learned`: it gets much further."""
     if start is None:
-        found = opponent and net_of(opponent, table.game)
+        found = opponent and (net_of(opponent, table.game) or net_of(learned, table.game))
         return found if found and found.rules.players == table.game.seats else None
     player = read_strategy(start)
     if (found := net_of(player, table.game)) is None:

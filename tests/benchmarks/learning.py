@@ -71,12 +71,7 @@ def house_rules(**size):
 
 
 def best_responses(players=BUILT_IN_NAMES, **size):
-    """One seat's lead over three of the player.
-
-    A searching player is so slow that three minutes teach little against it. That answer starts
-    as `learned`, and is only a lower bound.
-    """
+    """One seat's lead over three of the player. Against a search, few deals fit in the time."""
     for b in players:
-        start = "learned" if "search" in b else None
-        found = sim.train("hearts", against=b, start=start, seed=SEED, **(size or {"minutes": 3}))
+        found = sim.train("hearts", against=b, seed=SEED, **(size or {"minutes": 3}))
         yield row_of("hearts", f"{found.attrs['deals']:,} deals", b, found.confirmation)

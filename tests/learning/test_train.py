@@ -35,20 +35,21 @@ def test_the_seed_decides_and_the_threads_do_not(tmp_path):
     assert_frame_equal(briefly(1, 1).history, briefly(3, 1).history)
 
 
-def test_a_best_response_is_judged_by_its_lead_over_the_other_seats():
-    found = sim.train("pikk-dama", against="random", deals=12_000, confirm=400, seed=1, threads=1)
+def test_a_best_response_learns_and_is_judged_by_its_lead_over_the_other_seats():
+    run = {"rules": {"players": 3}, "seed": 1, "threads": 1}
+    found = sim.train("pikk-dama", against="random", deals=10_000, confirm=400, **run)
     leads = []
-    for seat in range(4):
-        seats = [found.strategy if each == seat else "random" for each in range(4)]
-        scores = sim.simulate("pikk-dama", 400, seats=seats, seed=1).filter(like="score").mean()
-        leads.append((4 * scores.iloc[seat] - scores.sum()) / 3)
-    assert found.confirmation.advantage == pytest.approx(sum(leads) / 4)
+    for seat in range(3):
+        seats = [found.strategy if each == seat else "random" for each in range(3)]
+        scores = sim.simulate("pikk-dama", 400, seats=seats, **run).filter(like="score").mean()
+        leads.append((3 * scores.iloc[seat] - scores.sum()) / 2)
+    assert found.confirmation.advantage == pytest.approx(sum(leads) / 3)
     assert found.confirmation.low > 3
 
 
-@pytest.mark.parametrize("how", ["start", "against"])
+@pytest.mark.parametrize("how", [{"start": "learned"}, {"against": "careful"}])
 def test_it_goes_on_from_a_net(how):
-    found = sim.train("hearts", deals=512, confirm=40, seed=1, **{how: "learned"})
+    found = sim.train("hearts", deals=512, confirm=40, seed=1, **how)
     assert sim.compare("hearts", found.strategy, "expert", deals=400, seed=1).low > 0
 
 
