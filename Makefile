@@ -23,12 +23,14 @@ fit: $(VENV)/.dev
 
 # Trains the nets of `learned` anew. Raise its version with them.
 NETS = sim/players/learned/weights
-TRAIN = $(BIN)/queensim train --seed 1
+TRAIN = $(BIN)/queensim train
 weights: $(VENV)/.product
-	$(TRAIN) fekete-macska --deals 2560000 --out $(NETS)/fekete-macska.npz
-	$(TRAIN) fekete-dama --deals 1024000 --out $(NETS)/fekete-dama.npz
-	$(TRAIN) pikk-dama --deals 256000 --start $(NETS)/fekete-dama.npz --out $(NETS)/pikk-dama.npz
-	$(TRAIN) pikk-dama-trump --deals 384000 --out $(NETS)/pikk-dama-trump.npz
+	$(TRAIN) fekete-macska --seed 1 --deals 2560000 --out $(NETS)/fekete-macska.npz
+	$(TRAIN) fekete-dama --seed 1 --deals 1024000 --out $(NETS)/fekete-dama.npz
+	$(TRAIN) pikk-dama --seed 1 --deals 256000 --start $(NETS)/fekete-dama.npz --out $(NETS)/pikk-dama.npz
+	$(TRAIN) pikk-dama --seed 2 --deals 768000 --start $(NETS)/pikk-dama.npz --out $(NETS)/pikk-dama.npz
+	$(TRAIN) fekete-dama --seed 2 --deals 896000 --start $(NETS)/fekete-dama.npz --out $(NETS)/fekete-dama.npz
+	$(TRAIN) pikk-dama-trump --seed 1 --deals 384000 --out $(NETS)/pikk-dama-trump.npz
 
 # Writes the committed charts and the notebooks' outputs anew.
 publish: $(VENV)/.dev

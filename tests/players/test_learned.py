@@ -40,7 +40,7 @@ def plays(seats, game="hearts", deals=50):
     return sim.plays(game, deals, seats=seats, seed=1)
 
 
-@pytest.mark.parametrize(("game", "lead"), [*zip(GAMES, (1, 1, 1, 1), strict=True)])
+@pytest.mark.parametrize(("game", "lead"), [*zip(GAMES, (1.5, 10, 4.5, 8), strict=True)])
 def test_it_beats_expert(game, lead):
     assert sim.compare(game, "learned", "expert", deals=1000, seed=1).low > lead
 
