@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 
-from sim.common.errors import SimError, match_name, shown
+from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.text import in_letters
 from sim.games.notation import by_seat
 from sim.players.built_ins import BUILT_IN_NAMES, DEFAULT, built_in_named
 from sim.players.defining import definitions, note_use
 from sim.players.files import strategies_in
 from sim.strategies import packing  # noqa: F401  It teaches pickle about strategies.
-from sim.strategies.strategy import Naming, Strategy, from_file
+from sim.strategies.strategy import Naming, Strategy, as_asked, code_of, from_file, in_version
 
 
 def _settings(text: str, whole: str) -> dict[str, str]:
@@ -27,6 +27,16 @@ def _settings(text: str, whole: str) -> dict[str, str]:
             raise SimError(f"In {shown(whole)}, {name} is set twice.")
         settings[name] = value
     return settings
+
+
+def _with_settings(player: Strategy, settings: dict[str, str]) -> Strategy:
+    """A built-in player's `version` is no parameter: it says whose parameters the rest are."""
+    if isinstance(code_of(player).version, int):
+        typed = [name for name in settings if fold(name) == "version"]
+        if typed[1:]:
+            raise SimError(f"{player.name}'s version is set twice.")
+        player = in_version(player, settings.pop(typed[0])) if typed else as_asked(player)
+    return player.with_params(**settings)
 
 
 def _by_name(typed: str) -> Strategy:
@@ -71,7 +81,7 @@ def read_strategy(given: object) -> Strategy:
         return given.player
     if isinstance(given, Strategy):
         note_use(given)
-        return given
+        return as_asked(given)
     if not isinstance(given, str | Path):
         hint = " Put @strategy above the function." if callable(given) else ""
         raise SimError(f"{shown(given)} is not a strategy or the name of one.{hint}")
@@ -83,7 +93,7 @@ def read_strategy(given: object) -> Strategy:
     else:
         name, _, settings = text.partition(":")
         found = _by_name(name)
-    return found.with_params(**_settings(settings, text))
+    return _with_settings(found, _settings(settings, text))
 
 
 def in_order(players: object, places: int) -> list[object]:

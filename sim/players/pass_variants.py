@@ -11,7 +11,7 @@ from sim.engine.cards import QS, SPADES, Cards, prefer
 from sim.games.cards import DECK
 from sim.players.baselines import any_card
 from sim.strategies.batch_view import Views, flags_of
-from sim.strategies.strategy import Choice, Strategy, code_of, settings_of
+from sim.strategies.strategy import Choice, Strategy, code_of
 from sim.strategies.view import View
 
 _QUEEN = DECK.index("QS")
@@ -24,8 +24,8 @@ def _with_pass(
     if in_batches and code.passes in code.batched:
         passes = cast(Choice, in_batches)
         code = dataclasses.replace(code, batched=(code.play, passes))
-    code = dataclasses.replace(code, passes=passes, lender=None)
-    return Strategy(f"{player.name} {words}", code, settings_of(player))
+    code = dataclasses.replace(code, passes=passes, lender=None, earlier=())
+    return dataclasses.replace(player, name=f"{player.name} {words}", _code=code)
 
 
 def queen_variants(player: Strategy) -> tuple[Strategy, Strategy]:

@@ -1,5 +1,6 @@
 """What every stored file says about its run, and whether a job is that same run."""
 
+import dataclasses
 import functools
 import json
 import operator
@@ -13,11 +14,13 @@ from sim.common.errors import SimError, shown
 from sim.common.inputs import MOST_DEALS, Attrs
 from sim.games.presets import read_rules
 from sim.measuring.sheet import Answer
+from sim.players.built_ins import newest_versions
 from sim.runs.job import Job
 from sim.runs.kinds import kind_of
 from sim.runs.kinds.kind import Kind
 from sim.runs.tally import Tally, tallier_of
 from sim.strategies.backends.fingerprint import had_version
+from sim.strategies.strategy import Strategy, as_of, code_of
 from sim.version import __version__
 
 FORMAT_VERSION = 2
@@ -81,6 +84,7 @@ class Label(Stored):
     size: Size
     run: Attrs  # The frame's `attrs`.
     repeats: _Repeats | None = None  # The rest of them. It changes as a run grows; `run` may not.
+    built_ins: dict[str, int] = {}  # The versions that a user's strategy got, where not the first.
 
     @property
     def attrs(self) -> Attrs:
@@ -109,7 +113,25 @@ def label_of(job: Job, size: int) -> Label:
     run = json.loads(json.dumps(job.attrs()))
     version = 1 if job.rules.fits_format_1 and not (job.totals or job.question) else 2
     facts = {"format_version": version, "unit": job.unit, "size": size, "run": run}
+    if users := [code for code in map(code_of, job.seats) if not code.built_in]:
+        facts["built_ins"] = newest_versions() if users[0].asks is None else users[0].asks
     return Label.model_validate(facts | job.repeats(size))
+
+
+def as_stored(stored: Label, job: Job) -> Job:
+    """The job with each built-in player that is named without a version in that of the run."""
+
+    @functools.cache
+    def seated(player: Strategy, version: str) -> Strategy:
+        if not code_of(player).built_in:
+            same = stored.built_ins == newest_versions()
+            return player if same else as_of(player, stored.built_ins)
+        return as_of(player, {player.name: version})
+
+    versions = [player["version"] for player in stored.run["strategies"]]
+    if len(versions) != len(job.seats):
+        return job
+    return dataclasses.replace(job, seats=tuple(map(seated, job.seats, versions)))
 
 
 def read_label(kind: type[Labelled], text: bytes, source: object) -> Labelled:

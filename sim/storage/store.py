@@ -17,6 +17,7 @@ from sim.runs.memory import memory_advice
 from sim.runs.playing import Scheduler, open_runner
 from sim.runs.simulate import Seats, read_size, warn_unfinished
 from sim.storage.folder import store_in_folder
+from sim.storage.label import as_stored
 from sim.storage.loading import LOAD_LESS, batches, open_source, read_columns
 from sim.storage.manifest import check_outside_runs, read_run
 from sim.storage.single import is_single, store_in_file, stored_label
@@ -74,6 +75,7 @@ def store(
             measures=measures,
             unit=unit,
         )
+        job = as_stored(stored, job) if stored else job
         count = job.count(size)
         with tidy_on_signals(), open_runner(workers, scheduler) as runner:
             if single:

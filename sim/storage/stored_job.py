@@ -8,7 +8,7 @@ from sim.common.inputs import Attrs
 from sim.players.built_ins import BUILT_IN_NAMES
 from sim.players.loading import names_a_file
 from sim.runs.job import Job, make_job
-from sim.storage.label import Label, differences
+from sim.storage.label import Label, as_stored, differences
 from sim.storage.manifest import read_run
 from sim.storage.parquet import opened
 
@@ -71,6 +71,7 @@ def stored_job(place: str, unit: str, number: int, seats: object, given: object)
         totals=run.get("totals"),
         unit=unit,
     )
+    job = as_stored(label, job)
     if found := differences(label, job):
         raise SimError(
             f"This would not be the {label.kind.one} stored in {place}: {'; '.join(found[:4])}. "

@@ -4,7 +4,7 @@ import contextlib
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -108,7 +108,7 @@ class _Search:
     def player_at(self, point: Point) -> Strategy:
         """As `with_params`, without its checks: for 60 parameters they cost more than the play."""
         settings = {**settings_of(self.start), **dict(zip(self.names, point, strict=True))}
-        return Strategy(self.start.name, code_of(self.start), settings)
+        return replace(self.start, _settings=settings)
 
     def _generation(
         self, runner: Runner, evolution: Evolution, first: int, count: int

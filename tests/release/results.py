@@ -6,10 +6,14 @@ import itertools
 from pathlib import Path
 
 import sim
+from sim.kit import named
+from sim.strategies.strategy import as_of
 
 GAMES = ["fekete-macska", "fekete-dama", "pikk-dama", "pikk-dama-trump"]
 BOTS = Path(__file__).with_name("bots.py")
-MIXED = ["careful", "random", "expert:mistakes=0.1", "lowest"]
+EXPERT = "expert:version=1"
+MIXED = ["careful", "random", f"{EXPERT},mistakes=0.1", "lowest"]
+ADVISED = {"player": EXPERT, "opponents": EXPERT}
 HOUSE = {"card_points": {"JD": -10}, "moon": "flip", "pass_cards": 4, "queen_breaks_hearts": True}
 HAND = "Q32.A94.K752.J86"
 GIVEN = ["0: QS spades=3", "2: hearts>=5"]
@@ -25,19 +29,29 @@ def _part(name, call):
     return lambda: getattr(call(), name)
 
 
+def as_released(text):
+    """The strategy, with every built-in player that it is or asks in version 1."""
+    return as_of(named(text), {})
+
+
+def _users_plays(name):
+    seats = [as_released(f"{BOTS}:{name}"), *MIXED[1:]]
+    return _call(sim.plays, "hearts", 12, seats=seats)()
+
+
 CALLS = {
-    f"{player} in {game}": _call(sim.simulate, game, 600, seats=player)
-    for game, player in itertools.product(
-        GAMES, ["random", "lowest", "highest", "careful", "expert"]
-    )
+    f"{player.partition(':')[0]} in {game}": _call(sim.simulate, game, 600, seats=player)
+    for game, player in itertools.product(GAMES, ["random", "lowest", "highest", "careful", EXPERT])
 }
 CALLS |= {
-    f"search in {game}": _call(sim.plays, game, 1, seats=["search:worlds=64", *["expert"] * 3])
+    f"search in {game}": _call(
+        sim.plays, game, 1, seats=["search:version=1,worlds=64", *[EXPERT] * 3]
+    )
     for game in GAMES
 }
 CALLS |= {f"matches of {game}": _call(sim.matches, game, 70, seats=MIXED) for game in GAMES}
 CALLS |= {
-    f"a user's {name}": _call(sim.plays, "hearts", 12, seats=[f"{BOTS}:{name}", *MIXED[1:]])
+    f"a user's {name}": functools.partial(_users_plays, name)
     for name in ("on_vectors", "branching", "looping", "in_python")
 }
 CALLS |= {
@@ -49,11 +63,11 @@ CALLS |= {
     "find-queen": _call(sim.simulate, "find-queen", 600),
     "find-queen for five": _call(sim.summarize, "find-queen", 600, rules={"players": 5}),
     "exact": functools.partial(sim.exact, "find-queen"),
-    "advice on a pass": _call(sim.advise, "hearts", HAND, worlds=64),
+    "advice on a pass": _call(sim.advise, "hearts", HAND, **ADVISED, worlds=64),
     "advice on a card": _call(
-        sim.advise, "hearts", HAND, passing="none", played="2C KC", worlds=256
+        sim.advise, "hearts", HAND, passing="none", played="2C KC", **ADVISED, worlds=256
     ),
-    "compare": _part("measures", _call(sim.compare, "hearts", "careful", "expert", deals=400)),
+    "compare": _part("measures", _call(sim.compare, "hearts", "careful", EXPERT, deals=400)),
     "compare in a field": _part(
         "measures", _call(sim.compare, "hearts", "careful", "lowest", "random", matches=20)
     ),
@@ -66,8 +80,13 @@ CALLS |= {
 }
 
 
+def _plain(label):
+    return label.replace("version=1,", "") if isinstance(label, str) else label
+
+
 def fingerprint(frame):
     """Its labels, and a hash of its numbers."""
+    frame = frame.rename(index=_plain, columns=_plain)
     kept = frame.drop(columns=_INTERVALS, errors="ignore")
     text = kept.to_csv(float_format="%.9g", lineterminator="\n")
     return {

@@ -1,7 +1,8 @@
 """The calls that made a release's stored runs."""
 
-from tests.release.results import BOTS, GIVEN, HOUSE, MIXED
+from tests.release.results import BOTS, GIVEN, HOUSE
 
+MIXED = ["careful", "random", "expert:mistakes=0.1", "lowest"]
 USERS = [f"{BOTS}:{name}" for name in ("on_vectors:late=7", "branching", "looping", "in_python")]
 RUNS = {
     "built-in": {"game": "hearts", "deals": 9, "seats": MIXED, "rules": HOUSE, "given": GIVEN},

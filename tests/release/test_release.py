@@ -11,7 +11,7 @@ import pytest
 
 import sim
 from tests.cli.command import as_json
-from tests.release.results import CALLS, fingerprint
+from tests.release.results import CALLS, as_released, fingerprint
 from tests.release.stored import RUNS
 from tests.release.surface import surface
 
@@ -68,6 +68,7 @@ def test_a_stored_run_resumes(stored):
     after = sim.load(folder)
     pd.testing.assert_frame_equal(after[:-2], before)
     play = sim.matches if unit == "matches" else sim.simulate
+    run |= {"seats": list(map(as_released, run["seats"]))} if "seats" in run else {}
     pd.testing.assert_frame_equal(after, play(seed=7, **run))
     assert json.loads((folder / "_manifest.json").read_text())["format_version"] == 1
 

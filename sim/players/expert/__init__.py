@@ -2,6 +2,7 @@
 
 `counting` reads the table. `leading`, `following`, `shedding` (discards and the pass) and `moon`
 each make one kind of choice. `params` declares the weights, and `fitted.toml` has each game's.
+`fitted-1.toml` has those of version 1.
 """
 
 import tomllib
@@ -11,9 +12,13 @@ from types import SimpleNamespace
 from sim.engine.cards import NO_CARDS, Cards, lowest, some, where
 from sim.players.expert import following, leading, moon, shedding
 from sim.players.expert.counting import Counted
-from sim.players.expert.params import PARAMS
-from sim.strategies.strategy import Code, Strategy
+from sim.players.expert.params import ADDED, FIRST, PARAMS
+from sim.strategies.strategy import Code, Param, Strategy
 from sim.strategies.view import View
+
+
+def _counted(view: View, params: dict[str, int]) -> Counted:
+    return Counted(view, SimpleNamespace(**dict.fromkeys(ADDED, 0) | params))
 
 
 def _or_lowest(card: Cards, among: Cards, view: View) -> Cards:
@@ -23,7 +28,7 @@ def _or_lowest(card: Cards, among: Cards, view: View) -> Cards:
 
 def play_expertly(view: View, **params: int) -> Cards:
     """Counts cards, guards and flushes the queen, weighs each trick, shoots and stops moons."""
-    seen = Counted(view, SimpleNamespace(**params))
+    seen = _counted(view, params)
     shooting = moon.is_on(seen)
     if view.leading:
         return _or_lowest(where(shooting, moon.lead(seen), leading.lead(seen)), NO_CARDS, view)
@@ -33,10 +38,19 @@ def play_expertly(view: View, **params: int) -> Cards:
 
 
 def pass_expertly(view: View, **params: int) -> Cards:
-    seen = Counted(view, SimpleNamespace(**params))
+    seen = _counted(view, params)
     card = where(moon.is_on(seen), NO_CARDS, shedding.card_to_pass(seen))
     return _or_lowest(card, moon.spare_cards(seen), view)
 
 
-_FITTED = tomllib.loads(Path(__file__).with_name("fitted.toml").read_text("utf-8"))
-expert = Strategy("expert", Code(play_expertly, pass_expertly, PARAMS, version=1, by_game=_FITTED))
+def _version(
+    number: int, params: dict[str, Param], file: str, earlier: tuple[Code, ...] = ()
+) -> Code:
+    fitted = tomllib.loads(Path(__file__).with_name(file).read_text("utf-8"))
+    return Code(
+        play_expertly, pass_expertly, params, version=number, by_game=fitted, earlier=earlier
+    )
+
+
+_RELEASED = _version(1, FIRST, "fitted-1.toml")
+expert = Strategy("expert", _version(2, PARAMS, "fitted.toml", (_RELEASED,)))

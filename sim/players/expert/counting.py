@@ -132,6 +132,16 @@ class Counted:
         return ~functools.reduce(operator.or_, self._has_penalties[1:])
 
     @cached_property
+    def masters(self) -> Value:
+        return sum(count(suit.masters) for suit in self.suits)
+
+    @cached_property
+    def has_exit(self) -> Value:
+        """Whether I hold a lead that another player must beat."""
+        safe = ((suit.under_bottom == 0) & (suit.out > 0) for suit in self.suits)
+        return functools.reduce(operator.or_, safe)
+
+    @cached_property
     def penalties_gone(self) -> Value:
         """How far the penalty cards have fallen, the queen counting for three."""
         gone = (self.view.played - self.view.trick) & self.view.rules.penalties
@@ -142,12 +152,18 @@ class Counted:
         return [some(cards & self.view.rules.penalties) for cards in self.view.taken]
 
     @cached_property
-    def moon_threat(self) -> Value:
-        """Whether one opponent has taken all of many penalty cards."""
+    def lone_taker(self) -> Value:
+        """Whether one opponent has taken all the penalty cards so far, where a moon scores."""
         if not self.view.rules.moon_scores:
             return some(NO_CARDS)
         mine, *others = self._has_penalties
-        return ~mine & (sum(others) == 1) & (self.penalties_gone >= self.p.stop_after)
+        return ~mine & (sum(others) == 1)
+
+    @cached_property
+    def moon_threat(self) -> Value:
+        """Whether those are many, or will be after this trick."""
+        coming = self.p.stop_in_trick * count(self.view.trick & self.view.rules.penalties - QS)
+        return self.lone_taker & (self.penalties_gone + coming >= self.p.stop_after)
 
     @cached_property
     def shooter_beaten(self) -> Value:

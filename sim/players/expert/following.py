@@ -51,10 +51,17 @@ def _to_duck(have: _Options) -> Cards:
 def _worth_of_taking(seen: Counted, have: _Options, card: Cards) -> Value:
     view, p, rules, sure = seen.view, seen.p, seen.view.rules, some(have.sure)
     trick = view.trick | have.suit.restore(card)
-    worth = seen.worth(trick) + seen.scaled(rules.trick_gain)
+    points = seen.worth(trick)
+    worth = points + (points * p.take_points >> 3) + seen.scaled(rules.trick_gain)
+    worth -= some(view.trick & seen.queen) * p.take_queen
+    # What the lead is worth afterwards.
+    worth += seen.has_exit * p.take_exit + seen.masters * p.take_masters
+    worth += seen.queen_mine * p.take_queen_mine + seen.queen_to_come * p.take_queen_to_come
+    worth += view.trick_number * p.take_late + (view.trick_number == 1) * p.take_first
     worth += (p.take_last, p.take_third, p.take_second)[min(seen.to_come, 2)]
     # A trick that costs nothing is a chance to be rid of a high card, if the suit needs that.
-    worth += p.take_trouble * seen.of_suit(view.led, lambda suit: suit.trouble)
+    trouble = seen.of_suit(view.led, lambda suit: suit.trouble)
+    worth += trouble * p.take_trouble + (trouble == 0) * p.take_safe_suit
     worth += none(have.losers) * p.take_forced + have.stuck * _CERTAIN
     worth += some(card & have.catchers) * p.take_with_catcher
     worth -= have.penalty_suit * p.take_with_penalty
@@ -65,9 +72,11 @@ def _worth_of_taking(seen: Counted, have: _Options, card: Cards) -> Value:
         out = seen.of_suit(view.led, lambda suit: suit.out) + view.position
         worth -= seen.thinness(view.led, out) * seen.discard_cost * seen.to_come >> 1
         worth -= ~sure * p.take_unsure
-    stopping = p.stop_take + p.stop_urgency * seen.penalties_gone
-    stopping = where(some(trick & rules.penalties), stopping, p.stop_take_lead)
-    return worth + (seen.moon_threat & ~seen.shooter_beaten) * stopping
+    costly = some(trick & rules.penalties)
+    stopping = p.stop_take + p.stop_urgency * seen.penalties_gone + view.last * p.stop_last
+    stopping = where(costly, stopping, p.stop_take_lead)
+    stopping = where(seen.moon_threat, stopping, (seen.lone_taker & costly) * p.stop_early)
+    return worth + ~seen.shooter_beaten * stopping
 
 
 def follow(seen: Counted, shooting: Value) -> Cards:

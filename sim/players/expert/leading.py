@@ -1,14 +1,16 @@
 """The lead: each suit offers its lowest card, to lose the trick, and its highest, to win it."""
 
 from sim.compiler.graph import Value, smaller
-from sim.engine.cards import QS, Cards, above, some, where
+from sim.engine.cards import QS, Cards, above, below, highest, none, some, where
 from sim.players.expert.counting import Counted, Suit, best
 
 
 def _for_the_suit(seen: Counted, suit: Suit) -> Value:
     """What playing a round of this suit is worth, whichever card leads it."""
     p = seen.p
-    worth = p.lead_short * (4 - smaller(suit.length, 4)) + p.lead_out * suit.out
+    short = p.lead_short + seen.queen_mine * p.lead_short_queen  # A void is a way out for her.
+    worth = short * (4 - smaller(suit.length, 4)) + p.lead_out * suit.out
+    worth -= (suit.out == 0) * p.lead_dead
     if seen.is_queens(suit):
         # Spades flush the queen out: good, unless she is mine or my ace or king may catch her.
         exposed = some(suit.mine & above(QS)) & (seen.guards < p.flush_guards)
@@ -25,8 +27,10 @@ def _low(seen: Counted, suit: Suit) -> Value:
     stuck = where(
         suit.over_bottom == 0, 8, smaller(2 * suit.trouble, 9 - smaller(suit.over_bottom, 7))
     )
-    cost = p.lead_stuck + (seen.thinness(suit.whole, suit.out) * seen.discard_cost >> 3)
+    cost = p.lead_stuck + seen.queen_out * p.lead_stuck_queen
+    cost += seen.thinness(suit.whole, suit.out) * seen.discard_cost >> 3
     worth = (suit.under_bottom == 0) * p.lead_sure_loser - (suit.out == 0) * p.lead_dead_suit
+    worth += suit.over_bottom * p.lead_low_cover + some(suit.masters) * p.lead_low_master
     if suit.whole & seen.penalty_suits:
         cost += p.lead_stuck_penalty
         worth += p.lead_penalty_suit + seen.moon_threat * p.stop_lead_low
@@ -39,7 +43,10 @@ def _low(seen: Counted, suit: Suit) -> Value:
 
 def _high(seen: Counted, suit: Suit) -> Value:
     p, master = seen.p, some(suit.masters)
-    worth = p.lead_high + p.lead_high_trouble * suit.trouble + p.lead_high_rank * suit.under_top
+    worth = p.lead_high + seen.view.trick_number * p.lead_high_late
+    worth += seen.queen_out * p.lead_high_queen_out + seen.queen_mine * p.lead_high_queen_mine
+    worth += p.lead_high_trouble * suit.trouble + p.lead_high_rank * suit.under_top
+    worth += p.lead_high_length * suit.length
     worth += master * p.lead_master - seen.thinness(suit.whole, suit.out) * seen.discard_cost
     if seen.view.rules.bonuses & suit.whole:
         prize = seen.worth(suit.top & seen.view.rules.bonuses)
@@ -58,6 +65,10 @@ def lead(seen: Counted) -> Cards:
     for suit in seen.suits:
         shared = _for_the_suit(seen, suit)
         choices.append((shared + _low(seen, suit), suit.bottom & legal))
-        high = suit.top & legal - seen.queen - seen.catchers
-        choices.append((shared + _high(seen, suit), high))
+        high, worth = suit.top - seen.queen - seen.catchers, shared + _high(seen, suit)
+        if seen.is_queens(suit):
+            instead = none(high) & (seen.p.lead_under_queen > 0)
+            high = where(instead, highest(suit.mine & below(QS)), high)
+            worth += instead * seen.p.lead_high_spade
+        choices.append((worth, high & legal))
     return best(choices)

@@ -18,7 +18,16 @@ from sim.players.equals import distinct
 from sim.players.expert import expert
 from sim.players.search.rollouts import QUEEN_TAKER, Position
 from sim.strategies.backends.select import prepare
-from sim.strategies.strategy import Param, built_in, values_of
+from sim.strategies.strategy import (
+    Code,
+    Param,
+    Strategy,
+    as_asked,
+    code_of,
+    declared_by,
+    in_version,
+    values_of,
+)
 from sim.strategies.view import View, moment_of
 
 WORLDS = Param(2000, 16, 1_000_000, "effort: the most deals of the unseen cards for one choice")
@@ -30,17 +39,21 @@ _BATCH = 4096
 _BOLDNESS = 70  # More hope of a moon, for the plan that tries for one but can still give up.
 _ALL_OUT = {
     **{"moon_pass": 200, "moon_hope": 160, "moon_late": 0, "moon_taken": 0, "moon_lead": 0},
-    **{"moon_loser": 0, "moon_penalty_loser": 0},
+    **{"moon_loser": 0, "moon_penalty_loser": 0, "moon_masters": 0, "moon_unproven": 0},
+    **{"moon_penalty_length": 0, "moon_penalty_gap": 0, "moon_queen_taken": 0},
+    **{"moon_queen_price": 0, "moon_queen_chance": 0},
 }
 
 
 @functools.lru_cache(maxsize=64)
-def _plans(game: Game, seat: int, doubt: float) -> tuple[LineUp, ...]:
+def _plans(version: object, game: Game, seat: int, doubt: float) -> tuple[LineUp, ...]:
     """The tables for the rollouts: this seat as usual, bold for the moon, and all out for it."""
-    others = prepare(expert.with_params(mistakes=doubt), game)
-    hope = values_of(expert, game.rules.game)["moon_hope"] + _BOLDNESS
-    bold = {"moon_hope": min(hope, expert.params["moon_hope"].high)}
-    mine = [prepare(expert.with_params(**plan), game) for plan in ({}, bold, _ALL_OUT)]
+    guide = in_version(expert, version)
+    others = prepare(guide.with_params(mistakes=doubt), game)
+    hope = values_of(guide, game.rules.game)["moon_hope"] + _BOLDNESS
+    bold = {"moon_hope": min(hope, guide.params["moon_hope"].high)}
+    all_out = {name: value for name, value in _ALL_OUT.items() if name in guide.params}
+    mine = [prepare(guide.with_params(**plan), game) for plan in ({}, bold, all_out)]
     return tuple(tuple(me if each == seat else others for each in range(game.seats)) for me in mine)
 
 
@@ -129,7 +142,7 @@ def search_for(
     if view.passing and len(view.legal) <= view.to_pass:  # Another strategy has left it no choice.
         return view.legal
     position = Position(view)
-    plans = _plans(position.game, position.seat, float(doubt))
+    plans = _plans(code_of(as_asked(expert)).version, position.game, position.seat, float(doubt))
     spoilt = any(cards & view.rules.penalties for cards in view.taken[1:])
     tried = range(len(plans) if view.rules.moon_scores and not spoilt else 1)
     choices = position.choices() if view.passing else _distinct_cards(view)
@@ -138,4 +151,10 @@ def search_for(
     return race.winner(int(worlds), stages)
 
 
-search = built_in("search", 1, search_for, passes=search_for, compiled=False)
+def _version(number: int, *earlier: Code) -> Code:
+    """Each version plays its choices out with the same version of `expert`."""
+    declared, asks = declared_by("search", search_for), {"expert": number}
+    return Code(search_for, search_for, declared, False, number, earlier=earlier, asks=asks)
+
+
+search = Strategy("search", _version(2, _version(1)))

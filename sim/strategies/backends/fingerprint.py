@@ -25,7 +25,7 @@ from sim.strategies.ownership import (
     package_of,
     was_users,
 )
-from sim.strategies.strategy import Param, Strategy, code_of, settings_of
+from sim.strategies.strategy import Param, Strategy, as_asked, asking, code_of, settings_of
 
 # Our names are noted with the modules that they were released in, wherever they are now.
 _RELEASED_IN = {
@@ -187,7 +187,7 @@ class Reading:
             for item in sorted(items, key=repr) if isinstance(value, set | frozenset) else items:
                 self._follow(item, name, attributes)
         elif isinstance(value, Strategy):
-            code = code_of(value)
+            code = code_of(value := as_asked(value))
             self._note(value.name, code.version, dict(settings_of(value)))
             self.names |= {"random_card", "played_by"} if code.built_in else set()
             self.asks_python = self.asks_python if code.compiled else value.name
@@ -277,8 +277,9 @@ class Reading:
         self._place = outer
 
 
-def reading_of(player: Strategy) -> Reading:
-    return Reading(*code_of(player).own_functions)
+def reading_of(player: Strategy, own: Callable[[object], bool] = is_users) -> Reading:
+    with asking(code_of(player)):
+        return Reading(*code_of(player).own_functions, own=own)
 
 
 def version_of(player: Strategy) -> str:
@@ -290,6 +291,4 @@ def had_version(player: Strategy, recorded: str) -> bool:
     """Whether a stored run's version may be this strategy's. Release 0.1.0 read less of it."""
     if recorded == version_of(player) or code_of(player).built_in:
         return recorded == version_of(player)
-    return (
-        recorded == f"source {Reading(*code_of(player).own_functions, own=was_users).code_digest}"
-    )
+    return recorded == f"source {reading_of(player, was_users).code_digest}"

@@ -59,7 +59,9 @@ class _Key:
 
 def _key_of(player: Strategy) -> _Key:
     code = code_of(player)
-    return _Key(player, code if code.built_in else (player.name, reading_of(player).digest))
+    if code.built_in:
+        return _Key(player, code)
+    return _Key(player, (player.name, reading_of(player).digest, repr(code.asks)))
 
 
 def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Speed:
