@@ -1,52 +1,120 @@
-"""`make fit`: fits `expert` for each game with the tuner, and writes its `fitted.toml`.
+"""`make fit`: fits the newest `expert` for each game, and writes its `fitted.toml`.
 
-It starts from the declared defaults, so the same code gives the same file. Each round plays
-against the two before, which is how it learns to stop the moons that it has learnt to shoot.
+Each step nudges all the weights at random, plays the nudge and its opposite on the same deals, and
+moves towards the better (SPSA). That takes a great many small trials, for which `sim.tune` spends
+most of its time in seating the candidates. Here the tables stay, and only their weights change.
+The seeds are fixed, so the same code and nets give the same file.
 """
 
+import itertools
 import sys
 import tomllib
 from pathlib import Path
+from typing import NamedTuple
 
-import sim
+import numpy as np
+
 import sim.players.expert
+from sim.engine.tricks.seating import PARAMS_AT
 from sim.games.presets import TRICK_GAMES, read_rules
 from sim.kit import named
+from sim.players.expert.params import FIRST, PARAMS, SWITCHES
+from sim.runs.job import make_job
+from sim.strategies.strategy import values_of
 
 FITTED = Path(sim.players.expert.__file__).with_name("fitted.toml")
-# The first spread, the generations, and the deals for each candidate.
-ROUNDS = [(0.10, 50, 1200), (0.07, 50, 1600), (0.05, 50, 2400), (0.03, 40, 3200)]
+RELEASED, ITSELF, DEALS = "expert:version=1", "itself", 256
+CHEAP = (ITSELF, RELEASED, ITSELF, "careful", ITSELF, ITSELF, "expert:version=1,mistakes=0.3")
+LOW, HIGH = np.array([(each.low, each.high) for each in PARAMS.values()], float).T
+
+
+class Round(NamedTuple):
+    steps: int
+    nudge: float  # As a share of each weight's range.
+    rate: float  # The usual move, as a share of the nudge.
+    field: tuple[str, ...]  # A step is against each in turn.
+
+
+ROUNDS = [
+    Round(10_000, 0.08, 0.04, CHEAP),
+    Round(20_000, 0.05, 0.02, CHEAP),
+    Round(6_000, 0.04, 0.015, (*CHEAP[:5], "learned", "learned", "learned")),
+]
+
+
+class Tables:
+    """Two seats against two, in each of the six seatings."""
+
+    def __init__(self, game, rival, seed):
+        mine, self.itself = named("expert"), rival == ITSELF
+        rival = mine.with_params(lead_under_queen=0) if self.itself else rival  # Seated apart.
+        self.jobs = {
+            pair: make_job(game, seats=[mine if s in pair else rival for s in range(4)], seed=seed)
+            for pair in itertools.combinations(range(4), 2)
+        }
+        self.pairs, self.spread = itertools.cycle(self.jobs), None
+        self.outputs = self.jobs[0, 1].kind.layout.empty(DEALS)
+
+    def _lead(self, pair, first, ours, theirs):
+        job, bits = self.jobs[pair], sum(1 << seat for seat in pair)
+        for _, seats, constants in job.compile()._callers:
+            if seats == bits or self.itself:
+                constants[PARAMS_AT:] = ours if seats == bits else theirs
+        lines, at = job.play(first, DEALS, self.outputs).find("score_0")
+        scores = lines[at : at + 4].sum(axis=1).tolist()
+        return job.kind.sign * (2 * (scores[pair[0]] + scores[pair[1]]) - sum(scores))
+
+    def verdict(self, first, one, other):
+        """How much better the first weights did, in units of the usual difference."""
+        pair = next(self.pairs)
+        gain = self._lead(pair, first, one, other) - self._lead(pair, first, other, one)
+        self.spread = 0.98 * (self.spread or gain**2 + 1) + 0.02 * gain**2
+        return gain / self.spread**0.5
 
 
 def _matters(name, rules):
     if name.startswith("pass_") or name == "moon_pass":
         return rules.has_pass
     if name.startswith(("moon_", "stop_")):
-        return rules.moon != "none"
-    return rules.trump != "none" or not ("trump" in name or "ruff" in name)
+        return rules.moon != "none" and name not in SWITCHES
+    return name not in SWITCHES and (rules.trump != "none" or not ("trump" in name or "ruff" in name))
 
 
-def fit(game):
-    rules, expert = read_rules(game), named("expert")
-    defaults = {name: param.default for name, param in expert.params.items() if name != "mistakes"}
-    names = [name for name in defaults if _matters(name, rules)]
-    player = earlier = expert.with_params(**defaults)
-    for seed, (step, generations, deals) in enumerate(ROUNDS):
-        field = [player, earlier.with_params(mistakes=0.05), "careful"]
-        field += ["random"] if game == "fekete-macska" else []
-        budget = {"step": step, "generations": generations, "deals": deals, "population": 40}
-        budget["relative"] = rules.moon == "flip"  # Else stopping a moon there earns nothing.
-        tuning = sim.tune(game, player, field, params=names, seed=seed, confirm=40_000, **budget)
-        print(f"{game}, round {seed + 1}: {tuning.confirmation.advantage:+.3f}", flush=True)
-        earlier, player = player, tuning.strategy
-    return tuning.params["tuned"].to_dict()
+def start(game):
+    """Version 1's weights. In Fekete dáma those live on moons that good players stop."""
+    weights = {name: each.default for name, each in PARAMS.items()}
+    released = values_of(named(RELEASED), "pikk-dama" if game == "fekete-dama" else game)
+    return weights | {name: released[name] for name in FIRST}
+
+
+def play_round(game, weights, plan, seed):
+    """The mean of the weights over the round's second half."""
+    free = np.array([_matters(name, read_rules(game)) for name in PARAMS])
+    tables = {rival: Tables(game, rival, seed) for rival in dict.fromkeys(plan.field)}
+    size = free * np.maximum(plan.nudge * (HIGH - LOW), 0.6)
+    at, total = np.array([weights[name] for name in PARAMS], float), 0
+    chance, half = np.random.default_rng(seed), plan.steps // 2
+    for step, rival in zip(range(plan.steps), itertools.cycle(plan.field)):
+        nudge = np.copysign(size, chance.random(len(at)) - 0.5)
+        tried = (np.rint(at + way * nudge).clip(LOW, HIGH) for way in (1, -1))
+        at = (at + plan.rate * tables[rival].verdict(step * DEALS, *tried) * nudge).clip(LOW, HIGH)
+        total += at * (step >= plan.steps - half)
+    return dict(zip(PARAMS, np.rint(total / half).astype(int).tolist(), strict=True))
+
+
+def write(game, weights):
+    own = {name: n for name, n in weights.items() if _matters(name, read_rules(game))}
+    fitted = tomllib.loads(FITTED.read_text("utf-8")) | {game: own}
+    lines = ["# Written by `make fit`. A parameter that a game lacks keeps its default."]
+    for name in filter(fitted.__contains__, TRICK_GAMES):
+        lines += ["", f"[{name}]", *(f"{key} = {n}" for key, n in fitted[name].items())]
+    FITTED.write_text("\n".join(lines) + "\n", "utf-8")
 
 
 if __name__ == "__main__":
     for game in sys.argv[1:] or TRICK_GAMES:
-        values = fit(game)
-        fitted = tomllib.loads(FITTED.read_text("utf-8")) | {game: values}
-        lines = ["# Written by `make fit`. A parameter that a game lacks keeps its default."]
-        for name in filter(fitted.__contains__, TRICK_GAMES):
-            lines += ["", f"[{name}]", *(f"{key} = {n}" for key, n in fitted[name].items())]
-        FITTED.write_text("\n".join(lines) + "\n", "utf-8")
+        weights = start(game)
+        for seed, plan in enumerate(ROUNDS):
+            weights = play_round(game, weights, plan, seed)
+            print(f"{game}: round {seed + 1} of {len(ROUNDS)}", flush=True)
+        write(game, weights)
