@@ -282,7 +282,7 @@ def as_of(player: Strategy, versions: Versions) -> Strategy:
 
 @contextlib.contextmanager
 def asking(code: Code) -> Iterator[None]:
-    """Surrounds all that runs, reads or compiles a strategy's code, so that `as_asked` knows whose."""
+    """Surrounds all that runs, reads or compiles this code, for the sake of `as_asked`."""
     before = _asked.set(_asked.get() if code.asks is None else code.asks)
     try:
         yield

@@ -35,9 +35,9 @@ def speed(rounds=5):
         }
 
 
-def over_search(deals=1000, rival="search"):
+def over_search(deals=1000, rival="search:version=1"):
     for game in TRICK_GAMES:
-        for b, size in (("expert", 20_000), (rival, deals)):
+        for b, size in (("expert:version=1", 20_000), ("expert", 20_000), (rival, deals)):
             found = sim.compare(game, "learned", b, deals=size, seed=SEED)
             yield row_of(game, "learned", b, found)
 
@@ -76,7 +76,8 @@ def best_responses(players=BUILT_IN_NAMES, **size):
     A searching player is so slow that three minutes teach little against it. That answer starts
     as `learned`, and is only a lower bound.
     """
-    for b in players:
+    for name in players:
+        b = "search:version=1" if name == "search" else name
         start = "learned" if "search" in b else None
         found = sim.train("hearts", against=b, start=start, seed=SEED, **(size or {"minutes": 3}))
         yield row_of("hearts", f"{found.attrs['deals']:,} deals", b, found.confirmation)

@@ -3,6 +3,7 @@
 import itertools
 import multiprocessing
 import statistics
+import time
 
 from scipy import stats
 
@@ -11,6 +12,7 @@ from sim.games.presets import TRICK_GAMES
 from tests.benchmarks.open_spiel_peer import NO_PASS, against_ismcts
 
 SEED = 2026
+FIRST = "expert:version=1"
 
 
 def row_of(game, a, b, found):
@@ -25,6 +27,20 @@ def expert():
     print(f"Against random, expert takes {taken.estimate:.3f} ± {taken.high - taken.estimate:.3f}")
     for game in TRICK_GAMES:
         yield row_of(game, "expert", "careful", sim.compare(game, "expert", "careful", seed=SEED))
+
+
+def _seconds(game, player):
+    start = time.process_time()
+    sim.summarize(game, 200_000, seats=player, seed=SEED, threads=1)
+    return time.process_time() - start
+
+
+def versions(rounds=15):
+    """The newest `expert` over the first, and its share of that one's speed, on one thread."""
+    for game in TRICK_GAMES:
+        found = sim.compare(game, "expert", FIRST, seed=SEED)
+        shares = [_seconds(game, FIRST) / _seconds(game, "expert") for _ in range(rounds)]
+        yield row_of(game, "expert", FIRST, found) | {"speed": statistics.median(shares)}
 
 
 def search(deals=400):

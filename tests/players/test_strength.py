@@ -47,3 +47,8 @@ def test_expert_stops_moons(game):
     if game == "hearts":  # In Fekete dáma these three weights alone change little.
         assert allowed < moons_allowed("expert:stop_take=0,stop_lead=0,stop_keep=0").low
     assert allowed < 0.9 * moons_allowed("expert:stop_after=12,stop_keep_after=17").low
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_the_newest_expert_beats_the_first(game):
+    assert sim.compare(game, "expert", "expert:version=1", deals=10_000, seed=1).low > 0

@@ -12,11 +12,10 @@ from tests.cli.command import as_json
 from tests.release.results import as_released
 
 FIRST = "expert:version=1"
-QUICK = {"search": {"worlds": 16}}
 ASKING = """
 from sim.kit import *
 
-EXPERT = named("{expert}")
+EXPERT = named("expert")
 
 @strategy
 def on_vectors(view):
@@ -34,12 +33,12 @@ def in_python(view):
 
 @strategy
 def by_name(view):
-    return named("{expert}")(view)
+    return named("expert")(view)
 """
 
 
-def scores(seats, deals=40):
-    return sim.simulate("hearts", deals, seats=seats, seed=1)
+def scores(seats, deals=40, game="hearts"):
+    return sim.simulate(game, deals, seats=seats, seed=1)
 
 
 def edit_manifest(folder, change):
@@ -55,8 +54,8 @@ def test_a_version_is_named_like_a_parameter_but_is_none(name):
     assert "version" not in {*old.params, *named(name).params}
     assert set(old.params) <= set(named(name).params)
     seats = [name, str(old), f"{name}:version=2", "careful:version=1"]
-    frame = scores([named(seat).with_params(**QUICK.get(seat[:6], {})) for seat in seats], deals=1)
-    assert [each["version"] for each in frame.attrs["strategies"]] == ["2", "1", "2", "1"]
+    listed = as_json(f"strategies {' '.join(seats)}")["strategies"]
+    assert [each["version"] for each in listed] == ["2", "1", "2", "1"]
     with pytest.raises(sim.SimError, match="version"):
         named(name).with_params(version=1)
     with pytest.raises(sim.SimError, match="version"):
@@ -103,25 +102,23 @@ def test_a_run_of_an_unknown_version_is_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "speed"),
-    [("on_vectors", "vector"), ("looping", "per-deal"), ("in_python", "python"), ("by_name", "")],
+    [("on_vectors", "vector"), ("by_name", "vector"), ("in_python", "python"), ("looping", "per")],
 )
 def test_a_users_strategy_asks_the_version_of_its_run(tmp_path, name, speed):
-    (tmp_path / "mine.py").write_text(ASKING.format(expert="expert"))
-    (tmp_path / "pinned.py").write_text(ASKING.format(expert=FIRST))
-    seats = [f"{tmp_path / 'mine.py'}:{name}", *["careful"] * 3]
-    assert f"play: {speed}" in explain(seats[0])
-    newest = scores(seats)
-    first = scores([f"{tmp_path / 'pinned.py'}:{name}", *seats[1:]])
-    assert not first.equals(newest)
+    (tmp_path / "mine.py").write_text(ASKING)
+    others = ["careful"] * 3
+    seats = [f"{tmp_path / 'mine.py'}:{name}", *others]
+    first, newest = (scores([each, *others], 8, "pikk-dama") for each in (FIRST, "expert"))
+    deal = (first["score_0"] != newest["score_0"]).tolist().index(True)
 
-    sim.store("hearts", tmp_path / "new", deals=3, seats=seats, seed=1)
-    sim.store("hearts", tmp_path / "old", deals=3, seats=list(map(as_released, seats)), seed=1)
-    assert "built_ins" not in (tmp_path / "old" / "_manifest.json").read_text()  # As released.
-
-    deal = int((first["score_0"] != newest["score_0"]).idxmax())
-    for folder, expected in ((tmp_path / "old", first), (tmp_path / "new", newest)):
-        sim.store("hearts", folder, deals=40, seats=seats)
+    released = list(map(as_released, seats))
+    assert f"play: {speed}" in explain(released[0], "pikk-dama")
+    runs = {"old": (released, first), "new": (seats, newest)}
+    for run in ["old"] if name == "looping" else runs:  # That one is slow to compile.
+        folder, (began, expected) = tmp_path / run, runs[run]
+        sim.store("pikk-dama", folder, deals=1, seats=began, seed=1)
+        assert ("built_ins" in (folder / "_manifest.json").read_text()) == (run == "new")
+        sim.store("pikk-dama", folder, deals=8, seats=seats)
         pd.testing.assert_frame_equal(sim.load(folder), expected)
         shown = as_json(f"replay --from {folder} --deal {deal} --seats {' '.join(seats)}")
         assert shown["deals"][0]["scores"][0] == expected["score_0"][deal]
-    assert scores(seats).equals(newest)

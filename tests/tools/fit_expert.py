@@ -18,13 +18,14 @@ import sim.players.expert
 from sim.engine.tricks.seating import PARAMS_AT
 from sim.games.presets import TRICK_GAMES, read_rules
 from sim.kit import named
-from sim.players.expert.params import FIRST, PARAMS, SWITCHES
+from sim.players.expert.params import FIRST, PARAMS
 from sim.runs.job import make_job
 from sim.strategies.strategy import values_of
 
 FITTED = Path(sim.players.expert.__file__).with_name("fitted.toml")
 RELEASED, ITSELF, DEALS = "expert:version=1", "itself", 256
 CHEAP = (ITSELF, RELEASED, ITSELF, "careful", ITSELF, ITSELF, "expert:version=1,mistakes=0.3")
+RIVAL = named("expert:lead_trump=-120")  # Equal weights would share one set of constants.
 LOW, HIGH = np.array([(each.low, each.high) for each in PARAMS.values()], float).T
 
 
@@ -37,8 +38,8 @@ class Round(NamedTuple):
 
 ROUNDS = [
     Round(10_000, 0.08, 0.04, CHEAP),
-    Round(20_000, 0.05, 0.02, CHEAP),
-    Round(6_000, 0.04, 0.015, (*CHEAP[:5], "learned", "learned", "learned")),
+    Round(36_000, 0.05, 0.015, CHEAP),
+    Round(6_000, 0.04, 0.01, (*CHEAP[:5], "learned", "learned", "learned")),
 ]
 
 
@@ -47,7 +48,7 @@ class Tables:
 
     def __init__(self, game, rival, seed):
         mine, self.itself = named("expert"), rival == ITSELF
-        rival = mine.with_params(lead_under_queen=0) if self.itself else rival  # Seated apart.
+        rival = RIVAL if self.itself else rival
         self.jobs = {
             pair: make_job(game, seats=[mine if s in pair else rival for s in range(4)], seed=seed)
             for pair in itertools.combinations(range(4), 2)
@@ -73,11 +74,13 @@ class Tables:
 
 
 def _matters(name, rules):
+    if name in ("take_masters", "take_exit"):
+        return (name == "take_masters") == (rules.goal == "high")
     if name.startswith("pass_") or name == "moon_pass":
         return rules.has_pass
     if name.startswith(("moon_", "stop_")):
-        return rules.moon != "none" and name not in SWITCHES
-    return name not in SWITCHES and (rules.trump != "none" or not ("trump" in name or "ruff" in name))
+        return rules.moon != "none"
+    return rules.trump != "none" or not ("trump" in name or "ruff" in name)
 
 
 def start(game):

@@ -18,7 +18,8 @@ from sim.strategies.view import View
 
 
 def _counted(view: View, params: dict[str, int]) -> Counted:
-    return Counted(view, SimpleNamespace(**dict.fromkeys(ADDED, 0) | params))
+    weights = SimpleNamespace(**dict.fromkeys(ADDED, 0) | params)
+    return Counted(view, weights, mended=params.keys() >= ADDED.keys())
 
 
 def _or_lowest(card: Cards, among: Cards, view: View) -> Cards:

@@ -67,10 +67,10 @@ class OneSuit:
 
 
 class Counted:
-    """The view, counted. `p` holds the parameters."""
+    """The view, counted. `p` holds the parameters, and `mended` is false only in version 1."""
 
-    def __init__(self, view: View, p: Any) -> None:
-        self.view, self.p, rules = view, p, view.rules
+    def __init__(self, view: View, p: Any, *, mended: bool) -> None:
+        self.view, self.p, self.mended, rules = view, p, mended, view.rules
         hand = view.legal if view.passing else view.hand
         self.unseen = rules.pack - hand if view.passing else view.unseen
         self.suits = [Suit(whole, hand, self.unseen, view.passing, rules.pack) for whole in SUITS]
@@ -124,7 +124,18 @@ class Counted:
     @cached_property
     def discard_cost(self) -> Value:
         """What each step of that fear costs, if I win the trick."""
-        return self.p.fear_discard + self.queen_to_come * self.p.fear_queen
+        cost = self.p.fear_discard + (self.penalties_out * self.p.fear_penalties >> 2)
+        return cost + self.queen_to_come * self.p.fear_queen
+
+    @cached_property
+    def penalties_out(self) -> Value:
+        """The unseen cards in suits of penalty cards."""
+        return sum(suit.out for suit in self.suits if suit.whole & self.penalty_suits)
+
+    @cached_property
+    def well_guarded(self) -> Value:
+        """Whether my ace and king of spades can wait for the queen to fall."""
+        return (self.guards + self.p.safe_catchers >= 7) & self.mended
 
     @cached_property
     def others_clean(self) -> Value:
@@ -152,18 +163,13 @@ class Counted:
         return [some(cards & self.view.rules.penalties) for cards in self.view.taken]
 
     @cached_property
-    def lone_taker(self) -> Value:
-        """Whether one opponent has taken all the penalty cards so far, where a moon scores."""
+    def moon_threat(self) -> Value:
+        """Whether one opponent has taken all of many penalty cards, those on the table counted."""
         if not self.view.rules.moon_scores:
             return some(NO_CARDS)
         mine, *others = self._has_penalties
-        return ~mine & (sum(others) == 1)
-
-    @cached_property
-    def moon_threat(self) -> Value:
-        """Whether those are many, or will be after this trick."""
-        coming = self.p.stop_in_trick * count(self.view.trick & self.view.rules.penalties - QS)
-        return self.lone_taker & (self.penalties_gone + coming >= self.p.stop_after)
+        coming = count(self.view.trick & self.view.rules.penalties - QS) if self.mended else 0
+        return ~mine & (sum(others) == 1) & (self.penalties_gone + coming >= self.p.stop_after)
 
     @cached_property
     def shooter_beaten(self) -> Value:

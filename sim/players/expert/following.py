@@ -28,22 +28,24 @@ class _Options:
         self.sure = self.winners - beatable
         self.stuck = none(self.losers) & none(self.mine & beatable)  # Whatever I play, I win.
         self.assets = some(only(seen.worth_winning))
+        # The catchers that I want to be rid of.
+        self.dangers = where(self.assets & seen.well_guarded, NO_CARDS, self.catchers)
         self.penalty_suit = some(only(seen.penalty_suits))
         self.bonuses = only(view.rules.bonuses - trump)
 
 
 def _to_take(seen: Counted, have: _Options) -> Cards:
-    """Where high cards are assets or costs, win as cheaply as is sure; elsewhere, as dearly."""
+    """Where high cards are assets, win as cheaply as is sure; elsewhere, as dearly."""
     cards = prefer(have.winners, have.sure & have.bonuses)
-    cheaply = have.assets | have.penalty_suit & seen.tricks_pay
-    cheaply &= some(have.sure) & none(cards & have.catchers)
+    cheaply = have.assets | have.penalty_suit & seen.tricks_pay & (not seen.mended)
+    cheaply &= some(have.sure) & none(cards & have.dangers)
     return where(cheaply, lowest(cards & have.sure), highest(cards))
 
 
 def _to_duck(have: _Options) -> Cards:
     """The queen or her catchers if they can go safely; else a high card, unless it is an asset."""
     losers = prefer(prefer(have.losers, ~have.bonuses), have.queen)
-    shed = some(losers) & (~have.assets | some(losers & (have.queen | have.catchers)))
+    shed = some(losers) & (~have.assets | some(losers & (have.queen | have.dangers)))
     lowly = prefer(prefer(have.mine, ~have.queen), ~have.bonuses)
     return where(shed, highest(losers), lowest(lowly))
 
@@ -55,28 +57,25 @@ def _worth_of_taking(seen: Counted, have: _Options, card: Cards) -> Value:
     worth = points + (points * p.take_points >> 3) + seen.scaled(rules.trick_gain)
     worth -= some(view.trick & seen.queen) * p.take_queen
     # What the lead is worth afterwards.
-    worth += seen.has_exit * p.take_exit + seen.masters * p.take_masters
-    worth += seen.queen_mine * p.take_queen_mine + seen.queen_to_come * p.take_queen_to_come
+    worth += seen.masters * p.take_masters if seen.tricks_pay else seen.has_exit * p.take_exit
+    worth += seen.queen_to_come * p.take_queen_to_come
     worth += view.trick_number * p.take_late + (view.trick_number == 1) * p.take_first
     worth += (p.take_last, p.take_third, p.take_second)[min(seen.to_come, 2)]
     # A trick that costs nothing is a chance to be rid of a high card, if the suit needs that.
-    trouble = seen.of_suit(view.led, lambda suit: suit.trouble)
-    worth += trouble * p.take_trouble + (trouble == 0) * p.take_safe_suit
+    worth += p.take_trouble * seen.of_suit(view.led, lambda suit: suit.trouble)
     worth += none(have.losers) * p.take_forced + have.stuck * _CERTAIN
-    worth += some(card & have.catchers) * p.take_with_catcher
+    worth += some(card & have.dangers) * p.take_with_catcher
     worth -= have.penalty_suit * p.take_with_penalty
-    worth -= some(have.losers & (have.queen | have.catchers)) * _CERTAIN
+    worth -= some(have.losers & (have.queen | have.dangers)) * _CERTAIN
     if rules.trump:
         worth += none(view.legal & view.led) * p.take_ruff
     if not view.last:
         out = seen.of_suit(view.led, lambda suit: suit.out) + view.position
         worth -= seen.thinness(view.led, out) * seen.discard_cost * seen.to_come >> 1
         worth -= ~sure * p.take_unsure
-    costly = some(trick & rules.penalties)
-    stopping = p.stop_take + p.stop_urgency * seen.penalties_gone + view.last * p.stop_last
-    stopping = where(costly, stopping, p.stop_take_lead)
-    stopping = where(seen.moon_threat, stopping, (seen.lone_taker & costly) * p.stop_early)
-    return worth + ~seen.shooter_beaten * stopping
+    stopping = p.stop_take + p.stop_urgency * seen.penalties_gone
+    stopping = where(some(trick & rules.penalties), stopping, p.stop_take_lead)
+    return worth + (seen.moon_threat & ~seen.shooter_beaten) * stopping
 
 
 def follow(seen: Counted, shooting: Value) -> Cards:

@@ -10,7 +10,8 @@ def _for_the_suit(seen: Counted, suit: Suit) -> Value:
     p = seen.p
     short = p.lead_short + seen.queen_mine * p.lead_short_queen  # A void is a way out for her.
     worth = short * (4 - smaller(suit.length, 4)) + p.lead_out * suit.out
-    worth -= (suit.out == 0) * p.lead_dead
+    dead = p.lead_dead + seen.queen_out * p.lead_dead_queen
+    worth -= (suit.out == 0) * (dead + seen.penalties_out * p.lead_dead_penalties)
     if seen.is_queens(suit):
         # Spades flush the queen out: good, unless she is mine or my ace or king may catch her.
         exposed = some(suit.mine & above(QS)) & (seen.guards < p.flush_guards)
@@ -27,13 +28,13 @@ def _low(seen: Counted, suit: Suit) -> Value:
     stuck = where(
         suit.over_bottom == 0, 8, smaller(2 * suit.trouble, 9 - smaller(suit.over_bottom, 7))
     )
-    cost = p.lead_stuck + seen.queen_out * p.lead_stuck_queen
-    cost += seen.thinness(suit.whole, suit.out) * seen.discard_cost >> 3
+    cost = p.lead_stuck + (seen.thinness(suit.whole, suit.out) * seen.discard_cost >> 3)
     worth = (suit.under_bottom == 0) * p.lead_sure_loser - (suit.out == 0) * p.lead_dead_suit
-    worth += suit.over_bottom * p.lead_low_cover + some(suit.masters) * p.lead_low_master
+    worth += some(suit.masters) * p.lead_low_master
     if suit.whole & seen.penalty_suits:
         cost += p.lead_stuck_penalty
         worth += p.lead_penalty_suit + seen.moon_threat * p.stop_lead_low
+        worth += p.lead_penalty_top * suit.under_top + p.lead_penalty_length * suit.length
     if seen.is_queens(suit):  # A lowest spade that is the queen, or that can catch her.
         worth -= some(suit.bottom & (seen.queen | seen.catchers)) * (stuck + 1) * p.lead_into_queen
     if bonuses := seen.view.rules.bonuses & suit.whole:
@@ -66,9 +67,8 @@ def lead(seen: Counted) -> Cards:
         shared = _for_the_suit(seen, suit)
         choices.append((shared + _low(seen, suit), suit.bottom & legal))
         high, worth = suit.top - seen.queen - seen.catchers, shared + _high(seen, suit)
-        if seen.is_queens(suit):
-            instead = none(high) & (seen.p.lead_under_queen > 0)
-            high = where(instead, highest(suit.mine & below(QS)), high)
-            worth += instead * seen.p.lead_high_spade
+        if seen.mended and seen.is_queens(suit):
+            worth += none(high) * seen.p.lead_high_spade
+            high = where(some(high), high, highest(suit.mine & below(QS)))
         choices.append((worth, high & legal))
     return best(choices)

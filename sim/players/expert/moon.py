@@ -25,7 +25,7 @@ def _at_this_trick(seen: Counted) -> Value:
     hope -= some(view.trick & seen.queen) * p.moon_queen_price
     hope -= some(view.legal & seen.queen - view.beating) * p.moon_queen_chance
     lost = some(view.trick & view.rules.penalties) & none(view.legal & view.beating)
-    return hope - lost * (p.moon_lost * _HOPELESS)
+    return hope - (lost & seen.mended) * _HOPELESS
 
 
 def is_on(seen: Counted) -> Value:
@@ -52,4 +52,7 @@ def lead(seen: Counted) -> Cards:
 def spare_cards(seen: Counted) -> Cards:
     """The cards of which a moon needs the lowest least. In play it needs every penalty card."""
     view = seen.view
-    return view.legal & below(seen.unseen) if view.passing else view.legal - view.rules.penalties
+    if not view.passing:
+        return view.legal - view.rules.penalties
+    losers = view.legal & below(seen.unseen)
+    return prefer(losers, ~view.rules.penalties) if seen.mended else losers

@@ -78,49 +78,51 @@ FIRST = {
     "stop_keep": Param(20, -100, 160, "cost of discarding one when the shooter is not"),
 }
 
-# Version 1 is the same code with all of these at 0, where tracing drops their terms.
+# Version 1 has all of these at 0, where tracing drops their terms.
 ADDED = {
-    "lead_dead": Param(150, -150, 450, "cost of any lead of a suit that nobody else has"),
+    "fear_penalties": Param(
+        0, -16, 40, "quarters more fear of discards, for each penalty card out"
+    ),
+    "safe_catchers": Param(2, 0, 7, "low spades short of seven that let the ace and king wait"),
+    "lead_dead": Param(100, -250, 450, "cost of any lead of a suit that nobody else has"),
+    "lead_dead_queen": Param(100, -100, 400, "its further cost while the queen is out"),
+    "lead_dead_penalties": Param(10, -20, 60, "its further cost for each penalty card out"),
+    "lead_penalty_top": Param(0, -25, 25, "a low penalty lead, for each unseen card below its top"),
+    "lead_penalty_length": Param(0, -40, 40, "the same, for each card held in that suit"),
     "lead_short_queen": Param(10, -40, 60, "more for a short suit while holding the queen"),
-    "lead_under_queen": Param(1, 0, 1, "whether the high spade to lead is one below the queen"),
-    "lead_high_spade": Param(0, -150, 150, "leading that spade"),
+    "lead_high_spade": Param(0, -150, 150, "leading the highest spade below the queen"),
     "lead_high_queen_out": Param(0, -120, 120, "a high lead while another holds the queen"),
     "lead_high_queen_mine": Param(0, -120, 120, "a high lead while holding the queen"),
     "lead_high_late": Param(0, -20, 20, "a high lead, for each trick played"),
     "lead_high_length": Param(0, -30, 30, "a high lead, for each card held in its suit"),
-    "lead_low_cover": Param(0, -15, 15, "a low lead, for each unseen card above it"),
     "lead_low_master": Param(0, -100, 100, "a low lead from a suit with a master"),
-    "lead_stuck_queen": Param(0, -20, 30, "further cost of its winning while the queen is out"),
-    "take_points": Param(0, -8, 24, "further eighths of a trick's points that count"),
+    "take_points": Param(0, -8, 48, "further eighths of a trick's points that count"),
     "take_queen": Param(200, 0, 500, "further cost of taking the queen"),
     "take_queen_to_come": Param(0, -100, 100, "taking a trick while she may yet fall on it"),
-    "take_queen_mine": Param(0, -100, 100, "taking a trick while holding her"),
-    "take_late": Param(0, -15, 15, "taking a trick, for each trick played"),
-    "take_first": Param(0, -100, 150, "taking the first trick"),
-    "take_exit": Param(0, -80, 120, "taking a trick with a lead in hand that nobody can duck"),
-    "take_masters": Param(0, -25, 25, "taking a trick, for each master held"),
-    "take_safe_suit": Param(0, -100, 100, "taking a trick with a card to spare for ducking"),
-    "shed_short_queen": Param(0, -40, 40, "more for a short suit while holding the queen"),
+    "take_late": Param(0, -25, 20, "taking a trick, for each trick played"),
+    "take_first": Param(0, -100, 220, "taking the first trick"),
+    "take_exit": Param(0, -80, 120, "taking a trick with an exit in hand, unless tricks pay"),
+    "take_masters": Param(0, -25, 25, "taking a trick, for each master held, if tricks pay"),
+    "shed_queen_guard": Param(0, -20, 60, "less for discarding the queen, for each low spade"),
+    "shed_penalty_length": Param(
+        0, -40, 30, "discarding a penalty card, for each held in its suit"
+    ),
     "shed_guard": Param(30, -80, 200, "cost of discarding a low spade before the queen falls"),
-    "shed_exit": Param(0, -100, 140, "cost of discarding from a suit that can always duck"),
     "shed_penalty_rank": Param(0, -15, 20, "further worth of rank in a suit of penalty cards"),
     "pass_queen_left": Param(0, -120, 120, "passing the queen to the next player"),
     "pass_catcher_left": Param(0, -120, 120, "passing the ace or king to the next player"),
-    "pass_penalty_rank": Param(0, -20, 25, "further worth of rank in a suit of penalty cards"),
-    "pass_penalty_trouble": Param(0, -40, 40, "the same for each card that ducks its lowest"),
-    "pass_clubs": Param(0, -70, 70, "passing a club"),
-    "moon_masters": Param(0, -15, 30, "more hope for each master"),
-    "moon_penalty_length": Param(0, -20, 30, "more hope for each card in a penalty suit"),
-    "moon_penalty_gap": Param(0, -10, 25, "less hope for each unseen card above its lowest"),
+    "pass_penalty_rank": Param(0, -20, 40, "further worth of rank in a suit of penalty cards"),
+    "pass_penalty_trouble": Param(
+        0, -40, 40, "passing from it, for each card that ducks its lowest"
+    ),
+    "pass_penalty_length": Param(0, -70, 30, "passing from it, for each card held"),
+    "moon_masters": Param(0, -15, 45, "more hope for each master"),
+    "moon_penalty_length": Param(0, -20, 70, "more hope for each card in a penalty suit"),
+    "moon_penalty_gap": Param(0, -10, 50, "less hope for each unseen card above its lowest"),
     "moon_unproven": Param(0, -80, 120, "less hope before any penalty card is taken"),
     "moon_queen_taken": Param(0, -80, 160, "more hope once the queen is taken"),
     "moon_queen_price": Param(60, 0, 200, "less hope if it means taking the queen now"),
     "moon_queen_chance": Param(60, 0, 200, "less hope if the queen can be dropped now"),
-    "moon_lost": Param(1, 0, 1, "whether it gives up once a penalty card in the trick is lost"),
-    "stop_in_trick": Param(1, 0, 1, "whether penalty cards in the trick add to the warning"),
-    "stop_early": Param(0, -60, 160, "taking a penalty card unwarned, while a moon is possible"),
-    "stop_last": Param(40, -60, 200, "more for stopping a moon as the last player"),
     "stop_keep_top": Param(0, -60, 200, "cost of discarding the top penalty card against a moon"),
 }
 PARAMS = FIRST | ADDED
-SWITCHES = ("lead_under_queen", "moon_lost", "stop_in_trick")  # Card sense, and not for fitting.

@@ -1,7 +1,7 @@
 """Getting rid of a card: a discard, or one card of the pass."""
 
 from sim.compiler.graph import Value, smaller
-from sim.engine.cards import CLUBS, QS, Cards, above, highest, lowest, none, prefer, some, where
+from sim.engine.cards import QS, Cards, above, highest, lowest, none, prefer, some, where
 from sim.players.expert.counting import Counted, Suit, best
 
 
@@ -14,28 +14,26 @@ def _least_wanted(seen: Counted, suit: Suit) -> Cards:
     assets = some(suit.whole & seen.worth_winning)
     if not seen.is_queens(suit):
         return where(assets, bottom, top) & seen.view.legal
-    card = where(assets & none(top & seen.catchers), bottom, top)
+    card = where(assets & (none(top & seen.catchers) | seen.well_guarded), bottom, top)
     return where(some(seen.queen & seen.view.legal), seen.queen, card) & seen.view.legal
 
 
 def _discarding(seen: Counted, suit: Suit, card: Cards) -> Value:
     p = seen.p
     worth = p.shed_trouble * suit.trouble + p.shed_rank * suit.under_top
-    short = p.shed_short + seen.queen_mine * p.shed_short_queen
-    worth += short * (4 - smaller(suit.length, 4)) - (suit.out == 0) * p.shed_dead_suit
-    worth -= (suit.under_bottom == 0) * p.shed_exit
+    worth += p.shed_short * (4 - smaller(suit.length, 4)) - (suit.out == 0) * p.shed_dead_suit
     worth -= some(card & suit.masters) * p.shed_master + (seen.worth(card) * p.shed_points >> 3)
     if seen.is_queens(suit):
         worth += some(card & seen.catchers) * (
             p.shed_catcher - p.shed_catcher_guard * smaller(seen.guards, 4)
         )
-        worth += some(card & seen.queen) * p.shed_queen
+        worth += some(card & seen.queen) * (p.shed_queen - p.shed_queen_guard * seen.guards)
         worth -= (seen.queen_out & none(card & seen.catchers)) * p.shed_guard
     if suit.whole & seen.penalty_suits:  # A moon ends when anyone else is given one of these.
         keeping = p.stop_keep + some(suit.masters) * p.stop_keep_top
         against_moon = where(seen.shooter_beaten, p.stop_discard, -keeping)
         worth += p.shed_penalty_suit + seen.moon_threat * against_moon
-        worth += p.shed_penalty_rank * suit.under_top
+        worth += p.shed_penalty_rank * suit.under_top + p.shed_penalty_length * suit.length
     return worth
 
 
@@ -60,8 +58,7 @@ def _passing(seen: Counted, suit: Suit, card: Cards) -> Value:
     if suit.whole & seen.penalty_suits:
         worth += p.pass_penalty_suit - some(card & suit.masters) * p.pass_stopper
         worth += p.pass_penalty_rank * suit.under_top + p.pass_penalty_trouble * suit.trouble
-    if suit.whole is CLUBS:
-        worth += p.pass_clubs
+        worth += p.pass_penalty_length * suit.length
     return worth
 
 
