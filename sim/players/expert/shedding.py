@@ -14,7 +14,7 @@ def _least_wanted(seen: Counted, suit: Suit) -> Cards:
     assets = some(suit.whole & seen.worth_winning)
     if not seen.is_queens(suit):
         return where(assets, bottom, top) & seen.view.legal
-    card = where(assets & none(top & seen.catchers), bottom, top)
+    card = where(assets & (none(top & seen.catchers) | seen.well_guarded), bottom, top)
     return where(some(seen.queen & seen.view.legal), seen.queen, card) & seen.view.legal
 
 
@@ -27,10 +27,13 @@ def _discarding(seen: Counted, suit: Suit, card: Cards) -> Value:
         worth += some(card & seen.catchers) * (
             p.shed_catcher - p.shed_catcher_guard * smaller(seen.guards, 4)
         )
-        worth += some(card & seen.queen) * p.shed_queen
+        worth += some(card & seen.queen) * (p.shed_queen - p.shed_queen_guard * seen.guards)
+        worth -= (seen.queen_out & none(card & seen.catchers)) * p.shed_guard
     if suit.whole & seen.penalty_suits:  # A moon ends when anyone else is given one of these.
-        against_moon = where(seen.shooter_beaten, p.stop_discard, -p.stop_keep)
+        keeping = p.stop_keep + some(suit.masters) * p.stop_keep_top
+        against_moon = where(seen.shooter_beaten, p.stop_discard, -keeping)
         worth += p.shed_penalty_suit + seen.moon_threat * against_moon
+        worth += p.shed_penalty_rank * suit.under_top + p.shed_penalty_length * suit.length
     return worth
 
 
@@ -47,12 +50,15 @@ def _passing(seen: Counted, suit: Suit, card: Cards) -> Value:
     worth -= seen.worth(card & seen.view.rules.bonuses)
     if seen.is_queens(suit):
         # Low spades guard the queen, whoever gets her. With few, the high ones must go.
-        high = where(some(card & QS), p.pass_queen, p.pass_catcher) - p.pass_guard * smaller(
-            seen.guards, 6
-        )
+        left = seen.view.pass_to == 1
+        queen = p.pass_queen + left * p.pass_queen_left
+        high = where(some(card & QS), queen, p.pass_catcher + left * p.pass_catcher_left)
+        high -= p.pass_guard * smaller(seen.guards, 6)
         worth += where(some(card & (QS | above(QS))), high, -p.pass_low_spade)
     if suit.whole & seen.penalty_suits:
         worth += p.pass_penalty_suit - some(card & suit.masters) * p.pass_stopper
+        worth += p.pass_penalty_rank * suit.under_top + p.pass_penalty_trouble * suit.trouble
+        worth += p.pass_penalty_length * suit.length
     return worth
 
 
