@@ -35,7 +35,9 @@ AVOIDABLE_QUEEN = (
     " and some(hands[3] & below((trick - plays[3]) & led))"
 )
 DEAD_LEAD = (
-    "number < 13 and none((hands[1] | hands[2] | hands[3]) & led) and not deal.moon"
+    "number < 13 and none((hands[1] | hands[2] | hands[3]) & led)"
+    " and sum(some(each.captured & earlier & (HEARTS | QS)) for each in deal.seats) > 1"
+    " and points(hands[1] | hands[2] | hands[3]) > 0"
     " and some(hands[0] - QS - HEARTS & suit_of(hands[1] | hands[2] | hands[3]))"
 )
 QUEEN_KEPT = (

@@ -102,9 +102,10 @@ class Counted:
     @cached_property
     def worth_winning(self) -> Cards:
         """The suits in which high cards are assets, not dangers."""
-        paying = (
-            ALL_CARDS if self.tricks_pay else suit_of(self.view.rules.bonuses - self.view.played)
-        )
+        rules = self.view.rules
+        paying = suit_of(rules.bonuses - self.view.played) | rules.trump
+        if rules.trick_gain > 0 or (rules.trump and not self.mended):
+            paying = ALL_CARDS
         # Against a moon, any high card may be the one that stops it.
         alarmed = self.moon_threat & (self.penalties_gone >= self.p.stop_keep_after)
         return where(alarmed, ALL_CARDS, paying - self.penalty_suits)

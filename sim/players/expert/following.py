@@ -32,12 +32,20 @@ class _Options:
         self.dangers = where(self.assets & seen.well_guarded, NO_CARDS, self.catchers)
         self.penalty_suit = some(only(seen.penalty_suits))
         self.bonuses = only(view.rules.bonuses - trump)
+        self.scoring_trumps = view.rules.bonuses & trump
 
 
 def _to_take(seen: Counted, have: _Options) -> Cards:
     """Where high cards are assets, win as cheaply as is sure; elsewhere, as dearly."""
     cards = prefer(have.winners, have.sure & have.bonuses)
-    cheaply = have.assets | have.penalty_suit & seen.tricks_pay & (not seen.mended)
+    if not seen.mended:
+        cheaply = have.assets | have.penalty_suit & seen.tricks_pay
+    else:
+        cheaply = have.assets & ~have.penalty_suit
+        if have.scoring_trumps:  # A ruff banks a trump that might else be caught.
+            ruff = none(seen.view.legal & seen.view.led)
+            cards = where(ruff, prefer(cards, below(have.suit(seen.unseen))), cards)
+            cheaply &= ~ruff | none(cards & below(have.suit(seen.unseen)))
     cheaply &= some(have.sure) & none(cards & have.dangers)
     return where(cheaply, lowest(cards & have.sure), highest(cards))
 
@@ -53,6 +61,8 @@ def _to_duck(have: _Options) -> Cards:
 def _worth_of_taking(seen: Counted, have: _Options, card: Cards) -> Value:
     view, p, rules, sure = seen.view, seen.p, seen.view.rules, some(have.sure)
     trick = view.trick | have.suit.restore(card)
+    if seen.mended and have.scoring_trumps:  # My trump scores only if it holds.
+        trick -= where(sure, NO_CARDS, have.scoring_trumps - view.trick)
     points = seen.worth(trick)
     worth = points + (points * p.take_points >> 3) + seen.scaled(rules.trick_gain)
     worth -= some(view.trick & seen.queen) * p.take_queen

@@ -4,6 +4,8 @@ from sim.compiler.graph import Value, smaller
 from sim.engine.cards import QS, Cards, above, below, highest, none, some, where
 from sim.players.expert.counting import Counted, Suit, best
 
+_POINTLESS = 400  # Winning a trick that can only hold the others' discards.
+
 
 def _for_the_suit(seen: Counted, suit: Suit) -> Value:
     """What playing a round of this suit is worth, whichever card leads it."""
@@ -11,6 +13,8 @@ def _for_the_suit(seen: Counted, suit: Suit) -> Value:
     short = p.lead_short + seen.queen_mine * p.lead_short_queen  # A void is a way out for her.
     worth = short * (4 - smaller(suit.length, 4)) + p.lead_out * suit.out
     dead = p.lead_dead + seen.queen_out * p.lead_dead_queen
+    if seen.mended and not (seen.tricks_pay or suit.whole & seen.view.rules.bonuses):
+        dead += _POINTLESS
     worth -= (suit.out == 0) * (dead + seen.penalties_out * p.lead_dead_penalties)
     if seen.is_queens(suit):
         # Spades flush the queen out: good, unless she is mine or my ace or king may catch her.
