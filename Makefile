@@ -1,14 +1,29 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+PYTEST = pytest -n 2 --dist loadfile $(ONLY)
 
-.PHONY: report test lint bench fit weights publish
+.PHONY: report test test-versions test-lowest test-newest lint bench fit weights publish
 
 report: $(VENV)/.product
 	$(BIN)/queensim report
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/$(PYTEST)
+
+# The tests with the lowest allowed dependencies, and with the newest. These need uv.
+OLDEST_PYTHON ?= 3.11
+NEWEST_PYTHON ?= 3.15
+define test_with
+uv venv --quiet --clear --python $(1) $(VENV)-$@
+uv pip install --quiet --python $(VENV)-$@ --resolution $(2) --editable ".[dev]"
+$(VENV)-$@/bin/$(PYTEST)
+endef
+test-versions: test-lowest test-newest
+test-lowest:
+	$(call test_with,$(OLDEST_PYTHON),lowest-direct)
+test-newest:
+	$(call test_with,$(NEWEST_PYTHON),highest)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -31,6 +46,7 @@ weights: $(VENV)/.product
 	$(TRAIN) pikk-dama --seed 2 --deals 768000 --start $(NETS)/pikk-dama.npz --out $(NETS)/pikk-dama.npz
 	$(TRAIN) fekete-dama --seed 2 --deals 896000 --start $(NETS)/fekete-dama.npz --out $(NETS)/fekete-dama.npz
 	$(TRAIN) pikk-dama-trump --seed 1 --deals 384000 --out $(NETS)/pikk-dama-trump.npz
+	$(TRAIN) pikk-dama-trump --seed 2 --deals 768000 --start $(NETS)/pikk-dama-trump.npz --out $(NETS)/pikk-dama-trump.npz
 
 # Writes the API page, the committed charts and the notebooks' outputs anew.
 publish: $(VENV)/.dev
@@ -39,13 +55,22 @@ publish: $(VENV)/.dev
 	$(BIN)/queensim report --out reports
 	$(BIN)/python -m tests.tools.publish_notebooks
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+# Makes the virtual environment, anew if an old Python or a failed start left it useless.
+NEW_ENOUGH = import sys; sys.exit(sys.version_info < (3, 11))
+define environment
+@$(BIN)/python -c 'import pip; $(NEW_ENOUGH)' 2>/dev/null || { \
+  $(PYTHON) -c '$(NEW_ENOUGH)' || { \
+    echo "queensim needs Python 3.11 or later, which '$(PYTHON)' is not." >&2; \
+    echo "Install one, and name it: make $(MAKECMDGOALS) PYTHON=python3.13" >&2; exit 1; }; \
+  $(PYTHON) -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV); }
+endef
 
-$(VENV)/.product: pyproject.toml | $(BIN)/python
+$(VENV)/.product: pyproject.toml
+	$(environment)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.dev: pyproject.toml | $(BIN)/python
+$(VENV)/.dev: pyproject.toml
+	$(environment)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@

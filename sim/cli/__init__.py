@@ -69,8 +69,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     compiling.setLevel(logging.INFO)
     compiling.addHandler(notice)
     for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # A console without ♠ must not end the run.
-            stream.reconfigure(errors="replace")
+        if hasattr(stream, "reconfigure"):
+            # Windows gives a pipe a code page without ♠. A console that lacks it must not fail.
+            chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if chosen else "utf-8", errors="replace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

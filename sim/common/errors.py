@@ -21,6 +21,13 @@ class SimError(ValueError):
     __module__ = "sim"
 
 
+def missing_extra(what: str, extra: str) -> SimError:
+    return SimError(
+        f"{what} needs the extra `{extra}`. In queensim's source folder, run: "
+        f'pip install ".[{extra}]"'
+    )
+
+
 def shown(value: object) -> str:
     """A user's value as it appears in a message: quoted, on one line, and not too long."""
     try:

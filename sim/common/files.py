@@ -6,14 +6,21 @@ import hashlib
 import os
 import re
 import secrets
+import shutil
+import sys
+import time
 from collections.abc import Iterator
+from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 import webencodings
-from boltons.fileutils import atomic_save
 
 from sim.common.errors import SimError, shown
+
+PATIENCE = 5.0  # Seconds to wait for another program to close a file.
+_IN_USE = (5, 32)  # Windows' ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION.
 
 
 def decoded(data: bytes, errors: Literal["strict", "replace"]) -> str:
@@ -36,25 +43,87 @@ def reason_of(error: Exception) -> str:
     return str(getattr(error, "strerror", None) or error).strip().rstrip(".")
 
 
+def sync(descriptor: int) -> None:
+    """Have the disk keep what was written, even if the power fails."""
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # There `fsync` leaves it in the drive's own cache.
+        import fcntl
+
+        with contextlib.suppress(OSError):  # Not every file system can.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
+class InUse(PermissionError):
+    """Windows replaces no file that another program has open."""
+
+
+def _rename(old: Path, new: Path, patience: float) -> None:
+    """Readers and virus scanners mostly let go within a moment."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            return os.replace(old, new)
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE:
+                raise
+            if time.monotonic() >= deadline:
+                reason = f"{new.name} is open in another program, or read-only"
+                raise InUse(error.errno, reason, str(new)) from None
+        time.sleep(0.02)
+
+
+def _draft_name() -> str:
+    return f".queensim-draft-{secrets.token_hex(6)}"
+
+
 @contextlib.contextmanager
-def replacing(path: Path, draft: str | None = None) -> Iterator[BinaryIO]:
+def replacing(
+    path: Path, draft: str | None = None, *, durable: bool = True, patient: bool = True
+) -> Iterator[BinaryIO]:
     """A file that takes this name once the block is done, so that it is never half there."""
-    draft = draft or f".queensim-draft-{secrets.token_hex(6)}"
+    scratch = path.with_name(draft or _draft_name())
     try:
-        with atomic_save(str(path), part_file=draft, overwrite_part=True) as file:
+        scratch.unlink(missing_ok=True)
+        with scratch.open("xb") as file:
+            with contextlib.suppress(OSError):
+                shutil.copymode(path, scratch)
             yield file
-    except BaseException:  # It keeps the draft if the last flush fails, as on a full disk.
+            file.flush()
+            if durable:
+                sync(file.fileno())
+        _rename(scratch, path, PATIENCE * patient)
+    except BaseException:
         with contextlib.suppress(OSError):
-            path.with_name(draft).unlink()
+            scratch.unlink()
         raise
+
+
+def check_writable(folder: Path) -> None:
+    """Raise `OSError` unless a file can be made here. On Windows, `tempfile` may try for ever."""
+    (probe := folder / _draft_name()).touch(exist_ok=False)
+    probe.unlink()
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise `InUse` if this file is held open. A rename to its own name changes nothing."""
+    _rename(path, path, PATIENCE)
+
+
+def own_file(name: str) -> Traversable:
+    """A file or folder of this package, as in "report/page.html.jinja"."""
+    return resources.files("sim").joinpath(name)
+
+
+def _sources(folder: Traversable) -> Iterator[bytes]:
+    for each in sorted(folder.iterdir(), key=lambda each: each.name):
+        if each.name.endswith(".py"):
+            yield each.read_bytes().replace(b"\r\n", b"\n")
+        elif each.name != "__pycache__" and each.is_dir():
+            yield from _sources(each)
 
 
 @functools.cache
 def source_hash(*folders: str) -> str:
-    """A hash of our own code in these folders, whatever its line ends."""
-    digest = hashlib.sha256()
-    for folder in (Path(__file__).parents[1] / name for name in folders):
-        assert folder.is_dir(), "Code that has moved must not hash as nothing."
-        for file in sorted(folder.rglob("*.py"), key=Path.as_posix):
-            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
+    """A hash of our own code in these folders, whatever its line ends. A missing one raises."""
+    code = (source for name in folders for source in _sources(own_file(name)))
+    return hashlib.sha256(b"".join(code)).hexdigest()

@@ -3,7 +3,6 @@
 import contextlib
 import math
 import numbers
-import os
 import re
 import secrets
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from decimal import Context, Decimal
 from typing import Any, TypeAlias
 
 from sim.common.errors import SimError, shown
+from sim.common.machine import cores
 
 Count: TypeAlias = int | float | str
 Options: TypeAlias = Mapping[str, Any] | None  # Rules, by the names of their options.
@@ -86,8 +86,4 @@ def read_seed(seed: object) -> int:
 
 def read_threads(threads: object) -> int:
     """The given thread count, or one for each core that this process may use."""
-    if threads is not None:
-        return whole_number(threads, "threads", 1, MOST_THREADS)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return cores() if threads is None else whole_number(threads, "threads", 1, MOST_THREADS)

@@ -2,6 +2,9 @@
 
 import math
 import re
+import shlex
+import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from sim.common.inputs import Attrs
@@ -29,6 +32,18 @@ def decimals(error: float) -> int:
 def printable(text: str) -> str:
     """The text with control characters, which a terminal would obey, spelt out."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def _for_windows(word: str) -> str:
+    """Double quotes suit both PowerShell and cmd. Where the two differ, it is for PowerShell."""
+    if re.fullmatch(r"[\w./:=+\\][\w./:=+\\-]*|--[\w-]+(=\w+)?", word):
+        return word
+    return '"' + re.sub(r"[`$“”„]", r"`\g<0>", word).replace('"', '""') + '"'
+
+
+def command_line(words: Iterable[str]) -> str:
+    """A command to paste into this system's shell."""
+    return " ".join(map(_for_windows if sys.platform == "win32" else shlex.quote, words))
 
 
 def _as_text(cell: Any) -> Any:

@@ -8,9 +8,9 @@ import os
 import sys
 from pathlib import Path
 
+import llvmlite.binding as llvm
 import numba
 import platformdirs
-from numba.core.registry import cpu_target
 
 from sim.common.files import replacing, source_hash
 
@@ -26,9 +26,17 @@ def folder() -> Path:
     return platformdirs.user_cache_path("queensim")
 
 
+@functools.cache
 def processor() -> tuple[str, str, str]:
-    """The target triple, CPU name and CPU features that Numba compiles for."""
-    return cpu_target.target_context.codegen().magic_tuple()
+    """The target triple, CPU name and CPU features that Numba compiles for, by its settings."""
+    name, features = numba.config.CPU_NAME, numba.config.CPU_FEATURES
+    if features is None:
+        try:
+            features = llvm.get_host_cpu_features().flatten()
+        except RuntimeError:  # LLVM cannot tell on every system.
+            features = ""
+        features = features if numba.config.ENABLE_AVX else features.replace("+avx", "-avx")
+    return llvm.get_process_triple(), llvm.get_host_cpu_name() if name is None else name, features
 
 
 # Hashed now, not at first use: after an upgrade, a process that is still running the old code
@@ -63,5 +71,5 @@ def save(key: str, code: bytes) -> None:
     """Keep the code if the folder allows. Without a cache everything works, but compiles anew."""
     with contextlib.suppress(OSError):
         folder().mkdir(parents=True, exist_ok=True)
-        with replacing(folder() / key) as file:
+        with replacing(folder() / key, durable=False, patient=False) as file:
             file.write(hashlib.sha256(code).digest() + code)

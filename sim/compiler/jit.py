@@ -1,57 +1,27 @@
 """Numba's compilers with a cache that cannot go stale, and the calls that Numba lacks."""
 
-import pickle
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, compiler, serialize
-from numba.core.base import BaseContext
-from numba.core.caching import NullCache
-from numba.core.ccallback import CFunc
-from numba.core.runtime import rtsys
-from numba.core.typing.templates import Signature
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from sim.compiler import cache
 from sim.compiler.emit import I32, I64
+from sim.compiler.internals import Context, Signature, use_cache
 from sim.compiler.record import LANES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _Cache(NullCache):
-    """Numba's own cache watches one file. This one is keyed on all that the code depends on."""
-
-    def __init__(self, ingredients: object, *, ours: bool) -> None:
-        self._ingredients, self._ours = ingredients, ours
-
-    def _key(self, signature: Signature) -> str:
-        return cache.key_of(self._ingredients, str(signature))
-
-    def load_overload(self, sig: Signature, target_context: BaseContext) -> Any:
-        stored = cache.load(self._key(sig))
-        if stored is None:
-            return None
-        if self._ours:  # It needs Numba's allocator alone; loading all the rest takes 0.3 s.
-            rtsys.initialize(target_context)
-        else:
-            target_context.refresh()
-        return compiler.CompileResult._rebuild(target_context, *pickle.loads(stored))
-
-    def save_overload(self, sig: Signature, data: Any) -> None:
-        if not data.library.has_dynamic_globals:
-            cache.save(self._key(sig), serialize.dumps(data._reduce()))
-
-
 def compiled(function: Function) -> Function:
     """Compile with Numba, without the GIL. It may call its own file, `games` and `engine`."""
-    source = Path(function.__code__.co_filename).read_bytes()
+    source = function.__globals__["__loader__"].get_data(function.__code__.co_filename)
     dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
-    dispatcher._cache = _Cache((function.__qualname__, source, cache.ENGINE), ours=True)
+    use_cache(dispatcher, (function.__qualname__, source, cache.ENGINE))
     return cast(Function, dispatcher)
 
 
@@ -65,20 +35,12 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
-def compile_kernel(function: Callable[..., int], ingredients: object) -> CFunc:
-    """A function of four integers as a kernel with an `address`; see `native`."""
-    kernel: Any = CFunc(function, ((types.int64,) * 4, types.int64), locals={}, options={})
-    kernel._cache = _Cache(ingredients, ours=False)
-    kernel.compile()
-    return kernel
-
-
 @intrinsic
 def call_kernel(_: Any, kernel: Any, block: Any, vectors: Any, constants: Any, step: Any) -> Any:
     """Call the kernel at an address."""
 
     def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+        context: Context, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
     ) -> ir.Value:
         function = builder.inttoptr(args[0], ir.FunctionType(I64, [I64] * 4).as_pointer())
         return builder.call(function, args[1:])
@@ -91,7 +53,7 @@ def copy_lanes(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
     """Copy one vector between two contiguous arrays, from and to flat positions."""
 
     def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+        context: Context, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
     ) -> None:
         def address(array_type: types.Type, array: Any, position: Any) -> ir.Value:
             data = context.make_array(array_type)(context, builder, array).data
@@ -112,7 +74,7 @@ def spread_bits(_: Any, word: Any, target: Any, at: Any) -> Any:
     """Write a 16-bit word as 16 bytes of 0 or 1, the lowest bit first, from a flat position on."""
 
     def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+        context: Context, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
     ) -> None:
         bits = builder.bitcast(args[0], ir.VectorType(ir.IntType(1), 16))
         flags = builder.zext(bits, ir.VectorType(ir.IntType(8), 16))
@@ -127,7 +89,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start to fetch a flat position that is about to be written. It may lie past the end."""
 
     def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+        context: Context, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
     ) -> None:
         place = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
         kind = ir.FunctionType(ir.VoidType(), [place.type, I32, I32, I32])

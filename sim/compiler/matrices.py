@@ -14,13 +14,12 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.base import BaseContext
-from numba.core.typing.templates import Signature
 from numba.extending import intrinsic
 from numpy.typing import DTypeLike
 
 from sim.compiler.cache import processor
 from sim.compiler.emit import I16, I32, I64, POINTER
+from sim.compiler.internals import Context, Signature
 from sim.compiler.record import LANES
 
 Type: TypeAlias = types.Type
@@ -124,7 +123,7 @@ def _lowering(
     write: Callable[..., ir.Value | None], *kinds: Type, result: Type = types.void
 ) -> Lowered:
     def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+        context: Context, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
     ) -> ir.Value | None:
         with _Writer.after(builder) as writer:
             return write(writer, *args)
@@ -219,7 +218,7 @@ def interleave(_: object, rows: Type, count: Type, out: Type) -> Lowered:
 class _Matrix:
     """A Numba array of floats with two dimensions."""
 
-    def __init__(self, context: BaseContext, w: _Writer, kind: Type, value: ir.Value) -> None:
+    def __init__(self, context: Context, w: _Writer, kind: Type, value: ir.Value) -> None:
         array = context.make_array(kind)(context, w, value)
         self._w, self._start = w, w.ptrtoint(array.data, I64)
         self._strides = cgutils.unpack_tuple(w, array.strides)
@@ -270,7 +269,7 @@ def _float_product(finish: str = "", height: int = 8 if LANES == 32 else 4) -> C
                 w.put(total, home)
 
     def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+        context: Context, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
     ) -> None:
         with _Writer.after(builder) as w:
             arrays = [_Matrix(context, w, *each) for each in zip(signature.args, args, strict=True)]

@@ -12,12 +12,12 @@ from typing import TypeVar
 import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
-from numba.core.compiler_lock import global_compiler_lock
 
 from sim.common.errors import SimError
 from sim.compiler import cache
 from sim.compiler.emit import I16, I64, POINTER, Emitter
 from sim.compiler.graph import Value, lift
+from sim.compiler.internals import llvm_lock
 from sim.compiler.program import Program, flatten
 from sim.compiler.record import LANES, Record
 
@@ -82,7 +82,7 @@ def address_of(program: Program, rows: int) -> int:
         raise SimError("NUMBA_DISABLE_JIT is set, but deals are played by compiled code. Unset it.")
     key = cache.key_of(rows, list(map(tuple, program.instructions)), program[1:])
     name = f"kernel_{key}"
-    with global_compiler_lock:
+    with llvm_lock:
         if key not in _addresses:
             code = cache.load(key)
             if code is None:

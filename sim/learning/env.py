@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sim.common.errors import SimError, shown
+from sim.common.errors import SimError, missing_extra, shown
 from sim.common.inputs import Count, Options, read_seed, read_threads, whole_number
 from sim.engine.tricks.scoring import game_of
 from sim.games.cards import DECK
@@ -71,7 +71,7 @@ class Env(VectorEnv):
         threads: int | None = None,
     ) -> None:
         if not _HAS_GYMNASIUM:
-            raise SimError("sim.Env needs Gymnasium, the extra `rl`: pip install 'queensim[rl]'.")
+            raise missing_extra("sim.Env, which is built on Gymnasium,", "rl")
         self._game = game_of(read_trick_rules(game, rules, purpose="An environment"))
         self.num_envs = whole_number(num_envs, "num_envs", 1, MOST_LANES)
         self._opponents = read_opponents(opponents, self._game.seats)

@@ -7,11 +7,11 @@ import threading
 from collections.abc import Iterator
 
 import numpy as np
-from numba.core.ccallback import CFunc
 
 from sim.common.files import source_hash
 from sim.compiler import cache
-from sim.compiler.jit import call_kernel, compile_kernel, helper
+from sim.compiler.internals import Kernel, compile_kernel
+from sim.compiler.jit import call_kernel, helper
 from sim.compiler.matrices import allocate, interleave, numbers_at, release
 from sim.compiler.record import LANES
 from sim.compiler.routines import Routine
@@ -161,7 +161,7 @@ def _explore(rows: int, lanes: int, table: int, _: int) -> int:
 
 
 @functools.cache
-def _exploring_kernel() -> CFunc:
+def _exploring_kernel() -> Kernel:
     return compile_kernel(_explore, ("explore", _SOURCE, choosing.SOURCE, cache.ENGINE))
 
 

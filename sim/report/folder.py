@@ -7,12 +7,11 @@ import contextlib
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from sim.common.errors import SimError
-from sim.common.files import replacing
+from sim.common.files import InUse, check_replaceable, check_writable, replacing
 from sim.common.signals import tidy_on_signals
 from sim.storage.manifest import check_outside_runs
 
@@ -26,7 +25,8 @@ def _digest(content: bytes) -> str:
 
 
 def _refusal(path: Path, error: OSError) -> SimError:
-    return SimError(f"{path} cannot be written: {error.strerror}. Choose another with --out.")
+    advice = "Close it, and try again" if isinstance(error, InUse) else "Choose another with --out"
+    return SimError(f"{path} cannot be written: {error.strerror}. {advice}.")
 
 
 def homes_of(experiment: Path) -> list[Path]:
@@ -81,9 +81,12 @@ class Folder:
             nearest = next(p for p in (self.path, *self.path.absolute().parents) if p.exists())
             if not nearest.is_dir():
                 raise SimError(f"{nearest} is a file. --out needs a folder.")
-            tempfile.TemporaryFile(dir=nearest).close()
+            check_writable(nearest)
             there = [name for name in names if os.path.lexists(self.path / name)]
             foreign = [name for name in there if not self._is_ours(name)]
+            for name in [*self._ours, MANIFEST]:  # Else a report could be left half replaced.
+                if (self.path / name).is_file():
+                    check_replaceable(self.path / name)
         except OSError as error:
             raise _refusal(self.path, error) from None
         if foreign:

@@ -3,7 +3,6 @@
 import base64
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
@@ -11,6 +10,7 @@ from markupsafe import Markup, escape
 
 from sim.charts.chart import Chart
 from sim.charts.draw.labels import say
+from sim.common.files import own_file
 from sim.common.text import printable
 from sim.report.experiments.reading import Experiment
 from sim.version import __version__
@@ -82,7 +82,7 @@ def _size(svg: bytes) -> str:
 
 def render(template: str, experiment: Experiment, exhibits: Sequence[Exhibit]) -> bytes:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FunctionLoader(lambda name: own_file(f"report/{name}").read_text("utf-8")),
         autoescape=".html" in template,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

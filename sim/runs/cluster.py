@@ -20,7 +20,7 @@ from concurrent.futures import CancelledError
 from types import ModuleType
 from typing import TYPE_CHECKING, NoReturn
 
-from sim.common.errors import SimError, shown
+from sim.common.errors import SimError, missing_extra, shown
 from sim.runs import remote
 from sim.runs.job import Job
 from sim.runs.runners import Chunk, Result, Runner, Shared, Threads
@@ -44,9 +44,7 @@ def _distributed() -> ModuleType:
     try:
         import distributed
     except ImportError:
-        raise SimError(
-            "Playing on a Dask cluster needs the extra `cluster`: pip install 'queensim[cluster]'."
-        ) from None
+        raise missing_extra("Playing on a Dask cluster", "cluster") from None
     return distributed
 
 

@@ -5,7 +5,6 @@ Any range of its deals can be played anywhere, in any order, with the same resul
 
 import dataclasses
 import functools
-import shlex
 import warnings
 from typing import NoReturn
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from sim.common.errors import SimError
 from sim.common.inputs import Attrs, read_count, read_seed
-from sim.common.text import counted
+from sim.common.text import command_line, counted
 from sim.engine import drivers
 from sim.engine.cancel import Stopped
 from sim.engine.schedule import Schedule
@@ -188,7 +187,7 @@ class Job:
         for name, text in changed_options(self.rules).items():
             words += ["--rule", f"{name}={text}"]
         words += [] if self.totals is None else [f"--totals={','.join(map(str, self.totals))}"]
-        return shlex.join(words + ([] if self.dealer is None else self.dealer.arguments()))
+        return command_line(words + ([] if self.dealer is None else self.dealer.arguments()))
 
 
 def make_job(

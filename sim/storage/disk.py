@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -9,7 +10,7 @@ from typing import BinaryIO
 import portalocker
 
 from sim.common.errors import SimError
-from sim.common.files import reason_of, replacing
+from sim.common.files import reason_of, replacing, sync
 
 LOCK = "_lock"
 DRAFT = "_draft"  # There is one writer, and it writes one file at a time.
@@ -18,7 +19,7 @@ DRAFT = "_draft"  # There is one writer, and it writes one file at a time.
 def write_through(file: BinaryIO, data: bytes) -> None:
     file.write(data)
     file.flush()
-    os.fsync(file.fileno())
+    sync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:
@@ -26,13 +27,13 @@ def sync_folder(folder: Path) -> None:
     with contextlib.suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync(descriptor)
         finally:
             os.close(descriptor)
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    with replacing(path, DRAFT) as file:
+def write_whole(path: Path, data: bytes, *, patient: bool = True) -> None:
+    with replacing(path, DRAFT, patient=patient) as file:
         file.write(data)
 
 
@@ -56,8 +57,9 @@ def locked(folder: Path) -> Iterator[None]:
         except portalocker.AlreadyLocked:
             raise busy(folder) from None
         except portalocker.LockException as error:
-            raise SimError(
+            warnings.warn(  # Some network mounts have no locks.
                 f"{folder} cannot be locked against a second writer: {reason_of(error)}. "
-                "Choose a folder on another disk."
-            ) from None
+                "The run goes on. Start no other in this folder until it has ended.",
+                stacklevel=2,
+            )
         yield

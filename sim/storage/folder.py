@@ -12,7 +12,7 @@ import warnings
 from pathlib import Path
 
 from sim.common.errors import SimError, shown
-from sim.common.files import reason_of, replacing
+from sim.common.files import InUse, reason_of, replacing
 from sim.runs.job import Job
 from sim.runs.outputs import Outputs
 from sim.runs.playing import each_chunk, play_all
@@ -97,10 +97,10 @@ class _Writer:
         self.folder, self.manifest, self.done = run.folder, run.manifest, run.done
         self.tally, self.noted = tally, 0.0
 
-    def note_progress(self) -> None:
+    def note_progress(self, *, patient: bool = True) -> None:
         disk.sync_folder(self.folder)  # The manifest must not vouch for a name not yet safe.
         manifest = self.manifest.model_copy(update={"done": [[0, self.done]] if self.done else []})
-        disk.write_whole(self.folder / MANIFEST, manifest.text())
+        disk.write_whole(self.folder / MANIFEST, manifest.text(), patient=patient)
         disk.sync_folder(self.folder)
         self.noted = time.monotonic()
 
@@ -112,7 +112,8 @@ class _Writer:
         self.done = max(self.done, piece.part.stop)
         self.tally += piece.tally
         if time.monotonic() - self.noted > _MANIFEST_EVERY:
-            self.note_progress()
+            with contextlib.suppress(InUse):  # The list of parts is enough to resume from.
+                self.note_progress(patient=False)
 
     def play(self, runner: Runner, job: Job, damaged: list[Part]) -> None:
         label: Label = self.manifest
@@ -151,11 +152,12 @@ def _write(runner: Runner, job: Job, run: StoredRun, tally: Tally, damaged: list
                 (run.folder / PART_LIST).unlink(missing_ok=True)
                 (run.folder / MANIFEST).unlink()
             else:
-                writer.note_progress()
+                writer.note_progress(patient=False)
         if isinstance(error, OSError):
+            mended = "it is closed" if isinstance(error, InUse) else "the disk has room and works"
             raise SimError(
                 f"Writing failed: {reason_of(error)}. {writer.state()} "
-                "Once the disk has room and works, the same command resumes the run."
+                f"Once {mended}, the same command resumes the run."
             ) from None
         if isinstance(error, KeyboardInterrupt):
             error.add_note(f"{writer.state()} The same command resumes the run.")

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from sim.common.errors import SimError
-from sim.common.files import replacing
+from sim.common.files import check_replaceable, check_writable, replacing
 from sim.runs.job import Job
 from sim.runs.outputs import Outputs
 from sim.runs.runners import Runner
@@ -93,7 +93,7 @@ def _is_start_of(old: Path, new: BinaryIO, *, csv: bool) -> bool:
         )
 
 
-def _check_replaceable(runner: Runner, job: Job, asked: Label, path: Path) -> None:
+def _check_same_rows(runner: Runner, job: Job, asked: Label, path: Path) -> None:
     """Refuse at once what can be told without playing it all."""
     if (stored := stored_label(path)) is not None:
         check_same_run(stored, job, path)
@@ -137,9 +137,12 @@ def store_in_file(runner: Runner, job: Job, size: int, path: Path) -> tuple[Labe
         )
     label, csv = label_of(job, size), _is_csv(path)
     job.compile()  # A strategy that cannot be compiled leaves no folder behind.
-    _check_replaceable(runner, job, label, path)
+    _check_same_rows(runner, job, label, path)
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
+    check_writable(target.parent)
+    if target.exists():
+        check_replaceable(target)
     # While it plays, the file has no name, so that even a kill leaves nothing behind.
     with tempfile.TemporaryFile(dir=target.parent) as rows:
         tally = _play_into(rows, runner, job, label, csv=csv)

@@ -6,6 +6,7 @@ import functools
 import io
 import pickle
 import sys
+from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -48,6 +49,8 @@ class _Packer(cloudpickle.Pickler):
         if isinstance(value, Strategy):
             self.players.append(value)
             return object.__new__, (Strategy,), vars(value)
+        if type(value) is type(Path()):  # Linux cannot make a WindowsPath, nor the reverse.
+            return Path, (value.as_posix(),)
         if isinstance(value, self.noting):
             self.noted.append(value)
         elif isinstance(value, ModuleType) and _travels(value):

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import shlex
 from typing import NamedTuple
 
@@ -15,9 +16,16 @@ class Result(NamedTuple):
     err: str
 
 
+def words_of(line):
+    reader = shlex.shlex(line, posix=True)
+    reader.whitespace_split = True
+    reader.escape = "" if os.name == "nt" else reader.escape  # There it is part of a path.
+    return list(reader)
+
+
 def queensim(line):
     """The result of a command line, with or without its first word."""
-    words, out, err, code = shlex.split(line, comments=True), io.StringIO(), io.StringIO(), 0
+    words, out, err, code = words_of(line), io.StringIO(), io.StringIO(), 0
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         try:
             main(words[words[:1] == ["queensim"] :])

@@ -9,6 +9,7 @@ import pytest
 
 import sim
 from sim.runs.outputs import Layout
+from tests.cli.command import refusal
 from tests.storage.support import command, wait_until
 
 posix = pytest.mark.skipif(os.name != "posix", reason="It sends signals.")
@@ -48,6 +49,10 @@ def test_numba_switched_off(words):
         [line] = process.communicate()[1].splitlines()
     assert process.returncode == 2
     assert "NUMBA_DISABLE_JIT" in line
+
+
+def test_a_missing_argument_is_named():
+    assert "Missing argument" in refusal("run")
 
 
 def test_memory_that_runs_out_unforeseen(monkeypatch):

@@ -190,5 +190,5 @@ def test_bad_input(call, words):
 def test_only_making_one_needs_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
     without = runpy.run_path(sys.modules[sim.Env.__module__].__file__)
-    with pytest.raises(sim.SimError, match=r"queensim\[rl\]"):
+    with pytest.raises(sim.SimError, match=r'pip install "\.\[rl\]"'):
         without["Env"]("hearts")

@@ -338,7 +338,7 @@ def test_what_is_no_address(scheduler):
 
 def test_the_missing_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(sim.SimError, match=r"pip install 'queensim\[cluster\]'"):
+    with pytest.raises(sim.SimError, match=r'pip install "\.\[cluster\]"'):
         sim.summarize("hearts", 10, scheduler="any", **RUN)
 
 

@@ -44,7 +44,7 @@ def flip_a_bit(path, at):
 def command(*words, **options):
     """`queensim ...` in a process that does not outlive the block."""
     arguments = [sys.executable, "-m", "sim", *map(str, words)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen(arguments, **pipes, **options) as process:
         try:
             yield process

@@ -5,7 +5,7 @@ import functools
 import io
 import math
 from collections.abc import Iterator
-from pathlib import Path
+from importlib.resources import as_file
 from typing import Any
 
 import matplotlib as mpl
@@ -24,6 +24,7 @@ from sim.charts.chart import Chart, Look, Panel, Pen
 from sim.charts.draw import forms
 from sim.charts.draw.forms import FAINT, INK
 from sim.charts.draw.labels import drawn, fonts, without_glyph_warnings
+from sim.common.files import own_file
 from sim.common.text import printable
 
 WIDE, NARROW = 9.6, 4.3  # Inches.
@@ -44,8 +45,8 @@ def _settings() -> Any:
         for name, value in mpl.rcParamsDefault.items()
         if name.partition(".")[0] in (*looks, "xtick", "ytick", "svg")
     }
-    sheet = Path(__file__).with_name("queensim.mplstyle")
-    return defaults | dict(mpl.rc_params_from_file(sheet, use_default_template=False))
+    with as_file(own_file("charts/draw/queensim.mplstyle")) as sheet:
+        return defaults | dict(mpl.rc_params_from_file(sheet, use_default_template=False))
 
 
 @contextlib.contextmanager

@@ -6,9 +6,9 @@ each make one kind of choice. `params` declares the weights, and `fitted.toml` h
 """
 
 import tomllib
-from pathlib import Path
 from types import SimpleNamespace
 
+from sim.common.files import own_file
 from sim.engine.cards import NO_CARDS, Cards, lowest, some, where
 from sim.players.expert import following, leading, moon, shedding
 from sim.players.expert.counting import Counted
@@ -47,7 +47,7 @@ def pass_expertly(view: View, **params: int) -> Cards:
 def _version(
     number: int, params: dict[str, Param], file: str, earlier: tuple[Code, ...] = ()
 ) -> Code:
-    fitted = tomllib.loads(Path(__file__).with_name(file).read_text("utf-8"))
+    fitted = tomllib.loads(own_file(f"players/expert/{file}").read_text("utf-8"))
     return Code(
         play_expertly, pass_expertly, params, version=number, by_game=fitted, earlier=earlier
     )

@@ -3,11 +3,11 @@
 import functools
 
 import numpy as np
-from numba.core.ccallback import CFunc
 
 from sim.common.files import source_hash
 from sim.compiler import cache
-from sim.compiler.jit import call_kernel, compile_kernel, helper
+from sim.compiler.internals import Kernel, compile_kernel
+from sim.compiler.jit import call_kernel, helper
 from sim.compiler.matrices import (
     WIDTH_STEP,
     aligned,
@@ -169,7 +169,7 @@ def _choose_best(rows: int, lanes: int, table: int, lent: int) -> int:
 
 
 @functools.cache
-def _kernel() -> CFunc:
+def _kernel() -> Kernel:
     return compile_kernel(_choose_best, ("best card", SOURCE, cache.ENGINE))
 
 

@@ -1,13 +1,13 @@
 """`learned` and `learned-search`, and the same two for any trained net."""
 
 import functools
-import shlex
 import warnings
 from collections.abc import Callable
-from pathlib import Path
+from importlib.resources import as_file
 
 from sim.common.errors import SimError
-from sim.common.text import in_letters
+from sim.common.files import own_file
+from sim.common.text import command_line, in_letters
 from sim.compiler import cache
 from sim.compiler.graph import Value
 from sim.compiler.routines import Routine
@@ -22,7 +22,7 @@ from sim.players.learned.net_file import read_net
 from sim.strategies.strategy import Choice, Code, Strategy, code_of, declared_by
 from sim.strategies.view import View, moment_of
 
-WEIGHTS = Path(__file__).with_name("weights")
+WEIGHTS = own_file("players/learned/weights")
 _VERSION = 1
 _OF_MATCHES = {"game", "target", "reset_to", "match_deals", "ties", "max_deals"}
 _memory: dict[str, object] = {}  # Compiled code may call a routine for as long as it lives.
@@ -39,7 +39,7 @@ def _knows(trained: TrickRules, rules: TrickRules) -> bool:
 def _train_command(rules: TrickRules) -> str:
     words = (("--rule", f"{name}={text}") for name, text in changed_options(rules).items())
     listed = (word for pair in words for word in pair)
-    return shlex.join(["queensim", "train", rules.game, *listed, "--out", "house.npz"])
+    return command_line(["queensim", "train", rules.game, *listed, "--out", "house.npz"])
 
 
 @functools.cache
@@ -64,7 +64,8 @@ def _routine(net: Net, game: Game, name: str) -> Routine:
 
 @functools.cache
 def _shipped(game: str) -> Net:
-    return read_net(WEIGHTS / f"{game}.npz")
+    with as_file(WEIGHTS / f"{game}.npz") as path:
+        return read_net(path)
 
 
 def _shipped_routine(game: Game) -> Routine:

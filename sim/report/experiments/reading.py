@@ -8,12 +8,14 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib.resources import as_file
 from pathlib import Path
 from typing import Any
 
 from sim.charts.draw.labels import Labels
 from sim.charts.sources import MOST_SERIES
 from sim.common.errors import SimError, fold, match_name, shown
+from sim.common.files import own_file
 from sim.common.inputs import read_count, read_seed, read_threads, true_or_false, whole_number
 from sim.games.cards import MOST_SEATS
 from sim.games.presets import FIND_QUEEN, GAMES, game_name, option_name, read_rules
@@ -29,8 +31,8 @@ from sim.strategies.strategy import Strategy, from_file
 
 FORMAT = 1
 MOST_CHARTS = 100
-DEFAULT_FILE = Path(__file__).with_name("default.toml")
-STARTER_FILE = Path(__file__).with_name("starter.toml")
+DEFAULT_FILE = own_file("report/experiments/default.toml")
+STARTER_FILE = own_file("report/experiments/starter.toml")
 _KEYS = (
     "version",
     "title",
@@ -357,7 +359,8 @@ def read_experiment(
     path: Path | None = None, *, deals: object = None, seed: object = None, threads: object = None
 ) -> Experiment:
     """The experiment in this file, or the default. `deals` caps every run; `seed` replaces its."""
-    source = SourceFile(DEFAULT_FILE if path is None else path.expanduser())
+    with as_file(DEFAULT_FILE) as default:
+        source = SourceFile(default if path is None else path.expanduser())
     if not source.content:
         raise SimError(f"{path} is empty. `queensim report --starter FILE` writes a starter.")
     reader = _Reader(source, deals, seed, threads)

@@ -13,7 +13,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import NamedTuple
 
 import numpy as np
-from numba.core.dispatcher import Dispatcher
+from numba.extending import is_jitted
 
 from sim.engine.cards import Cards
 from sim.strategies.backends.contents import Opaque, state_of
@@ -50,6 +50,12 @@ _PLAIN |= {tuple, list, set, frozenset, dict}
 _IMPURE_NAMES = {"print", "input", "breakpoint", "open", "eval", "exec", "id", "hash", "globals"}
 _IMPURE_NAMES |= {"__import__", "isinstance", "type"}
 _IMPURE_OPS = {"STORE_GLOBAL": "changes the global", "IMPORT_NAME": "imports"}
+# From Python 3.14 on, `any(x for ...)` and the like first test that the name is the built-in's.
+_HARMLESS_BEFORE_IS = {("LOAD_CONST", "None")} | {
+    ("LOAD_COMMON_CONSTANT", name)
+    for each in (None, any, all, tuple, list, set, frozenset)
+    for name in (repr(each), getattr(each, "__name__", ""))
+}
 _HOLDING = {"types", "collections", "dataclasses"}  # Their objects only hold values.
 
 
@@ -89,8 +95,8 @@ def _holds_more(value: object) -> bool:
         return not isinstance(value.__self__, ModuleType)
     if isinstance(value, type):
         return is_users(value)
-    known = ModuleType | Dispatcher | np.ufunc | np.number | np.bool_
-    return type(value) not in _PLAIN and not isinstance(value, known)
+    known = ModuleType | np.ufunc | np.number | np.bool_
+    return type(value) not in _PLAIN and not isinstance(value, known) and not is_jitted(value)
 
 
 class Reading:
@@ -192,7 +198,7 @@ class Reading:
             self.names |= {"random_card", "played_by"} if code.built_in else set()
             self.asks_python = self.asks_python if code.compiled else value.name
             self._follow(() if code.trained else code.own_functions, name, [])
-        elif isinstance(value, Dispatcher):
+        elif is_jitted(value):
             self._follow(value.py_func, name, [])
         elif isinstance(value, ModuleType):
             self._follow_module(value, name, attributes)
@@ -244,13 +250,13 @@ class Reading:
         loaded: dict[str, Obstacle] = {}
         for code in codes_in(function.__code__):
             self._note(code.co_name, code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
-            last = None
+            last: object = None
             for step in dis.get_instructions(code):
                 line = step.positions and step.positions.lineno
                 self._place = Obstacle("", code.co_filename, line or 0, outer.method)
-                if step.opname == "IS_OP" and last != ("LOAD_CONST", None):
+                if step.opname == "IS_OP" and last not in _HARMLESS_BEFORE_IS:
                     self.names.add("is")
-                last = step.opname, step.argval
+                last = step.opname, step.argrepr
                 if step.opname != "NOP":
                     self._note(step.opname)
                     is_constant = step.opcode in dis.hasconst

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numba
+
 from sim.common.errors import SimError
 from sim.compiler import cache, native
 from sim.compiler.graph import NotBranchFree
@@ -76,9 +78,15 @@ def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Spee
 
 
 def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) -> Speed:
-    from sim.strategies.backends.per_deal.kernel import CannotCompile, compile_per_deal
-
     reading, line = reading_of(player), line_of(obstacle, player)
+    try:  # It extends Numba's private parts, and must not run without any of its checks.
+        from sim.strategies.backends.per_deal.kernel import CannotCompile, compile_per_deal
+    except (ImportError, AttributeError) as error:
+        raise SimError(
+            f"Strategy {player.name} cannot run on vectors, at {line}, and with Numba "
+            f"{numba.__version__} it cannot be compiled deal by deal ({error}). Update queensim, "
+            f"or install an older Numba. {_USE_PYTHON}"
+        ) from None
     if reading.recursive:
         raise SimError(f"Strategy {player.name} calls itself, so it is not compiled. {_USE_PYTHON}")
     try:

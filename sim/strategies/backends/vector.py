@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from types import CellType, FunctionType
 from typing import NamedTuple
 
-from numba.core.dispatcher import Dispatcher
+from numba.extending import is_jitted
 
 from sim.compiler import native
 from sim.compiler.graph import REAL, WHOLE, Lanes, Value, bare, larger, smaller
@@ -57,7 +57,7 @@ class _Joiner:
         return dataclasses.replace(code, play=play, passes=passes)
 
     def _instead(self, value: object) -> object:
-        value = value.py_func if isinstance(value, Dispatcher) else value
+        value = value.py_func if is_jitted(value) else value
         if isinstance(value, Strategy) and not code_of(value).built_in:
             return Strategy(value.name, self.code(code_of(value)), settings_of(value))
         if not isinstance(value, FunctionType) or not is_users(value):

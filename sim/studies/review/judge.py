@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import math
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.common.inputs import Attrs
+from sim.common.text import command_line
 from sim.compiler.record import Array
 from sim.engine.streams import keys_of
 from sim.engine.tricks.history import plays_of
@@ -124,4 +124,4 @@ class Judge:
             words += ["--opponents", *(others if len(set(others)) > 1 else others[:1])]
         for name, text in changed_options(rules).items():
             words += ["--rule", f"{name}={text}"] if name != "passing" else []
-        return shlex.join(words + ["--relative"] * self.worth.relative)
+        return command_line(words + ["--relative"] * self.worth.relative)

@@ -9,7 +9,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import errors
 from numba.core.base import BaseContext
-from numba.core.ccallback import CFunc
 from numba.core.typing.templates import Signature
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
@@ -17,7 +16,7 @@ from numba.extending import intrinsic
 from sim.compiler import cache
 from sim.compiler.emit import I64
 from sim.compiler.graph import Value
-from sim.compiler.jit import compile_kernel
+from sim.compiler.internals import Kernel, compile_kernel
 from sim.compiler.record import LANES
 from sim.engine.cards import NO_CARDS, Cards
 from sim.engine.tricks.scoring import Game
@@ -125,7 +124,7 @@ def _complaint(error: Exception, files: set[str]) -> CannotCompile:
     return CannotCompile(reason[:200].rstrip(":. ") + "".join(hints[:1]), place)
 
 
-def compile_per_deal(code: Code, passing: bool, game: Game, reading: Reading) -> CFunc:
+def compile_per_deal(code: Code, passing: bool, game: Game, reading: Reading) -> Kernel:
     """A kernel that calls the play or the pass in each lane whose turn it is."""
     function, rules = code.function(passing), (game.rules.game, game.rules.options())
     ingredients = reading.digest, function is code.play, rules, cache.ENGINE, cache.KIT

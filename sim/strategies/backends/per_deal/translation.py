@@ -10,6 +10,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.dispatcher import Dispatcher
+from numba.extending import is_jitted
 
 from sim.compiler.plain import Number, Real, Truth
 from sim.engine.cards import Cards, prefer
@@ -53,7 +54,7 @@ class Translator:
         return self._done[id(value)][1]
 
     def _translate(self, value: object) -> Any:
-        value = value.py_func if isinstance(value, Dispatcher) else value
+        value = value.py_func if is_jitted(value) else value
         if isinstance(value, FunctionType):
             return self.copy(value) if is_users(value) else value
         if isinstance(value, MethodType):
