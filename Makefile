@@ -41,6 +41,7 @@ NETS = sim/players/learned/weights
 TRAIN = $(BIN)/queensim train
 weights: $(VENV)/.product
 	$(TRAIN) fekete-macska --seed 1 --deals 2560000 --out $(NETS)/fekete-macska.npz
+	$(TRAIN) fekete-macska --seed 2 --deals 2560000 --start $(NETS)/fekete-macska.npz --out $(NETS)/fekete-macska.npz
 	$(TRAIN) fekete-dama --seed 1 --deals 1024000 --out $(NETS)/fekete-dama.npz
 	$(TRAIN) pikk-dama --seed 1 --deals 256000 --start $(NETS)/fekete-dama.npz --out $(NETS)/pikk-dama.npz
 	$(TRAIN) pikk-dama --seed 2 --deals 768000 --start $(NETS)/pikk-dama.npz --out $(NETS)/pikk-dama.npz

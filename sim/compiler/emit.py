@@ -2,7 +2,8 @@
 
 from llvmlite import ir
 
-from sim.compiler.graph import REAL, TRUTH
+from sim.compiler.cache import processor
+from sim.compiler.graph import REAL, SELDOM, TRUTH
 from sim.compiler.program import Instruction, Program, Row
 from sim.compiler.record import LANES
 
@@ -14,6 +15,13 @@ DOUBLE = 0  # Stands in for a width in bits.
 # the width that their user needs. That is how `a * b & 0xFFFF` stays in 16-bit lanes.
 _LOW_BITS = {"add", "sub", "mul", "and", "or", "xor", "not", "select", "same"}
 _SPELLINGS = {"and": "and_", "or": "or_", "not": "not_", "div": "fdiv"}
+_FEATURES = processor()[2].split(",")
+# Where no instruction counts bits, LLVM's own way takes nine, and ours seven.
+_COUNTS_BY_TABLE = {"+avx2", "+avx512bitalg"}.intersection(_FEATURES) == {"+avx2"}
+_BYTE_OPS = {
+    16: ("avx2.pshuf.b", "avx2.pmadd.ub.sw"),
+    32: ("avx512.pshuf.b.512", "avx512.pmaddubs.w.512"),
+}
 
 
 def _fits_signed(low: int, high: int, bits: int) -> bool:
@@ -109,8 +117,10 @@ class Emitter:
 
     def _call(self, name: str, bits: int, *args: ir.Value) -> ir.Value:
         name = f"llvm.{name}.{'' if self.lanes == 1 else f'v{self.lanes}'}i{bits}"
-        module = self.builder.module
-        signature = ir.FunctionType(self._type(bits), [arg.type for arg in args])
+        return self._intrinsic(name, self._type(bits), *args)
+
+    def _intrinsic(self, name: str, result: ir.Type, *args: ir.Value) -> ir.Value:
+        module, signature = self.builder.module, ir.FunctionType(result, [a.type for a in args])
         function = module.globals.get(name) or ir.Function(module, signature, name)
         return self.builder.call(function, args)
 
@@ -146,6 +156,11 @@ class Emitter:
     def holds(self, at: int) -> ir.Value:
         """A condition's value as LLVM's one-bit type."""
         return self.builder.icmp_signed("<", self.mask(at), self._fixed(0, 16))
+
+    def in_any_lane(self, mask: ir.Value) -> ir.Value:
+        holds = self.builder.icmp_signed("<", mask, self._fixed(0, 16))
+        bits = self.builder.bitcast(holds, ir.IntType(self.lanes))
+        return self.builder.icmp_unsigned("!=", bits, bits.type(0))
 
     def _leaf(self, value: Instruction, bits: int) -> ir.Value:
         builder = self.builder
@@ -194,6 +209,38 @@ class Emitter:
             reach *= 2
         return filled
 
+    def _count(self, number: ir.Value, bits: int) -> ir.Value:
+        if not _COUNTS_BY_TABLE or bits != 16 or self.lanes == 1:
+            return self._call("ctpop", bits, number)
+        builder, as_bytes = self.builder, ir.VectorType(ir.IntType(8), 2 * self.lanes)
+        look_up, add_pairs = (f"llvm.x86.{name}" for name in _BYTE_OPS[self.lanes])
+        table = ir.Constant(as_bytes, [(at % 16).bit_count() for at in range(as_bytes.count)])
+        counts = []
+        for shifted in (number, builder.lshr(number, self._fixed(4, 16))):
+            nibbles = builder.bitcast(builder.and_(shifted, self._fixed(0x0F0F, 16)), as_bytes)
+            counts.append(self._intrinsic(look_up, as_bytes, table, nibbles))
+        ones = builder.bitcast(self._fixed(0x0101, 16), as_bytes)
+        return self._intrinsic(add_pairs, self._type(16), builder.add(*counts), ones)
+
+    def _select_seldom(self, value: Instruction, bits: int) -> ir.Value:
+        (condition, yes, no), builder, known = value.args, self.builder, dict(self.done)
+        usual, start = self.number(no, bits), builder.block
+        with builder.if_then(self.in_any_lane(self.mask(condition)), likely=False):
+            for at in sorted(self._needed_by([yes], all_of_it=True)):
+                self._compute(at)
+            chosen, end = self._select(value, bits), builder.block
+        self.done, joined = known, builder.phi(chosen.type)
+        joined.add_incoming(usual, start)
+        joined.add_incoming(chosen, end)
+        return joined
+
+    def _needed_by(self, roots: list[int], *, all_of_it: bool) -> set[int]:
+        needed = set(roots)
+        for at in reversed(range(len(self.code))):
+            args = self.code[at].args if at in needed else ()
+            needed.update(args if all_of_it or self.code[at].data != SELDOM else args[::2])
+        return needed
+
     def _call_routine(self, value: Instruction) -> ir.Value:
         """See `routines`."""
         builder, module, row = self.builder, self.builder.module, self._type(16)
@@ -213,7 +260,7 @@ class Emitter:
         builder, op = self.builder, value.op
         bits = self._working_width(value, wanted)
         if op == "select":
-            return self._select(value, bits)
+            return (self._select_seldom if value.data == SELDOM else self._select)(value, bits)
         if op == "call":
             return self._call_routine(value)
         logical = value.kind == TRUTH and op in _LOW_BITS
@@ -240,7 +287,7 @@ class Emitter:
                     args[0], self._call("umax", bits, args[1], self._fixed(1, bits))
                 )
             case "count":
-                result = self._call("ctpop", bits, *args)
+                result = self._count(args[0], bits)
             case "fill":
                 result = self._fill(value, args[0], bits)
             case _:
@@ -268,8 +315,11 @@ class Emitter:
         due: dict[int, list[tuple[Row, int]]] = {}
         for row, at in self.program.stores:
             due.setdefault(max(at, loaded.get(row, 0)), []).append((row, at))
-        for now in range(len(self.code)):
-            self._compute(now)
+        roots = [*self.program.results, *(at for _, at in self.program.stores)]
+        always = self._needed_by(roots, all_of_it=False)
+        for now, value in enumerate(self.code):
+            if now in always or not value.args:  # No load may wait until after its row's store.
+                self._compute(now)
             for row, at in due.get(now, ()):
                 place = (row[1], True) if isinstance(row, tuple) else (row, False)
                 self.builder.store(self.number(at, 16), self._address(*place), align=2)

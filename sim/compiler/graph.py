@@ -16,6 +16,7 @@ from sim.compiler.plain import Number, Truth, plain
 Value: TypeAlias = Any
 
 TRUTH, WHOLE, REAL = "truth", "whole", "real"
+SELDOM = "seldom"
 INT64 = (-(2**63), 2**63 - 1)
 _serials = itertools.count()
 
@@ -280,6 +281,8 @@ def _and(a: Lanes, b: Lanes) -> Value:
     for one, other in ((a, b), (b, a)):
         if _is(one, 0) or _covers(other, one) or one is other:
             return _like(one, other)
+        if other.op == "const" and one.op == "and" and one.args[1].op == "const":
+            return _and(one.args[0], lift(one.args[1].low & _whole(other).low)) + 0
         if other.op == "xor" and one.kind == WHOLE and _covers(other.args[1], one):
             return _bitwise("and", one, lift(~_number(other.args[0])))  # One instruction.
     return _bitwise("and", a, b)
@@ -358,6 +361,16 @@ def select(condition: Value, yes: Value, no: Value) -> Value:
     if a.kind == b.kind == TRUTH:
         return (condition & a) | (negated(condition) & b)
     return _make("select", (condition, a, b), min(a.low, b.low), max(a.high, b.high))
+
+
+def seldom(condition: Value, yes: Value, no: Value) -> Value:
+    """`select` of numbers. A vector without such a lane skips the work that only `yes` needs."""
+    chosen = select(condition, yes, no)
+    if isinstance(condition, Lanes) and isinstance(chosen, Lanes) and chosen.op == "select":
+        return Lanes(
+            "select", (condition, lift(yes), lift(no)), chosen.low, chosen.high, chosen.kind, SELDOM
+        )
+    return chosen
 
 
 def pick(index: Value, options: Sequence[Any], choose: Callable[..., Any] = select) -> Any:

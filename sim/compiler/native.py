@@ -32,7 +32,7 @@ def trace(step: Callable[[State], Value], record: State) -> Program:
     return flatten(record.changes(), [lift(False if flag is None else flag)])
 
 
-def _module(program: Program, rows: int, name: str) -> ir.Module:
+def _module(program: Program, rows: int, name: str, repeats: bool = False) -> ir.Module:
     module = ir.Module()
     module.triple = cache.processor()[0]
     function = ir.Function(module, KERNEL, name)
@@ -50,17 +50,20 @@ def _module(program: Program, rows: int, name: str) -> ir.Module:
     offset = builder.mul(vector, I64(rows * LANES))
     emitter.inputs["rows"] = builder.gep(block, [offset], inbounds=True, source_etype=I16)
     emitter.run()
-    following = builder.add(vector, I64(1))
-    flagged = builder.or_(flags, emitter.mask(program.results[0]))
+    if repeats:
+        done = builder.not_(emitter.in_any_lane(emitter.mask(program.results[0])))
+        following, flagged = builder.add(vector, builder.zext(done, I64)), flags
+    else:
+        following = builder.add(vector, I64(1))
+        flagged = builder.or_(flags, emitter.mask(program.results[0]))
     vector.add_incoming(I64(0), entry)
-    vector.add_incoming(following, loop)
+    vector.add_incoming(following, builder.block)
     flags.add_incoming(ir.Constant(flags.type, None), entry)
-    flags.add_incoming(flagged, loop)
+    flags.add_incoming(flagged, builder.block)
     builder.cbranch(builder.icmp_signed("<", following, vectors), loop, end)
 
     builder.position_at_end(end)
-    bits = builder.bitcast(flagged, ir.IntType(16 * LANES))
-    builder.ret(builder.zext(builder.icmp_unsigned("!=", bits, bits.type(0)), I64))
+    builder.ret(builder.zext(emitter.in_any_lane(flagged), I64))
     return module
 
 
@@ -76,17 +79,20 @@ def _linker() -> llvm.ExecutionEngine:
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
 
 
-def address_of(program: Program, rows: int) -> int:
-    """The address of the program's kernel, for records of this many rows."""
+def address_of(program: Program, rows: int, *, repeats: bool = False) -> int:
+    """The address of the program's kernel, for records of this many rows.
+
+    One that `repeats` stays with each vector until it flags no lane there.
+    """
     if numba.config.DISABLE_JIT:
         raise SimError("NUMBA_DISABLE_JIT is set, but deals are played by compiled code. Unset it.")
-    key = cache.key_of(rows, list(map(tuple, program.instructions)), program[1:])
+    key = cache.key_of(rows, repeats, list(map(tuple, program.instructions)), program[1:])
     name = f"kernel_{key}"
     with llvm_lock:
         if key not in _addresses:
             code = cache.load(key)
             if code is None:
-                module = llvm.parse_assembly(str(_module(program, rows, name)))
+                module = llvm.parse_assembly(str(_module(program, rows, name, repeats)))
                 module.verify()
                 code = _machine().emit_object(module)
                 cache.save(key, code)

@@ -224,6 +224,8 @@ def prefer(cards: Cards, wanted: Cards) -> Cards:
 
 
 def _one_of_rank(suits: tuple[Value, ...], bit: Value) -> list[Value]:
+    if sum(isinstance(suit, Lanes) or suit != 0 for suit in suits) == 1:  # It is in that suit.
+        return [bit if isinstance(suit, Lanes) or suit else 0 for suit in suits]
     picked = []
     for suit in suits:
         picked.append(suit & bit)

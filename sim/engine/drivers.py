@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.compiler.jit import call_kernel, compiled, copy_lanes, inlined
 from sim.compiler.record import LANES, Array
-from sim.engine.schedule import AT_ONCE, REPEAT, REPORT, Schedule
+from sim.engine.schedule import AT_ONCE, REPORT, Schedule
 from sim.engine.streams import EVERY_SEAT, Stream
 from sim.engine.tricks.state import Deal
 
@@ -46,11 +46,8 @@ def block_for(schedule: Schedule, count: int) -> Array:
 def _call(schedule: Array, start: int, stop: int, address: int, vectors: int) -> bool:
     for line in range(start, stop):
         kernel, constants, step = schedule[line, 0], schedule[line, 1], schedule[line, 2]
-        while call_kernel(kernel, address, vectors, constants, step):
-            if schedule[line, 3] == REPORT:
-                break
-            if schedule[line, 3] != REPEAT:
-                return False
+        if call_kernel(kernel, address, vectors, constants, step) and schedule[line, 3] != REPORT:
+            return False
     return True
 
 
@@ -98,12 +95,11 @@ def _seat_deals(block: Array, first: int, size: int, hands: Array, done: int) ->
     """Put `size` deals in the block, with their hands if given. Returns the vectors in use."""
     vectors = (size + LANES - 1) // LANES
     for vector in range(vectors):
-        start = first + vector * LANES
-        for half in range(4):
-            for lane in range(LANES):
-                block[vector, _NUMBER + half, lane] = start + lane >> 16 * half
-        for lane in range(LANES):
-            block[vector, _LIVE, lane] = EVERY_SEAT if vector * LANES + lane < size else 0
+        start, rows = first + vector * LANES, block[vector].reshape(-1)
+        for lane in range(LANES):  # With fixed places in a flat array, this runs on vectors.
+            for half in range(4):
+                rows[(_NUMBER + half) * LANES + lane] = start + lane >> 16 * half
+            rows[_LIVE * LANES + lane] = EVERY_SEAT if vector * LANES + lane < size else 0
     if len(hands):
         for at in range(vectors * LANES):
             for seat in range(hands.shape[1]):

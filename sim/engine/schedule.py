@@ -49,11 +49,12 @@ def follow(record: Record, steps: Iterable[Step | Ask]) -> Iterator[Ask]:
 
 @functools.lru_cache(maxsize=8192)
 def kernel_of(
-    traced: Callable[[], Record], function: Callable[..., Value], *fixed: Hashable
+    traced: Callable[[], Record], function: Callable[..., Value], *fixed: Hashable, mode: int = ONCE
 ) -> int:
     """The address of a step's machine code."""
     record = traced()
-    return native.address_of(native.trace(lambda s: function(s, *fixed), record), record.size)
+    program = native.trace(lambda s: function(s, *fixed), record)
+    return native.address_of(program, record.size, repeats=mode == REPEAT)
 
 
 def as_constants(numbers: Sequence[int | float]) -> Array:
@@ -77,11 +78,10 @@ class Schedule:
                     ("a choice", k, given, step.at, m) for k, given, m in self._answering(step)
                 ]
             else:
-                name, kernel = (
-                    step.function.__name__,
-                    kernel_of(traced, step.function, *step.fixed),
+                kernel = kernel_of(traced, step.function, *step.fixed, mode=step.mode)
+                calls.append(
+                    (step.function.__name__.lstrip("_"), kernel, self._keys, step.at, step.mode)
                 )
-                calls.append((name.lstrip("_"), kernel, self._keys, step.at, step.mode))
         self.names = [name for name, *_ in calls]  # For a profile.
         # For a driver. Valid as long as this schedule lives.
         lines = [(kernel, given.ctypes.data, at, mode) for _, kernel, given, at, mode in calls]

@@ -41,6 +41,8 @@ from sim.version import __version__
 MOST_WORLDS = 10**9
 _FEWEST_WORLDS = 2048  # Before the spread is trusted to say that there are enough.
 _USUAL_MOST_WORLDS = 10**7
+_NEVER_DROPPED = 20  # The leading passes, which are the rows that people read.
+_HOPELESS = 5 / Z95  # Five standard errors behind, in arms of a 95% interval.
 Hand = str | Sequence[str]
 
 
@@ -77,6 +79,7 @@ class Worth(NamedTuple):
 class _Totals:
     """Exact sums over worlds. The products give the variance of any two choices' difference."""
 
+    choices: list[int]
     worlds: int
     scores: np.ndarray
     products: np.ndarray
@@ -84,13 +87,22 @@ class _Totals:
     moons: np.ndarray
 
     def __add__(self, other: "_Totals") -> "_Totals":
-        return _Totals(
-            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        _, *pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return _Totals(self.choices, *(a + b for a, b in pairs))
 
-    def behind(self, sign: int) -> list[Sums]:
-        """Each choice's shortfall from the one with the best mean."""
-        best, own = int(np.argmax(sign * self.scores)), self.products.diagonal()
+    def of(self, kept: list[int]) -> "_Totals":
+        """Those of the choices at these places."""
+        pairs, choices = self.products[np.ix_(kept, kept)], [self.choices[at] for at in kept]
+        sums = self.scores[kept], pairs, self.queens[kept], self.moons[kept]
+        return _Totals(choices, self.worlds, *sums)
+
+    def leader(self, sign: int) -> int:
+        """The choice with the best mean."""
+        return self.choices[np.argmax(sign * self.scores)]
+
+    def behind(self, sign: int, choice: int | None = None) -> list[Sums]:
+        """Each choice's shortfall from this one, or from the leader."""
+        best, own = self.choices.index(choice or self.leader(sign)), self.products.diagonal()
         totals = sign * (self.scores[best] - self.scores)
         squares = own[best] + own - 2 * self.products[best]
         return [
@@ -141,66 +153,85 @@ class Question:
             position.play_out(choices, line_up(self.seats, position.game, interpret=True), *worlds)
             raise
 
-    def play(self, first: int, count: int) -> _Totals:
-        position, results = self.position, self.results(self.choices, first, count)
+    def play(self, first: int, count: int, choices: list[int]) -> _Totals:
+        position, results = self.position, self.results(choices, first, count)
         scores = self.worth.of(results, position.seat)
         mine = [(results[:, at] == position.seat).sum(axis=1) for at in (QUEEN_TAKER, SHOOTER)]
-        return _Totals(count, scores.sum(axis=1, dtype=np.int64), _products(scores), *mine)
+        return _Totals(choices, count, scores.sum(axis=1, dtype=np.int64), _products(scores), *mine)
 
 
-def _shortfalls(totals: _Totals, worth: Worth) -> list[Estimate]:
-    gap = worth.bounds - worth.bounds
-    return [mean_of(Sample(sums, gap, worth.divisor)) for sums in totals.behind(worth.rules.sign)]
+def _shortfalls(totals: _Totals, worth: Worth, best: int | None = None) -> list[Estimate]:
+    gap, gaps = worth.bounds - worth.bounds, totals.behind(worth.rules.sign, best)
+    return [mean_of(Sample(sums, gap, worth.divisor)) for sums in gaps]
 
 
-def _sample(question: Question, most: int, precision: float | None, threads: object) -> _Totals:
-    worth, rules = question.worth, question.position.game.rules
-    slow = in_python(question.seats)
+def _worlds_needed(totals: _Totals, worth: Worth, precision: float) -> float:
+    widest = max(sums.variance for sums in totals.behind(worth.rules.sign))
+    needed = widest * (1.001 * Z95 / precision / worth.divisor) ** 2
+    if totals.worlds < needed:  # By the spread. Rare outcomes may ask for more.
+        return needed
+    arm = max(reach(each.estimate, each.low, each.high) for each in _shortfalls(totals, worth))
+    return totals.worlds * (arm / precision)
+
+
+def _without_hopeless(totals: _Totals, worth: Worth) -> _Totals:
+    gaps = _shortfalls(totals, worth)
+    leading = np.argsort([gap.estimate for gap in gaps], kind="stable")[:_NEVER_DROPPED]
+    hopeless = (gap.estimate > _HOPELESS * (gap.estimate - gap.low) for gap in gaps)
+    return totals.of([at for at, lost in enumerate(hopeless) if at in leading or not lost])
+
+
+def _sample(
+    question: Question, most: int, precision: float | None, threads: object
+) -> list[_Totals]:
+    """The totals at each stage's end. Stages grow fourfold: frequent looks would bias the gaps."""
+    worth, slow = question.worth, in_python(question.seats)
     question.players  # noqa: B018  Compile here, where Ctrl-C is heard.
     size = 16 if slow else 1024 if len(question.choices) > SUIT_SIZE else 8192
-    totals = None
+    stop = _FEWEST_WORLDS if precision and len(question.choices) > _NEVER_DROPPED else most
+    stages: list[_Totals] = []
+    totals, first, shown = None, 0, 0
     with open_runner(threads) as runner, progress(1000, "advise") as advance:
-        results, shown = runner.map(Question.play, question, chunks_of(most, size)), 0
-        with contextlib.closing(results):
-            for more in results:
-                totals = more if totals is None else totals + more
-                needed: float = most
-                if precision is not None and totals.worlds >= _FEWEST_WORLDS:
-                    widest = max(sums.variance for sums in totals.behind(rules.sign))
-                    needed = min(most, widest * (1.001 * Z95 / precision / worth.divisor) ** 2)
-                    if totals.worlds >= needed:  # By the spread. Rare outcomes may ask for more.
-                        arm = max(
-                            reach(e.estimate, e.low, e.high) for e in _shortfalls(totals, worth)
-                        )
-                        needed = min(most, totals.worlds * (arm / precision))
-                if totals.worlds >= needed:
-                    break
-                advance((done := int(1000 * totals.worlds / needed)) - shown)
-                shown = done
-    assert totals is not None
-    return totals
+        while True:
+            play = functools.partial(Question.play, choices=(totals or question).choices)
+            results = runner.map(play, question, chunks_of(min(stop, most) - first, size, first))
+            with contextlib.closing(results):
+                for more in results:
+                    totals = more if totals is None else totals + more
+                    needed: float = most
+                    if precision is not None and totals.worlds >= _FEWEST_WORLDS:
+                        needed = min(most, _worlds_needed(totals, worth, precision))
+                    if totals.worlds >= needed:
+                        return [*stages, totals]
+                    advance((done := int(1000 * totals.worlds / needed)) - shown)
+                    shown = done
+            assert totals is not None
+            stages.append(totals)
+            totals, first, stop = _without_hopeless(totals, worth), stop, 4 * stop
 
 
-def _ranking(choices: list[int], totals: _Totals, worth: Worth) -> pd.DataFrame:
+def _ranking(stages: list[_Totals], worth: Worth) -> pd.DataFrame:
+    """A choice's row is that of the last stage that it was in."""
     # The leader is the luckiest of many, so a choice is ruled out only at a Bonferroni level.
-    strict = NormalDist().inv_cdf(1 - 0.05 / max(len(choices) - 1, 2)) / Z95
-    n, best, rows = totals.worlds, np.argmax(worth.rules.sign * totals.scores), []
-    for at, shortfall in enumerate(_shortfalls(totals, worth)):
-        sums = Sums(n, int(totals.scores[at]), int(totals.products[at, at]))
-        score = Sample(sums, worth.bounds, worth.divisor)
-        behind, se, low, high, _ = (0.0, 0.0, 0.0, 0.0, n) if at == best else shortfall
-        rows.append(
-            {
-                "choice": " ".join(names_in(choices[at])),
+    strict = NormalDist().inv_cdf(1 - 0.05 / max(len(stages[0].choices) - 1, 2)) / Z95
+    best, rows = stages[-1].leader(worth.rules.sign), {}
+    for totals in stages:
+        for at, shortfall in enumerate(_shortfalls(totals, worth, best)):
+            n, choice = totals.worlds, totals.choices[at]
+            sums = Sums(n, int(totals.scores[at]), int(totals.products[at, at]))
+            score = Sample(sums, worth.bounds, worth.divisor)
+            behind, se, low, high, _ = (0.0, 0.0, 0.0, 0.0, n) if choice == best else shortfall
+            rows[choice] = {
+                "choice": " ".join(names_in(choice)),
                 "score": score.mean,
                 "score_se": score.se,
                 **{"behind": behind, "se": se, "low": low, "high": high},
-                "could_be_best": bool(behind <= strict * (behind - low)),
+                "could_be_best": totals is stages[-1] and bool(behind <= strict * (behind - low)),
                 "takes_queen": totals.queens[at] / n,
                 "moon": totals.moons[at] / n,
+                "worlds": n,
             }
-        )
-    frame = pd.DataFrame(rows).sort_values("behind", kind="stable")
+    frame = pd.DataFrame(list(rows.values())).sort_values("behind", kind="stable")
     return frame.set_index(pd.RangeIndex(1, len(frame) + 1, name="rank"))
 
 
@@ -250,6 +281,7 @@ def advise(
     - `player`: the strategy that plays your later cards.
     - `relative`: judge by the score less the mean score of the other seats.
     - `precision`: stop once every interval reaches no further than this many points on either side.
+      A pass that cannot be best is dropped earlier, and its `worlds` says when.
     - `worlds`: the most deals of the hidden cards to draw.
     - `rules`, `seed`, `threads`: as in `simulate`.
 
@@ -285,11 +317,13 @@ def advise(
     seed, from_me = read_seed(seed), read_table(player, opponents, found.players)
     question = Question(Position(view), seated(from_me, view.seat), tuple(keys_of(seed)), worth)
     try:
-        totals = _sample(question, most, precision, threads)
+        stages = _sample(question, most, precision, threads)
     except Fault as fault:
         where = f"That was in hidden deal {fault.number} of this advice, with seed {seed}."
         raise SimError(f"{fault} {where}") from fault.__cause__
-    frame = _ranking(question.choices, totals, worth)
+    frame = _ranking(stages, worth)
+    if precision is None or not view.passing:  # Then every choice had all the worlds.
+        del frame["worlds"]
     frame.attrs = {
         "game": found.game,
         "rules": this_deal.rules.options(),
@@ -301,7 +335,7 @@ def advise(
         "seat": int(view.seat),
         "seats": list(map(str, from_me)),
         "strategies": [attrs_of(each, this_deal.rules) for each in from_me],
-        "worlds": totals.worlds,
+        "worlds": stages[-1].worlds,
         **({"relative": True} if relative else {}),
         "seed": seed,
         "version": __version__,

@@ -6,7 +6,6 @@ import math
 import random
 from pathlib import Path
 
-import pyspiel
 import pytest
 
 import sim
@@ -28,6 +27,7 @@ VARIANTS = {
 
 def open_spiel(variants, passing, hands):
     switches = {"qs_breaks_hearts": False} | {name: VARIANTS[name][0] for name in variants}
+    pyspiel = pytest.importorskip("pyspiel")  # It is not built for every Python.
     state = pyspiel.load_game("hearts", switches).new_initial_state()
     state.apply_action(PASSES.index(passing))
     for card in itertools.chain(*zip(*hands, strict=True)):

@@ -123,7 +123,8 @@ def test_a_broken_file(tmp_path, text, expected):
 def test_the_cache_between_processes(tmp_path):
     if folder().exists():  # A start from what is compiled already saves time.
         shutil.copytree(folder(), tmp_path / "cache", ignore=shutil.ignore_patterns("tmp*"))
-    (tmp_path / "mine.py").write_text(FILE.format(BODIES["per-deal"]))
+    unlike_any_there = FILE.format(BODIES["per-deal"]).replace("def mine", "def only_here")
+    (tmp_path / "mine.py").write_text(unlike_any_there)
     cache = tmp_path / "cache"
 
     def run(word):

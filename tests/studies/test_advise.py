@@ -119,6 +119,22 @@ def test_the_queen_is_ducked_when_that_is_certain():
     assert list(ranking.could_be_best) == [True, False]
 
 
+def test_hopeless_passes_are_dropped_and_say_so():
+    asked = {"opponents": "careful", "player": "careful", "seed": 1}
+    ranking = sim.advise("hearts", HAND, precision=0.15, **asked)
+    assert ranking.equals(sim.advise("hearts", HAND, precision=0.15, threads=1, **asked))
+    kept = ranking.worlds == ranking.attrs["worlds"]
+    assert kept.head(5).all() and 20 <= kept.sum() < 143 and not ranking.could_be_best[~kept].any()
+    assert (ranking.high - ranking.behind)[kept].max() <= 0.15
+
+    for worlds, rows in ranking.set_index("choice").groupby("worlds"):
+        equal = sim.advise("hearts", HAND, worlds=worlds, **asked).set_index("choice")
+        assert "worlds" not in equal and rows.score.equals(equal.score[rows.index])
+        gaps = rows.score - equal.score[ranking.choice[1]]
+        assert list(rows.behind) == pytest.approx(list(gaps))
+    assert equal.index[0] == ranking.choice[1]
+
+
 def test_all_passes_are_ranked_and_agree_with_a_plain_run():
     options = {"opponents": "careful", "player": "lowest", "seed": 1, "precision": 0.5}
     ranking = sim.advise("hearts", HAND, passing="across", seat=2, **options)

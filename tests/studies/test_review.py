@@ -77,8 +77,9 @@ OPENING = "2C AC 9C QC QS 8S"
 
 
 def test_a_planted_blunder_is_found():
+    asked = {"seat": 3, "worlds": 256, "seed": 1}
     wrong, right = (
-        sim.review("hearts", plays=played_out(HANDS, f"{OPENING} {card}"), seat=3, **QUICK)
+        sim.review("hearts", plays=played_out(HANDS, f"{OPENING} {card}"), **asked)
         for card in ("AS", "2S")
     )
     (worst,) = wrong.query("trick == 2").itertuples()

@@ -1,6 +1,16 @@
 """The random choices of players."""
 
-from sim.compiler.graph import Lanes, Value, assume, count_bits, larger, pick, round_up, smaller
+from sim.compiler.graph import (
+    Lanes,
+    Value,
+    assume,
+    count_bits,
+    larger,
+    pick,
+    round_up,
+    seldom,
+    smaller,
+)
 from sim.compiler.plain import plain
 from sim.engine.cards import Cards, by_suit, where
 from sim.engine.streams import DECISIONS, DITHER, MISTAKES, MORE_DECISIONS, PLAYERS_KEY, scale
@@ -8,6 +18,7 @@ from sim.engine.tricks.state import FIRST_PASS, Deal
 from sim.games.cards import SUIT_SIZE
 
 Fraction = tuple[Value, Value]  # The upper and lower 16 bits of a number from 0 to 1.
+_USUAL = 5  # Few cards have more than this many below them in their suit and hand.
 
 
 def block_of(step: int) -> int:
@@ -53,8 +64,16 @@ def card_at(fraction: Fraction, cards: Cards) -> Cards:
         return where(before[1], where(before[0], *values[:2]), where(before[2], *values[2:]))
 
     holding, skipped = of_that_suit(list(suits)), place - of_that_suit([0, *ends[:3]])
-    for gone in range(SUIT_SIZE - 1):
-        holding = assume(holding & holding - (skipped > gone), 0, 0x1FFF)  # Drops the lowest.
+
+    def without_lowest(holding: Value, numbers: range) -> Value:
+        for gone in numbers:
+            holding = assume(holding & holding - (skipped > gone), 0, 0x1FFF)
+        return holding
+
+    holding = without_lowest(holding, range(_USUAL))
+    holding = seldom(
+        skipped > _USUAL, without_lowest(holding, range(_USUAL, SUIT_SIZE - 1)), holding
+    )
     bit = holding & -holding
     up_to = [where(each, bit, 0) for each in before]
     return Cards([up_to[0], up_to[1] ^ up_to[0], up_to[2] ^ up_to[1], bit ^ up_to[2]], single=True)
