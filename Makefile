@@ -38,16 +38,20 @@ fit: $(VENV)/.dev
 
 # Trains the nets of `learned` anew. Raise its version with them.
 NETS = sim/players/learned/weights
-TRAIN = $(BIN)/queensim train
+# Its arguments are the game, the seed, the deals, and the game whose net it goes on from, if any.
+train = $(BIN)/queensim train $(1) --seed $(2) --deals $(3) --out $(NETS)/$(1).npz $(if $(4),--start $(NETS)/$(4).npz)
 weights: $(VENV)/.product
-	$(TRAIN) fekete-macska --seed 1 --deals 2560000 --out $(NETS)/fekete-macska.npz
-	$(TRAIN) fekete-macska --seed 2 --deals 2560000 --start $(NETS)/fekete-macska.npz --out $(NETS)/fekete-macska.npz
-	$(TRAIN) fekete-dama --seed 1 --deals 1024000 --out $(NETS)/fekete-dama.npz
-	$(TRAIN) pikk-dama --seed 1 --deals 256000 --start $(NETS)/fekete-dama.npz --out $(NETS)/pikk-dama.npz
-	$(TRAIN) pikk-dama --seed 2 --deals 768000 --start $(NETS)/pikk-dama.npz --out $(NETS)/pikk-dama.npz
-	$(TRAIN) fekete-dama --seed 2 --deals 896000 --start $(NETS)/fekete-dama.npz --out $(NETS)/fekete-dama.npz
-	$(TRAIN) pikk-dama-trump --seed 1 --deals 384000 --out $(NETS)/pikk-dama-trump.npz
-	$(TRAIN) pikk-dama-trump --seed 2 --deals 768000 --start $(NETS)/pikk-dama-trump.npz --out $(NETS)/pikk-dama-trump.npz
+	$(call train,fekete-macska,1,2560000)
+	$(call train,fekete-macska,2,2560000,fekete-macska)
+	$(call train,fekete-macska,3,2560000,fekete-macska)
+	$(call train,fekete-dama,1,1024000)
+	$(call train,pikk-dama,1,256000,fekete-dama)
+	$(call train,pikk-dama,2,768000,pikk-dama)
+	$(call train,fekete-dama,2,896000,fekete-dama)
+	$(call train,fekete-dama,3,2560000,fekete-dama)
+	$(call train,pikk-dama-trump,1,384000)
+	$(call train,pikk-dama-trump,2,768000,pikk-dama-trump)
+	$(call train,pikk-dama-trump,3,512000,pikk-dama-trump)
 
 # Writes the API page, the committed charts and the notebooks' outputs anew.
 publish: $(VENV)/.dev

@@ -145,11 +145,14 @@ def test_a_containers_memory_limit(tmp_path, monkeypatch, own, limit):
 
 
 def test_a_pipe_keeps_the_suit_signs():
-    latin = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    with command(
-        "replay", "hearts", "--seats", "random", "--seed", "1", env=os.environ | latin
-    ) as process:
-        assert "Q♠" in process.communicate()[0]
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    script = "from sim.cli import main; main(['run', 'hearts', '--given', '0: \\u2660x'])"
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | ascii_only, capture_output=True
+    )
+    assert "♠x" in done.stderr.decode()
+    with command("games", "fekete-dama", env=os.environ | ascii_only) as process:
+        assert "Fekete dáma" in process.communicate()[0]
 
 
 WORDS = ["--seats", r"C:\my bots\a.py:x:y=1,z=2", "--given", "0: !QS; 1: hearts<3", r"C:\a.pbn"]

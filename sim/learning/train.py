@@ -159,7 +159,7 @@ def train(
 
     with open_runner(threads) as runner, free_desk() as desk:
         course = _Course(runner, table, opponent)
-        trainer = Trainer(desk, table, _FIRST, opponent, first.layers if first else None)
+        trainer = Trainer(desk, table, _FIRST, opponent, first)
 
         def finish(most: int | None) -> tuple[Net, Comparison]:
             net = Net(table.game.rules, trainer.layers(), recipe | {"deals": trainer.deals})

@@ -9,6 +9,7 @@ import numpy as np
 
 from sim.common.errors import SimError
 from sim.compiler.matrices import INPUT_STEP, aligned
+from sim.games.rules import TrickRules
 from sim.learning import overview
 from sim.learning.gradients import MOST_DEALS, Gradient, Lesson, Weights
 from sim.learning.notes import Floats, Notes
@@ -16,7 +17,7 @@ from sim.learning.practice import Desk
 from sim.learning.rounding import restore, rounded
 from sim.learning.soap import Soap
 from sim.players.learned.features import FLAG, sizes_of
-from sim.players.learned.net import MOST_UNITS, Layers
+from sim.players.learned.net import MOST_UNITS, Layers, Net
 from sim.runs.job import Job
 from sim.runs.runners import Runner, chunks_of
 from sim.strategies.backends.select import in_python
@@ -25,9 +26,22 @@ from sim.strategies.strategy import Strategy
 _WIDTHS, _CRITIC_WIDTHS = (64, 64, 32), (128, 32)
 _PIECES = 4  # Of a step, whatever the threads, so that its sums come out the same.
 _RATE, _CRITIC_RATE, _LAST_RATE = 0.003, 0.002, 0.02
-_FIRST_BONUS, _LAST_BONUS = 0.16, 0.03
-_DECAYS = 0.7, 0.8
+_LAST_BONUS = 0.03
 _AVERAGED = 400  # Steps.
+
+
+class _Manner(NamedTuple):
+    decays: tuple[float, float]  # See `Lesson`.
+    first_bonus: float
+    care: float  # The net's share of the usual rate.
+
+
+def _manner(start: Net | None, rules: TrickRules, *, answering: bool) -> _Manner:
+    """Trusting the critic learns fast. What is left after two trainings needs a longer view."""
+    if start and start.rules == rules and start.training.get("start") and not answering:
+        return _Manner((0.9, 0.9), 0.04, 1 / 3)
+    decays = (0.7**2, 0.8**2) if answering else (0.7, 0.8)  # One seat has fewer steps in a trick.
+    return _Manner(decays, 0.08, 1 / 2) if start else _Manner(decays, 0.16, 1)
 
 
 def _zeros_like(shapes: list[tuple[int, int]]) -> tuple[Floats, Weights]:
@@ -48,8 +62,10 @@ class Trainer:
     """With an `opponent` the pupil has one seat, a different one in each piece; else it has all."""
 
     def __init__(
-        self, desk: Desk, table: Job, first: int, opponent: Strategy | None, start: Layers | None
+        self, desk: Desk, table: Job, first: int, opponent: Strategy | None, net: Net | None
     ) -> None:
+        start = net.layers if net else None
+        self._manner = _manner(net, table.game.rules, answering=opponent is not None)
         self._desk, self._game, self._next = desk, table.game, first
         seats = range(table.game.seats)
         line_ups = [[desk.explorer if s == own else opponent for s in seats] for own in seats]
@@ -75,7 +91,7 @@ class Trainer:
             layer[:-1] = chance.normal(0, gain / np.sqrt(len(layer)), layer[:-1].shape)
         self._clear_unused()
         self._peaks = np.full((3, MOST_UNITS), 4, np.float32)
-        self._lesson = self._first_look(start, decay=2 if opponent else 1)
+        self._lesson = self._first_look(start)
         self._mean, self._average = _zeros_like(self._shapes)
         self._mean[:] = self._flat
         self._optimizers = [Soap(layer) for layer in self._weights]
@@ -84,7 +100,7 @@ class Trainer:
     def _clear_unused(self) -> None:
         self._weights.worth[:, 1:] = self._weights.critic_last[:, self._game.seats :] = 0
 
-    def _first_look(self, start: Layers | None, decay: int) -> Lesson:
+    def _first_look(self, start: Layers | None) -> Lesson:
         """Play a few deals, to see where the features and the scores lie."""
         notes, sizes = self._notes, sizes_of(self._game)
         layers = start or rounded(
@@ -102,9 +118,8 @@ class Trainer:
             for peaks, layer in zip(self._peaks, start, strict=False):
                 peaks[: len(layer.scales)] = 96 * (1 << layer.shifts) / layer.scales
         point = self._game.rules.sign / (float((scores.T - scores.mean(axis=1)).std()) or 1.0)
-        decays = _DECAYS[0] ** decay, _DECAYS[1] ** decay
         self._centres = context, candidate
-        return Lesson((context, seen, candidate), float(FLAG), point, decays, 0.5, 0.0)
+        return Lesson((context, seen, candidate), float(FLAG), point, self._manner.decays, 0.5, 0.0)
 
     def _play(self, first: int, count: int) -> Floats:
         job = self._jobs[first // count % len(self._jobs)]
@@ -139,7 +154,7 @@ class Trainer:
 
     def step(self, runner: Runner, done: float) -> None:
         """`done` is the share of the training that is over."""
-        first = _FIRST_BONUS / 2 if self._start else _FIRST_BONUS
+        first = self._manner.first_bonus
         self._lesson = self._lesson._replace(bonus=first * (_LAST_BONUS / first) ** done)
         self._turned = Weights(*(aligned(layer[:-1].T) for layer in self._weights))
         self._desk.explore_with(self._rounded(self._weights), self._game, self._notes)
@@ -153,7 +168,7 @@ class Trainer:
             flat += each.gradient
         pace = (1 - done * (1 - _LAST_RATE)) * min(self.steps / 10, 1)
         # A player that is good already waits for its new critic, and then takes smaller steps.
-        care = min(self.steps / 200, 1) ** 2 / 2 if self._start else 1
+        care = min(self.steps / 200, 1) ** 2 * self._manner.care if self._start else 1
         for name, optimizer, slopes in zip(
             Weights._fields, self._optimizers, gradient, strict=True
         ):

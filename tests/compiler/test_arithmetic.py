@@ -9,7 +9,7 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from sim.compiler import native
-from sim.compiler.graph import NotBranchFree, larger, smaller
+from sim.compiler.graph import NotBranchFree, count_bits, larger, seldom, smaller
 from sim.compiler.plain import plain
 from sim.compiler.record import LANES, Record, Several, Whole
 from sim.engine.cards import where
@@ -33,6 +33,9 @@ OPERATORS = {
     "square": lambda x, y: x**2,
     "where": lambda x, y: where(x > y, x, 3 * y),
     "where a number": lambda x, y: where(x, y, 0),
+    "seldom": lambda x, y: seldom(x == 3, x * y + 1, y) + seldom(y > 300, y - x, x * y),
+    "count": lambda x, y: count_bits(x & y & 0xFFFF),
+    "masks": lambda x, y: x & 0x7F0 & 0x3C | y & -9 & 255,
     "fractions": lambda x, y: x * 0.3 + 1 < smaller(y / 7, 50.5),
 }
 leaves = st.sampled_from("abcde") | st.sampled_from([0, 1, -1, 3, 8, 255, 3000, 99999, -40000])
@@ -60,6 +63,8 @@ def step_for(formula):
 @example(("mul", "a", 3000))
 @example(("lt", "a", 99999))
 @example(("lt", "c", "d"))
+@example(("seldom", ("seldom", "c", "e"), "b"))
+@example(("count", "c", "d"))
 @example(("floordiv", "d", "e"))
 @example(("not", ("lt", "a", 3), 0))
 def test_vectors_agree_with_python(formula):

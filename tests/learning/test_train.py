@@ -1,6 +1,5 @@
 """`sim.train` and `queensim train`, for seconds."""
 
-import _thread
 import functools
 
 import pytest
@@ -58,7 +57,7 @@ def test_ctrl_c_gives_the_player_so_far(tmp_path, monkeypatch):
 
     def step(trainer, *given, usual=Trainer.step):
         if trainer.deals == 256:
-            _thread.interrupt_main()
+            raise KeyboardInterrupt
         usual(trainer, *given)
 
     monkeypatch.setattr(Trainer, "step", step)

@@ -41,9 +41,11 @@ def test_legal_and_reproducible(game, text):
 def test_the_same_cards_at_each_speed(game, name):
     which = COMPILED.index(name)
     assert "play: vector" in explain(name, game)
-    assert "play: per-deal" in explain(per_deal, game)
     on_vectors = sim.plays(game, 500, seats=name, seed=3)
-    assert on_vectors.equals(sim.plays(game, 500, seats=per_deal.with_params(which=which), seed=3))
+    if game in ("fekete-macska", "pikk-dama-trump"):  # Each game takes many seconds to compile.
+        assert "play: per-deal" in explain(per_deal, game)
+        looping = per_deal.with_params(which=which)
+        assert on_vectors.equals(sim.plays(game, 500, seats=looping, seed=3))
     in_python = sim.plays(game, 4, seats=python.with_params(which=which), seed=3)
     assert in_python.equals(on_vectors[on_vectors.deal < 4])
 

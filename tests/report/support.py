@@ -56,7 +56,9 @@ ARGUMENTS = {
     "matchups": lambda: [tournament()],
     "sweep": lambda: [sim.sweep("hearts", {"mistakes": [0, 0.5]}, "careful", deals=400, seed=5)],
     "luck": lambda: [sim.luck("hearts", "careful", "random", deals=400, seed=5)],
-    "estimates": lambda: [sim.measure("hearts", "moon", by="pass_to", deals=DEALS, seed=5)],
+    "estimates": lambda: [
+        sim.measure("hearts", "moon", by="pass_to", deals=DEALS, seats="careful", seed=5)
+    ],
     "comparison": lambda: [sim.compare("hearts", "careful", "random", deals=400, seed=5)],
     "review": lambda: [sim.review("hearts", "careful", deals=4, worlds=32, seed=5)],
     "learning_curve": lambda: [sim.train("hearts", against="careful", deals=1024, seed=5)],

@@ -270,11 +270,14 @@ def test_a_small_numpy_type_wraps_round_as_in_python():
     check(wrapping, "vector")
 
 
+RANKS = tuple(cards(f"{rank}C {rank}H") for rank in "23456789T")
+
+
 def test_past_the_limit_of_paths_it_runs_deal_by_deal():
     def many_paths(view):
         total = 0
         for place in range(9):
-            if view.chance(0.5):
+            if view.hand & RANKS[place]:
                 total += place
         return highest(view.legal) if total % 2 else lowest(view.legal)
 
@@ -399,6 +402,7 @@ def looping(view):
 
 OTHERS = {
     "vector": named("expert"),
+    "small": named("careful"),
     "branching": strategy(tree),
     "per-deal": strategy(passes=looping)(looping),
     "python": strategy(name="in-python", compile=False)(tree),
@@ -411,7 +415,7 @@ OTHERS = {
     [
         ("vector", False, "vector"),
         ("branching", False, "vector"),
-        ("vector", True, "per-deal"),
+        ("small", True, "per-deal"),
         ("per-deal", False, "per-deal"),
         ("python", False, "python"),
         ("search", False, "python"),

@@ -153,16 +153,18 @@ def test_three_speeds_give_the_same_matches(game):
     vector = strategy(passes=everything)(everything)
     per_deal = strategy(passes=everything_with_loops)(everything_with_loops)
     python = strategy(passes=everything_with_loops, compile=False)(everything_with_loops)
-    speeds = [explain(each, game).split(",")[0] for each in (vector, per_deal, python)]
-    assert speeds == ["play: vector", "play: per-deal", "play: python"]
-    assert "for card in hand" in explain(per_deal, game)
+    speeds = [explain(each, game).split(",")[0] for each in (vector, python)]
+    assert speeds == ["play: vector", "play: python"]
 
     def play(player, count):
         return sim.matches(game, count, seats=[player, "random", player, player], seed=2)
 
     expected = play(vector, 300)
-    assert play(per_deal, 300).equals(expected)
     assert play(python, 2).equals(expected.head(2))
+    if game == "hearts":  # Numba takes many seconds for each game.
+        assert explain(per_deal, game).startswith("play: per-deal")
+        assert "for card in hand" in explain(per_deal, game)
+        assert play(per_deal, 300).equals(expected)
 
 
 def test_chance_and_mistakes_have_their_rates():

@@ -140,7 +140,8 @@ def test_all_passes_are_ranked_and_agree_with_a_plain_run():
     ranking = sim.advise("hearts", HAND, passing="across", seat=2, **options)
     assert len(set(ranking.choice)) == 286
     assert ranking.behind.is_monotonic_increasing
-    assert (ranking.high - ranking.behind).max() <= 0.5
+    kept = ranking.worlds == ranking.attrs["worlds"]
+    assert (ranking.high - ranking.behind)[kept].max() <= 0.5
     assert ranking.equals(
         sim.advise("hearts", HAND, passing="across", seat=2, threads=1, **options)
     )

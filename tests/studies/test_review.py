@@ -108,13 +108,13 @@ def test_nor_does_one_change_the_verdict_on_a_pass():
 
 
 def test_mean_loss_orders_the_players_as_their_results_do():
-    players = ["random", "careful", "expert"]
+    game, players = "pikk-dama", ["random", "careful", "expert"]  # One moon would swamp 12 deals.
     scores = [
-        sim.simulate("hearts", 4000, seats=[each, *["expert"] * 3], seed=1)["score_0"].mean()
+        sim.simulate(game, 4000, seats=[each, *["expert"] * 3], seed=1)["score_0"].mean()
         for each in players
     ]
-    losses = [sim.review("hearts", p, deals=16, worlds=64, seed=2)["loss"].mean() for p in players]
-    assert scores[0] > scores[1] > scores[2]
+    losses = [sim.review(game, p, deals=12, worlds=128, seed=1)["loss"].mean() for p in players]
+    assert scores[0] < scores[1] < scores[2]
     assert losses[0] > losses[1] > losses[2]
 
 
