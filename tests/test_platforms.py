@@ -146,7 +146,7 @@ def test_a_containers_memory_limit(tmp_path, monkeypatch, own, limit):
 
 def test_a_pipe_keeps_the_suit_signs():
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    script = "from sim.cli import main; main(['run', 'hearts', '--given', '0: \\u2660x'])"
+    script = "from sim.cli import main; main(['run', 'hearts', '--seats', '\\u2660x'])"
     done = subprocess.run(
         [sys.executable, "-c", script], env=os.environ | ascii_only, capture_output=True
     )

@@ -18,6 +18,7 @@ Value: TypeAlias = Any
 TRUTH, WHOLE, REAL = "truth", "whole", "real"
 SELDOM = "seldom"
 INT64 = (-(2**63), 2**63 - 1)
+_TRUTHS = bool, Truth, np.bool_
 _serials = itertools.count()
 
 
@@ -130,11 +131,15 @@ def negated(value: Value) -> Value:
     return _make("not", (_whole(value),), -value.high - 1, -value.low - 1)
 
 
+def is_truth(value: Value) -> bool:
+    return value.kind == TRUTH if isinstance(value, Lanes) else isinstance(value, _TRUTHS)
+
+
 def lift(value: Value) -> Lanes:
     """Any number as `Lanes`."""
     if isinstance(value, Lanes):
         return value
-    if isinstance(value, bool | Truth | np.bool_):
+    if is_truth(value):
         return Lanes("const", (), int(value), int(value), TRUTH)
     if isinstance(value, numbers.Integral):
         return Lanes("const", (), int(value), int(value), WHOLE)

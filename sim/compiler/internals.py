@@ -30,7 +30,8 @@ _CHANGED = (AttributeError, TypeError)  # How a private name that is gone or dif
 class Kernel(Protocol):
     """Machine code, which lives as long as this object."""
 
-    address: int
+    @property
+    def address(self) -> int | None: ...
 
 
 class _Cache(NullCache):
@@ -72,6 +73,6 @@ def compile_kernel(function: Callable[..., int], ingredients: object) -> Kernel:
             kernel = CFunc(function, signature, locals={}, options={})
     if kernel is None:
         return numba.cfunc(types.int64(*signature[0]))(function)
-    kernel._cache = _Cache(ingredients, ours=False)
+    vars(kernel)["_cache"] = _Cache(ingredients, ours=False)
     kernel.compile()
     return kernel

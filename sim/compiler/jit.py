@@ -7,7 +7,7 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 
 from sim.compiler import cache
 from sim.compiler.emit import I32, I64
@@ -15,6 +15,11 @@ from sim.compiler.internals import Context, Signature, use_cache
 from sim.compiler.record import LANES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def unjitted(value: Any) -> Any:
+    """The Python function behind a user's `numba.njit`; anything else as it is."""
+    return value.py_func if is_jitted(value) else value
 
 
 def compiled(function: Function) -> Function:

@@ -14,6 +14,7 @@ from sim.compiler.graph import (
     Value,
     count_bits,
     fill_down,
+    is_truth,
     larger,
     pick,
     select,
@@ -208,7 +209,9 @@ def where(condition: Value, yes: Value, no: Value) -> Value:
     if isinstance(condition, Cards):
         condition = some(condition)
     if not isinstance(yes, Cards) and not isinstance(no, Cards):
-        return plain(select(condition, yes, no))
+        chosen = plain(select(condition, yes, no))
+        # Beside a number, a condition is one too, as it must be on lanes. That matters to `~`.
+        return chosen + 0 if is_truth(chosen) and is_truth(yes) != is_truth(no) else chosen
     suits = zip(by_suit(yes), by_suit(no), strict=True)
     return Cards([select(condition, a, b) for a, b in suits], is_single(yes) and is_single(no))
 

@@ -33,7 +33,7 @@ OPERATORS = {
     "square": lambda x, y: x**2,
     "where": lambda x, y: where(x > y, x, 3 * y),
     "where a number": lambda x, y: where(x, y, 0),
-    "seldom": lambda x, y: seldom(x == 3, x * y + 1, y) + seldom(y > 300, y - x, x * y),
+    "seldom": lambda x, y: seldom(x == 3, x * y + 1, y + 0) + seldom(y > 300, y - x, x * y),
     "count": lambda x, y: count_bits(x & y & 0xFFFF),
     "masks": lambda x, y: x & 0x7F0 & 0x3C | y & -9 & 255,
     "fractions": lambda x, y: x * 0.3 + 1 < smaller(y / 7, 50.5),
@@ -63,6 +63,7 @@ def step_for(formula):
 @example(("mul", "a", 3000))
 @example(("lt", "a", 99999))
 @example(("lt", "c", "d"))
+@example(("not", ("where a number", "a", ("eq", "a", "e")), 0))
 @example(("seldom", ("seldom", "c", "e"), "b"))
 @example(("count", "c", "d"))
 @example(("floordiv", "d", "e"))

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import is_jitted
 
+from sim.compiler.jit import unjitted
 from sim.engine.cards import Cards
 from sim.strategies.backends.contents import Opaque, state_of
 from sim.strategies.ownership import (
@@ -199,7 +200,7 @@ class Reading:
             self.asks_python = self.asks_python if code.compiled else value.name
             self._follow(() if code.trained else code.own_functions, name, [])
         elif is_jitted(value):
-            self._follow(value.py_func, name, [])
+            self._follow(unjitted(value), name, [])
         elif isinstance(value, ModuleType):
             self._follow_module(value, name, attributes)
         elif isinstance(value, FunctionType) and self._own(value):

@@ -7,10 +7,9 @@ from collections.abc import Callable, Mapping
 from types import CellType, FunctionType
 from typing import NamedTuple
 
-from numba.extending import is_jitted
-
 from sim.compiler import native
 from sim.compiler.graph import REAL, WHOLE, Lanes, Value, bare, larger, smaller
+from sim.compiler.jit import unjitted
 from sim.compiler.program import Program
 from sim.engine.cards import NO_CARDS, Cards, count, is_single, where
 from sim.engine.tricks.order import Needs
@@ -57,7 +56,7 @@ class _Joiner:
         return dataclasses.replace(code, play=play, passes=passes)
 
     def _instead(self, value: object) -> object:
-        value = value.py_func if is_jitted(value) else value
+        value = unjitted(value)
         if isinstance(value, Strategy) and not code_of(value).built_in:
             return Strategy(value.name, self.code(code_of(value)), settings_of(value))
         if not isinstance(value, FunctionType) or not is_users(value):

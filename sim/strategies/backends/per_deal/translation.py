@@ -10,8 +10,8 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.dispatcher import Dispatcher
-from numba.extending import is_jitted
 
+from sim.compiler.jit import unjitted
 from sim.compiler.plain import Number, Real, Truth
 from sim.engine.cards import Cards, prefer
 from sim.engine.tricks.scoring import Game
@@ -54,7 +54,7 @@ class Translator:
         return self._done[id(value)][1]
 
     def _translate(self, value: object) -> Any:
-        value = value.py_func if is_jitted(value) else value
+        value = unjitted(value)
         if isinstance(value, FunctionType):
             return self.copy(value) if is_users(value) else value
         if isinstance(value, MethodType):
