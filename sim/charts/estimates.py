@@ -155,11 +155,11 @@ def estimates(tables: Frames) -> Chart:
     for _, part in found:
         first, percent = records(part)[0], part["measure"].iloc[0] in rates
         title = "; ".join(getattr(first, each) for each in titled)
-        label = f"Share of {per}s" if percent else f"Mean of a {per}"
+        label = f"Share of {per}s" if percent else f"Mean per {per}"
         panels.append(_panel(title, part, keys[0] if keys else "", label, percent))
     names = listed(rows["measure"])
     where = attrs["where"]
-    note = f"A {per} counts if: {where}." if where else f"Every {per} counts."
+    note = f"A {per} counts if: {where}." if where else f"All {per}s are included."
     note += f" A hollow mark rests on fewer than {THIN} deals." * bool(rows["thin"].any())
     data = [
         pd.concat([pd.DataFrame(run.labels, index=t.index), t], axis=1) if runs[1:] else t

@@ -19,7 +19,7 @@ def _verdict(ranking: "DataFrame") -> str:
     said += " relative to the other seats' mean" if ranking.attrs.get("relative") else ""
     if close:
         more = f" and {len(close) - 3} more" if len(close) > 3 else ""
-        return f"{said}. Too close to tell apart from it: {', '.join(close[:3])}{more}."
+        return f"{said}. These may be as good: {', '.join(close[:3])}{more}."
     return f"{said}, " + (
         "clear of every other choice." if len(ranking) > 1 else "the only choice."
     )

@@ -34,7 +34,10 @@ def measure(
     scheduler: options.Scheduler = None,
     style: options.Format = Style.TABLE,
 ) -> None:
-    """Estimate anything that can be said of a deal, a seat or a trick."""
+    """Estimate anything that can be said of a deal, a seat or a trick.
+
+    For a chart, give the result of sim.measure to sim.plots.estimates in Python.
+    """
     from sim.studies.measure import measure
 
     run: dict[str, Any] = {"seats": seats or None, "rules": read_pairs(rule), "seed": seed}

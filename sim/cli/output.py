@@ -21,6 +21,8 @@ def _cell(name: str, value: Any, error: Any) -> str:
         return "" if value is None else printable(str(value))
     if isinstance(value, int):
         return f"{value:,}"
+    if name in ("p_value", "p_holm") and value < 0.0001:
+        return "< 0.0001"
     if name in _ROUNDED_BY_ERROR and isinstance(error, float) and 0 < error < math.inf:
         return f"{value:.{decimals(error)}f}"
     return f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}"

@@ -44,7 +44,6 @@ def _print_costs(frame: "DataFrame") -> None:
 
 
 def _print_worst(worst: list[Attrs]) -> None:
-    from sim.stats.estimates import Z95
 
     if worst:
         print("\nThe costliest positions:")
@@ -52,7 +51,7 @@ def _print_worst(worst: list[Attrs]) -> None:
         when = f"trick {each['trick']}, {each['situation']}" if each["trick"] else "the pass"
         print(
             f"\nDeal {each['deal']}, seat {each['seat']}, {when}: {each['chosen']} cost "
-            f"{each['loss']:.2f} ± {Z95 * each['se']:.2f} points against {each['best']}."
+            f"{each['loss']:.2f} points against {each['best']} (standard error {each['se']:.2f})."
         )
         for name in ("command", "replay"):
             if name in each:

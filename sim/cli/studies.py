@@ -96,9 +96,13 @@ def compare(
         show(pd.DataFrame([row]), style, str(found), caption(found.attrs))
         return
     unit = "deal" if matches is None else "match"
-    worth = f"; all together were worth {found.worth:,.0f} played once" if found.worth else ""
+    worth = f". That is as precise as {found.worth:,.0f} played once" if found.worth else ""
     tables = counted(found.replays, "tables")
-    show_result(found, "measures", style, f"Each {unit} was played at {tables}{worth}.")
+    lines = (
+        f"Each {unit} was played at {tables}{worth}.",
+        f"Below, a is {found.a} and b is {found.b}.",
+    )
+    show_result(found, "measures", style, *lines)
 
 
 def tournament(

@@ -20,7 +20,8 @@ def _free_name() -> str:
 def train(
     game: options.Game,
     out: Annotated[
-        str | None, option("--out", "FILE.npz", "Where to save it. Default: a new trained.npz.")
+        str | None,
+        option("--out", "FILE.npz", "Save it here, over any old file. Default: a new name."),
     ] = None,
     minutes: Annotated[str | None, option("--minutes", "X", "How long. Default: 3.")] = None,
     deals: Annotated[
@@ -48,7 +49,11 @@ def train(
     asked: Attrs = {"rules": read_pairs(rule), "seed": seed, "threads": threads, "confirm": confirm}
     found = train(game, against=against, start=start, minutes=minutes, deals=deals, **asked)
     found.attrs["file"] = found.history.attrs["file"] = str(found.save(path))
-    show_result(found, "history", style, f"Saved as {path}. Seat it by that name.")
+    lines = [f"Saved as {path}. Seat it by that name, with the same --rule options."]
+    if found.confirmation.advantage < 0 and start is None:
+        lines += ["For a better player, give it more --minutes or, at four seats, --start learned."]
+    lines += ["The table has smaller checks made along the way, on other deals."]
+    show_result(found, "history", style, *lines)
     if found.stopped == "interrupted":
         raise typer.Exit(130)
 

@@ -118,7 +118,7 @@ def _several(given: object, role: str, rules: Rules, per: str) -> tuple[Expressi
     names = [each.name for each in found]
     for each in found:
         if names.count(each.name) > 1 or (role == "by" and each.name in RESULTS):
-            raise each.error('has a name that is taken. Give it another, as in {"mine": ...}')
+            raise each.error("has a name that is taken by another column. Give it a new name")
     return found
 
 

@@ -244,7 +244,7 @@ def traced_choice(deal: Deal, choose: Callable[[], object]) -> tuple[Cards, Valu
         if choice is None:
             raise ValueError("it returns nothing")
         if not isinstance(choice, Cards):
-            raise TypeError("it returns something other than a card")
+            raise TypeError('it returns something other than a card. For text, write cards("QS")')
         return choice
 
     outcome = explore(checked, trace := Trace(deal))

@@ -115,6 +115,7 @@ def test_other_rules_get_one_warning_and_another_table_the_command():
         ):
             sim.simulate("hearts", 10, seats="learned", rules=rules)
     assert ["--rule trick_points=-7" in str(each.message) for each in said] == [True]
+    assert "--start learned" in str(said[0].message) and "--out" not in str(said[0].message)
     for player in ("learned", "learned-search"):
         words = refusal(f"run hearts --deals 1 --seats {player} --rule players=3")
         assert "queensim train fekete-macska --rule players=3" in words

@@ -240,6 +240,14 @@ def test_everyday_python_compiles_and_agrees(function):
     assert plays[0].equals(plays[1])
 
 
+def test_a_pass_that_returns_text_is_the_one_blamed():
+    def names_a_card(view):
+        return "QS"
+
+    with pytest.raises(sim.SimError, match=r'def names_a_card.*write cards\("QS"\)'):
+        sim.simulate("hearts", 1, seats=strategy(passes=names_a_card)(lambda v: lowest(v.legal)))
+
+
 def test_a_fault_in_a_match_or_in_advice_is_explained_too():
     player = strategy(revoke)
     with pytest.raises(sim.SimError, match=r"deal \d+ of match \d+ with seed 1(.|\n)*--match"):

@@ -13,6 +13,7 @@ from sim.compiler.graph import Value
 from sim.compiler.routines import Routine
 from sim.engine.cards import Cards
 from sim.engine.tricks.scoring import Game
+from sim.games.cards import USUAL
 from sim.games.in_words import changed_options, rules_text
 from sim.games.rules import TrickRules
 from sim.players.learned.choosing import choice_of, table_of
@@ -36,10 +37,15 @@ def _knows(trained: TrickRules, rules: TrickRules) -> bool:
     return same and passes[0] <= passes[1]
 
 
-def _train_command(rules: TrickRules) -> str:
+def _rule_options(rules: TrickRules) -> list[str]:
     words = (("--rule", f"{name}={text}") for name, text in changed_options(rules).items())
-    listed = (word for pair in words for word in pair)
-    return command_line(["queensim", "train", rules.game, *listed, "--out", "house.npz"])
+    return [word for pair in words for word in pair]
+
+
+def _train_command(rules: TrickRules) -> str:
+    """Without `--out`, which could name the very file that the user has."""
+    start = ["--start", "learned"] if rules.players == USUAL.seats else []
+    return command_line(["queensim", "train", rules.game, *_rule_options(rules), *start])
 
 
 @functools.cache
@@ -50,9 +56,10 @@ def _routine(net: Net, game: Game, name: str) -> Routine:
         seats, asked = in_letters(net.rules.players), in_letters(rules.players)
         raise SimError(f"{name} plays at a table of {seats}, not {asked}. Instead, {remedy}")
     if not _knows(net.rules, rules):
+        own = command_line([net.rules.game, *_rule_options(net.rules)])
         warnings.warn(
             f"{name} was trained for {rules_text(net.rules)}, and may play badly in "
-            f"{rules_text(rules)}. For a player of these rules, {remedy}",
+            f"{rules_text(rules)}. Its own game is: {own}. For a player of these rules, {remedy}",
             stacklevel=2,
         )
     routine = Routine(f"net_{cache.key_of(net.digest, repr(rules))}")

@@ -46,13 +46,14 @@ def quote_line(file: str, line: int) -> str:
     return f"{file}, line {line}" + (f" (`{text}`)" if text else "")
 
 
-def line_of(error: BaseException, player: Strategy) -> str:
+def line_of(error: BaseException, player: Strategy, *, passing: bool = False) -> str:
     """The innermost line of the strategy's own code that led to this error."""
     files = reading_of(player).files
     frames = [
         frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files
     ]
-    code = code_of(player).play.__code__
+    play, passes = code_of(player).own_functions
+    code = (passes if passing and passes else play).__code__
     file, line = (frames[-1].filename, frames[-1].lineno) if frames else (code.co_filename, 0)
     return quote_line(file, line or code.co_firstlineno)
 

@@ -78,7 +78,7 @@ def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Spee
 
 
 def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) -> Speed:
-    reading, line = reading_of(player), line_of(obstacle, player)
+    reading, line = reading_of(player), line_of(obstacle, player, passing=passing)
     try:  # It extends Numba's private parts, and must not run without any of its checks.
         from sim.strategies.backends.per_deal.kernel import CannotCompile, compile_per_deal
     except (ImportError, AttributeError) as error:

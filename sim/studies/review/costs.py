@@ -61,6 +61,6 @@ def judged_by(attrs: Attrs) -> str:
         {"strategies": filter(None, [attrs["strategy"], *attrs["strategies"]])}
     )
     return (
-        f"Each choice is played out by {attrs['player']} against {against}, and priced on "
-        f"{attrs['worlds']:,} deals of the hidden cards.{what_counts(attrs)}"
+        f"Each choice is tried on {attrs['worlds']:,} layouts of the hidden cards, and played out "
+        f"by {attrs['player']} against {against}.{what_counts(attrs)}"
     ) + "".join(f" Note that {remark}." for remark in remarks)
