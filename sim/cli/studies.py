@@ -98,11 +98,8 @@ def compare(
     unit = "deal" if matches is None else "match"
     worth = f". That is as precise as {found.worth:,.0f} played once" if found.worth else ""
     tables = counted(found.replays, "tables")
-    lines = (
-        f"Each {unit} was played at {tables}{worth}.",
-        f"Below, a is {found.a} and b is {found.b}.",
-    )
-    show_result(found, "measures", style, *lines)
+    key = f"Below, a is {found.a} and b is {found.b}."
+    show_result(found, "measures", style, f"Each {unit} was played at {tables}{worth}.", key)
 
 
 def tournament(

@@ -21,7 +21,7 @@ def train(
     game: options.Game,
     out: Annotated[
         str | None,
-        option("--out", "FILE.npz", "Save it here, over any old file. Default: a new name."),
+        option("--out", "FILE.npz", "Where to save it, over any old file."),
     ] = None,
     minutes: Annotated[str | None, option("--minutes", "X", "How long. Default: 3.")] = None,
     deals: Annotated[

@@ -245,7 +245,9 @@ def test_a_pass_that_returns_text_is_the_one_blamed():
         return "QS"
 
     with pytest.raises(sim.SimError, match=r'def names_a_card.*write cards\("QS"\)'):
-        sim.simulate("hearts", 1, seats=strategy(passes=names_a_card)(lambda v: lowest(v.legal)))
+        sim.simulate(
+            "hearts", 1, seats=strategy(name="a", passes=names_a_card)(lambda v: lowest(v.legal))
+        )
 
 
 def test_a_fault_in_a_match_or_in_advice_is_explained_too():
