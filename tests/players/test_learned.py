@@ -48,7 +48,7 @@ def test_it_beats_expert(game, lead):
 
 def test_its_cards_are_those_of_version_1_on_any_processor():
     cards = " ".join(card for game in GAMES for card in plays("learned", game).card)
-    assert hashlib.sha256(cards.encode()).hexdigest()[:12] == "DIGEST"
+    assert hashlib.sha256(cards.encode()).hexdigest()[:12] == "e9942a3110e6"
     assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 1_000_000
 
 

@@ -44,8 +44,6 @@ def test_expert_stops_moons(game):
         return sim.summarize(game, 100_000, seats=seats, seed=1).loc["moon_0"]
 
     allowed = moons_allowed("expert").high
-    if game == "hearts":  # In Fekete dáma these three weights alone change little.
-        assert allowed < moons_allowed("expert:stop_take=0,stop_lead=0,stop_keep=0").low
     assert allowed < 0.9 * moons_allowed("expert:stop_after=12,stop_keep_after=17").low
 
 

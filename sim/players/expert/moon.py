@@ -23,8 +23,10 @@ def _at_this_trick(seen: Counted) -> Value:
         return hope + p.moon_lead
     # Taking the queen, or letting a chance to drop her go by, cannot be undone.
     hope -= some(view.trick & seen.queen) * p.moon_queen_price
-    hope -= some(view.legal & seen.queen - view.beating) * p.moon_queen_chance
+    can_drop_her = some(view.legal & seen.queen - view.beating)
+    hope -= can_drop_her * p.moon_queen_chance
     lost = some(view.trick & view.rules.penalties) & none(view.legal & view.beating)
+    lost |= can_drop_her & (seen.penalties_gone == 0)  # No moon is that sure before it has begun.
     return hope - (lost & seen.mended) * _HOPELESS
 
 
