@@ -1,11 +1,13 @@
 """Writes lambdas and generators out in place, since Numba can pass on none that reads `view`."""
 
 import inspect
+import operator
+import sys
 from collections.abc import Callable
 from types import CellType, FunctionType
 from typing import Any
 
-from numba.core import compiler, errors, ir, ir_utils
+from numba.core import analysis, compiler, errors, ir, ir_utils
 from numba.core.inline_closurecall import InlineWorker, inline_closure_call
 from numba.core.ir import FunctionIR
 from numba.core.ir_utils import next_label
@@ -139,9 +141,26 @@ def _inline(
     return body
 
 
+def _drop_shortcuts(code: FunctionIR) -> None:
+    """Python 3.14 adds `if any is the built-in:` with a loop of its own. Keep the plain call."""
+    for block in list(code.blocks.values()):
+        for step in block.find_insts(ir.Assign):
+            test = step.value
+            if isinstance(test, ir.Expr) and test.op == "binop" and test.fn is operator.is_:
+                other = constant_in(ir_utils.guard(ir_utils.get_definition, code, test.rhs))
+                if any(other is each for each in (any, all, tuple, list, set)):
+                    step.value = ir.Const(False, step.loc)
+                    block.body[-1] = ir.Jump(block.terminator.falsebr, step.loc)
+    for label in analysis.compute_cfg_from_blocks(code.blocks).dead_nodes():
+        del code.blocks[label]
+    code._definitions = ir_utils.build_definitions(code.blocks)
+
+
 def write_out_closures(code: FunctionIR) -> None:
     changed = False
     while True:
+        if sys.version_info >= (3, 14):
+            _drop_shortcuts(code)
         calls = (
             (block, at, found)
             for block in code.blocks.values()
