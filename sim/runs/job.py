@@ -38,7 +38,7 @@ from sim.strategies.backends.select import (
     line_up,
     needs_one_thread,
 )
-from sim.strategies.strategy import Strategy, command_text
+from sim.strategies.strategy import Strategy, code_of, command_text
 from sim.version import __version__
 
 DEFAULT_DEALS = 1_000_000
@@ -90,6 +90,8 @@ class Job:
             return max(64 // self.kind.cost**2, 2) if self.one_thread else 2
         if self.one_thread:  # A batch strategy wants whole blocks, of matches too.
             return 2**16 // self.kind.cost
+        if any(code_of(seat).is_net for seat in self.seats):
+            return 2**11 // self.kind.cost
         looping = self.seats and deal_by_deal(self.seats, self.game)
         return (2**14 if looping else 2**18) // self.kind.cost
 

@@ -109,6 +109,11 @@ class Code:
         return self.version is not None
 
     @property
+    def is_net(self) -> bool:
+        """Only a net has rules of its own, against which to check a game."""
+        return self.check is not _plays_any
+
+    @property
     def trained(self) -> bool:
         """Whether it is our code with a user's net."""
         return isinstance(self.version, str)

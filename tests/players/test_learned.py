@@ -121,6 +121,10 @@ def test_other_rules_get_one_warning_and_another_table_the_command():
         assert "queensim train fekete-macska --rule players=3" in words
 
 
+def test_a_small_run_is_shared_among_the_threads():
+    assert make_job("hearts", seats=["learned", *["expert"] * 3]).pace < 5000
+
+
 def test_a_users_own_learned_goes_first(tmp_path):
     with definitions_apart():
         own = strategy(name="learned")(lambda view: lowest(view.legal))
