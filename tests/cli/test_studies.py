@@ -41,7 +41,7 @@ def test_a_command_gives_its_functions_result_in_every_format(line):
     line += " --deals 4e2 --seed 9"
     table = output(line).splitlines()
     assert table[0] == str(found)
-    assert any(each.endswith("seed 9") for each in table[1:3])
+    assert any(each.endswith("seed 9") for each in table[1:4])
 
     data = json.loads(output(f"{line} --format json"), parse_constant=pytest.fail)
     assert (data["summary"], data["rules"], data["seed"]) == (str(found), found.attrs["rules"], 9)

@@ -206,8 +206,8 @@ def test_the_committed_report_is_that_of_the_default_experiment():
 def test_the_committed_report_was_played_by_todays_players():
     """If this fails, run `make publish`."""
     games = {title: game for game, title in TITLES.items()}
-    rows = pd.read_csv(REPORTS / "moons.csv").query("players != 'random'")
-    assert len(rows) == 8
+    rows = pd.read_csv(REPORTS / "moons.csv")
+    assert len(rows) == 12
     for row in rows.itertuples():
         now = sim.summarize(games[row.game], row.n, seats=row.players, seed=row.seed)
         assert now.estimate["moon"] == pytest.approx(row.estimate, abs=1e-7)
