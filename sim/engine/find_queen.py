@@ -68,25 +68,29 @@ def open_game(pile: Pile, rules: FindQueenRules) -> None:
 
 
 def draw_card(pile: Pile, rules: FindQueenRules, luck: Value) -> dict[str, Value]:
-    """One draw at random. Says which kind was drawn."""
+    """One draw at random. Says which kind was drawn.
+
+    A game that is over has no queen left, so its draws do no harm, and they are not counted.
+    """
     size = pile.ends[len(rules.more_draws) - 1]
-    place = where(pile.playing, scale(luck, pile.dither, size)[0], _MOST_CARDS)
-    return take_card(pile, rules, place)
+    return take_card(pile, rules, scale(luck, pile.dither, size)[0])
 
 
 def take_card(pile: Pile, rules: FindQueenRules, place: Value) -> dict[str, Value]:
     """Draw the card at this place, and end the turn if nothing more is owed."""
     more_draws = rules.more_draws
     ends = pile.ends[: len(more_draws)]
-    up_to = [place < end for end in ends[:-1]] + [pile.playing]
+    up_to = [place < end for end in ends]
     each = [up_to[0], *(later ^ earlier for earlier, later in itertools.pairwise(up_to))]
     drew = dict(zip(more_draws, each, strict=True))
 
-    spare = drew["queen"] & (pile.spare_queens > 0)
+    spare = drew["queen"] & (rules.spare_queens > 0 and pile.spare_queens > 0)
     deadly = drew["queen"] ^ spare
     second = deadly & pile.doomed
-    counts = drew | {"queen": spare, "joker": drew["joker"] & ~pile.joker_seen}
-    pile.owed += sum(counts[kind] * n for kind, n in more_draws.items() if n) - pile.playing
+    counts, added = {"queen": spare, "joker": ~pile.joker_seen}, 0
+    for kind, this_or_earlier in reversed(list(zip(more_draws, up_to, strict=True))):
+        added = where(this_or_earlier, where(counts.get(kind, True), more_draws[kind], 0), added)
+    pile.owed += added - pile.playing
     pile.spare_queens -= spare
     pile.joker_seen |= drew["joker"]
     pile.draws += pile.playing

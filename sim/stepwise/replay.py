@@ -149,7 +149,7 @@ def replay_draws(job: Job, number: int) -> list[Draw]:
         for luck in find_queen.next_luck(pile):
             before = find_queen.Pile(pile.cells)
             drew = find_queen.draw_card(pile, job.rules, luck)
-            for kind in filter(drew.__getitem__, drew):  # None once the game is over.
+            for kind in filter(drew.__getitem__, drew if before.playing else ()):
                 turn, seat = int(before.turns) + 1, before.turn.bit_length() - 1
                 owed = int(pile.owed) if pile.turns == before.turns else 0
                 out = bool(pile.alive != before.alive)
