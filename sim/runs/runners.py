@@ -6,12 +6,12 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Protocol, TypeVar
 
 import numpy as np
 
-from sim.engine.cancel import stop_flag
+from sim.engine.cancel import LISTEN_EVERY, stop_flag
 
 Result = TypeVar("Result")
 Chunk = tuple[int, int]  # The first number, and how many.
@@ -43,6 +43,12 @@ class Runner(Protocol):
 def chunks_of(count: int, size: int, first: int = 0) -> Iterator[Chunk]:
     """The numbers from `first` on, `count` in all, at most `size` at a time."""
     return ((at, min(size, first + count - at)) for at in range(first, first + count, size))
+
+
+def _result_of(future: Future[Result]) -> Result:
+    while wait([future], LISTEN_EVERY).not_done:
+        pass
+    return future.result()
 
 
 class Threads:
@@ -85,9 +91,9 @@ class Threads:
                     worker.start()
                     workers.append(worker)
                 if len(flying) > 2 * threads:
-                    yield flying.popleft().result()
+                    yield _result_of(flying.popleft())
             while flying:
-                yield flying.popleft().result()
+                yield _result_of(flying.popleft())
         finally:
             stop[0], deadline = 1, time.monotonic() + _PATIENCE
             for _ in range(threads):

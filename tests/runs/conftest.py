@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,8 +22,7 @@ class Farm(contextlib.ExitStack):
     def __init__(self, folder):
         super().__init__()
         self.folder, self.workers = folder, []
-        (folder / "path").mkdir()
-        (folder / "path" / "sim").symlink_to(Path(sim.__file__).parent)
+        shutil.copytree(Path(sim.__file__).parent, folder / "path" / "sim")
 
     def _start(self, *words):
         log = self.enter_context((self.folder / "log").open("a"))

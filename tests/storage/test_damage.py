@@ -1,6 +1,7 @@
 """`load` names what is wrong with a folder, and `store` mends what it safely can."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -114,6 +115,7 @@ def test_an_unfinished_run_is_read_only_on_request(folder, sound):
     assert_same(sim.load(folder), sim.load(sound))
 
 
+@pytest.mark.skipif(os.name == "nt", reason="There, only an administrator makes symbolic links.")
 def test_nothing_in_a_folder_leads_a_write_outside_it(folder, tmp_path):
     outside = tmp_path / "precious"
     outside.write_text("mine")

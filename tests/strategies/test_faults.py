@@ -3,10 +3,8 @@
 import math
 import random
 import re
-import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -287,7 +285,7 @@ def test_a_strategy_that_exits_is_a_fault():
 
 def test_ctrl_c_stops_a_strategy_that_loops_for_ever(tmp_path):
     (tmp_path / "stuck.py").write_text("""
-import signal
+import signal, threading
 from sim import simulate
 from sim.kit import *
 
@@ -300,17 +298,14 @@ def stuck(view):
     return QS
 
 print(explain(stuck, "pikk-dama"), flush=True)
+# From another thread, as on Windows, the signal does not wake a main thread that waits.
+threading.Timer(1.5, signal.raise_signal, [signal.SIGINT]).start()
 simulate("pikk-dama", 1, seats=stuck)
 """)
-    command, pipe = [sys.executable, tmp_path / "stuck.py"], subprocess.PIPE
-    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
-        try:
-            assert "per-deal" in process.stdout.readline()
-            time.sleep(1.5)
-            process.send_signal(signal.SIGINT)
-            assert "KeyboardInterrupt" in process.communicate(timeout=30)[1]
-        finally:
-            process.kill()
+    command = [sys.executable, tmp_path / "stuck.py"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    assert "per-deal" in done.stdout
+    assert "KeyboardInterrupt" in done.stderr
 
 
 def test_seats_by_mapping_but_not_as_a_set():

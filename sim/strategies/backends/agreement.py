@@ -10,7 +10,7 @@ import numpy as np
 
 from sim.compiler.record import Array
 from sim.engine import drivers
-from sim.engine.cancel import stop_flag
+from sim.engine.cancel import LISTEN_EVERY, stop_flag
 from sim.engine.schedule import Step
 from sim.engine.streams import keys_of
 from sim.engine.tricks.order import Needs, whole_deal
@@ -58,7 +58,8 @@ def _plays_aside(player: Chooser, game: Game) -> Array | None:
     found: list[Array | None] = []
     thread = threading.Thread(target=lambda: found.append(_plays(player, game)), daemon=True)
     thread.start()
-    thread.join()
+    while thread.is_alive():
+        thread.join(LISTEN_EVERY)
     return found[0]
 
 
