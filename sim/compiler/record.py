@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sim.compiler.cache import processor
 from sim.compiler.graph import WHOLE, Lanes, Value, assume, lift, select
 from sim.compiler.plain import plain
-from sim.compiler.program import Row
+from sim.compiler.program import Program, Row
 
 # A row fills one register where there is AVX-512. No result depends on the width.
 LANES = 32 if "+avx512bw" in processor()[2].split(",") else 16
@@ -182,6 +182,20 @@ class Record:
         if self.loads is None:
             return plain(self.constants[index])
         return Lanes("constant", (), low, high, kind, index)
+
+    def evaluate(self, program: Program, later: int = 0) -> list[Lanes]:
+        """The results of a program on this traced record as it now stands, so many steps on."""
+        found: list[Lanes] = []
+        for op, places, low, high, kind, data in program.instructions:
+            args = tuple(found[at] for at in places)
+            if op == "row":
+                op, args, data = "same", (lift(self.read(data, low, high)),), None
+            elif op == "step":
+                op, args = "same", (self.step + later,)
+            elif op == "row at step":
+                data += later
+            found.append(Lanes(op, args, low, high, kind, data))
+        return [found[at] for at in program.results]
 
     def discard(self, *fields: Field) -> None:
         """Do not store these fields of a traced record, nor compute what only they need."""

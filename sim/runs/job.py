@@ -55,6 +55,7 @@ class Job:
     totals: Totals = None
     question: Question | None = None  # A user's measures.
     interpret: bool = False  # Run users' strategies as Python, to explain a fault.
+    fuse: bool = False  # Compile for longer, to play faster. The cards are the same.
 
     def __getstate__(self) -> Attrs:
         """Addresses of compiled code mean nothing in another process."""
@@ -74,10 +75,16 @@ class Job:
         """Compiles what is not compiled yet, and refuses a strategy that cannot be."""
         if "schedule" not in vars(self):
             players = line_up(self.seats, self.game, interpret=self.interpret) if self.seats else ()
-            made = self.kind.schedule(keys_of(self.seed), players, shuffled=self.dealer is None)
+            keys, shuffled = keys_of(self.seed), self.dealer is None
+            made = self.kind.schedule(keys, players, shuffled=shuffled, fuse=self.fuse)
             # If two threads make one each, both must use the one that stays: it owns their memory.
             vars(self).setdefault("schedule", made)
         return vars(self)["schedule"]
+
+    def suited_to(self, count: int) -> "Job":
+        """The job that plays this many soonest."""
+        long = count * self.kind.cost > DEFAULT_DEALS
+        return dataclasses.replace(self, fuse=True) if long else self
 
     @functools.cached_property
     def one_thread(self) -> bool:

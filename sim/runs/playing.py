@@ -33,6 +33,7 @@ def each_chunk(
     runner: Runner, work: Callable[[Job, int, int], Result], job: Job, count: int, first: int = 0
 ) -> Generator[Result, None, None]:
     """The result of `work` on each chunk of a run, in order, under a progress bar."""
+    job = job.suited_to(count)
     job.compile()  # Compile here, where Ctrl-C is heard and an error comes first.
     results = runner.map(work, job, chunks_of(count, job.pace, first))
     with progress(count, job.rules.game) as advance, contextlib.closing(results):

@@ -35,7 +35,7 @@ def _nanoseconds(line, block):
 
 def profile():
     for table, options in TABLES.items():
-        schedule = make_job("hearts", seed=1, **options).compile()
+        schedule = make_job("hearts", seed=1, **options).suited_to(10**7).compile()
         block, spent = drivers.new_block(schedule.size), collections.Counter()
         for name, line in zip(schedule.names, schedule.lines, strict=True):
             spent[name] += _nanoseconds(line, block)

@@ -11,6 +11,7 @@ from sim.engine.cards import Cards, where
 from sim.engine.schedule import AT_ONCE, ONCE, Ask, Schedule, Step, as_constants, kernel_of
 from sim.engine.streams import EVERY_SEAT, KEY_WORDS
 from sim.engine.tricks import choices
+from sim.engine.tricks.fusing import Choices, fused
 from sim.engine.tricks.order import Needs
 from sim.engine.tricks.state import PASSING, Deal, tracer_of
 from sim.games.cards import Shape
@@ -29,6 +30,7 @@ class Chooser:
     needs: Needs = Needs.NOTHING
     owner: object = field(default=None, compare=False)  # Keeps the kernels in memory.
     lanes: int = 0  # How many deals it wants in a block, if more than usual.
+    choices: Choices | None = field(default=None, compare=False)  # See `fusing`.
 
 
 LineUp = tuple[Chooser, ...]  # By seat.
@@ -54,7 +56,13 @@ def _blunder(deal: Deal) -> None:
 
 class TrickSchedule(Schedule):
     def __init__(
-        self, keys: Sequence[int], shape: Shape, choosers: LineUp, steps: Iterable[Step | Ask]
+        self,
+        keys: Sequence[int],
+        shape: Shape,
+        choosers: LineUp,
+        steps: Iterable[Step | Ask],
+        *,
+        fuse: bool = False,
     ) -> None:
         # Mistakes come from a caller of their own, so seats that differ only in them share a call.
         callers = [(replace(each, mistakes=0.0), seat) for seat, each in enumerate(choosers)]
@@ -76,6 +84,8 @@ class TrickSchedule(Schedule):
             for caller, bits in seats.items()
         ]
         self.lanes = max((each.lanes for each in choosers), default=0)
+        if fuse and len(seats) == 1 and choosers[0].choices:
+            keys, steps = self._callers[0][2].tolist(), fused(steps, choosers[0].choices)
         super().__init__(tracer_of(shape), keys, steps)
 
     def _answering(self, ask: Ask) -> Iterator[tuple[int, Array, int]]:

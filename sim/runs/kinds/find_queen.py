@@ -39,7 +39,9 @@ class FindQueen(Kind):
         }
         self.summary = self._listed(*self.measures)
 
-    def schedule(self, keys: Sequence[int], players: LineUp, *, shuffled: bool) -> Schedule:
+    def schedule(
+        self, keys: Sequence[int], players: LineUp, *, shuffled: bool, fuse: bool
+    ) -> Schedule:
         assert isinstance(self.rules, FindQueenRules)
         answering = (each.step for each in self.sheets)
         return Schedule(Pile.traced, keys, [*whole_game(self.rules, self.reads), *answering])

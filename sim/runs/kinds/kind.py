@@ -113,9 +113,11 @@ class Kind:
         steps = noting(self.steps(needs, shuffled=shuffled), self.game, self.reads)
         return [*steps, *(each.step for each in self.sheets)]
 
-    def schedule(self, keys: Sequence[int], players: LineUp, *, shuffled: bool) -> Schedule:
+    def schedule(
+        self, keys: Sequence[int], players: LineUp, *, shuffled: bool, fuse: bool
+    ) -> Schedule:
         steps = self._every_step(needs_of(players), shuffled)
-        return TrickSchedule(keys, self.game.shape, players, steps)
+        return TrickSchedule(keys, self.game.shape, players, steps, fuse=fuse)
 
     def drive(
         self, schedule: Schedule, rows: range, hands: Array, into: Outputs, place: int

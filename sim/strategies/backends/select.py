@@ -11,6 +11,7 @@ import numba
 from sim.common.errors import SimError
 from sim.compiler import cache, native
 from sim.compiler.graph import NotBranchFree
+from sim.engine.tricks.fusing import Choices, if_worth_fusing
 from sim.engine.tricks.order import Needs
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import Chooser, LineUp
@@ -43,6 +44,7 @@ class Speed:
     kernels: tuple[int, ...] = ()
     needs: Needs = ~Needs.NOTHING
     owner: object = None
+    choices: Choices | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Spee
     reason = "it has no branch that differs from deal to deal"
     if any(each.forks for each in traces):
         reason = "all the paths through its branches can be followed at once"
-    return Speed(VECTOR, reason, kernels, needs)
+    choices = None if passing else if_worth_fusing(each.choice for each in traces)
+    return Speed(VECTOR, reason, kernels, needs, choices=choices)
 
 
 def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) -> Speed:
@@ -232,7 +235,8 @@ def _ready(player: Strategy, game: Game, interpret: bool) -> Chooser:
     if interpret or _why_python(player):
         kernel = interpreter(player, values, game)
         return Chooser((kernel.value or 0,) * (PASSING + 1), (), mistakes, ~Needs.NOTHING, kernel)
-    speeds = speeds_of(player, game).values()
+    speeds = list(speeds_of(player, game).values())
     kernels = tuple(kernel for speed in speeds for kernel in speed.kernels)
     needs = functools.reduce(operator.or_, (speed.needs for speed in speeds))
-    return Chooser(kernels, tuple(values.values()), mistakes, needs, speeds)
+    settings = tuple(values.values())
+    return Chooser(kernels, settings, mistakes, needs, speeds, choices=speeds[0].choices)

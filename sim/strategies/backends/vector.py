@@ -8,10 +8,10 @@ from types import CellType, FunctionType
 from typing import NamedTuple
 
 from sim.compiler import native
-from sim.compiler.graph import REAL, WHOLE, Lanes, Value, bare, larger, smaller
+from sim.compiler.graph import REAL, WHOLE, Lanes, Value, bare, larger, lift, smaller
 from sim.compiler.jit import unjitted
-from sim.compiler.program import Program
-from sim.engine.cards import NO_CARDS, Cards, count, is_single, where
+from sim.compiler.program import Program, flatten
+from sim.engine.cards import NO_CARDS, Cards, by_suit, count, is_single, where
 from sim.engine.tricks.order import Needs
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import PARAMS_AT, choose
@@ -102,6 +102,7 @@ def parameters(code: Code, deal: Deal) -> Mapping[str, Value]:
 
 class Traced(NamedTuple):
     program: Program
+    choice: Program  # Only works the card out, whoever has the turn.
     needs: Needs
     forks: int
 
@@ -119,7 +120,7 @@ def _trace(code: Code, game: Game, phase: int) -> Traced:
     needs = Needs.NOTHING if is_single(choice) or phase == PASSING else Needs.COUNTING
     for need, field in _ROWS_NEED.items():
         needs |= need if rows.intersection(field.rows) else Needs.NOTHING
-    return Traced(program, needs, forks)
+    return Traced(program, flatten((), list(map(lift, by_suit(choice)))), needs, forks)
 
 
 def trace(code: Code, game: Game, passing: bool, *, joining: bool) -> list[Traced]:
