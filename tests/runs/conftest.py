@@ -14,6 +14,8 @@ import sim
 from tests.storage.support import wait_until
 
 _LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+# Under Wine, the scheduler may learn of a killed worker only by its silence, after minutes.
+_PATIENCE = {"DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "45s"} if os.name == "nt" else {}
 
 
 class Farm(contextlib.ExitStack):
@@ -29,7 +31,7 @@ class Farm(contextlib.ExitStack):
         process = subprocess.Popen(
             [sys.executable, "-m", "dask", *words, *_LOCAL],
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(self.folder / "path")},
+            env=os.environ | _PATIENCE | {"PYTHONPATH": str(self.folder / "path")},
             stdout=log,
             stderr=log,
         )
