@@ -179,19 +179,19 @@ def _read_address(scheduler: object) -> str:
     return found[0]
 
 
-def _close(client: "Client") -> None:
-    """Closing cancels any attempt to reconnect, which Dask logs with a traceback."""
+@contextlib.contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """Dask logs one for a send to a lost scheduler, and when closing cancels a reconnection."""
+    expected = asyncio.CancelledError, _distributed().comm.CommClosedError
 
     def matters(record: logging.LogRecord) -> bool:
-        return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+        return not (record.exc_info and isinstance(record.exc_info[1], expected))
 
-    log = logging.getLogger("distributed.client")
-    log.addFilter(matters)
-    try:
-        with contextlib.suppress(OSError):
-            client.close()
-    finally:
-        log.removeFilter(matters)
+    with contextlib.ExitStack() as undo:
+        for log in map(logging.getLogger, ("distributed.client", "distributed.batched")):
+            log.addFilter(matters)
+            undo.callback(log.removeFilter, matters)
+        yield
 
 
 @contextlib.contextmanager
@@ -210,10 +210,12 @@ def _connected(scheduler: "str | Client") -> Iterator["Client"]:
             f"No Dask scheduler answers at {address} ({str(error).rstrip('.')}). Check the "
             "address, and that `dask scheduler` is running there."
         ) from None
-    try:
-        yield client
-    finally:
-        _close(client)
+    with _without_tracebacks():
+        try:
+            yield client
+        finally:
+            with contextlib.suppress(OSError):
+                client.close()
 
 
 @contextlib.contextmanager

@@ -89,11 +89,12 @@ def _adaptor(play: Choice, arguments: Word, view_type: ViewType) -> Callable[...
 
     def kernel(block: int, vectors: int, constants: int, step: int) -> int:
         for vector in range(vectors):
-            asked = 0  # Testing each lane in turn would be a branch that nobody can predict.
+            asked = many = 0  # Testing each lane in turn would be a branch that nobody can predict.
             for lane in range(LANES):
                 view = view_at(block + vector * _VECTOR_BYTES + 2 * lane, constants, step)
-                asked |= _is_asked(view) << lane
-            while asked:
+                mine = _is_asked(view)
+                asked, many = asked | mine << lane, many + mine
+            for _ in range(many):  # With `while`, Numba loses the `try` on Python 3.12 and 3.13.
                 lane = trailing_zeros(asked)
                 asked &= asked - 1
                 view = view_at(block + vector * _VECTOR_BYTES + 2 * lane, constants, step)
