@@ -13,6 +13,8 @@ import pytest
 
 import sim
 from sim.kit import Cards, Param, highest, lowest, named, rank, strategy, where
+from sim.strategies.backends.fingerprint import had_version, reading_of
+from sim.strategies.ownership import was_users
 from tests.cli.command import output
 
 PRELUDE = """
@@ -82,6 +84,13 @@ def test_a_library_s_own_random_state_is_not():
     before = version(player)
     np.random.random()
     assert version(player) == before != version(written(setup, "X.mean() + norm.mean()", 4))
+
+
+def test_playing_does_not_change_the_version_that_the_release_would_record():
+    player = written("X = Config(K)", "X.k", 0)
+    recorded = f"source {reading_of(player, was_users).code_digest}"
+    scores(player)
+    assert had_version(player, recorded)
 
 
 def test_an_edited_method_of_a_named_tuple_is_compiled_anew():

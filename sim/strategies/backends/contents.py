@@ -14,6 +14,8 @@ from sim.strategies.ownership import home_of, is_users
 
 # Their state is no setting: it moves with every draw, and libraries seed theirs by chance.
 _GENERATORS = (random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator)
+# From Python 3.14 on, a class's annotations are a function, which closes over the whole class.
+ANNOTATIONS = {"__annotate__", "__annotate_func__"}
 
 
 class Opaque(Exception):
@@ -29,7 +31,7 @@ def _of_class(kind: type) -> object:
         (name, member)
         for base in filter(is_users, kind.__mro__)
         for name, member in sorted(vars(base).items())
-        if isinstance(member, FunctionType) or not _is_pythons(name)
+        if (isinstance(member, FunctionType) and name not in ANNOTATIONS) or not _is_pythons(name)
     ]
     return members, dict(kind.__members__) if isinstance(kind, enum.EnumType) else None
 

@@ -17,7 +17,7 @@ from numba.extending import is_jitted
 
 from sim.compiler.jit import unjitted
 from sim.engine.cards import Cards
-from sim.strategies.backends.contents import Opaque, state_of
+from sim.strategies.backends.contents import ANNOTATIONS, Opaque, state_of
 from sim.strategies.ownership import (
     PURE_MODULES,
     cell_value,
@@ -84,6 +84,11 @@ def names_used(function: Callable[..., object]) -> list[str]:
 
 def _in_order(constant: object) -> object:
     return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+
+
+def _entries(mapping: dict) -> list[tuple[object, object]]:
+    """Reading an object leaves `__slotnames__` in its class, whose dict a closure may hold."""
+    return [pair for pair in mapping.items() if pair[0] != "__slotnames__"]
 
 
 def _holds_more(value: object) -> bool:
@@ -189,7 +194,7 @@ class Reading:
         if isinstance(value, np.ndarray) and value.dtype != object:
             self._note(value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest())
         elif isinstance(value, tuple | list | set | frozenset | dict):
-            items = list(value.items() if isinstance(value, dict) else value)
+            items = _entries(value) if isinstance(value, dict) else list(value)
             self._note(len(items), getattr(value, "_fields", None))
             for item in sorted(items, key=repr) if isinstance(value, set | frozenset) else items:
                 self._follow(item, name, attributes)
@@ -235,7 +240,8 @@ class Reading:
             self._object_to(f"uses {name}")
         if home and own:
             bases = filter(self._own, getattr(kind, "__mro__", ()))
-            members = [member for base in bases for member in vars(base).values()]
+            unread = () if self._own is was_users else ANNOTATIONS
+            members = [m for base in bases for key, m in vars(base).items() if key not in unread]
             for member in [*members, getattr(value, "__wrapped__", 0)]:
                 if isinstance(function := getattr(member, "__func__", member), FunctionType):
                     place = self._place
