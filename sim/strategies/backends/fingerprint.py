@@ -88,7 +88,7 @@ def _in_order(constant: object) -> object:
 
 def _entries(mapping: dict) -> list[tuple[object, object]]:
     """Reading an object leaves `__slotnames__` in its class, whose dict a closure may hold."""
-    return [pair for pair in mapping.items() if pair[0] != "__slotnames__"]
+    return [(k, v) for k, v in mapping.items() if not (isinstance(k, str) and k == "__slotnames__")]
 
 
 def _holds_more(value: object) -> bool:
