@@ -62,7 +62,7 @@ def _warm_up(strategy):
     sim.simulate("hearts", 2, seats=strategy, rules=NO_PASS, threads=1)
 
 
-def ismcts(deals=500, strategy="search"):
+def ismcts(deals=500, strategy="search:version=1"):
     """The unit is the deal with its six seatings. Times are the processor's, on one thread."""
     with multiprocessing.get_context("spawn").Pool(None, _warm_up, (strategy,)) as pool:
         played = pool.map(_six_seatings, [(strategy, deal) for deal in range(deals)], 1)
