@@ -296,6 +296,8 @@ def test_a_worker_that_joins_late_is_checked_too():
 
 
 def _lose_the_scheduler(farm, runner):
+    if "WINEPREFIX" in os.environ and os.name == "nt":
+        pytest.skip("Wine may keep a killed process's connections open for ever.")
     results = runner.map(lambda *_: time.sleep(0.05), ANY_THREAD, chunks_of(10**6, 1))
     next(results)
     farm.scheduler.kill()
