@@ -61,6 +61,7 @@ class Emitter:
     ) -> None:
         self.builder, self.program, self.lanes, self.inputs = builder, program, lanes, inputs
         self.code = program.instructions
+        self.own_widths = [_width(value) for value in self.code]
         self.done: dict[tuple[int, int], ir.Value] = {}
         self.widths: list[set[int]] = [set() for _ in self.code]
         for _, at in program.stores:
@@ -75,12 +76,12 @@ class Emitter:
 
     def _drop_narrow_copies(self, at: int) -> None:
         """Narrow users cut the wide result, unless the arguments are that narrow anyway."""
-        widths, args = self.widths[at], [self.code[arg] for arg in self.code[at].args]
-        if len(widths) > 1:
-            widths -= {bits for bits in widths if bits < max(map(_width, args))} - {max(widths)}
+        if len(widths := self.widths[at]) > 1:
+            widest = max((self.own_widths[arg] for arg in self.code[at].args), default=0)
+            widths -= {bits for bits in widths if bits < widest} - {max(widths)}
 
     def _computed_width(self, at: int, bits: int) -> int:
-        own = _width(self.code[at])
+        own = self.own_widths[at]
         return min(own, bits) if self.code[at].op in _LOW_BITS and bits != DOUBLE else own
 
     def _want(self, at: int, bits: int) -> None:

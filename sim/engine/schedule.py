@@ -71,22 +71,20 @@ class Schedule:
         self, traced: Callable[[], Record], keys: Sequence[int], steps: Iterable[Step | Ask]
     ) -> None:
         self.size, self._keys = traced().size, as_constants(keys)
-        calls: list[tuple[str, int, Array, int, int]] = []
+        given = self._keys.ctypes.data
+        calls: list[tuple[str, int, int, int, int]] = []
         for step in steps:
             if isinstance(step, Ask):
-                calls += [
-                    ("a choice", k, given, step.at, m) for k, given, m in self._answering(step)
-                ]
+                calls += [("a choice", k, own, step.at, m) for k, own, m in self._answering(step)]
             else:
                 kernel = kernel_of(traced, step.function, *step.fixed, mode=step.mode)
                 calls.append(
-                    (step.function.__name__.lstrip("_"), kernel, self._keys, step.at, step.mode)
+                    (step.function.__name__.lstrip("_"), kernel, given, step.at, step.mode)
                 )
-        self.names = [name for name, *_ in calls]  # For a profile.
+        self.names = [call[0] for call in calls]  # For a profile.
         # For a driver. Valid as long as this schedule lives.
-        lines = [(kernel, given.ctypes.data, at, mode) for _, kernel, given, at, mode in calls]
-        self.lines: Array = np.array(lines, np.int64).reshape(-1, 4)
+        self.lines: Array = np.array([call[1:] for call in calls], np.int64).reshape(-1, 4)
 
-    def _answering(self, ask: Ask) -> Iterable[tuple[int, Array, int]]:
-        """The kernels that answer, each with its constants and its mode."""
+    def _answering(self, ask: Ask) -> Iterable[tuple[int, int, int]]:
+        """The kernels that answer, each with the address of its constants, and its mode."""
         return ()

@@ -65,7 +65,7 @@ class Job:
     def kind(self) -> Kind:
         return kind_of(self.rules, self.unit, self.totals, self.question)
 
-    @property
+    @functools.cached_property
     def game(self) -> Game:
         """Of a trick game."""
         assert isinstance(self.rules, TrickRules)

@@ -53,7 +53,7 @@ def _uses_the_kit(package: str, _modules_loaded: int) -> bool:
 
 
 def _is_given(package: str) -> bool:
-    return package in PURE_MODULES or package in sys.stdlib_module_names - {"__main__"}
+    return package != "__main__" and (package in PURE_MODULES or package in sys.stdlib_module_names)
 
 
 def is_users(thing: object) -> bool:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 import sim.players.expert
-from sim.engine.tricks.seating import PARAMS_AT
+from sim.engine.tricks.seating import PARAMS_AT, SEATS_AT
 from sim.games.presets import TRICK_GAMES, read_rules
 from sim.kit import named
 from sim.players.expert.params import FIRST, PARAMS
@@ -58,9 +58,9 @@ class Tables:
 
     def _lead(self, pair, first, ours, theirs):
         job, bits = self.jobs[pair], sum(1 << seat for seat in pair)
-        for _, seats, constants in job.compile()._callers:
-            if seats == bits or self.itself:
-                constants[PARAMS_AT:] = ours if seats == bits else theirs
+        for constants in job.compile().constants:
+            if (mine := constants[SEATS_AT] == bits) or self.itself:
+                constants[PARAMS_AT:] = ours if mine else theirs
         lines, at = job.play(first, DEALS, self.outputs).find("score_0")
         scores = lines[at : at + 4].sum(axis=1).tolist()
         return job.kind.sign * (2 * (scores[pair[0]] + scores[pair[1]]) - sum(scores))

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from sim.compiler.graph import REAL, Value
-from sim.compiler.record import Array
 from sim.engine.cards import Cards, where
 from sim.engine.schedule import AT_ONCE, ONCE, Ask, Schedule, Step, as_constants, kernel_of
 from sim.engine.streams import EVERY_SEAT, KEY_WORDS
@@ -79,16 +78,20 @@ class TrickSchedule(Schedule):
         seats: dict[Chooser, int] = {}
         for caller, seat in callers:
             seats[caller] = seats.get(caller, 0) | 1 << seat
-        self._callers = [
-            (caller, bits, as_constants([*keys, bits, caller.mistakes, *caller.values]))
+        self.constants = [
+            as_constants([*keys, bits, caller.mistakes, *caller.values])
             for caller, bits in seats.items()
+        ]
+        self._callers = [
+            (caller, bits, constants.ctypes.data)
+            for (caller, bits), constants in zip(seats.items(), self.constants, strict=True)
         ]
         self.lanes = max((each.lanes for each in choosers), default=0)
         if fuse and len(seats) == 1 and choosers[0].choices:
-            keys, steps = self._callers[0][2].tolist(), fused(steps, choosers[0].choices)
+            keys, steps = self.constants[0].tolist(), fused(steps, choosers[0].choices)
         super().__init__(tracer_of(shape), keys, steps)
 
-    def _answering(self, ask: Ask) -> Iterator[tuple[int, Array, int]]:
+    def _answering(self, ask: Ask) -> Iterator[tuple[int, int, int]]:
         for caller, seats, constants in self._callers:
             if seats & ask.seats:
                 yield caller.kernels[ask.phase], constants, AT_ONCE if caller.lanes else ONCE

@@ -1,7 +1,7 @@
 """Before a user's compiled strategy is trusted, it must play a few deals as its Python does.
 
-Numba is not quite Python. `numba_passes` mends the corners that we know, but no list of them is
-complete, and each would give wrong numbers that look right.
+Numba is not quite Python. `per_deal/rewrites.py` mends the corners that we know, but no list of
+them is complete, and each would give wrong numbers that look right.
 """
 
 import threading

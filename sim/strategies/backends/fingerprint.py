@@ -4,12 +4,11 @@ A reading has two rounds. The first takes in code and plain values. Stored runs 
 so what it notes is frozen. The second takes in what objects and classes hold, where there are any.
 """
 
-import dis
 import enum
 import hashlib
 import numbers
-from collections.abc import Callable, Iterator
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from collections.abc import Callable
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from numba.extending import is_jitted
 
 from sim.compiler.jit import unjitted
 from sim.engine.cards import Cards
+from sim.strategies.backends.bytecode import as_noted, codes_in, names_used, read_code
 from sim.strategies.backends.contents import ANNOTATIONS, Opaque, state_of
 from sim.strategies.ownership import (
     PURE_MODULES,
@@ -51,12 +51,6 @@ _PLAIN |= {tuple, list, set, frozenset, dict}
 _IMPURE_NAMES = {"print", "input", "breakpoint", "open", "eval", "exec", "id", "hash", "globals"}
 _IMPURE_NAMES |= {"__import__", "isinstance", "type"}
 _IMPURE_OPS = {"STORE_GLOBAL": "changes the global", "IMPORT_NAME": "imports"}
-# From Python 3.14 on, `any(x for ...)` and the like first test that the name is the built-in's.
-_HARMLESS_BEFORE_IS = {("LOAD_CONST", "None")} | {
-    ("LOAD_COMMON_CONSTANT", name)
-    for each in (None, any, all, tuple, list, set, frozenset)
-    for name in (repr(each), getattr(each, "__name__", ""))
-}
 _HOLDING = {"types", "collections", "dataclasses"}  # Their objects only hold values.
 
 
@@ -67,23 +61,6 @@ class Obstacle(NamedTuple):
     file: str = ""
     line: int = 0
     method: str = ""  # It counts only if the code calls the method that it is in.
-
-
-def codes_in(code: CodeType) -> Iterator[CodeType]:
-    """A function's code, and that of the lambdas, comprehensions and functions inside it."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from codes_in(constant)
-
-
-def names_used(function: Callable[..., object]) -> list[str]:
-    """Every global and attribute name in the function."""
-    return sorted({name for code in codes_in(function.__code__) for name in code.co_names})
-
-
-def _in_order(constant: object) -> object:
-    return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
 
 
 def _entries(mapping: dict) -> list[tuple[object, object]]:
@@ -169,7 +146,7 @@ class Reading:
             self._follow_modules()
 
     def _note(self, *facts: object) -> None:
-        self._hash.update(repr(facts).encode())
+        self._hash.update(as_noted(*facts))
 
     def _follow(self, value: object, name: str, attributes: list[str]) -> None:
         if _holds_more(value):
@@ -256,24 +233,16 @@ class Reading:
         outer = self._place
         loaded: dict[str, Obstacle] = {}
         for code in codes_in(function.__code__):
-            self._note(code.co_name, code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
-            last: object = None
-            for step in dis.get_instructions(code):
-                line = step.positions and step.positions.lineno
-                self._place = Obstacle("", code.co_filename, line or 0, outer.method)
-                if step.opname == "IS_OP" and last not in _HARMLESS_BEFORE_IS:
-                    self.names.add("is")
-                last = step.opname, step.argrepr
-                if step.opname != "NOP":
-                    self._note(step.opname)
-                    is_constant = step.opcode in dis.hasconst
-                    value = code.co_consts[step.arg or 0] if is_constant else step.argval
-                    self._note(None if isinstance(value, CodeType) else _in_order(value))
-                self.whole &= step.opname != "IMPORT_NAME"
-                if step.opname in _IMPURE_OPS:
-                    self._object_to(f"{_IMPURE_OPS[step.opname]} {step.argval}")
-                elif step.opname == "LOAD_GLOBAL":
-                    loaded.setdefault(step.argval, self._place)
+            read = read_code(code)
+            self._hash.update(read.text)
+            self.names |= {"is"} if read.tests_identity else set()
+            for op, name, line in read.uses:
+                self._place = Obstacle("", code.co_filename, line, outer.method)
+                self.whole &= op != "IMPORT_NAME"
+                if op in _IMPURE_OPS:
+                    self._object_to(f"{_IMPURE_OPS[op]} {name}")
+                else:
+                    loaded.setdefault(name, self._place)
         for name, self._place in loaded.items():
             if name in function.__globals__:
                 self._follow(function.__globals__[name], name, used)

@@ -53,6 +53,7 @@ class _Key:
 
     player: Strategy
     identity: object
+    why_python: str | None = None
 
     def __hash__(self) -> int:
         return hash(self.identity)
@@ -64,8 +65,13 @@ class _Key:
 def _key_of(player: Strategy) -> _Key:
     code = code_of(player)
     if code.built_in:
-        return _Key(player, code)
-    return _Key(player, (player.name, reading_of(player).digest, repr(code.asks)))
+        why = None if code.compiled else "it directs rollouts, which run on vectors"
+        return _Key(player, code, why)
+    if code.batched or not code.compiled:
+        return _Key(player, code, None if code.batched else "compile=False")
+    reading = reading_of(player)
+    why = reading.asks_python and f"it asks {reading.asks_python}, which is not compiled"
+    return _Key(player, (player.name, reading.digest, repr(code.asks)), why)
 
 
 def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Speed:
@@ -141,18 +147,6 @@ def _compiled(key: _Key, game: Game, passing: bool) -> Speed:
     return found if isinstance(found, Speed) else _per_deal(player, game, passing, found)
 
 
-def _why_python(player: Strategy) -> str | None:
-    code = code_of(player)
-    if code.built_in:
-        return None if code.compiled else "it directs rollouts, which run on vectors"
-    if code.batched:
-        return None
-    if not code.compiled:
-        return "compile=False"
-    asked = reading_of(player).asks_python
-    return asked and f"it asks {asked}, which is not compiled"
-
-
 @functools.lru_cache(maxsize=64)
 def _in_a_batch_strategy(code: Code, game: Game, passing: bool) -> Speed:
     if code.function(passing) in code.batched:
@@ -171,12 +165,15 @@ def _ready_for_batches(player: Strategy, values: Values, mistakes: float, game: 
 def speeds_of(player: Strategy, game: Game) -> dict[str, Speed]:
     """How its "play" runs, and in a game with a pass, how its "pass" does."""
     code_of(player).check(game)
+    return _speeds(_key_of(player), game)
+
+
+def _speeds(key: _Key, game: Game) -> dict[str, Speed]:
     parts = ("play", "pass") if game.rules.has_pass else ("play",)
-    if reason := _why_python(player):
-        return dict.fromkeys(parts, Speed(PYTHON, reason))
-    if (code := code_of(player)).batched:
+    if key.why_python:
+        return dict.fromkeys(parts, Speed(PYTHON, key.why_python))
+    if (code := code_of(key.player)).batched:
         return {part: _in_a_batch_strategy(code, game, part == "pass") for part in parts}
-    key = _key_of(player)
     return {part: _compiled(key, game, part == "pass") for part in parts}
 
 
@@ -188,9 +185,8 @@ def _check_agreement(key: _Key, game: Game) -> None:
         # Not the settings at hand: the verdict must hold for all, whichever comes first.
         player, declared = key.player, code_of(key.player).declared.items()
         for end in ("default", "low", "high") if declared else ("default",):
-            tried = Strategy(
-                player.name, code_of(player), {n: getattr(p, end) for n, p in declared}
-            )
+            settings = {name: getattr(param, end) for name, param in declared}
+            tried = _key_of(Strategy(player.name, code_of(player), settings))
             if found := disagreement(_ready(tried, game, False), _ready(tried, game, True), game):
                 raise SimError(f"Strategy {player.name} {found}. {CORNERS} {_USE_PYTHON}")
         cache.save(verdict, b"")
@@ -198,10 +194,10 @@ def _check_agreement(key: _Key, game: Game) -> None:
 
 def prepare(player: Strategy, game: Game, *, interpret: bool = False) -> Chooser:
     """The strategy as the engine calls it. With `interpret`, a user's runs as Python."""
-    code = code_of(player)
-    ready = _ready(player, game, interpret and not code.built_in)
-    if not (code.built_in or code.batched or interpret or _why_python(player)):
-        _check_agreement(_key_of(player), game)
+    code, key = code_of(player), _key_of(player)
+    ready = _ready(key, game, interpret and not code.built_in)
+    if not (code.built_in or code.batched or interpret or key.why_python):
+        _check_agreement(key, game)
     return ready
 
 
@@ -212,7 +208,7 @@ def line_up(seats: Sequence[Strategy], game: Game, *, interpret: bool = False) -
 
 
 def in_python(seats: Iterable[Strategy]) -> bool:
-    return any(map(_why_python, set(seats)))
+    return any(_key_of(seat).why_python for seat in set(seats))
 
 
 def needs_one_thread(seats: Iterable[Strategy]) -> bool:
@@ -222,20 +218,21 @@ def needs_one_thread(seats: Iterable[Strategy]) -> bool:
 
 
 def deal_by_deal(seats: Iterable[Strategy], game: Game) -> bool:
-    users = (speeds_of(seat, game) for seat in seats if not code_of(seat).built_in)
+    users = (speeds_of(seat, game) for seat in dict.fromkeys(seats) if not code_of(seat).built_in)
     return any(speed.name == PER_DEAL for speeds in users for speed in speeds.values())
 
 
-def _ready(player: Strategy, game: Game, interpret: bool) -> Chooser:
+def _ready(key: _Key, game: Game, interpret: bool) -> Chooser:
+    player = key.player
     code_of(player).check(game)
     values = values_of(player, game.rules.game)
     mistakes = values.pop("mistakes")
     if code_of(player).batched:
         return _ready_for_batches(player, values, mistakes, game)
-    if interpret or _why_python(player):
+    if interpret or key.why_python:
         kernel = interpreter(player, values, game)
         return Chooser((kernel.value or 0,) * (PASSING + 1), (), mistakes, ~Needs.NOTHING, kernel)
-    speeds = list(speeds_of(player, game).values())
+    speeds = list(_speeds(key, game).values())
     kernels = tuple(kernel for speed in speeds for kernel in speed.kernels)
     needs = functools.reduce(operator.or_, (speed.needs for speed in speeds))
     settings = tuple(values.values())

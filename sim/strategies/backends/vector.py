@@ -16,7 +16,7 @@ from sim.engine.tricks.order import Needs
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import PARAMS_AT, choose
 from sim.engine.tricks.state import PASSING, Deal
-from sim.strategies.backends.fingerprint import names_used
+from sim.strategies.backends.bytecode import names_used
 from sim.strategies.branching import extreme, joined, traced_choice
 from sim.strategies.ownership import cell_value, is_users
 from sim.strategies.strategy import Choice, Code, Strategy, code_of, settings_of

@@ -20,6 +20,7 @@ from sim.runs.measures import Weights
 from sim.runs.runners import Runner, chunks_of
 from sim.runs.tally import MOST_IN_LINE, Adder
 from sim.stats.estimates import Bounds, Sample
+from sim.strategies.backends.select import needs_one_thread
 
 Key = str | tuple[Hashable, ...]  # A line's name.
 _BATCH, _SMALLEST_BATCH = 2**13, 2**9  # Deals between tallies, so that the lines stay in cache.
@@ -109,7 +110,7 @@ class Plan:
         self.jobs, self._terms = list(terms), list(terms.values())
         cycle = math.lcm(*(job.kind.cycle for job in self.jobs))
         self._cycle = cycle if cycle <= _LONGEST_CYCLE else 1
-        self.one_thread = any(job.one_thread for job in self.jobs)
+        self.one_thread = needs_one_thread(seat for job in self.jobs for seat in job.seats)
 
     @property
     def pace(self) -> int:

@@ -12,7 +12,7 @@ from numba.core.inline_closurecall import InlineWorker, inline_closure_call
 from numba.core.ir import FunctionIR
 from numba.core.ir_utils import next_label
 
-from sim.strategies.backends.fingerprint import codes_in
+from sim.strategies.backends.bytecode import codes_in
 from sim.strategies.backends.per_deal.constants import Constants
 from sim.strategies.backends.per_deal.idioms import FOLDS, KEYED, Fold, Function, sort_in_place
 from sim.strategies.branching import best

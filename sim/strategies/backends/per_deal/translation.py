@@ -15,7 +15,8 @@ from sim.compiler.jit import unjitted
 from sim.compiler.plain import Number, Real, Truth
 from sim.engine.cards import Cards, prefer
 from sim.engine.tricks.scoring import Game
-from sim.strategies.backends.fingerprint import names_used, version_of
+from sim.strategies.backends.bytecode import names_used
+from sim.strategies.backends.fingerprint import version_of
 from sim.strategies.backends.per_deal.constants import Constants, constant_tuple
 from sim.strategies.backends.per_deal.idioms import BUILT_INS
 from sim.strategies.backends.per_deal.rewrites import AsPython
