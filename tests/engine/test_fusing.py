@@ -1,6 +1,7 @@
 """A long run plays each trick in one kernel, and its cards are those of a short run."""
 
 import dataclasses
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,8 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import sim
+from sim.compiler.record import LANES
+from sim.engine.tricks import fusing
 from sim.kit import NO_CARDS, Param, highest, lowest, strategy
 from sim.runs import job as jobs
 from sim.runs.job import make_job
@@ -32,6 +35,7 @@ def is_fused(job):
     return "whole_trick" in job.compile().names
 
 
+@mock.patch.object(fusing, "MOST_INSTRUCTIONS", 10_000)
 def assert_fuses_alike(job):
     fused = dataclasses.replace(job, fuse=True)
     assert is_fused(fused) and not is_fused(job)
@@ -60,6 +64,7 @@ def test_only_a_long_run_of_one_strategy_is_fused():
     assert not fuses([moody, moody, moody, moody.with_params(until=6)])
     assert not fuses("random:mistakes=0.1")
     assert not fuses("learned")
+    assert fuses("expert") == (LANES == 32)  # Without AVX-512, so large a kernel is slower.
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sim.compiler.program import Program
+from sim.compiler.record import LANES
 from sim.engine.cards import Cards
 from sim.engine.schedule import Ask, Step, Steps
 from sim.engine.tricks.state import PASSING, Deal
 
-_MOST_INSTRUCTIONS = 10_000  # A longer kernel gains nothing, and is slow to compile.
+# A longer kernel gains nothing. Without AVX-512 it spills half its values, and soon outgrows the
+# processor's caches for code: `expert`, with 3,000 instructions, would lose over a quarter.
+MOST_INSTRUCTIONS = 10_000 if LANES > 16 else 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +24,9 @@ class Choices:
 
     programs: tuple[Program, ...]
 
-
-def if_worth_fusing(programs: Iterable[Program]) -> Choices | None:
-    choices = Choices(tuple(programs))
-    ops = [each.op for program in choices.programs for each in program.instructions]
-    return choices if len(ops) <= _MOST_INSTRUCTIONS and "call" not in ops else None
+    def worth_fusing(self) -> bool:
+        ops = [each.op for program in self.programs for each in program.instructions]
+        return len(ops) <= MOST_INSTRUCTIONS and "call" not in ops
 
 
 def whole_trick(deal: Deal, choices: Choices, plays: tuple[Step, ...]) -> None:

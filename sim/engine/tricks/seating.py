@@ -87,8 +87,9 @@ class TrickSchedule(Schedule):
             for (caller, bits), constants in zip(seats.items(), self.constants, strict=True)
         ]
         self.lanes = max((each.lanes for each in choosers), default=0)
-        if fuse and len(seats) == 1 and choosers[0].choices:
-            keys, steps = self.constants[0].tolist(), fused(steps, choosers[0].choices)
+        choices = choosers[0].choices if fuse and len(seats) == 1 else None
+        if choices and choices.worth_fusing():
+            keys, steps = self.constants[0].tolist(), fused(steps, choices)
         super().__init__(tracer_of(shape), keys, steps)
 
     def _answering(self, ask: Ask) -> Iterator[tuple[int, int, int]]:

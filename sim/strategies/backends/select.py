@@ -11,7 +11,7 @@ import numba
 from sim.common.errors import SimError
 from sim.compiler import cache, native
 from sim.compiler.graph import NotBranchFree
-from sim.engine.tricks.fusing import Choices, if_worth_fusing
+from sim.engine.tricks.fusing import Choices
 from sim.engine.tricks.order import Needs
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import Chooser, LineUp
@@ -82,7 +82,7 @@ def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Spee
     reason = "it has no branch that differs from deal to deal"
     if any(each.forks for each in traces):
         reason = "all the paths through its branches can be followed at once"
-    choices = None if passing else if_worth_fusing(each.choice for each in traces)
+    choices = None if passing else Choices(tuple(each.choice for each in traces))
     return Speed(VECTOR, reason, kernels, needs, choices=choices)
 
 
