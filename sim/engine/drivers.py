@@ -12,7 +12,8 @@ from sim.engine.schedule import AT_ONCE, REPORT, Schedule
 from sim.engine.streams import EVERY_SEAT, Stream
 from sim.engine.tricks.state import Deal
 
-VECTORS = 128 // LANES
+# Narrow vectors make for long kernels, and it takes more deals to pay for fetching their code.
+VECTORS = 4 if LANES == 32 else 16
 DONE, STOPPED = -1, -2  # Any other outcome is the number of the deal or match at fault.
 
 _NUMBER, _ROUND, _CYCLE, _LIVE = (

@@ -47,7 +47,7 @@ def test_numbers_past_32_bits_are_new_deals_however_they_are_reached(game, unit)
 
 def test_a_shorter_run_is_the_start_of_a_longer_one():
     longer = RUNS["deals"]()
-    for count in (1, 15, 16, 17, 128):
+    for count in (1, 15, 16, 17, 128, 256, 257):
         assert_frame_equal(sim.simulate("hearts", count, seats=SEATS, seed=12), longer[:count])
 
 
