@@ -1,6 +1,6 @@
 """Where one strategy has every seat, a whole trick can be one kernel.
 
-The cards then stay in registers from one player to the next. That is up to a tenth faster, and
+The cards then stay in registers from one player to the next. That is about a tenth faster, and
 takes as long to compile as the strategy did, so only long runs ask for it.
 """
 
