@@ -7,6 +7,7 @@ import typer
 from sim.cli import options
 from sim.cli.options import Style, option, read_pairs
 from sim.cli.output import caption, show
+from sim.common.text import what_counts
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -16,7 +17,6 @@ def _verdict(ranking: "DataFrame") -> str:
     best, close = ranking.iloc[0], list(ranking["choice"][ranking["could_be_best"]][1:])
     verb = ranking.attrs["question"].capitalize()
     said = f"{verb} {best['choice']}: expected score {best['score']:.2f}"
-    said += " relative to the other seats' mean" if ranking.attrs.get("relative") else ""
     if close:
         more = f" and {len(close) - 3} more" if len(close) > 3 else ""
         return f"{said}. These may be as good: {', '.join(close[:3])}{more}."
@@ -47,7 +47,7 @@ def advise(
         option("--opponents", "S ...", "One strategy, or one each from the next on."),
     ] = None,
     player: Annotated[str, option("--player", "S", "Who plays your later cards.")] = "expert",
-    relative: options.Relative = False,
+    relative: options.Relative = None,
     rule: options.Rule = None,
     precision: Annotated[
         str | None, option("--precision", "POINTS", "Half an interval. Default: 0.1 in Hearts.")
@@ -58,7 +58,7 @@ def advise(
     threads: options.Threads = None,
     style: options.Format = Style.TABLE,
 ) -> None:
-    """Rank your possible passes, or your legal cards, by expected score."""
+    """Rank your possible passes, or your legal cards."""
     from sim.common.inputs import read_count
     from sim.studies.advise import advise as rank_choices
 
@@ -68,11 +68,14 @@ def advise(
         **{name: " ".join(cards) if cards else None for name, cards in lists.items()},
         **{"seat": seat, "opponents": opponents or None, "player": player, "seed": seed},
         **{"passing": passing, "precision": precision, "worlds": worlds, "threads": threads},
+        "relative": relative is not False,
     }
-    ranking = rank_choices(game, " ".join(hand), relative=relative, rules=read_pairs(rule), **asked)
+    ranking = rank_choices(
+        game, " ".join(hand), relative=relative is not False, rules=read_pairs(rule), **asked
+    )
     about = f"{caption(ranking.attrs)}; {ranking.attrs['worlds']:,} deals of the hidden cards"
     position = f"You hold {ranking.attrs['hand']}; played: {ranking.attrs['played'] or 'nothing'}"
-    lines = [_verdict(ranking), position, about]
+    lines = [_verdict(ranking) + what_counts(ranking.attrs), position, about]
     if style == Style.TABLE:
         lines += [f"The best {rows} of {len(ranking)} choices:"] if len(ranking) > rows else []
         ranking = ranking.head(rows).drop(columns=["score_se", "se"]).round(3)

@@ -48,7 +48,12 @@ Measure = Annotated[
     option("--measure", "NAME=TEXT", "Add a measure of a seat: 'caught=QS in captured'."),
 ]
 Relative = Annotated[
-    bool, typer.Option("--relative", help="Count the score less the other seats' mean.")
+    bool | None,
+    typer.Option(
+        "--relative/--no-relative",
+        help="Judge by the score less the table's mean, or by the own score. Default: relative.",
+        show_default=False,
+    ),
 ]
 Format = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print.")]
 

@@ -69,7 +69,7 @@ def compare(
         str | None, option("--margin", "X", "Call them equal if they are within ±X.")
     ] = None,
     seat: Annotated[str | None, option("--seat", "N", "With --field: play only this seat.")] = None,
-    relative: options.Relative = False,
+    relative: options.Relative = None,
     rule: options.Rule = None,
     seed: options.Seed = None,
     given: options.Given = None,
@@ -142,6 +142,7 @@ def sweep(
     deals: options.Deals = None,
     matches: Matches = None,
     totals: options.Totals = None,
+    relative: options.Relative = None,
     rule: options.Rule = None,
     seed: options.Seed = None,
     given: options.Given = None,
@@ -155,7 +156,7 @@ def sweep(
     from sim.studies.sweep import sweep
 
     asked = _shared(rule, seed, threads, scheduler) | {"given": read_given(given, deal_file)}
-    asked |= {"deals": deals, "matches": matches, "totals": totals}
+    asked |= {"deals": deals, "matches": matches, "totals": totals, "relative": relative}
     asked["measures"] = read_named(measure)
     found = sweep(game, read_pairs(grid, "The grid's"), strategy or None, field or None, **asked)
     show_result(found, "frame", style)
@@ -181,7 +182,7 @@ def tune(
     confirm: Annotated[
         str | None, option("--confirm", "N", "Fresh deals for the result. Default: 200000.")
     ] = None,
-    relative: options.Relative = False,
+    relative: options.Relative = None,
     rule: options.Rule = None,
     seed: options.Seed = None,
     threads: options.Threads = None,
@@ -192,7 +193,7 @@ def tune(
     from sim.studies.tune import tune
 
     asked = _shared(rule, seed, threads, scheduler)
-    asked |= {"params": param or None, "step": step, "relative": relative}
+    asked |= {"params": param or None, "step": step, "relative": relative is not False}
     asked |= {"generations": generations, "population": population, "confirm": confirm}
     show_result(tune(game, strategy, field or None, deals=deals, **asked), "params", style)
 

@@ -62,8 +62,8 @@ def spreadsheet_safe(frame: "DataFrame") -> "DataFrame":
 
 
 def what_counts(attrs: Attrs) -> str:
-    """A sentence to add to a result that was asked for with `relative`."""
-    return " What counts is the score less the other seats' mean." if attrs.get("relative") else ""
+    """A sentence to add to a result that was judged with `relative`."""
+    return " What counts is the score less the table's mean." if attrs.get("relative") else ""
 
 
 def borrowed_passes(attrs: Attrs) -> list[str]:

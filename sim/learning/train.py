@@ -28,7 +28,7 @@ from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import seatings
 from sim.studies.paired.plan import whole_cycles
 from sim.studies.paired.results import Result, with_attrs
-from sim.studies.paired.seatings import Entrant, lead_over_the_rest
+from sim.studies.paired.seatings import Entrant, relative_merit
 
 USUAL_MINUTES, MOST_MINUTES = 3, 100_000
 _FIRST = 1 << MOST_DEALS.bit_length()  # Past any deal that a comparison can reach.
@@ -85,7 +85,7 @@ class _Course:
         self.rows: dict[int, list[float]] = {}
 
     def test(self, player: Strategy, deals: int, first: int = 0) -> Comparison:
-        aim = lead_over_the_rest if self._field else seatings.merit
+        aim = relative_merit if self._field else seatings.merit
         duel = Duel(self._table, player, self.rival, self._field, aim=aim)
         return duel.play(self._runner, Stopping(deals), first)
 

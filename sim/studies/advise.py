@@ -47,18 +47,19 @@ Hand = str | Sequence[str]
 
 
 class Worth(NamedTuple):
-    """What a choice is judged by: the seat's score, or that less the mean of the others."""
+    """What a choice is judged by: the seat's score, or that less the table's mean."""
 
     rules: TrickRules
     relative: bool
 
     @property
     def divisor(self) -> int:
-        return self.rules.players - 1 if self.relative else 1
+        return self.rules.players if self.relative else 1
 
     @property
     def bounds(self) -> Bounds:
-        weights = (self.divisor, *[-1] * self.divisor) if self.relative else (1,)
+        others = self.rules.players - 1
+        weights = (others, *[-1] * others) if self.relative else (1,)
         return score_bounds(self.rules, weights) * (1 / self.divisor)
 
     @property
@@ -85,6 +86,8 @@ class _Totals:
     products: np.ndarray
     queens: np.ndarray
     moons: np.ndarray
+    own_scores: np.ndarray
+    own_squares: np.ndarray
 
     def __add__(self, other: "_Totals") -> "_Totals":
         _, *pairs = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -94,7 +97,7 @@ class _Totals:
         """Those of the choices at these places."""
         pairs, choices = self.products[np.ix_(kept, kept)], [self.choices[at] for at in kept]
         sums = self.scores[kept], pairs, self.queens[kept], self.moons[kept]
-        return _Totals(choices, self.worlds, *sums)
+        return _Totals(choices, self.worlds, *sums, self.own_scores[kept], self.own_squares[kept])
 
     def leader(self, sign: int) -> int:
         """The choice with the best mean."""
@@ -157,6 +160,8 @@ class Question:
         position, results = self.position, self.results(choices, first, count)
         scores = self.worth.of(results, position.seat)
         mine = [(results[:, at] == position.seat).sum(axis=1) for at in (QUEEN_TAKER, SHOOTER)]
+        own = results[:, position.seat].astype(np.int64)
+        mine += [own.sum(axis=1), (own * own).sum(axis=1)]
         return _Totals(choices, count, scores.sum(axis=1, dtype=np.int64), _products(scores), *mine)
 
 
@@ -218,8 +223,8 @@ def _ranking(stages: list[_Totals], worth: Worth) -> pd.DataFrame:
     for totals in stages:
         for at, shortfall in enumerate(_shortfalls(totals, worth, best)):
             n, choice = totals.worlds, totals.choices[at]
-            sums = Sums(n, int(totals.scores[at]), int(totals.products[at, at]))
-            score = Sample(sums, worth.bounds, worth.divisor)
+            sums = Sums(n, int(totals.own_scores[at]), int(totals.own_squares[at]))
+            score = Sample(sums, score_bounds(worth.rules))
             behind, se, low, high, _ = (0.0, 0.0, 0.0, 0.0, n) if choice == best else shortfall
             rows[choice] = {
                 "choice": " ".join(names_in(choice)),
@@ -262,14 +267,14 @@ def advise(
     seat: int | None = None,
     opponents: Seats = None,
     player: Strategy | str = DEFAULT,
-    relative: bool = False,
+    relative: bool = True,
     rules: Options = None,
     precision: float | None = None,
     worlds: Count | None = None,
     seed: int | None = None,
     threads: int | None = None,
 ) -> pd.DataFrame:
-    """Rank every pass from a hand, or every legal card, by your expected score.
+    """Rank every pass from a hand, or every legal card, by what it does to the scores.
 
     - `game`: the name of a trick game, such as "hearts".
     - `hand`: your cards, as they were dealt or as they are now.
@@ -279,7 +284,8 @@ def advise(
     - `seat`: your seat, for a pass in a game that opens after the dealer. Seat 0 leads.
     - `opponents`: one strategy, or one for each player from the next on. The default is "expert".
     - `player`: the strategy that plays your later cards.
-    - `relative`: judge by the score less the mean score of the other seats.
+    - `relative`: judge by the score less the table's mean, so that a moon counts for what it does
+      to the others too. False judges by your own score alone.
     - `precision`: stop once every interval reaches no further than this many points on either side.
       A pass that cannot be best is dropped earlier, and its `worlds` says when.
     - `worlds`: the most deals of the hidden cards to draw.
@@ -336,7 +342,7 @@ def advise(
         "seats": list(map(str, from_me)),
         "strategies": [attrs_of(each, this_deal.rules) for each in from_me],
         "worlds": stages[-1].worlds,
-        **({"relative": True} if relative else {}),
+        "relative": relative,
         "seed": seed,
         "version": __version__,
     }

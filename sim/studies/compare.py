@@ -60,7 +60,7 @@ class Comparison(Result):
 
     def _answer(self) -> str:
         a, b = (self.a, self.b) if self.a != self.b else (f"{self.a} (a)", f"{self.b} (b)")
-        return sentence(self, a, b) + what_counts(self.attrs)
+        return sentence(self, a, b)
 
 
 def sentence(found: Comparison, a: str, b: str) -> str:
@@ -97,7 +97,8 @@ def _caveats(found: Comparison) -> str:
     if unfinished := found.attrs.get("unfinished"):
         played = found.attrs["matches"] * found.replays
         text += f" Unfinished, and won by nobody: {unfinished:,} of the {played:,} played."
-    return text
+    # Two against two, both sides share each table, so its mean makes no difference.
+    return text if found.design == "two-against-two" else text + what_counts(found.attrs)
 
 
 def _allowing_for_unfinished(stopping: Stopping, samples: Samples) -> Stopping:
@@ -180,7 +181,7 @@ class Duel:
         design = "field" if self.field else halves
         attrs = seatings.study_attrs(self.table, [self.a, self.b], self.field)
         attrs |= {"design": design, "seat": self.seat, unit: count, "first": first}
-        attrs |= self.table.repeats(count, first) | ({"relative": True} if self.relative else {})
+        attrs |= self.table.repeats(count, first) | {"relative": self.relative}
         attrs |= {"until": "decided" if stopping.peeking else None}
         attrs |= {"precision": stopping.precision, "margin": stopping.margin}
         if finished := samples.get("all finished"):
@@ -228,7 +229,7 @@ def compare(
     precision: float | str | None = None,
     margin: float | str | None = None,
     seat: int | None = None,
-    relative: bool = False,
+    relative: bool | None = None,
     rules: Options = None,
     seed: int | None = None,
     given: Given = None,
@@ -250,7 +251,8 @@ def compare(
     - `precision`: stop once the interval reaches no further than this on either side.
     - `margin`: the verdict is "equal" if the interval fits within this distance of zero, whoever
       would have won any unfinished matches.
-    - `relative`: judge by the score less the mean score of the other seats.
+    - `relative`: judge by the score less the table's mean, so that a moon counts for what it does
+      to the others too. That is the default for deals. False judges by a seat's own score alone.
     - `totals`: the totals, by seat, from which every match starts.
     - `measures`: a mapping from names to measures of a seat. Each adds a row to `result.measures`.
     - `rules`, `seed`, `given`, `threads`, `scheduler`: as in `simulate`.

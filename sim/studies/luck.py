@@ -29,7 +29,7 @@ from sim.studies.paired.plan import (
     stretches,
 )
 from sim.studies.paired.results import Result, with_attrs
-from sim.studies.paired.seatings import Entrant, Places, merit
+from sim.studies.paired.seatings import Entrant, Places, merit, relative_merit
 
 FEWEST_DEALS = 200
 _GROUPS = 40
@@ -107,7 +107,8 @@ def _seat_means(places: Places) -> list[Line]:
 
 def _lines(first: tuple[Places, Places], again: tuple[Places, Places]) -> dict[Key, Line]:
     of_a, of_b = first
-    lines: dict[Key, Line] = {"advantage": merit(of_a) - merit(of_b)}
+    lines: dict[Key, Line] = {"advantage": relative_merit(of_a) - relative_merit(of_b)}
+    lines["skill"] = merit(of_a) - merit(of_b)  # The shares are those of a seat's own score.
     for at, (job, seat) in enumerate(of_a + of_b):
         lines["score", at] = measured(job, "score", seat)
     for at, job in enumerate(dict.fromkeys(job for job, _ in of_a)):
@@ -129,7 +130,7 @@ def _shares(samples: Samples) -> tuple[float, ...]:
     """Two replays with other random choices have only the cards in common: that is covariance."""
     total = _pooled(samples, "score")
     cards = (_pooled(samples, "sum") - _pooled(samples, "gap")) / 4
-    skill = (samples["advantage"].mean / 2) ** 2
+    skill = (samples["skill"].mean / 2) ** 2
     return (cards / total, skill / total, 1 - (cards + skill) / total) if total else (0, 0, 0)
 
 
@@ -143,7 +144,7 @@ def _shares_frame(groups: list[Samples], whole: Samples) -> pd.DataFrame:
     # A square is far from normal near zero, so skill's room comes from the advantage's interval.
     parts = zip(np.clip(found, 0, 1).tolist(), without, (RATE, Bounds(0, 1, 0), RATE), strict=True)
     rows = [list(jackknife(part, rest, n, bounds, copies)[:4]) for part, rest, bounds in parts]
-    _, _, low, high, _ = judge(whole["advantage"])
+    _, _, low, high, _ = judge(whole["skill"])
     least, most = max(low, -high, 0) ** 2 / (4 * total), max(high, -low) ** 2 / (4 * total)
     rows[1][2:] = min(least, max(rows[1][2], 0)) if least else 0, max(most, rows[1][3])
     columns = ["estimate", "se", "low", "high"]

@@ -26,7 +26,7 @@ from sim.studies.paired import rule_variants, seatings
 from sim.studies.paired.grid import Grid, read_grid
 from sim.studies.paired.plan import Key, Line, Plan, Samples, play_plan, whole_cycles
 from sim.studies.paired.results import Result, size_in, sizes, with_attrs
-from sim.studies.paired.seatings import Opponents, against_field, mean_at, merit
+from sim.studies.paired.seatings import Aim, Opponents, against_field, mean_at, merit
 
 _LEVELS = ["measure", "estimate", "estimate_low", "estimate_high"]
 
@@ -122,7 +122,7 @@ def _of_rules(table: Job, overrides: Options, grid: Grid) -> _Points:
 
 
 def _of_params(
-    table: Job, players: Sequence[Strategy], field: Sequence[Strategy], grid: Grid
+    table: Job, players: Sequence[Strategy], field: Sequence[Strategy], grid: Grid, aim: Aim
 ) -> _Points:
     points, game = _Points(grid, "advantage"), table.rules.game
     baseline = against_field(table, table.seats[0], field)
@@ -131,7 +131,7 @@ def _of_params(
         values = values_of(player, game)
         same = values == values_of(table.seats[0], game)
         places = baseline if same else against_field(table, player, field)
-        change = merit(places) - merit(baseline)
+        change = aim(places) - aim(baseline)
         point = [values[n] for n in grid.names]
         points.add(point, name, mean_at(places, name), change, same)
         for added in (each.name for each in table.kind.added):
@@ -175,6 +175,7 @@ def sweep(
     *,
     deals: Count | None = None,
     matches: Count | None = None,
+    relative: bool | None = None,
     rules: Options = None,
     seed: int | None = None,
     given: Given = None,
@@ -193,6 +194,7 @@ def sweep(
     - `field`: the opponents in a sweep of parameters. The default is the strategy as given.
     - `deals`: how many deals to play. The default is 100,000, or 400 with a slow strategy.
     - `matches`: play this many whole matches instead, and judge by the share won.
+    - `relative`: as in `compare`, for a sweep of parameters.
     - `totals`: the totals, by seat, from which every match starts.
     - `measures`: a mapping from names to measures of a seat. Each adds rows to the frame.
     - `rules`, `seed`, `given`, `threads`, `scheduler`: as in `simulate`.
@@ -220,18 +222,20 @@ def sweep(
     )
     start = None if game_name(game) == FIND_QUEEN else table.seats[0]
     axes = read_grid(grid, table.rules, start)
-    players, opponents = [], []
+    players, opponents, aim = [], [], seatings.read_aim(relative, unit)
     if axes.kind == "rules":
         if field is not None:
             raise SimError("A sweep of rules has no field. Give one strategy, or one a seat.")
-        points = _of_rules(table, rules, axes)
+        if relative:
+            raise SimError("relative judges players, and a sweep of rules describes the table.")
+        points, aim = _of_rules(table, rules, axes), merit
     else:
         assert start is not None
         if len(set(table.seats)) > 1:
             raise SimError("A sweep of parameters takes one strategy. Give the others as field.")
         players = [start.with_params(**point) for point in axes.points]
         opponents = seatings.read_field(field) or [start]
-        points = _of_params(table, players, opponents, axes)
+        points = _of_params(table, players, opponents, axes, aim)
     jobs = [job for line in points.lines.values() for job, _ in line.terms]
     plan = Plan(points.lines | seatings.finishing(jobs))
     count = _size(plan, deals if matches is None else matches, confirming=bool(players))
@@ -247,13 +251,13 @@ def sweep(
             if best is not start:
                 fresh = whole_cycles(count, table.kind.cycle)
                 _warn_unless_fresh(table, count, fresh)
-                duel = Duel(table, best, start, opponents)
+                duel = Duel(table, best, start, opponents, aim=aim)
                 confirmation = duel.play(runner, Stopping(count), fresh)
 
     attrs = seatings.study_attrs(table, table.seats[: 1 if players else None], opponents) | {
         unit: count
     }
-    attrs |= table.repeats(count)
+    attrs |= table.repeats(count) | {"relative": aim is not merit}
     return Sweep(
         kind=axes.kind,
         names=tuple(points.names),

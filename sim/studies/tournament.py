@@ -20,7 +20,7 @@ from sim.strategies.strategy import Strategy
 from sim.studies.paired import seatings
 from sim.studies.paired.plan import Key, Line, Plan, Samples, average, play_plan
 from sim.studies.paired.results import Result, amounts, size_in, sizes, with_attrs
-from sim.studies.paired.seatings import Entrant, merit
+from sim.studies.paired.seatings import Entrant
 
 MOST_ENTRANTS = 100
 _COLUMNS = ["advantage", *Finding._fields[1:]]
@@ -129,9 +129,10 @@ def tournament(
     players = seatings.read_players(strategies, "A tournament", MOST_ENTRANTS)
     entrants = _entrants(players, table.game.rules)
     lines: dict[Key, Line] = {}
+    aim = seatings.read_aim(None, unit)
     for a, b in itertools.combinations(entrants, 2):
         of_a, of_b = seatings.half_against_half(table, entrants[a], entrants[b])
-        lines[a, b] = merit(of_a) - merit(of_b)
+        lines[a, b] = aim(of_a) - aim(of_b)
     jobs = [job for line in lines.values() for job, _ in line.terms]
     for a in entrants:
         lines[a,] = average(lines[a, b] if a < b else -lines[b, a] for b in entrants if b != a)

@@ -42,8 +42,7 @@ class Tuning(Result):
     def __str__(self) -> str:
         found = sentence(self.confirmation, "the tuned strategy", "the start")
         advice = " Keep the start." if self.confirmation.verdict == "b" else ""
-        by = " and by its lead over the other seats" if self.attrs["relative"] else ""
-        answer = f"On fresh deals{by}, {found[0].lower() + found[1:]}{advice}"
+        answer = f"On fresh deals, {found[0].lower() + found[1:]}{advice}"
         return f"{answer}{self._remarks()} Tuned: {self.best}"
 
 
@@ -156,7 +155,7 @@ def tune(
     population: Count | None = None,
     step: float | str = 0.15,
     confirm: Count | None = None,
-    relative: bool = False,
+    relative: bool = True,
     rules: Options = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -175,7 +174,8 @@ def tune(
     - `step`: the first spread of the candidates, as a share of each parameter's range.
     - `confirm`: the fresh deals on which the result meets the start. The default is 200,000, or 400
       with a slow strategy.
-    - `relative`: judge by the score less the mean score of the other seats.
+    - `relative`: judge by the score less the table's mean, so that a moon counts for what it does
+      to the others too. False judges by a seat's own score alone.
     - `rules`, `seed`, `threads`, `scheduler`: as in `simulate`.
 
     The result has the tuned `strategy`, its text `best`, and the `confirmation`, a comparison with
@@ -210,7 +210,7 @@ def tune(
 
     attrs = seatings.study_attrs(table, [best, start], opponents)
     attrs |= {"generations": rounds, "population": size, "deals": count, "step": spread}
-    attrs["relative"] = confirmation.attrs["relative"] = relative
+    attrs["relative"] = confirmation.attrs["relative"]
     rows = [(a.start, tuned[n], a.low, a.high) for n, a in zip(names, axes, strict=True)]
     found = pd.DataFrame(rows, pd.Index(names, name="param"), ["start", "tuned", "low", "high"])
     index = pd.RangeIndex(rounds, name="generation")

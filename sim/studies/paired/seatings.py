@@ -107,20 +107,21 @@ def merit(places: Places) -> Line:
     return line if kind.sign > 0 else -line
 
 
-def lead_over_the_rest(places: Places) -> Line:
-    """`merit`, less its mean in the other seats of the same tables."""
-    rest = [
-        (job, other) for job, seat in places for other in range(job.kind.seats) if other != seat
-    ]
-    return merit(places) - merit(rest)
+def relative_merit(places: Places) -> Line:
+    """`merit` less the mean of its table, so that a moon counts for what it does to the others."""
+    tables = [(job, seat) for job, _ in places for seat in range(job.kind.seats)]
+    return merit(places) - merit(tables)
 
 
 def read_aim(relative: object, unit: str) -> Aim:
+    """None is the default, which is relative wherever that can be."""
+    if relative is None:
+        relative = unit == "deals"
     if not true_or_false(relative, "relative"):
         return merit
     if unit == "matches":
         raise SimError("relative is for deals: a match is already won against the other seats.")
-    return lead_over_the_rest
+    return relative_merit
 
 
 def size_of(jobs: Sequence[Job], asked: object, usual: int, slow: int) -> int:
