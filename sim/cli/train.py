@@ -1,7 +1,8 @@
 """`queensim train`."""
 
-import itertools
-from pathlib import Path
+import signal
+import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -9,19 +10,15 @@ import typer
 from sim.cli import options
 from sim.cli.options import Style, option, read_pairs
 from sim.cli.studies import show_result
-from sim.common.inputs import Attrs
-
-
-def _free_name() -> str:
-    names = (f"trained{'' if number == 1 else f'-{number}'}.npz" for number in itertools.count(1))
-    return next(name for name in names if not Path(name).exists())
+from sim.common.signals import tidy_on_signals
+from sim.common.text import printable
 
 
 def train(
     game: options.Game,
     out: Annotated[
         str | None,
-        option("--out", "FILE.npz", "Where to save it, over any old file."),
+        option("--out", "FILE.npz", "Where to save it. Default: a new trained.npz."),
     ] = None,
     minutes: Annotated[str | None, option("--minutes", "X", "How long. Default: 3.")] = None,
     deals: Annotated[
@@ -42,20 +39,32 @@ def train(
     style: options.Format = Style.TABLE,
 ) -> None:
     """Train a player for any rules, confirm it on fresh deals, and save it. Ctrl-C keeps it."""
-    from sim.learning.train import train
-    from sim.players.learned.net_file import path_for_net
+    from sim.learning.saving import Destination
+    from sim.learning.train import run_training
 
-    path = path_for_net(_free_name() if out is None else out)
-    asked: Attrs = {"rules": read_pairs(rule), "seed": seed, "threads": threads, "confirm": confirm}
-    found = train(game, against=against, start=start, minutes=minutes, deals=deals, **asked)
-    found.attrs["file"] = found.history.attrs["file"] = str(found.save(path))
-    lines = [f"Saved as {path}. Seat it by that name, with the same --rule options."]
+    place = Destination("trained.npz", may_replace=False) if out is None else Destination(out)
+    rules, keep = read_pairs(rule), place.write_somewhere
+    with tidy_on_signals() as signals:
+        try:
+            found = run_training(
+                game, rules, against, start, minutes, deals, confirm, seed, threads, keep
+            )
+            interrupted = found.stopped == "interrupted"
+            reason = None if out is None else place.settle(interrupted=interrupted)
+        except BaseException:
+            if place.saved:
+                print(printable(f"The player so far is saved as {place.saved}."), file=sys.stderr)
+            raise
+    found.attrs["file"] = found.history.attrs["file"] = str(place.saved)
+    if reason:
+        warnings.warn(f"{reason} The player is saved as {place.saved}.", stacklevel=1)
+    lines = [f"Saved as {place.saved}. Seat it by that name, with the same --rule options."]
     if found.confirmation.advantage < 0 and start is None:
         lines += ["For a better player, give it more --minutes or, at four seats, --start learned."]
     lines += ["The table has smaller checks made along the way, on other deals."]
     show_result(found, "history", style, *lines)
-    if found.stopped == "interrupted":
-        raise typer.Exit(130)
+    if interrupted:
+        raise typer.Exit(128 + (signals[0] if signals else signal.SIGINT))  # As a shell reports it.
 
 
 COMMANDS = [train]

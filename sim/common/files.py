@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import itertools
 import os
 import re
 import secrets
@@ -96,6 +97,40 @@ def replacing(
         with contextlib.suppress(OSError):
             scratch.unlink()
         raise
+
+
+def _claim_name(path: Path) -> Path:
+    """Make an empty file. The system gives each name to one process only."""
+    name, numbers = path, itertools.count(2)
+    while True:
+        try:
+            name.touch(exist_ok=False)
+        except OSError:  # Windows reports a folder of that name as a lack of permission.
+            if not os.path.lexists(name):
+                raise
+            name = path.with_stem(f"{path.stem}-{next(numbers)}")
+        else:
+            return name
+
+
+def write_new(path: Path, content: bytes) -> Path:
+    """Write a new file, under the first free name of "a.npz", "a-2.npz", "a-3.npz" and so on."""
+    claimed = _claim_name(path)
+    try:
+        with replacing(claimed) as file:
+            file.write(content)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            claimed.unlink()
+        raise
+    return claimed
+
+
+def move_over(source: Path, target: Path) -> None:
+    """Put one file in the place of another, with that one's permissions."""
+    with contextlib.suppress(OSError):
+        shutil.copymode(target, source)
+    _rename(source, target, PATIENCE)
 
 
 def check_writable(folder: Path) -> None:

@@ -1,8 +1,11 @@
 """`train`: learn a player for any trick game by playing it, and confirm it on fresh deals."""
 
+import contextlib
 import dataclasses
+import multiprocessing
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -10,12 +13,13 @@ import pandas as pd
 from sim.common.errors import SimError
 from sim.common.inputs import MOST_DEALS, Attrs, Count, Options, read_count, real_number
 from sim.common.progress import progress
+from sim.common.signals import tidy_on_signals
 from sim.common.text import counted, in_letters
 from sim.learning.practice import Desk, free_desk
+from sim.learning.saving import Destination
 from sim.learning.trainer import Trainer
 from sim.players.built_ins import DEFAULT, built_in_named
 from sim.players.learned.net import Net
-from sim.players.learned.net_file import save_net
 from sim.players.learned.player import learned, net_of, players_of
 from sim.players.loading import read_strategy
 from sim.runs.job import Job
@@ -23,7 +27,7 @@ from sim.runs.playing import open_runner
 from sim.runs.runners import Runner
 from sim.stats.sequential import Stopping
 from sim.strategies.backends.select import in_python
-from sim.strategies.strategy import Strategy
+from sim.strategies.strategy import Strategy, code_of, settings_of
 from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import seatings
 from sim.studies.paired.plan import whole_cycles
@@ -49,8 +53,17 @@ class Training(Result):
     _net: Net
 
     def save(self, path: str | Path) -> Path:
-        """Write the player to an `.npz` file, whose name then seats it."""
-        return save_net(self._net, path)
+        """Write the player to an `.npz` file, and return the path, which then seats it.
+
+        It replaces an older net, and refuses any other file. The player of an interrupted training
+        replaces nothing: it gets a name such as `house-2.npz`, with a warning.
+        """
+        place = Destination(path)
+        place.write(self._net)
+        if reason := place.settle(interrupted=self.stopped == "interrupted"):
+            warnings.warn(f"{reason} The player is saved as {place.saved}.", stacklevel=2)
+        assert place.saved
+        return place.saved
 
     def _answer(self) -> str:
         size = counted(self.attrs["deals"], "deals")
@@ -70,6 +83,11 @@ def _read_start(start: object, opponent: Strategy | None, table: Job) -> Net | N
     player = read_strategy(start)
     if (found := net_of(player, table.game)) is None:
         raise SimError(f"start must be learned, a trained player or its file, not {player}.")
+    if settings_of(player) or not code_of(player).compiled:
+        raise SimError(
+            f"start takes only a net's weights, so the search or parameters of {player} would "
+            "have no effect. Name the net alone."
+        )
     if found.rules.players != table.game.seats:
         seats, asked = in_letters(found.rules.players), in_letters(table.game.seats)
         raise SimError(f"{player} plays at a table of {seats}, so it cannot start one for {asked}.")
@@ -139,13 +157,32 @@ def train(
     - `rules`, `seed`, `threads`: as in `simulate`.
 
     The result has the trained `strategy`, its `confirmation`, and `save(path)`, which writes it to
-    a file. Its frame `history` is indexed by the deals played. Ctrl-C ends the training early, and
-    returns the player so far.
+    a file. Its frame `history` is indexed by the deals played. Ctrl-C or SIGTERM ends the training
+    early, and returns the player so far.
 
     >>> result = sim.train("hearts", deals=256, confirm=200, seed=1)
     >>> result.stopped
     'deals'
     """
+    # A pool ends its workers with SIGTERM, and would wait for ever for one that carried on.
+    in_worker = multiprocessing.parent_process() is not None
+    with contextlib.nullcontext() if in_worker else tidy_on_signals():
+        return run_training(game, rules, against, start, minutes, deals, confirm, seed, threads)
+
+
+def run_training(
+    game: str,
+    rules: Options,
+    against: Entrant | None,
+    start: Entrant | None,
+    minutes: float | str | None,
+    deals: Count | None,
+    confirm: Count | None,
+    seed: int | str | None,
+    threads: int | str | None,
+    keep: Callable[[Net], None] = lambda net: None,
+) -> Training:
+    """`keep` gets the net as soon as it has stopped learning, for whatever reason."""
     table = seatings.open_table(game, rules, seed, None, "deals", "Training")
     if minutes is not None and deals is not None:
         raise SimError("Give minutes or deals, not both. Only deals repeat a training exactly.")
@@ -160,26 +197,32 @@ def train(
     with open_runner(threads) as runner, free_desk() as desk:
         course = _Course(runner, table, opponent)
         trainer = Trainer(desk, table, _FIRST, opponent, first)
-
-        def finish(most: int | None) -> tuple[Net, Comparison]:
-            net = Net(table.game.rules, trainer.layers(), recipe | {"deals": trainer.deals})
-            count = most or course.size_of_test(trainer.deals // 4, 20_000)
-            return net, course.test(players_of(net)[0], count)
-
         recipe: Attrs = {"seed": table.seed, "against": opponent and "".join(str(opponent))}
         recipe["start"], stopped = first and first.digest, "deals" if size else "minutes"
+
+        def kept_net() -> Net:
+            net = Net(table.game.rules, trainer.layers(), recipe | {"deals": trainer.deals})
+            keep(net)
+            return net
+
         try:
-            course.run(trainer, desk, size, length)
-            net, confirmation = finish(asked)
+            try:
+                course.run(trainer, desk, size, length)
+            finally:  # An opponent's fault must not cost the player so far either.
+                if trainer.deals:
+                    net = kept_net()
+            count = asked or course.size_of_test(trainer.deals // 4, 20_000)
+            confirmation = course.test(players_of(net)[0], count)
         except KeyboardInterrupt:
             if not trainer.deals:
                 raise
+            net = kept_net()  # The signal may have come while it was being kept.
             so_far = counted(trainer.deals, "deals")
-            warnings.warn(f"Stopped after {so_far}, with the player so far.", stacklevel=2)
+            warnings.warn(f"Stopped after {so_far}, with the player so far.", stacklevel=3)
             stopped, brief = "interrupted", course.size_of_test(trainer.deals // 100, 2000)
             if trainer.deals not in course.rows:
                 course.note(trainer, desk)
-            net, confirmation = finish(min(asked or brief, brief))
+            confirmation = course.test(players_of(net)[0], min(asked or brief, brief))
 
     player = players_of(net)[0]
     attrs = seatings.study_attrs(table, [player, course.rival], [opponent] if opponent else [])

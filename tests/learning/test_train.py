@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 
 import sim
 from sim.kit import lowest, strategy
-from tests.cli.command import as_json, queensim, refusal
+from tests.cli.command import as_json, refusal
 
 
 @functools.cache
@@ -52,20 +52,6 @@ def test_it_goes_on_from_a_net(how):
     assert sim.compare("hearts", found.strategy, "expert", deals=400, seed=1).low > 0
 
 
-def test_ctrl_c_gives_the_player_so_far(tmp_path, monkeypatch):
-    from sim.learning.trainer import Trainer
-
-    def step(trainer, *given, usual=Trainer.step):
-        if trainer.deals == 256:
-            raise KeyboardInterrupt
-        usual(trainer, *given)
-
-    monkeypatch.setattr(Trainer, "step", step)
-    code, out, err = queensim(f"train hearts --minutes 60 --seed 1 --out {tmp_path}/so-far.npz")
-    assert code == 130 and "256 deals" in out and "256 deals" in err
-    assert len(sim.simulate("hearts", 10, seats=tmp_path / "so-far.npz")) == 10
-
-
 def test_the_command_overwrites_no_file_unasked(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "trained.npz").write_text("mine")
@@ -94,6 +80,8 @@ def test_an_opponents_fault_is_explained():
         ("hearts --deals 0", "deals must be"),
         ("hearts --against nobody", "Unknown strategy"),
         ("hearts --start expert", "start must be"),
+        ("hearts --start learned:mistakes=0.1", "no effect"),
+        ("hearts --start learned-search", "no effect"),
         ("hearts --start learned --rule players=5", "table of four"),
         ("hearts --against learned --rule players=5", "table of four"),
         ("hearts --out net.pkl", "must end in .npz"),

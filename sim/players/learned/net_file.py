@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sim.common.errors import SimError, shown
-from sim.common.files import read_path, reason_of, replacing
+from sim.common.files import read_path, reason_of
 from sim.compiler.matrices import WIDTH_STEP
 from sim.engine.tricks.scoring import game_of
 from sim.games.presets import read_trick_rules
@@ -21,31 +21,17 @@ LARGEST_FILE = 1_000_000  # Bytes, packed or unpacked. The largest net has a qua
 _TYPES = Layer("int8", "int32", "int32", "float32")  # type: ignore[arg-type]
 
 
-def path_for_net(given: object) -> Path:
-    """Where a net can be saved, and later be seated from."""
-    path = read_path(given, "A net's file")
-    if path.suffix.lower() != ".npz":
-        raise SimError(f"A net's file must end in .npz to be seated, and {path} does not.")
-    if path.is_dir() or not path.parent.is_dir():
-        cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
-        raise SimError(f"{path} cannot be written: {cause}.")
-    return path
-
-
-def save_net(net: Net, given: object) -> Path:
-    path = path_for_net(given)
+def packed(net: Net) -> bytes:
+    """The content of the net's file."""
     header = {"kind": KIND, "format": FORMAT, "game": net.rules.game, "rules": net.rules.options()}
     arrays = {
         "header": np.frombuffer(json.dumps(header | {"training": net.training}).encode(), "u1")
     }
     for name, layer in net.layers._asdict().items():
         arrays |= {f"{name}_{part}": array for part, array in layer._asdict().items()}
-    try:
-        with replacing(path) as file:
-            np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
-    except OSError as error:
-        raise SimError(f"{path} cannot be written: {reason_of(error)}.") from None
-    return path
+    content = io.BytesIO()
+    np.savez_compressed(content, **arrays)  # type: ignore[arg-type]
+    return content.getvalue()
 
 
 def _arrays(path: Path) -> dict[str, np.ndarray]:
@@ -76,13 +62,25 @@ def _header(arrays: dict[str, np.ndarray], path: Path) -> dict[str, object]:
         header = None
     if not isinstance(header, dict) or header.get("kind") != KIND:
         raise SimError(f"{path} is not a net of `queensim train`: it lacks the header of one.")
+    return header
+
+
+def is_net_file(path: Path) -> bool:
+    """Whether `queensim train` wrote it, in whatever version of the format."""
+    try:
+        _header(_arrays(path), path)
+    except SimError:
+        return False
+    return True
+
+
+def _check_format(header: dict[str, object], path: Path) -> None:
     if (found := header.get("format")) != FORMAT:
         newer = isinstance(found, int) and found > FORMAT
         raise SimError(
             f"{path} has format version {shown(found)}, and queensim {__version__} reads version "
             f"{FORMAT}. {'Upgrade queensim to use it' if newer else 'Train it again'}."
         )
-    return header
 
 
 def _layer(arrays: dict[str, np.ndarray], name: str, inputs: int) -> Layer:
@@ -109,6 +107,7 @@ def read_net(given: object) -> Net:
     path = read_path(given, "A net's file")
     arrays = _arrays(path)
     header = _header(arrays, path)
+    _check_format(header, path)
     try:
         rules = read_trick_rules(header.get("game"), header.get("rules", ()), purpose="A net")
         context, candidate = sizes_of(game_of(rules))
