@@ -199,7 +199,7 @@ def replay(
     if stored is not None:
         from sim.storage.stored_job import stored_job
 
-        if game is not None or seed is not None or rule or totals:
+        if game is not None or seed is not None or rule or totals is not None:
             raise SimError("--from supplies the game, rules, totals and seed: leave them out.")
         job = stored_job(stored, unit, number, seats or None, cards)
     elif game is None:

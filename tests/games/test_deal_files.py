@@ -1,6 +1,7 @@
 """Files of deals as people have them: each form, its refusals, and awkward bytes."""
 
 import re
+from urllib.parse import quote_plus
 
 import pytest
 
@@ -15,6 +16,7 @@ CSV_A, CSV_B = ",".join(ONE), ",".join(TWO)
 SEATS = "north,east,south,west"
 TAG_A, TAG_B = f'[Deal "N:{A}"]', f'[Deal "N:{B}"]'
 DEALER_SAYS = "Generated 90 hands\nProduced 2 hands\nInitial random seed 3\nTime needed   0.001 sec"
+VIEWER = "https://example.org/viewer.html?bbo=y&lin="
 
 
 def suits(hand, marks="SHDC"):
@@ -68,6 +70,11 @@ FORMS = {
     "table": f"Café pairs,,\n\nboard,{SEATS}\n1,{CSV_A}\n#2,{CSV_B}\n,,,,\n",
     "lin": f"pn|Zoé,b,c,d|st||md|1{lin(ONE)},|sv|o|\nqx|o2|md|4{lin(TWO, (2, 3, 0, 1))}|pg||",
     "lin, a player called md": f"pn|md|st||md|2{lin(ONE)}|md|3{lin(TWO).lower()}|",
+    "lin, in links": f"{VIEWER}md|1{lin(ONE)}|\n2. {VIEWER}{quote_plus(f'pn|A B|md|2{lin(TWO)}|')}",
+    "lin and a link": f"md|1{lin(ONE)}|\n<{VIEWER}{quote_plus(f'md|2{lin(TWO)}|')}&x=1>",
+    "links on a line": f"{VIEWER}md%7c1{lin(ONE)}%7c {VIEWER}md|2{lin(TWO)}|",
+    "lines with a link": f"{A} # {VIEWER}md|1{lin(ONE)}|\n{B}",
+    "pbn, no spaces": f'[Deal"N:{A}"][Board"#"][Deal"N:{B}"]',
     "dealer, one line": f"{seated(ONE)} \n{seated(TWO)} \n{DEALER_SAYS}",
     "dealer, values": f"{seated(ONE)} 10\n{seated(TWO)} 9\nhcp: 9.5\n9.5\nFrequency x:\n  9\t  1",
     "dealer, compact": "{}\n10\n{}\n9\n".format(seated(ONE, "\n"), seated(TWO, "\n")),
@@ -130,6 +137,14 @@ def test_diagrams_with_a_full_column_or_a_corner(read):
     assert read(numbered) == cards(ONE)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [r"\"Bo\" Li; Ann", r"[\"x\"]; y", r"\"{", "C:\\\\", "C:\\", '"Bo" Li; Ann', "“Bo” Li; Ann"],
+)
+def test_no_name_hides_the_deal_after_it(read, name):
+    assert read(f'{TAG_A}\n\n[West "{name}"] {TAG_B}\n{{note}}') == cards(ONE, TWO)
+
+
 def test_every_row_of_a_repeated_board_is_read(read):
     assert read(f'{TAG_A}\n{TAG_A}\n{TAG_B}\n[Deal "#"]') == cards(ONE, ONE, TWO, TWO)
 
@@ -169,6 +184,10 @@ def test_empty_boards_are_skipped_with_one_warning(read, text):
         (f"{A}\n{compass(TWO, '♣♦♥♠')}", 2, "card|hand"),
         (f"md|1{lin(ONE)}|\nmd|1{lin(TWO, (2, 3))}|", 2, "three or four"),
         (f"md|1{lin(ONE)}|\nnd|1{lin(TWO)}|", 2, "outside an md"),
+        (f"{TAG_A}\n\nmd|1{lin(TWO)}|", 3, "outside"),
+        (f"{TAG_A}\n{VIEWER}{quote_plus(f'md|1{lin(TWO)}|')}", 2, "outside"),
+        (f'{TAG_A}\n[West "Bo] {TAG_B}', 2, "outside"),
+        (f"{VIEWER}md|1{lin(ONE)}|\nhttps://example.org/short", 2, "holds no deal"),
         ("\0".join(A), 1, "UTF-8"),
     ],
 )

@@ -15,6 +15,9 @@ FOUR_ONLY = "PBN and LIN are for four seats. For another table, write one deal a
 SEPARATORS = "\t|;/,"
 _CLEAN = re.compile(r"(?:(?:[2-9TJQKA]*\.){3}[2-9TJQKA]*(?: |$)){4}")
 _DOTTED_HANDS = re.compile(r"(?:(?:\.\w{0,20}){3}[ ,;|\t]{1,9}\w{0,20}){3}")
+_LIN_HANDS = re.compile(
+    r"(?:S{0}H{0}D{0}C{0}(?:,|%2C)){{2}}".format("[0-9TJQKA]{0,14}"), re.IGNORECASE
+)
 
 # What a form finds: each deal's line and its text, or None for a board without cards.
 Found = Iterator[tuple[int, str | None]]
@@ -38,7 +41,9 @@ class LineCounter:
 
 
 def stray_deal(text: str, start: int, end: int) -> int | None:
-    """The place of dotted hands in a stretch that a form would pass over."""
+    """The place of hands, dotted or as in LIN, in a stretch that a form would pass over."""
+    if lin := _LIN_HANDS.search(text, start, end):
+        return lin.start()
     found = _DOTTED_HANDS.finditer(text, start, end)
     return next((hands.start() for hands in found if holds_cards(hands[0])), None)
 

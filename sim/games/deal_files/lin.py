@@ -1,6 +1,7 @@
 """The `md` records of LIN, the format of Bridge Base Online."""
 
 import re
+import urllib.parse
 
 from sim.common.errors import shown
 from sim.games.cards import USUAL
@@ -9,16 +10,24 @@ from sim.games.deal_files.deal import BadLine, Found, LineCounter, stray_deal
 _SIGN = re.compile(r"^[^\S\n]*+(?:[a-z]{2}\|.*\|)?md\|", re.IGNORECASE | re.MULTILINE)
 # Before another record's name, "md" is only a value, such as a player's name.
 _RECORD = re.compile(r"(?<![^|\s])md\|(?!\s*+[a-z]{2}\|)([^|]*)", re.IGNORECASE)
-_HANDS = re.compile(r"(?:S{0}H{0}D{0}C{0},){{2}}".format("[0-9TJQKA]{0,14}"), re.IGNORECASE)
+# A link to a hand viewer carries the LIN as a parameter.
+_LINK = re.compile(r"[?&](?:amp;)?lin=([^\n]*)", re.IGNORECASE)
+_LINK_LINE = re.compile(r"^[^#%\n]*?[?&](?:amp;)?lin=", re.IGNORECASE | re.MULTILINE)
+_OTHER_LINK = re.compile(r"^[^\S\n]*+https?://(?!.*\bmd\|)", re.IGNORECASE | re.MULTILINE)
 
 
 def has_deal_record(text: str) -> bool:
-    return bool(_SIGN.search(text))
+    return bool(_SIGN.search(text) or _LINK_LINE.search(text))
+
+
+def _decoded_link(link: re.Match[str]) -> str:
+    """The rest of a link's line as plain LIN, still on one line."""
+    plain = urllib.parse.unquote_plus(link[1]).replace("\n", " ")
+    return "|" + re.sub(r"(?i)(?<=[?&;]lin)=", "|", plain)  # The line may hold further links.
 
 
 def _check_between(text: str, start: int, end: int, lines: LineCounter) -> None:
-    hands = _HANDS.search(text, start, end)
-    if (place := hands.start() if hands else stray_deal(text, start, end)) is not None:
+    if (place := stray_deal(text, start, end)) is not None:
         raise BadLine(lines.at(place), "This deal is outside an md record. Write md|1S...,...|.")
 
 
@@ -38,7 +47,10 @@ def _deal(line: int, record: str) -> str | None:
 
 
 def deals(text: str) -> Found:
+    text, links = _LINK.subn(_decoded_link, text)
     lines, done = LineCounter(text), 0
+    if links and (other := _OTHER_LINK.search(text)):
+        raise BadLine(lines.at(other.start()), "This link holds no deal: it needs lin=...md|...")
     for record in _RECORD.finditer(text):
         _check_between(text, done, record.start(), lines)
         done, line = record.end(), lines.at(record.start())

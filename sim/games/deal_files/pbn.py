@@ -5,7 +5,15 @@ from collections.abc import Iterator
 
 from sim.games.deal_files.deal import BadLine, Found, LineCounter, stray_deal
 
-TAG = re.compile(r'\[\s*+(?P<name>\w++)\s++["“”](?P<value>[^"“”\n]*+)(?P<closed>["“”])?\s*+\]?')
+# The first of these that fits is a tag's value.
+_VALUES = (
+    r'(?<=")(?:[^"\\\n]|\\.)*+(?="\s*+\])',  # As PBN has it, with \" for a quote.
+    r'[^\[\n]*?(?=["“”]\s*+\])',  # With quotes that are curly, or were not escaped.
+    r'[^"“”\n]*+',  # In a tag that is not closed.
+)
+TAG = re.compile(
+    rf'\[\s*+(?P<name>\w++)\s*+["“”](?P<value>{"|".join(_VALUES)})(?P<closed>["“”])?\s*+\]?'
+)
 _PART = re.compile(rf"{TAG.pattern}|\{{|;.*|^%.*", re.MULTILINE)
 _DEAL = re.compile(r"\[\s*+deal\b", re.IGNORECASE)
 _DEAL_LINE = re.compile(rf"^[^\S\n]*+{_DEAL.pattern}", re.IGNORECASE | re.MULTILINE)
@@ -13,7 +21,7 @@ _EMPTY = re.compile(r"([NESW]\s*+:)?[\s.?-]*+", re.IGNORECASE)
 
 
 def has_deal_tag(text: str) -> bool:
-    return bool(re.search(r'\[\s*+deal\s++["“”]', text, re.IGNORECASE))
+    return bool(re.search(r'\[\s*+deal\s*+["“”]', text, re.IGNORECASE))
 
 
 def has_tags(text: str) -> bool:

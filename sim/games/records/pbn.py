@@ -1,4 +1,4 @@
-"""Played deals in Portable Bridge Notation, with our own tags `Pass` and `Rules`.
+"""Played deals in Portable Bridge Notation, with our own tags `DealNumber`, `Pass` and `Rules`.
 
 A line of a `Play` section is a trick. Its columns are seats, clockwise from the one that the tag
 names, and stay so whoever leads (PBN 2.1, section 3.6).
@@ -22,7 +22,8 @@ from sim.games.records.record import Record, direction_of, refusal
 from sim.games.rules import TrickRules
 
 FOUR_ONLY = "PBN is for four seats. Another table's deals are recorded as CSV or JSON."
-_READ = ("board", "rules", "deal", "pass", "play")
+_AFTER_DEAL = ("dealnumber", "pass", "rules", "play")
+_READ = ("board", "deal", *_AFTER_DEAL)
 _EMPTY_LINE = re.compile(r"\n\s*\n")
 # Notes, annotation glyphs, marks of irregularities and suffixes say nothing of the cards.
 _REMARKS = re.compile(r"=\d+=|\$\d+|\^[RL]|[!?]+", re.IGNORECASE)
@@ -38,13 +39,14 @@ class Board:
 
 def _opens_a_board(name: str, after_gap: bool, last: Board) -> bool:
     """An empty line ends a board. Files that were joined lack it, and typed ones have more."""
-    still_due = name in ("pass", "rules", "play") and "play" not in last.tags
+    still_due = name in _AFTER_DEAL and "play" not in last.tags
     return name in last.tags or (after_gap and "deal" in last.tags and not still_due)
 
 
 def boards(text: str) -> list[Board]:
     hands, lines = iter(list(deals(text))), LineCounter(text)
     found: list[Board] = []
+    latest: dict[str, str] = {}
     done, playing, after_gap = 0, False, False
     for part, end in parts(text):
         between, done = text[done : part.start()], end
@@ -57,7 +59,10 @@ def boards(text: str) -> list[Board]:
             if not found or _opens_a_board(name, after_gap, found[-1]):
                 found.append(Board(lines.at(part.start())))
             value = next(hands)[1] or "" if name == "deal" else part["value"].strip()
-            found[-1].tags[name], after_gap = value, False
+            if value == "#":  # PBN's "as before".
+                value = latest.get(name, value)
+            found[-1].tags[name] = latest[name] = value
+            after_gap = False
     if playing:
         found[-1].section += f" {text[done:]}"
     return found
@@ -109,7 +114,7 @@ def _tricks(section: str, first: int) -> Iterator[tuple[int | None, ...]]:
 
 def _numbers(found: list[Board]) -> list[int]:
     """The boards' own, if they tell them apart; else their places in the file."""
-    typed = (board.tags.get("board", "") for board in found)
+    typed = (board.tags.get("dealnumber") or board.tags.get("board", "") for board in found)
     own = [int(n) if re.fullmatch("[0-9]{1,15}", n) else at for at, n in enumerate(typed)]
     return own if len(set(own)) == len(own) else list(range(len(own)))
 
@@ -155,17 +160,28 @@ def _dotted(hands: tuple[int, ...]) -> str:
 
 
 def board_text(record: Record, rules: TrickRules, players: list[str], event: str) -> str:
-    """One board, with the tags that PBN's export format asks of every one, in their order."""
+    """One board, with the tags that PBN's export format asks of every one, in their order.
+
+    A bridge program needs a contract to follow the play: it gives the trumps and the first leader.
+    """
     names = dict(zip(("North", "East", "South", "West"), players, strict=True))
     changes = (f"{name}={text}" for name, text in changed_options(rules).items())
-    dealt = rules.opening == "after-dealer"  # Elsewhere the dealer is of no account.
+    before_leader = COMPASS[record.opener - 1]
+    strain = "NT" if rules.trump == "none" else rules.trump[0].upper()
     tags = {
-        **{"Event": event, "Site": "?", "Date": "????.??.??"},
-        "Board": str(record.number or "?"),  # PBN has no board 0.
+        "Event": event,
+        "Site": "?",
+        "Date": "????.??.??",
+        "Board": str(record.number + 1),  # PBN counts from 1.
         **{seat: names[seat] for seat in ("West", "North", "East", "South")},
-        "Dealer": COMPASS[record.opener - 1] if dealt and record.tricks else "?",
-        **{"Vulnerable": "None", "Deal": _dotted(record.hands)},
-        **dict.fromkeys(("Scoring", "Declarer", "Contract", "Result"), "?"),
+        "Dealer": before_leader,
+        "Vulnerable": "None",
+        "Deal": _dotted(record.hands),
+        "Scoring": "?",
+        "Declarer": before_leader,
+        "Contract": f"1{strain}",
+        "Result": "?",
+        "DealNumber": str(record.number),
         **({"Pass": f"{record.passing} {_dotted(record.passes)}"} if any(record.passes) else {}),
         "Rules": " ".join([rules.game, *changes]),
         **({"Play": COMPASS[record.opener]} if record.tricks else {}),

@@ -1,19 +1,25 @@
-"""A row for each card, saved as text: CSV and its kin, or JSON."""
+"""A row for each card, saved as CSV and its kin, as JSON or as Parquet."""
 
 import csv
+import io
 import json
 import re
 from collections.abc import Iterator
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from sim.common.errors import fold
+from sim.common.errors import SimError, fold
+from sim.common.files import reason_of
 from sim.common.inputs import Attrs
 from sim.games.deal_files.deal import SEPARATORS, BadLine, LineCounter, split_row
 from sim.games.deal_files.listing import is_blank, is_remark
 from sim.games.notation import LONGEST_TEXT
 from sim.games.records.rows import NEEDED
 
+# Parquet can pack any number of rows into a small file, so its own size is no limit.
+MOST_ROWS, _MOST_UNPACKED = 10_000_000, 2 * 10**9
 _START = re.compile(r"\S")
 _NO_HEADING = (
     "No heading names the columns deal, seat and card. Give a table like that of sim.plays, as "
@@ -93,6 +99,28 @@ def _json(text: str) -> pd.DataFrame:
     frame = pd.DataFrame(rows, dtype=object)
     frame.attrs = noted
     return frame
+
+
+def _unpacked_size(metadata: pq.FileMetaData) -> int:
+    """Roughly, in bytes. A value takes eight, however well it was encoded."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
+    return sum(max(8 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
+
+
+def parquet_frame(data: bytes, source: str) -> pd.DataFrame:
+    """A file that is too large is refused from its metadata, before any row is unpacked."""
+    try:
+        metadata = pq.read_metadata(io.BytesIO(data))
+        if metadata.num_rows > MOST_ROWS:
+            problem = f"has {metadata.num_rows:,} rows, and a record may have {MOST_ROWS:,}"
+        elif _unpacked_size(metadata) > _MOST_UNPACKED:
+            problem = f"holds over {_MOST_UNPACKED // 10**9} GB once it is unpacked"
+        else:
+            return pd.read_parquet(io.BytesIO(data))
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise SimError(f"{source} cannot be read as Parquet: {reason_of(error)}.") from None
+    raise SimError(f"{source} {problem}. Split it.")
 
 
 def frame_of(text: str) -> pd.DataFrame:
