@@ -105,7 +105,10 @@ class Env(VectorEnv):
         for name, value in (options or {}).items():
             if name != "reset_mask":
                 raise SimError(f"reset has no option {shown(name)}.")
-            if not np.all(np.asarray(value)):
+            mask = np.asarray(value)
+            if mask.shape != (self.num_envs,):
+                raise SimError(f"reset_mask needs a flag for each of the {self.num_envs:,} lanes.")
+            if not mask.all():
                 raise SimError(
                     "All lanes are reset together; one whose deal is over resets itself."
                 )

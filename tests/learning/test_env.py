@@ -180,6 +180,7 @@ def test_an_opponents_fault_is_explained(compiled):
         (lambda: sim.Env("hearts", 2, opponents="lowest").reset(seed=[1, 2]), "one seed"),
         (lambda: sim.Env("hearts", opponents="lowest").reset(options={"a": 1}), "no option"),
         (lambda: sim.Env("hearts", 2).reset(options={"reset_mask": [True, False]}), "together"),
+        (lambda: sim.Env("hearts", 2).reset(options={"reset_mask": [True] * 3}), "2 lanes"),
     ],
 )
 def test_bad_input(call, words):
