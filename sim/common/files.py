@@ -151,14 +151,16 @@ def own_file(name: str) -> Traversable:
 
 def _sources(folder: Traversable) -> Iterator[bytes]:
     for each in sorted(folder.iterdir(), key=lambda each: each.name):
-        if each.name.endswith(".py"):
+        if each.name.endswith((".py", ".toml")):
             yield each.read_bytes().replace(b"\r\n", b"\n")
+        elif each.name.endswith(".npz"):
+            yield each.read_bytes()
         elif each.name != "__pycache__" and each.is_dir():
             yield from _sources(each)
 
 
 @functools.cache
 def source_hash(*folders: str) -> str:
-    """A hash of our own code in these folders, whatever its line ends. A missing one raises."""
+    """A hash of our code and weights in these folders, whatever the line ends. Each must exist."""
     code = (source for name in folders for source in _sources(own_file(name)))
     return hashlib.sha256(b"".join(code)).hexdigest()

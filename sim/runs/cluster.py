@@ -18,7 +18,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from types import ModuleType
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from sim.common.errors import SimError, missing_extra, shown
 from sim.runs import remote
@@ -29,9 +29,10 @@ from sim.strategies.packing import pack
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-_CONNECT_WAIT = 4.0  # Seconds, as are the next three.
+_CONNECT_WAIT = 4.0  # Seconds, as are the next four.
 _FIRST_WORKER_WAIT = 10.0
 _NEW_WORKER_WAIT = 120.0  # After the last one has died; a supervisor may be restarting it.
+_PLANNED_WORKER_WAIT = 600.0  # For one that a cluster object is starting, perhaps in a job queue.
 _RECOUNT_EVERY = 2.0
 _MOST_FETCHED = 8  # Results in one round trip, and so in the client's memory.
 _LARGEST_INLINE = 2**16  # Bytes of work sent with each chunk; more is sent once.
@@ -76,16 +77,32 @@ class Cluster:
                 raise SimError(remote.mismatch(f"The worker {address}", found, self._build))
 
     def _await_workers(self, patience: float) -> None:
-        deadline = time.monotonic() + patience
-        while not (threads := sum(self._client.nthreads().values())):
-            if time.monotonic() > deadline:
-                address = self._client.scheduler.address
+        if not (threads := self._count_threads()):
+            # An adaptive cluster starts a worker only when some task is waiting for one.
+            waiting = self._client.submit(int, pure=False)
+            try:
+                threads = self._await_threads(patience)
+            finally:
+                waiting.release()
+        self._threads, self._counted = threads, time.monotonic()
+
+    def _count_threads(self) -> int:
+        return sum(self._client.nthreads().values())
+
+    def _await_threads(self, patience: float) -> int:
+        start, address = time.monotonic(), self._client.scheduler.address
+        advice = f"Start some with `dask worker {address}`."
+        while not (threads := self._count_threads()):
+            if getattr(self._client.cluster, "plan", None):
+                patience = _PLANNED_WORKER_WAIT
+                advice = "Its cluster has asked for some. See its logs, or its job queue."
+            if time.monotonic() - start > patience:
                 raise SimError(
                     f"The Dask scheduler at {address} has had no workers for {patience:g} seconds. "
-                    f"Start some with `dask worker {address}`."
+                    + advice
                 )
             time.sleep(0.1)
-        self._threads, self._counted = threads, time.monotonic()
+        return threads
 
     def _window(self) -> int:
         """How many chunks to keep in flight. Workers come and go."""
@@ -169,12 +186,11 @@ def _raise_here(
 
 
 def _read_address(scheduler: object) -> str:
-    address = getattr(scheduler, "scheduler_address", scheduler)  # A Dask cluster object has one.
-    found = _ADDRESS.fullmatch(address.strip().rstrip("/")) if isinstance(address, str) else None
+    found = isinstance(scheduler, str) and _ADDRESS.fullmatch(scheduler.strip().rstrip("/"))
     if not found or found[0].startswith(("http:", "https:")) or int(found[1] or 1) > 65535:
         raise SimError(
-            "scheduler must be a distributed.Client, or the address that `dask scheduler` prints, "
-            f"such as tcp://HOST:8786, not {shown(scheduler)}."
+            "scheduler must be a distributed.Client, a Dask cluster object, or the address that "
+            f"`dask scheduler` prints, such as tcp://HOST:8786, not {shown(scheduler)}."
         )
     return found[0]
 
@@ -195,16 +211,25 @@ def _without_tracebacks() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _connected(scheduler: "str | Client") -> Iterator["Client"]:
+def _connected(scheduler: Any) -> Iterator["Client"]:
     distributed = _distributed()
     if isinstance(scheduler, distributed.Client):
         if scheduler.status != "running" or scheduler.asynchronous:
             raise SimError("The Dask client is closed or asynchronous. Give an open, blocking one.")
         yield scheduler  # The user's to close.
         return
-    address = _read_address(scheduler)
+    if hasattr(scheduler, "scheduler_address"):
+        closed = scheduler.status in (distributed.Status.closing, distributed.Status.closed)
+        if closed or scheduler.asynchronous:
+            raise SimError(
+                "The Dask cluster is closed or asynchronous. Give an open, blocking one."
+            )
+        # The client needs the cluster object itself, which holds its TLS certificates.
+        target, address = scheduler, scheduler.scheduler_address
+    else:
+        target = address = _read_address(scheduler)
     try:
-        client = distributed.Client(address, timeout=_CONNECT_WAIT, set_as_default=False)
+        client = distributed.Client(target, timeout=_CONNECT_WAIT, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise SimError(
             f"No Dask scheduler answers at {address} ({str(error).rstrip('.')}). Check the "

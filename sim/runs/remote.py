@@ -27,7 +27,8 @@ _plain_python = threading.Lock()
 def build() -> str:
     """All that two machines must share to give the same bits. Clients of any release call it.
 
-    Two checkouts can differ under one version number, and users' code travels as bytecode.
+    Two checkouts can differ in code or weights under one version number, and users' code travels
+    as bytecode.
     """
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     return f"queensim {sim.__version__} (source {source_hash(*_PLAYING)[:8]}) on Python {python}"

@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 
 import sim
+from sim.common import files
 from sim.kit import lowest, strategy
 from sim.players.learned.player import WEIGHTS
 from sim.runs import remote
@@ -354,3 +355,71 @@ def test_a_batch_strategy_travels_with_its_weights(farm):
     run = {"seats": [net, "lowest", net, "random"], "seed": 1}
     here = sim.simulate("hearts", 500, **run)
     assert here.equals(sim.simulate("hearts", 500, **run, scheduler=farm.client))
+
+
+def _local_cluster(tmp_path, **options):
+    distributed = pytest.importorskip("distributed")
+    return distributed.LocalCluster(
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        processes=False,
+        threads_per_worker=1,
+        local_directory=tmp_path,
+        **{"protocol": "tcp://"} | options,
+    )
+
+
+def test_an_adaptive_cluster_starts_from_no_workers_each_time(tmp_path, monkeypatch):
+    monkeypatch.setattr("sim.runs.cluster._RECOUNT_EVERY", 0.05)
+    monkeypatch.setattr("sim.runs.cluster._NEW_WORKER_WAIT", 5)
+    with _local_cluster(tmp_path, n_workers=0) as cluster:
+        cluster.adapt(minimum=0, maximum=1, interval="100ms")
+        with open_runner(scheduler=cluster) as runner:
+            wait_until(lambda: not cluster.scheduler.workers)  # As while a strategy compiles.
+            assert list(runner.map(lambda _, at, __: at, ANY_THREAD, chunks_of(3, 1))) == [0, 1, 2]
+        far = sim.simulate("hearts", 500, scheduler=cluster, **RUN)
+    assert_same(far, sim.simulate("hearts", 500, threads=1, **RUN))
+    with pytest.raises(sim.SimError, match="cluster is closed"):
+        sim.simulate("hearts", 500, scheduler=cluster, **RUN)
+
+
+def test_a_cluster_object_gets_time_for_the_workers_that_it_plans(tmp_path, monkeypatch):
+    monkeypatch.setattr("sim.runs.cluster._FIRST_WORKER_WAIT", 0.1)
+    monkeypatch.setattr("sim.runs.cluster._PLANNED_WORKER_WAIT", 0.3)
+    with _local_cluster(tmp_path, n_workers=0) as cluster:
+        with pytest.raises(sim.SimError, match=r"0\.1 seconds\. Start some"):
+            sim.simulate("hearts", 5, scheduler=cluster, **RUN)
+        monkeypatch.setattr(type(cluster), "plan", {"in a queue"})
+        with pytest.raises(sim.SimError, match=r"0\.3 seconds\. Its cluster has asked"):
+            sim.simulate("hearts", 5, scheduler=cluster, **RUN)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="It needs openssl for a certificate.")
+def test_a_cluster_object_with_tls(tmp_path):
+    key, cert = str(tmp_path / "key.pem"), str(tmp_path / "cert.pem")
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    subprocess.run([*request, "-keyout", key, "-out", cert], check=True, capture_output=True)
+    roles = "client", "scheduler", "worker"
+    security = pytest.importorskip("distributed").Security(
+        require_encryption=True,
+        tls_ca_file=cert,
+        **{f"tls_{role}_key": key for role in roles},
+        **{f"tls_{role}_cert": cert for role in roles},
+    )
+    with _local_cluster(tmp_path, n_workers=1, protocol="tls://", security=security) as cluster:
+        assert cluster.scheduler_address.startswith("tls://127.0.0.1:")
+        for _ in range(2):  # A run leaves the cluster open.
+            far = sim.simulate("hearts", 500, scheduler=cluster, **RUN)
+    assert_same(far, sim.simulate("hearts", 500, threads=1, **RUN))
+
+
+@pytest.mark.parametrize("name", ["expert/fitted.toml", "learned/weights/pikk-dama.npz"])
+def test_a_worker_with_other_weights(name, tmp_path, monkeypatch):
+    ours = remote.build()
+    shutil.copytree(sim.__path__[0], tmp_path / "sim", ignore=shutil.ignore_patterns("*.pyc"))
+    monkeypatch.setattr(files, "own_file", (tmp_path / "sim").joinpath)
+    monkeypatch.setattr(remote, "source_hash", files.source_hash.__wrapped__)
+    assert remote.build() == ours
+    with (tmp_path / "sim" / "players" / name).open("ab") as file:
+        file.write(b"#")
+    assert "results could differ" in remote.play_chunk(ours, b"", 0, 1)
