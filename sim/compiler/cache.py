@@ -17,13 +17,17 @@ from sim.common.files import replacing, source_hash
 log = logging.getLogger("sim.compiling")
 
 
-def folder() -> Path:
-    """Where compiled code is kept. It is safe to delete."""
+def folder() -> Path | None:
+    """Where compiled code is kept, which is safe to delete; None for a user without a home."""
     if chosen := os.environ.get("QUEENSIM_CACHE"):
         return Path(chosen)
     if numba.config.CACHE_DIR:
         return Path(numba.config.CACHE_DIR) / "queensim"
-    return platformdirs.user_cache_path("queensim")
+    try:
+        usual = platformdirs.user_cache_path("queensim")
+    except RuntimeError:
+        return None
+    return usual if usual.is_absolute() else None  # An older platformdirs leaves the ~ in it.
 
 
 @functools.cache
@@ -59,8 +63,11 @@ def key_of(*ingredients: object) -> str:
 
 def load(key: str) -> bytes | None:
     """What was saved under this key, unless it is missing or damaged."""
+    if (cache := folder()) is None:
+        log.info("Compiling for this machine. Set QUEENSIM_CACHE to a folder to keep the code.")
+        return None
     with contextlib.suppress(OSError):
-        stored = (folder() / key).read_bytes()
+        stored = (cache / key).read_bytes()
         if hashlib.sha256(stored[32:]).digest() == stored[:32]:
             return stored[32:]
     log.info("Compiling for this machine; later runs start at once.")
@@ -69,7 +76,9 @@ def load(key: str) -> bytes | None:
 
 def save(key: str, code: bytes) -> None:
     """Keep the code if the folder allows. Without a cache everything works, but compiles anew."""
+    if (cache := folder()) is None:
+        return
     with contextlib.suppress(OSError):
-        folder().mkdir(parents=True, exist_ok=True)
-        with replacing(folder() / key, durable=False, patient=False) as file:
+        cache.mkdir(parents=True, exist_ok=True)
+        with replacing(cache / key, durable=False, patient=False) as file:
             file.write(hashlib.sha256(code).digest() + code)
