@@ -28,6 +28,7 @@ from sim.charts.draw import labels as _labels
 from sim.charts.draw.on_axes import Where
 from sim.charts.draw.on_axes import draw_on as _draw_on
 from sim.charts.sources import Frames
+from sim.common.errors import SimError as _SimError
 from sim.learning.train import Training
 from sim.studies.compare import Comparison
 from sim.studies.luck import Luck
@@ -188,21 +189,27 @@ def queen_capture(
     frames: Frames,
     *,
     by: str | Sequence[str] = ("spades", "passing"),
+    without_moons: bool | None = None,
     ax: Where = None,
     title: str | None = None,
     labels: Words = None,
     font: str | None = None,
 ) -> Figure:
-    """Draw how often the holder of Q♠ takes her.
+    """Draw how often the holder of Q♠ is caught with her.
 
     `frames` is a frame of `simulate` or `summarize`, or a list of them to set side by side. `by` is
     any of "spades", "passing" and "seat". Each game gets its own panels.
+    Taking her in a moon that scores does not count, unless `without_moons` is false. A summary
+    cannot tell those moons apart, so its chart counts them and says so.
     It returns the Matplotlib figure. `help(sim.plots)` explains the other arguments.
 
     >>> frame = sim.simulate("hearts", 1000, seats="careful", seed=1)
     >>> figure = sim.plots.queen_capture(frame, by="spades")
     """
-    return _drawn(_queen.queen_capture(frames, by), ax, title, labels, font)
+    chart = _queen.queen_capture(frames, by, without_moons)
+    if set(chart.data["value"]) == {"none"}:
+        raise _SimError('These deals have no pass, so by="passing" has nothing to compare.')
+    return _drawn(chart, ax, title, labels, font)
 
 
 def queen_passing(

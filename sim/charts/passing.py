@@ -19,6 +19,7 @@ from sim.charts.queen import (
     LONG_SUIT,
     PASSES,
     SPADE_LABELS,
+    is_caught,
     random_only,
     spades_label,
     spades_words,
@@ -81,8 +82,8 @@ def _queen_findings(rows: pd.DataFrame) -> list[str]:
     return [
         f"In {setting(rows)}, passing Q♠ rather than keeping her {told}. Over all such hands it is "
         f"worth {figure(overall[_GAIN], signed=True)} points.",
-        f"Passing her changes the chance of taking her from {figure(overall[_KEPT], percent=True)} "
-        f"to {figure(overall[_PASSED], percent=True)}.",
+        "Passing her changes the chance of being caught with her from "
+        f"{figure(overall[_KEPT], percent=True)} to {figure(overall[_PASSED], percent=True)}.",
     ]
 
 
@@ -106,10 +107,10 @@ def queen_passing(passed: Frames, kept: Frames) -> Chart:
             )
         lengths = np.minimum(one["dealt_spades"].to_numpy(), LONG_SUIT)
         cases = {spades_label(n): tried & (lengths == n) for n in np.unique(lengths[tried])}
+        caught = {_PASSED: is_caught(run.rules, one, 0), _KEPT: is_caught(run.rules, other, 0)}
         for spades, among in (cases | {_ANY: tried}).items():
-            for name, frame in ((_PASSED, one), (_KEPT, other)):
-                taken = frame["queen_taker"].to_numpy()[among] == 0
-                found.add(run.rate(taken), spades=spades, measure=name)
+            for name, flags in caught.items():
+                found.add(run.rate(flags[among]), spades=spades, measure=name)
             found.add(run.mean(gain[among], _gains(run)), spades=spades, measure=_GAIN)
     data = found.frame()
     shown = data[data["spades"] != _ANY]
@@ -123,7 +124,7 @@ def queen_passing(passed: Frames, kept: Frames) -> Chart:
                 f"{game}: {players}" if several else game,
                 rows[rows["measure"] != _GAIN],
                 *across,
-                "Seat 0 takes Q♠",
+                "Seat 0 is caught",
                 percent=True,
                 limits=(0, 1.03),
                 **common,
@@ -145,7 +146,8 @@ def queen_passing(passed: Frames, kept: Frames) -> Chart:
     return Chart(
         "The queen of spades: pass her or keep her?",
         "A paired experiment: each deal is played twice, so the hands are the same on both sides. "
-        "Where the gain is above zero, passing her is better, whichever way the game counts."
+        "Where the gain is above zero, passing her is better, whichever way the game counts. "
+        + "Seat 0 is caught if it takes her, other than in a moon that scores."
         + random_only(found.runs),
         stacks,
         data,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sim.charts.by_player import figure, of_first, reversal, setting
@@ -21,6 +22,7 @@ from sim.charts.sources import (
 )
 from sim.charts.wording import apart, extremes, listed, widest
 from sim.common.errors import SimError, match_name
+from sim.common.inputs import true_or_false
 from sim.games.cards import MOST_SEATS, SUIT_SIZE
 from sim.games.rules import TrickRules
 from sim.stats.estimates import Estimate, rate_of
@@ -71,7 +73,19 @@ def caught_with_her(rules: TrickRules) -> dict[str, Any]:
     return {"measures": {_CAUGHT: caught}, "per": "seat", "where": "QS in hand", "by": keys}
 
 
-def _counts(run: Run, frame: pd.DataFrame, split: str, value: Any) -> tuple[int, int]:
+def is_caught(rules: TrickRules, frame: pd.DataFrame, seat: int | pd.Series) -> np.ndarray:
+    """For each deal, whether this seat took her, other than in a moon that scores."""
+    caught = frame["queen_taker"] == seat
+    if rules.moon != "none":
+        if "shooter" not in frame:
+            raise SimError("This chart keeps moons apart, so it needs the column 'shooter' too.")
+        caught &= frame["shooter"].fillna(-1) != seat
+    return caught.to_numpy(bool)
+
+
+def _counts(
+    run: Run, frame: pd.DataFrame, split: str, value: Any, without_moons: bool
+) -> tuple[int, int]:
     """How often the holder took her with this value of the split, and out of how many deals."""
     column, word, *_ = SPLITS[split]
     if _is_measured(frame):
@@ -81,7 +95,11 @@ def _counts(run: Run, frame: pd.DataFrame, split: str, value: Any) -> tuple[int,
         return round(rows["estimate"] @ rows["n"]), int(rows["n"].sum())
     if not is_summary(frame):
         among = frame[frame[column] == value]
-        return int((among["queen_taker"] == among["queen_holder"]).sum()), len(among)
+        holder = among["queen_holder"]
+        took = (
+            is_caught(run.rules, among, holder) if without_moons else among["queen_taker"] == holder
+        )
+        return int(took.sum()), len(among)
     if (name := f"holder_takes_queen_{word}_{value}") not in frame.index:
         return 0, 0
     found = measure(frame, name)
@@ -92,11 +110,13 @@ def _is_measured(frame: object) -> bool:
     return isinstance(frame, pd.DataFrame) and set(frame.get("measure", ())) == {_CAUGHT}
 
 
-def _captures(run: Run, frame: pd.DataFrame, split: str) -> Iterator[tuple[str, Estimate]]:
+def _captures(
+    run: Run, frame: pd.DataFrame, split: str, without_moons: bool
+) -> Iterator[tuple[str, Estimate]]:
     counts: dict[str, tuple[int, int]] = {}
     for value in SPLITS[split][2]:
         label = spades_label(value) if split == "spades" else str(value)
-        before, more = counts.get(label, (0, 0)), _counts(run, frame, split, value)
+        before, more = counts.get(label, (0, 0)), _counts(run, frame, split, value, without_moons)
         counts[label] = before[0] + more[0], before[1] + more[1]
     return ((label, rate_of(*pair, run.copies)) for label, pair in counts.items() if pair[1])
 
@@ -113,6 +133,10 @@ def _case(split: str, value: str) -> str:
 def _capture_finding(split: str, rows: pd.DataFrame, verb: str) -> str:
     least, most = extremes(first := of_first(rows))
     noun = {"spades": "spade length", "passing": "pass direction", "seat": "seat"}[split]
+    if len(first) == 1:  # As in a game without a pass: there is nothing to compare.
+        rate = figure(rows[rows["value"] == most.value], percent=True)
+        case = _case(split, most.value)
+        return f"In {setting(rows)}, the holder of Q♠ {verb} in {rate} of deals {case}."
     if not apart(least, most, len(first)):
         return f"In {setting(first)}, no {noun} is clearly safer than another for the holder of Q♠."
     low, high = (rows[rows["value"] == each.value] for each in (least, most))
@@ -123,19 +147,29 @@ def _capture_finding(split: str, rows: pd.DataFrame, verb: str) -> str:
     )
 
 
-def queen_capture(frames: Frames, by: object = USUAL_SPLITS) -> Chart:
-    found, splits, measured = Rows(), read_splits(by), False
+def queen_capture(frames: Frames, by: object = USUAL_SPLITS, without_moons: object = None) -> Chart:
+    found, splits = Rows(), read_splits(by)
+    moons_apart = None if without_moons is None else true_or_false(without_moons, "without_moons")
     columns = ["queen_taker", "queen_holder", *(SPLITS[split][0] for split in splits)]
     for frame in each(frames):
-        if measured := _is_measured(frame):
+        if _is_measured(frame):
             run = Run(frame.attrs, frame.attrs["deals"])
         else:
             run = run_of(frame, EITHER, *columns, summary="holder_takes_queen")
+        if moons_apart is None:  # The first frame decides for all.
+            moons_apart = not is_summary(frame)
+        if moons_apart and is_summary(frame) and run.rules.moon != "none":
+            raise SimError(
+                "A summary cannot tell a holder who is caught with the queen from one who shoots "
+                "the moon. Give frames of sim.simulate, or count both with without_moons=False."
+            )
         found.start(run)
         for split in splits:
-            for value, chance in _captures(run, frame, split):
+            for value, chance in _captures(run, frame, split, moons_apart):
                 found.add(chance, by=split, value=value)
-    data, verb = found.frame(), "is caught with her" if measured else "takes her"
+    data = found.frame()
+    counts_moons = not moons_apart and any(run.rules.moon != "none" for run in found.runs)
+    verb = "takes her, moons included," if counts_moons else "is caught with her"
     stacks, table = [], {}
     for game, rows in groups(data, "game"):
         # A game without a pass has nothing to show by direction.
@@ -148,7 +182,7 @@ def queen_capture(frames: Frames, by: object = USUAL_SPLITS) -> Chart:
                     part,
                     "value",
                     SPLITS[split][3],
-                    "Holder is caught" if measured else "Holder takes Q♠",
+                    "Holder takes Q♠" if counts_moons else "Holder is caught",
                     series="players",
                     percent=True,
                     height=2.5 if split == "spades" else 2.0,
@@ -163,12 +197,13 @@ def queen_capture(frames: Frames, by: object = USUAL_SPLITS) -> Chart:
         table[game] = {_case(split, value): figure(some, percent=True) for value, some in cases}
     first = groups(groups(data, "game")[0][1], "by")
     return Chart(
-        f"The queen of spades: how often her holder {verb}",
-        "A colour is a table of players. Spades are counted after the pass, with her. Lower is "
+        f"The queen of spades: how often her holder {verb.removesuffix(',')}",
+        "A colour is a table of players. Spades are counted after the pass, with her. "
         + (
-            "better. Taking her in a moon that scores is a success, and does not count."
-            if measured
-            else "better for the holder, moons aside."
+            "Her holder's own moons count too, though they are successes."
+            if counts_moons
+            else "Lower is better. Taking her in a moon that scores is a success, and does not "
+            "count."
         )
         + random_only(found.runs),
         stacks,

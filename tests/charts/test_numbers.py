@@ -101,7 +101,7 @@ def test_summaries_and_frames_give_the_same_numbers():
     summary = sim.summarize("hearts", DEALS, seats="careful", seed=5)
     of_pile, by = sim.summarize("find-queen", DEALS, seed=5), ["spades", "passing", "seat"]
     for one, other in [
-        (queen.queen_capture(summary, by), queen.queen_capture(deals(), by)),
+        (queen.queen_capture(summary, by), queen.queen_capture(deals(), by, False)),
         (scoring.moons(summary), scoring.moons(deals())),
         (find_queen.elimination(of_pile), find_queen.elimination(pile())),
         (find_queen.revival(of_pile), find_queen.revival(pile())),
@@ -174,7 +174,9 @@ def test_the_queen_is_passed_and_kept_in_the_same_hands(game, sign):
     gain = sign * (passed["score_0"] - kept["score_0"])[tried & (usual["dealt_spades"] == 2)]
     found = data.loc["2", "gain from passing her"][["estimate", "se", "n"]]
     assert list(found) == pytest.approx([gain.mean(), gain.sem(), len(gain)])
-    assert data["estimate"]["any", "keeps her"] == (kept["queen_taker"][tried] == 0).mean()
+    moon_scores = kept.attrs["rules"]["moon"] != "none"
+    caught = (kept["queen_taker"] == 0) & ~(kept["shooter"].notna() & moon_scores)
+    assert data["estimate"]["any", "keeps her"] == caught[tried].mean()
 
 
 @pytest.mark.parametrize("compiled", [True, False])

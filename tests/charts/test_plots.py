@@ -1,5 +1,8 @@
 """`sim.plots` as a user calls it."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import matplotlib as mpl
 import pandas as pd
 import pytest
@@ -50,6 +53,31 @@ def test_a_users_settings_do_not_reach_a_chart():
         assert svg(sim.plots.moons(deals())) == plain
 
 
+def test_charts_on_two_threads_change_no_setting():
+    before, plain = dict(mpl.rcParams.copy()), svg(sim.plots.moons(deals()))
+    second_is_in, first_is_out = threading.Event(), threading.Event()
+
+    def second():
+        with layout.styled():
+            second_is_in.set()
+            first_is_out.wait()
+
+    with ThreadPoolExecutor(2) as pool:
+        with layout.styled():  # The worst order: the thread that comes in last leaves last.
+            pool.submit(second)
+            second_is_in.wait(0.2)
+        first_is_out.set()
+        assert list(pool.map(lambda _: svg(sim.plots.moons(deals())), range(2))) == [plain] * 2
+    assert dict(mpl.rcParams.copy()) == before
+
+
+def test_a_font_reaches_every_word_on_a_users_axes():
+    ax = Figure().subplots()
+    sim.plots.queen_timing(deals(), ax=ax, font="DejaVu Serif").draw_without_rendering()
+    texts = [ax.xaxis.label, ax.yaxis.label, *ax.get_xticklabels(), *ax.get_yticklabels()]
+    assert {text.get_fontname() for text in [*texts, *ax.texts]} == {"DejaVu Serif"}
+
+
 def test_each_panel_can_have_its_own_axes():
     axes = Figure().subplots(1, 2)
     sim.plots.queen_capture(deals(), ax=axes)
@@ -58,12 +86,32 @@ def test_each_panel_can_have_its_own_axes():
         sim.plots.queen_capture(deals(), ax=Figure().subplots(1, 3))
 
 
-def test_the_line_is_the_frames_own_rate():
-    frame, ax = deals(), Figure().subplots()
-    sim.plots.queen_capture(frame, by="spades", ax=ax)
+@pytest.mark.parametrize("without_moons", [None, True, False])
+def test_the_line_is_the_frames_own_rate(without_moons):
+    frame, ax = deals("expert"), Figure().subplots()
+    figure = sim.plots.queen_capture(frame, by="spades", without_moons=without_moons, ax=ax)
+    assert ("moons included" in words(figure)) == (without_moons is False)
     caught = frame["queen_taker"] == frame["queen_holder"]
+    if without_moons is not False:
+        caught &= frame["shooter"].isna()
     expected = caught.groupby(frame["holder_spades"].clip(upper=7)).mean()
     assert list(ax.lines[0].get_ydata()) == pytest.approx(list(expected))
+
+
+def test_a_summary_says_that_it_counts_moons():
+    summary = sim.summarize("hearts", 500, seats="lowest", seed=5, threads=1)
+    assert "moons included" in words(sim.plots.queen_capture([summary, deals()]))
+    for frames, asked in [(summary, True), ([deals(), summary], None)]:
+        with pytest.raises(sim.SimError, match="A summary cannot tell"):
+            sim.plots.queen_capture(frames, without_moons=asked)
+
+
+def test_a_game_without_a_pass_has_no_directions_to_compare():
+    frame = deals(game="pikk-dama")
+    with pytest.raises(sim.SimError, match="no pass"):
+        sim.plots.queen_capture(frame, by="passing")
+    (finding,) = queen.queen_capture(frame, "passing").findings  # As an experiment has it.
+    assert finding.endswith("of deals without a pass.")
 
 
 @pytest.mark.parametrize("own_axes", [False, True])
@@ -137,6 +185,8 @@ def test_random_play_alone_is_flagged():
         (lambda: sim.plots.scores(deals().describe().reset_index()), "not statistics"),
         (lambda: sim.plots.scores(deals().groupby("opener").max(True)), "not statistics"),
         (lambda: sim.plots.moons(deals(), ax=3), "one Matplotlib Axes"),
+        (lambda: sim.plots.queen_capture(deals(), ax=[Figure().subplots()] * 2), "Axes twice"),
+        (lambda: sim.plots.queen_capture(deals().drop(columns="shooter")), "column 'shooter'"),
         (lambda: sim.plots.queen_capture(deals(), by="spaeds"), "Did you mean 'spades'"),
         (lambda: sim.plots.ranking(tournament().ranking), "sim.tournament returns, not a frame"),
         (lambda: sim.plots.queen_passing(*queen_arms()[::-1]), "Check their order"),

@@ -60,14 +60,17 @@ def test_a_cross_check_plays_the_others_and_draws_the_first():
     assert "): expert" not in drawn
 
 
-def test_a_moon_is_kept_apart_from_being_caught():
-    report(HEAD + '[[chart]]\nkind = "queen-capture"\nby = "passing"\nwithout_moons = true\n')
+@pytest.mark.parametrize("key", ["", "without_moons = true", "without_moons = false"])
+def test_a_moon_is_kept_apart_from_being_caught(key):
+    printed = report(HEAD + f'[[chart]]\nkind = "queen-capture"\nby = "passing"\n{key}\n')
+    assert printed.code == 0
     found = pd.read_csv("out/queen-capture.csv").query("players == 'expert'").set_index("value")
     frame = sim.simulate("hearts", 400, seed=4)
     takes = frame["queen_taker"] == frame["queen_holder"]
     caught = takes & frame["shooter"].isna()
     assert caught.sum() < takes.sum()
-    expected = caught.groupby(frame["passing"], observed=True).mean().to_dict()
+    counted = takes if "false" in key else caught
+    expected = counted.groupby(frame["passing"], observed=True).mean().to_dict()
     assert found["estimate"].to_dict() == pytest.approx(expected)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import io
 import math
+import threading
 from collections.abc import Iterator
 from importlib.resources import as_file
 from typing import Any
@@ -34,6 +35,9 @@ TITLE: Look = {"fontsize": 13, "fontweight": "bold", "color": INK}
 NOTE: Look = {"fontsize": 9.5, "color": "#444444"}
 CAPTION: Look = {"fontsize": 7.5, "color": FAINT}
 PANEL_TITLE: Look = {"fontsize": 9.5, "fontweight": "bold"}
+# Matplotlib's settings belong to the process. A second thread would save ours as the user's, and
+# put them back last.
+_styling = threading.RLock()
 
 
 @functools.cache
@@ -52,7 +56,7 @@ def _settings() -> Any:
 @contextlib.contextmanager
 def styled() -> Iterator[None]:
     own = {"font.family": [*fonts(), "sans-serif"]} if fonts()[1:] else {}
-    with mpl.rc_context(_settings() | own), without_glyph_warnings():
+    with _styling, mpl.rc_context(_settings() | own), without_glyph_warnings():
         yield
 
 

@@ -6,12 +6,14 @@ from typing import TypeAlias
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.transforms import offset_copy
 
 from sim.charts.chart import Chart, Look, Panel
 from sim.charts.draw import figure as own
 from sim.charts.draw.figure import CAPTION, LEADING, NOTE, PANEL_TITLE, TITLE, text_height, wrapped
 from sim.charts.draw.forms import LABEL_LETTERS, numbers_width
+from sim.charts.draw.labels import OWN_FONT, fonts
 from sim.common.errors import SimError, shown
 
 Where: TypeAlias = Axes | Iterable[Axes] | None  # One, or one for each panel.
@@ -24,6 +26,8 @@ def _given_axes(ax: Where, panels: int) -> list[Axes]:
     if len(axes) < len(given) or len(given) not in (1, panels):
         several = f", or {panels}, one for each panel" if panels > 1 else ""
         raise SimError(f"ax must be one Matplotlib Axes{several}, not {shown(ax)}.")
+    if len(set(axes)) < len(axes):
+        raise SimError("ax lists an Axes twice, so one panel would hide another.")
     return axes
 
 
@@ -81,6 +85,13 @@ def _add_heading(chart: Chart, ax: Axes, width: float) -> float:
     return up
 
 
+def _use_font(ax: Axes) -> None:
+    """The caller's axes made their titles, labels and ticks before a `font` was in force."""
+    if fonts() != (OWN_FONT,):
+        for text in ax.findobj(Text):
+            text.set_fontfamily(list(fonts()))
+
+
 def draw_on(chart: Chart, ax: Where) -> Figure:
     """Draw on one Axes, divided if need be, or on one for each panel."""
     panels = [panel for stack in chart.stacks for panel in stack]
@@ -103,4 +114,5 @@ def draw_on(chart: Chart, ax: Where) -> Figure:
             _draw_divided(chart, first)
         for each in given:
             own.keep_as_text(each)
+            _use_font(each)
     return first.figure.figure  # type: ignore[return-value]

@@ -31,7 +31,7 @@ class Request:
     players: Sequence[int] = ()
     revivals: Sequence[str] = ()
     by: Named | None = None
-    without_moons: bool = False
+    without_moons: bool = True
     measure: Named | None = None
     per: str = "deal"
     where: str | None = None
