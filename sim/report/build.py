@@ -77,7 +77,7 @@ def build(experiment: Experiment, out: Path) -> list[str]:
 
     It returns the findings that open the page.
     """
-    folder, source = Folder(out, experiment.homes), experiment.source
+    folder, source = Folder(out), experiment.source
     in_place = (out / COPY).is_file() and source.path.exists() and source.path.samefile(out / COPY)
     copy = {} if in_place else {COPY: source.text.encode()}
     charts = [f"{item.name}.{ending}" for item in experiment.items for ending in _FORMATS]

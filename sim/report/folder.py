@@ -7,7 +7,7 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from sim.common.errors import SimError
@@ -30,28 +30,23 @@ def _refusal(path: Path, error: OSError) -> SimError:
 
 
 def homes_of(experiment: Path) -> list[Path]:
-    """Where to look for its strategy files: beside it, and for a report's copy, where they were.
+    """Where to look for its strategy files: beside it, and for a report's copy, the current folder.
 
-    Copies of them would lack what they import, and go stale unseen.
+    Copies of them would lack what they import, and go stale unseen. The report does not record
+    where they were, because people publish its folder. A manifest that has that record is heeded.
     """
     homes = [experiment.parent]
     if experiment.name == COPY:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
             stored = json.loads(experiment.with_name(MANIFEST).read_text("utf-8"))
             homes += [experiment.parent / home for home in stored["homes"]]
+        homes.append(Path())
     return homes
 
 
-def _way_to(home: Path, start: Path) -> str:
-    try:
-        return Path(os.path.relpath(home.resolve(), start.resolve())).as_posix()
-    except ValueError:  # On another drive.
-        return home.resolve().as_posix()
-
-
 class Folder:
-    def __init__(self, path: Path, homes: Sequence[Path] = ()) -> None:
-        self.path, self._homes = path, homes
+    def __init__(self, path: Path) -> None:
+        self.path = path
         self._ours: dict[str, list[str]] = {}
         try:
             stored = json.loads((path / MANIFEST).read_text("utf-8"))
@@ -103,9 +98,7 @@ class Folder:
 
     def _record(self, files: Mapping[str, list[str]]) -> None:
         rows = ",\n".join(f"  {json.dumps(n)}: {json.dumps(d)}" for n, d in sorted(files.items()))
-        ways = [_way_to(home, self.path) for home in self._homes]
-        head = f'"format": {_FORMAT}' + (f', "homes": {json.dumps(ways)}' if ways else "")
-        self._put(MANIFEST, f'{{{head}, "files": {{\n{rows}\n}}}}\n'.encode())
+        self._put(MANIFEST, f'{{"format": {_FORMAT}, "files": {{\n{rows}\n}}}}\n'.encode())
 
     @tidy_on_signals()
     def write(self, files: Mapping[str, bytes], keep: Iterable[str] = ()) -> None:

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import shutil
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,6 +13,7 @@ import pytest
 
 import sim
 from sim.games.presets import TITLES
+from sim.players.learned.player import WEIGHTS
 from sim.report.experiments.reading import DEFAULT_FILE, read_experiment
 from sim.report.folder import MANIFEST, Folder
 from tests.cli.command import output, refusal
@@ -177,6 +179,23 @@ def test_the_copy_of_an_experiment_finds_its_strategy_files():
     Path("a/b/mine.py").write_text(source.replace("meek", "nearer"))
     (item,) = read_experiment(Path("a/b/experiment.toml")).items
     assert str(item.request.strategies[0]) == "mine.py:nearer"
+
+
+def test_a_report_records_no_path_outside_its_folder():
+    bots = Path("client/bots")
+    bots.mkdir(parents=True)
+    source = "from sim.kit import *\n@strategy\ndef meek(view):\n    return lowest(view.legal)\n"
+    (bots / "mine.py").write_text(source)
+    shutil.copy(WEIGHTS / "fekete-macska.npz", bots / "house.npz")
+    text = SMALL.replace('"careful"', '["mine.py", "house.npz"]') + '[[chart]]\nkind = "ranking"'
+    (bots / "e.toml").write_text(text, "utf-8")
+    output("report client/bots/e.toml --out out --deals 50")
+    assert not [name for name, content in contents("out").items() if b"client" in content]
+
+    # A report of queensim 0.1.0 has the path, and its copy of the experiment still runs.
+    stored = json.loads(Path("out", MANIFEST).read_text()) | {"homes": ["../client/bots"]}
+    Path("out", MANIFEST).write_text(json.dumps(stored))
+    assert read_experiment(Path("out/experiment.toml")).items
 
 
 def test_no_report_is_written_into_a_run_or_without_a_name():

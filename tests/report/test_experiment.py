@@ -148,6 +148,13 @@ def test_without_charts_it_has_all_that_suit(read):
     ]
 
 
+def test_without_charts_a_run_that_does_not_fit_is_refused(read):
+    text = 'games = "hearts"\nstrategies = "careful"\ndeals = 1e14'
+    with pytest.raises(sim.SimError, match=r"line 3, deals: The chart queen-passing .* of memory"):
+        read(text)
+    assert read(text, deals=1000).items
+
+
 def test_a_sweep_can_play_matches(read, monkeypatch):
     chart = 'kind = "sweep"\ngames = "hearts"\nmatches = 90\nvary = { target = [50] }'
     item = read(f"{GOOD}[[chart]]\n{chart}", deals=40).items[1]

@@ -43,6 +43,10 @@ _WORKING_BYTES = 200  # For a deal's row, and the arrays that a chart makes from
 _FEWEST_PAIRED = 200  # Seat 0 has the queen in a quarter of the deals, and must have her in some.
 
 
+class TooLarge(SimError):
+    """A chart suits the experiment, but its frames would not fit in this machine's memory."""
+
+
 @dataclass(frozen=True)
 class Games:
     """Which games a chart can show."""
@@ -93,7 +97,12 @@ def _read_matches(value: Any) -> int:
 
 
 def _fits(request: Request) -> None:
-    check_fits(request.deals, _WORKING_BYTES, "This chart needs whole frames: give it fewer deals.")
+    """The last of a chart's checks, since the size of one that does not suit is no fault."""
+    advice = "This chart needs whole frames: give it fewer deals."
+    try:
+        check_fits(request.deals, _WORKING_BYTES, advice)
+    except SimError as error:
+        raise TooLarge(str(error)) from None
 
 
 def _seated(request: Request) -> None:
@@ -285,13 +294,13 @@ KINDS = {
     "game-length": _of_pile(
         "How long does a game of Find Queen last?",
         make=_from(simulate, find_queen.game_length),
-        checks=[_fits, _seated],
+        checks=[_seated, _fits],
         defaults=_ALL_SIZES,
     ),
     "convergence": _of_pile(
         "How many games does an estimate need?",
         make=_from(simulate, find_queen.convergence),
-        checks=[_fits, _solvable],
+        checks=[_solvable, _fits],
     ),
     "queen-capture": _of_queen(
         "How often does the queen of spades catch her holder?",
@@ -305,14 +314,14 @@ KINDS = {
         "Should you pass the queen?",
         _PASSING,
         _queen_passing,
-        checks=[_fits, _not_random_alone],
+        checks=[_not_random_alone, _fits],
         **_PAIRED,
     ),
     "queen-timing": _of_queen(
         "When does the queen fall?",
         _TRICKS,
         _from(simulate, queen.queen_timing),
-        checks=[_fits, _not_random_alone],
+        checks=[_not_random_alone, _fits],
         thrift=5,
     ),
     "scores": _of_scores(

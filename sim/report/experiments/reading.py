@@ -1,13 +1,12 @@
 """Reads an experiment into requests for charts. All of it is checked before anything is played."""
 
-import contextlib
 import dataclasses
 import functools
 import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib.resources import as_file
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,7 @@ from sim.games.presets import FIND_QUEEN, GAMES, game_name, option_name, read_ru
 from sim.games.rules import Rules
 from sim.players.built_ins import DEFAULT
 from sim.players.loading import names_a_file, read_strategy
-from sim.report.experiments.kinds import KINDS, Games, Kind
+from sim.report.experiments.kinds import KINDS, Games, Kind, TooLarge
 from sim.report.experiments.request import Request
 from sim.report.experiments.source_file import Misplaced, SourceFile
 from sim.report.folder import homes_of
@@ -77,7 +76,6 @@ class Experiment:
     seed: int
     items: list[Item]
     overrides: list[str]  # The command's words that changed the file's values.
-    homes: list[Path]  # The folders that its strategy files were found from.
     labels: Labels
     language: str
 
@@ -170,7 +168,7 @@ class _Reader:
         self.source, self.threads = source, read_threads(threads)
         self.most = None if deals is None else read_count(deals, "--deals")
         self.known: dict[str, Strategy] = {}
-        self.homes = dict.fromkeys(homes_of(source.path), False)  # Whether each was used.
+        self.homes = homes_of(source.path)
         top = self.top = _Section(source, source.content, None)
         top.get("version", self._check_version)
         top.allow(_KEYS, "key")
@@ -214,16 +212,14 @@ class _Reader:
         return found
 
     def _find(self, file: Path) -> Path:
-        home = next((each for each in self.homes if os.path.exists(each / file)), None)
-        if home is not None and not file.is_absolute():
-            self.homes[home] = True
-        return (home or self.source.path.parent) / file
+        places = [home / file for home in self.homes]
+        return next(filter(os.path.exists, places), places[0])
 
     def strategy(self, text: str) -> Strategy:
         """A file is found from the experiment's folder, and labelled as it was typed."""
         if text not in self.known:
             if in_file := names_a_file(text):
-                path = self._find(Path(in_file[1].replace("\\", "/")).expanduser())
+                path = self._find(Path(os.path.expanduser(in_file[1].replace("\\", "/"))))
                 found = read_strategy(f"{path}:{in_file[2] or ''}")
                 self.known[text] = from_file(found, in_file[1])
             else:
@@ -328,12 +324,24 @@ class _Reader:
         for at, given in enumerate(charts or ()):
             with self.source.at(chart=at):
                 found.append(self.item(given, at, [item.name for item in found]))
-        if charts is None:  # Then every kind that its games, strategies and size allow.
-            for name in (name for name, kind in KINDS.items() if not kind.needs_choice):
-                with contextlib.suppress(SimError):
-                    found.append(self.item({"kind": name}, None, []))
+        if charts is None:
+            found = list(self._all_that_suit())
         self._check_rules_are_used(found)
         return found
+
+    def _all_that_suit(self) -> Iterator[Item]:
+        """A chart of each kind that its games and strategies allow, and that has enough deals."""
+        for name in (name for name, kind in KINDS.items() if not kind.needs_choice):
+            try:
+                yield self.item({"kind": name}, None, [])
+            except TooLarge as error:  # The charts of a report must not depend on the machine.
+                with self.top.at("deals"):
+                    raise SimError(
+                        f"The chart {name} does not fit. {error} Or list the charts that you want, "
+                        "each under [[chart]]."
+                    ) from None
+            except SimError:
+                continue
 
     def _check_rules_are_used(self, items: list[Item]) -> None:
         played = [rules.game for item in items for rules in item.request.rule_sets]
@@ -360,7 +368,7 @@ def read_experiment(
 ) -> Experiment:
     """The experiment in this file, or the default. `deals` caps every run; `seed` replaces its."""
     with as_file(DEFAULT_FILE) as default:
-        source = SourceFile(default if path is None else path.expanduser())
+        source = SourceFile(default if path is None else Path(os.path.expanduser(path)))
     if not source.content:
         raise SimError(f"{path} is empty. `queensim report --starter FILE` writes a starter.")
     reader = _Reader(source, deals, seed, threads)
@@ -370,6 +378,5 @@ def read_experiment(
     if seed is not None or "seed" not in reader.top.typed:
         overrides += ["--seed", str(reader.seed)]
     items = reader.items()
-    homes = [home for home, used in reader.homes.items() if used]
     wording = reader.labels(), reader.top.get("language", _language, "en")
-    return Experiment(source, title, introduction, reader.seed, items, overrides, homes, *wording)
+    return Experiment(source, title, introduction, reader.seed, items, overrides, *wording)
