@@ -156,6 +156,7 @@ def queen_capture(frames: Frames, by: object = USUAL_SPLITS, without_moons: obje
             run = Run(frame.attrs, frame.attrs["deals"])
         else:
             run = run_of(frame, EITHER, *columns, summary="holder_takes_queen")
+            run.loading = f"columns={[*columns, 'shooter']}"  # A summary would count the moons.
         if moons_apart is None:  # The first frame decides for all.
             moons_apart = not is_summary(frame)
         if moons_apart and is_summary(frame) and run.rules.moon != "none":

@@ -76,10 +76,10 @@ def test_columns_and_batches(tmp_path):
 
 
 def test_a_stored_run_is_charted_without_playing(tmp_path, monkeypatch):
-    def drawn(frame):
+    def drawn(frame, **options):
         return [
             (line.get_label(), line.get_xydata().tolist())
-            for axes in sim.plots.queen_capture(frame).axes
+            for axes in sim.plots.queen_capture(frame, **options).axes
             for line in axes.lines
         ]
 
@@ -88,7 +88,7 @@ def test_a_stored_run_is_charted_without_playing(tmp_path, monkeypatch):
     monkeypatch.delattr("sim.runs.job.Job.play")
     assert expected
     assert drawn(sim.load(tmp_path)) == expected
-    assert drawn(sim.load(tmp_path, summary=True)) == expected
+    assert drawn(sim.load(tmp_path, summary=True)) == drawn(sim.load(tmp_path), without_moons=False)
 
 
 def test_a_loaded_frame_can_be_changed(tmp_path):
