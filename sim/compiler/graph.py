@@ -96,8 +96,11 @@ class Lanes:
     def __hash__(self) -> int:
         return hash(self.__index__())
 
-    def __round__(self, digits: None = None) -> int:
-        return self.__index__()
+    def __round__(self, digits: Value = None) -> Value:
+        places = 0 if digits is None else operator.index(digits)
+        if self.kind == REAL:
+            raise NotBranchFree("needs one deal's number")
+        return bare(_nearest_multiple(_number(self), 10 ** max(-places, 0)))
 
     def __invert__(self) -> Value:
         if self.kind == TRUTH and self.bare:
@@ -230,6 +233,16 @@ def _remainder(a: Lanes, b: Lanes) -> Value:
     if _whole(b).low == b.high > 0 and b.low.bit_count() == 1:
         return _and(a, lift(b.low - 1))
     return assume(a - _floor_divide(a, b) * b, min(b.low + 1, 0), max(b.high - 1, 0))
+
+
+def _nearest_multiple(value: Value, unit: int) -> Value:
+    """As in Python, a value halfway between two multiples goes to the even one."""
+    if unit == 1:
+        return value
+    if unit >= 2 * max(-lift(value).low, lift(value).high):
+        return Number(0)
+    quotient, remainder = value // unit, value % unit
+    return (quotient + (2 * remainder + quotient % 2 > unit)) * unit
 
 
 def _steps(value: Lanes) -> int:

@@ -60,6 +60,8 @@ class _OneOf(Subject):
         return *yes[:-1], select(self._condition, yes[-1], no[-1])
 
     def __getattr__(self, name: str) -> Value:
+        if name == "points":  # All records of a deal count them alike.
+            return self._both[0].points
         found = _either(self._condition, *(getattr(each, name) for each in self._both))
         return vars(self).setdefault(name, found)
 
@@ -294,6 +296,8 @@ class Evaluator:
         called: tuple[Value, ...] = word, *given
         match called:
             case ("points", Cards() as cards):
+                if isinstance(node.func, ast.Attribute):
+                    return self.value(node.func, scope)(cards)
                 return self._record.points(cards)
             case ("abs", number):
                 return plain(abs(_number(number))) + 0

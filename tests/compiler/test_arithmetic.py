@@ -30,6 +30,7 @@ OPERATORS = {
     "not": lambda x, y: ~x,
     "abs": lambda x, y: abs(-x),
     "shifts": lambda x, y: (x << 3) - (y >> 2),
+    "round": lambda x, y: plain(round(x, -1)) + plain(round(y, -3)) + plain(round(y)),
     "square": lambda x, y: x**2,
     "where": lambda x, y: where(x > y, x, 3 * y),
     "where a number": lambda x, y: where(x, y, 0),
@@ -66,6 +67,8 @@ def step_for(formula):
 @example(("not", ("where a number", "a", ("eq", "a", "e")), 0))
 @example(("seldom", ("seldom", "c", "e"), "b"))
 @example(("count", "c", "d"))
+@example(("round", "a", "c"))
+@example(("round", "d", "b"))
 @example(("floordiv", "d", "e"))
 @example(("not", ("lt", "a", 3), 0))
 def test_vectors_agree_with_python(formula):

@@ -66,6 +66,17 @@ def test_every_name_agrees_with_the_cards_played(game, players, per):
         assert_same(row, by_hand.table(deals, asked, per))
 
 
+@pytest.mark.parametrize("digits", [None, 1, 0, -1, -2, -30])
+def test_round_takes_its_digits_as_python_does(digits):
+    def rounded(seat):
+        return round(5 * seat.score, digits)
+
+    how = {"per": "seat", "deals": 300, "seats": "lowest", "seed": 1, "threads": 1}
+    found = sim.measure("pikk-dama", rounded, by="score", **how)
+    assert {-15, -5, 5, 15, 25} <= set(5 * found["score"])  # Halves go to the even side.
+    assert found["estimate"].tolist() == [round(5 * n, digits) for n in found["score"].tolist()]
+
+
 def _guards(seat):
     spades = count(seat.hand & SPADES)
     if spades > 4:
