@@ -25,7 +25,7 @@ class Program(NamedTuple):
     results: list[int]
 
 
-def _needed(roots: Iterable[Lanes]) -> list[Lanes]:
+def needed(roots: Iterable[Lanes]) -> list[Lanes]:
     found: dict[int, Lanes] = {}
     waiting = list(roots)
     while waiting:
@@ -49,7 +49,7 @@ def flatten(stores: Iterable[tuple[Row, Lanes]], results: Sequence[Lanes]) -> Pr
             placed[value.serial] = positions.setdefault(instruction, len(positions))
         return placed[value.serial]
 
-    for value in _needed([*(value for _, value in stores), *results]):
+    for value in needed([*(value for _, value in stores), *results]):
         if value.args:  # A load waits for its first use, which spares a register.
             place(value)
     stored = [(row, place(value)) for row, value in stores]

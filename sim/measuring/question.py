@@ -139,7 +139,7 @@ def read_measures(rules: Rules, measures: object) -> Question | None:
     """The argument `measures` of a run or a study."""
     if measures is not None and not isinstance(measures, Mapping):
         raise SimError(
-            f'measures must give each a name, as in {{"caught": "QS in captured"}}, not '
+            f'measures must give each a name, as in {{"queens": "QS in captured"}}, not '
             f"{shown(measures)}."
         )
     found = _several(measures or {}, "measure", rules, "seat")

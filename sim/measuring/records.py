@@ -18,6 +18,7 @@ from sim.engine.tricks.history import finished_trick
 from sim.engine.tricks.scoring import Game, score_bounds
 from sim.engine.tricks.state import NOBODY, Deal, round_the_table
 from sim.games.pile import FindQueenRules
+from sim.measuring.swings import LENGTH_SWING, REVIVALS_SWING, with_swing
 from sim.strategies.branching import Fixed
 
 Parent = TypeVar("Parent", "DealRecord", "PileRecord")
@@ -242,8 +243,8 @@ class PileRecord(Subject):
     def parts(self) -> tuple[Hashable, ...]:
         return (id(self._state),)
 
-    def _length(self, count: Value, least: int = 0) -> Value:
-        return assume(count, least, self._rules.most_draws)
+    def _length(self, count: Value, least: int = 0, swing: int = LENGTH_SWING) -> Value:
+        return with_swing(assume(count, least, self._rules.most_draws), swing * self._rules.decks)
 
     @cached_property
     def seats(self) -> Sequence["DrawerRecord"]:
@@ -263,7 +264,7 @@ class PileRecord(Subject):
 
     @property
     def revivals(self) -> Value:
-        return self._length(self._state.revivals)
+        return self._length(self._state.revivals, swing=REVIVALS_SWING)
 
 
 class DrawerRecord(_Seat[PileRecord]):

@@ -1,6 +1,7 @@
 """A question under one rule set: its answers' types and ranges, and the step that writes them."""
 
 import ast
+import dataclasses
 import functools
 import itertools
 import math
@@ -41,6 +42,7 @@ from sim.measuring.evaluation import (
 )
 from sim.measuring.question import Expression, Question
 from sim.measuring.records import DealRecord, PileRecord, Subject
+from sim.measuring.swings import swing_of
 from sim.stats.estimates import Bounds
 from sim.strategies.backends.fingerprint import Reading
 from sim.strategies.backends.python import quote_line
@@ -185,6 +187,8 @@ class Sheet:
         self.question, self.entries, self._row = question, len(records), room.row + skip
         self.answers: dict[Expression, Answer] = {}
         self.fields: dict[Expression, Several[Value]] = {}
+        self.bounds: dict[Expression, Bounds] = {}  # The answers' own, with their swings.
+        self._has_lengths = isinstance(rules, FindQueenRules)
         self.faults: list[tuple[Expression, str]] = []  # By status, from `COUNTED` + 1 on.
         self._stores: list[tuple[Several[Value], list[Value]]] = []
         statuses: list[Value] = [COUNTED] * len(records)
@@ -240,11 +244,13 @@ class Sheet:
         if expression.role == "where":
             pairs = zip(statuses, values, strict=True)
             return [select(old > COUNTED, old, select(holds, COUNTED, 0)) for old, holds in pairs]
+        swing = swing_of(values) if self._has_lengths else math.inf
         values, divisor = _in_units(values, kind)
         ranges: list[Lanes] = list(map(lift, values))
         ends = min(each.low for each in ranges), max(each.high for each in ranges)
         least, most = (0, 1) if kind == "truth" else map(int, ends)
         answer = Answer(expression.name, expression.definition, kind, least, most, divisor)
+        self.bounds[expression] = dataclasses.replace(answer.bounds, swing=swing)
         self.answers[expression], self.fields[expression] = answer, self._store(answer, values)
         return statuses
 

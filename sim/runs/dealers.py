@@ -91,6 +91,11 @@ class FromFile:
         whole_rows = self._hands.view(f"V{self._hands[0].nbytes}").ravel()
         return np.unique(whole_rows, return_inverse=True)[1]
 
+    @functools.cached_property
+    def repeated_boards(self) -> Array:
+        """For each row, the number of its deal if the file lists that more than once, else −1."""
+        return np.where(np.bincount(self._boards)[self._boards] > 1, self._boards, -1)
+
     def repeats(self, first: int, count: int) -> Repeats | None:
         times = np.bincount(self._boards[first : first + count])
         if times.max(initial=0) < 2:

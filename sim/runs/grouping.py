@@ -1,7 +1,9 @@
 """Exact sums by group, with the deal as the unit: the tally of `measure`."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
@@ -10,6 +12,7 @@ from sim.common.errors import SimError
 from sim.compiler.jit import compiled
 from sim.compiler.record import Array
 from sim.measuring.sheet import Answer, Sheet
+from sim.runs.dealers import FromFile
 from sim.runs.job import Job
 from sim.runs.kinds.kind import STATUS
 from sim.runs.outputs import Outputs
@@ -22,8 +25,33 @@ _BATCH = 2**12
 _MOST_AT_ONCE = 7 * _BATCH  # Deals whose sums fit the bits that they are given.
 _PADDING = 32  # Lines whose length is a power of two would crowd each other out of the cache.
 _DEAL, _COUNT, _TOTAL, _COUNTS, _SUM, _PRODUCTS, _SQUARES, _ROUGH = range(8)
-# For each group's code, a line for each measure: deals, records, and the four sums of `Clusters`.
-Groups: TypeAlias = dict[int, np.ndarray]
+
+
+@dataclass
+class Group:
+    """What is kept of the records that share their keys."""
+
+    # A line for each measure: deals, records, and the four sums of `Clusters`.
+    sums: np.ndarray = field(default_factory=lambda: np.zeros((), object))
+    # Of the boards that a file repeats: the records of each, and the part of the sum of squared
+    # counts that their rows gave.
+    records_by_board: Counter[int] = field(default_factory=Counter)
+    repeated_squares: int = 0
+
+    def add(self, other: "Group") -> None:
+        self.sums = self.sums + other.sums
+        self.records_by_board.update(other.records_by_board)
+        self.repeated_squares += other.repeated_squares
+
+    @property
+    def copies(self) -> float:
+        """How many of its own rows count as one, because they are the same board."""
+        by_row = clusters_of(self, 0).records.squares
+        repeated = sum(count**2 for count in self.records_by_board.values())
+        return (by_row - self.repeated_squares + repeated) / by_row
+
+
+Groups: TypeAlias = dict[int, Group]  # By their codes.
 
 
 @compiled
@@ -126,6 +154,18 @@ def _lines(outputs: Outputs, name: object, entries: int) -> Array:
     return lines[at : at + entries]
 
 
+def _count_repeats(codes: Array, deals: Array, boards: Array, total: Groups) -> None:
+    """Note the records of repeated boards. Each record has its group's code and its row."""
+    repeated = boards[deals] >= 0
+    rows, counts = np.unique([codes[repeated], deals[repeated]], axis=1, return_counts=True)
+    pairs = zip(rows[0].tolist(), boards[rows[1]].tolist(), strict=True)
+    for (code, board), count in zip(pairs, counts.tolist(), strict=True):
+        if code not in total:
+            total[code] = Group()
+        total[code].records_by_board[board] += count
+        total[code].repeated_squares += count**2
+
+
 def group_chunk(job: Job, first: int, count: int) -> Groups:
     """Play these deals, and keep only the sums of the job's question."""
     sheet, room = job.kind.sheets[-1], min(count, _BATCH) + _PADDING
@@ -155,18 +195,23 @@ def group_chunk(job: Job, first: int, count: int) -> Groups:
             counted = places[: _list_counted(groups, size, places, deals)]
             for lines, own in zip(answers[len(keys) :], sums, strict=True):
                 _add_records(groups.reshape(-1), lines.reshape(-1), counted, deals, own)
+            if isinstance(job.dealer, FromFile):
+                boards = job.dealer.repeated_boards[start : start + size]
+                counted_codes = found[groups.reshape(-1)[counted]] - 1
+                _count_repeats(counted_codes, deals[: len(counted)], boards, total)
         used = np.flatnonzero(sums[0, :, _COUNTS])
         exact = _unpacked(sums[:, used]).swapaxes(0, 1)
-        merge(total, dict(zip((found[used] - 1).tolist(), exact, strict=True)))
+        merge(total, dict(zip((found[used] - 1).tolist(), map(Group, exact), strict=True)))
     return total
 
 
 def merge(groups: Groups, more: Groups) -> None:
-    groups |= {code: groups.get(code, 0) + sums for code, sums in more.items()}
+    for code, group in more.items():
+        groups.setdefault(code, Group()).add(group)
     if len(groups) > MOST_GROUPS:
         raise _too_many()
 
 
-def clusters_of(sums: np.ndarray, measure: int) -> Clusters:
-    deals, records, squares, total, products, squared = sums[measure]
+def clusters_of(group: Group, measure: int) -> Clusters:
+    deals, records, squares, total, products, squared = group.sums[measure]
     return Clusters(Sums(deals, records, squares), Sums(deals, total, squared), products)

@@ -13,7 +13,7 @@ from sim.games.cards import NAMES, SUIT_NAMES
 from sim.measuring.question import RESULTS, Asked, Named, read_question
 from sim.measuring.sheet import NO_CARD, Answer, Sheet
 from sim.runs import grouping
-from sim.runs.dealers import Given, copies_in
+from sim.runs.dealers import Given
 from sim.runs.job import Job, make_job
 from sim.runs.playing import Scheduler, each_chunk, open_runner
 from sim.runs.simulate import Seats
@@ -36,10 +36,10 @@ def _key_column(key: Answer, values: Sequence[int]) -> np.ndarray | list[str]:
 def _table(sheet: Sheet, groups: grouping.Groups, attrs: Attrs) -> pd.DataFrame:
     keys, rows = grouping.keys_of(sheet), []
     measures = [sheet.answers[each] for each in sheet.question.measures]
-    for at, each in enumerate(measures):
+    for at, (asked, each) in enumerate(zip(sheet.question.measures, measures, strict=True)):
         for code in sorted(groups):
             sums = grouping.clusters_of(groups[code], at)
-            found = ratio_of(sums, each.bounds, each.divisor, copies_in(attrs))
+            found = ratio_of(sums, sheet.bounds[asked], each.divisor, groups[code].copies)
             rows.append((each.name, *found, sums.records.n))
     types = dict(zip(RESULTS[1:], [float] * 4 + [np.int64] * 2, strict=True))
     table = pd.DataFrame(rows, columns=RESULTS).astype(types)

@@ -111,8 +111,8 @@ def test_fractions_of_other_sizes_can_be_swept():
 
 def test_a_sweep_of_parameters_still_judges_by_the_score():
     asked = "hearts", {"mistakes": [0, 0.2, 1]}, "careful:mistakes=0.5"
-    found = sim.sweep(*asked, deals=400, seed=1, measures={"again": "score"})
-    assert str(found) == str(sim.sweep(*asked, deals=400, seed=1))
+    found = sim.sweep(*asked, deals=400, seed=1, relative=False, measures={"again": "score"})
+    assert str(found) == str(sim.sweep(*asked, deals=400, seed=1, relative=False))
     score, again = (found.frame[found.frame.measure == name] for name in ("score", "again"))
     assert again["advantage"].tolist() == (-score["advantage"]).tolist()
 

@@ -8,6 +8,7 @@ import pytest
 
 import sim
 from sim.charts import queen, scoring
+from sim.runs.job import Job
 from tests.studies.players import dial, write_deals
 from tests.studies.test_coverage import NO_PASS, covered, students
 
@@ -70,6 +71,39 @@ def test_copies_that_end_alike_add_nothing_and_warn_once(study, once, club):
         plain = study(given=once, **FIXED)
     pd.testing.assert_frame_equal(repeated, plain)
     assert "repeats" not in plain.attrs
+
+
+def _score_by_black_ace(given, **how):
+    by = {"ace": 'cards("AS") in dealt'}
+    found = sim.measure("hearts", "score", per="seat", by=by, seats="lowest", given=given, **how)
+    return found[["estimate", "se", "low", "high"]]
+
+
+def test_copies_of_several_records_add_nothing_to_a_measure(once, club):
+    pd.testing.assert_frame_equal(
+        _score_by_black_ace(club, **FIXED), _score_by_black_ace(once, **FIXED)
+    )
+
+
+def test_a_group_counts_its_own_repeats(tmp_path, monkeypatch):
+    """The boards in which seat 0 holds the ace of spades are listed 16 times, the others once."""
+    boards = write_deals(tmp_path / "once.pbn", 200)
+    lines = boards.read_text().splitlines()
+    with_ace = [line for line in lines if "A" in line.split(".")[0]]
+    mixed = tmp_path / "mixed.pbn"
+    mixed.write_text("\n".join(lines + with_ace * 15))
+    monkeypatch.setattr(Job, "pace", 300)  # A board's copies lie in several chunks.
+    for where in ("seat == 0", 'seat == 0 and cards("AS") in dealt'):
+        found, plain = (_score_by_black_ace(each, where=where, **FIXED) for each in (mixed, boards))
+        pd.testing.assert_frame_equal(found, plain)
+
+
+def test_copies_in_different_groups_are_no_repeats(tmp_path):
+    given = write_deals(tmp_path / "four.pbn", 50, times=4)  # Once with each pass.
+    how = {"seats": "lowest", "given": given, "seed": 1}
+    found = sim.measure("hearts", "seats[0].score", by="pass_to", **how)
+    by_pass = sim.simulate("hearts", **how).groupby("passing")["score_0"]
+    assert sorted(found["se"]) == pytest.approx(sorted(by_pass.sem()))
 
 
 def test_two_boards_decide_nothing_however_often_they_are_listed(tmp_path):
