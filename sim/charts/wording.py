@@ -10,7 +10,7 @@ import pandas as pd
 from sim.charts.chart import records
 from sim.common.text import decimals
 from sim.games.cards import pretty
-from sim.stats.estimates import Z95, Estimate, reach
+from sim.stats.estimates import Z95, Estimate, half_width
 
 MARKS = "± or a range marks a 95% interval."
 _EVEN = 0.75  # An interval is lopsided if its shorter arm is less than this part of its longer.
@@ -31,7 +31,7 @@ class Estimated(Protocol):
 
 def margin(row: Estimated) -> float:
     """The longer arm of a row's interval."""
-    return float(reach(row.estimate, row.low, row.high))
+    return float(half_width(row.estimate, row.low, row.high))
 
 
 def number(value: float, places: int, *, signed: bool = False) -> str:

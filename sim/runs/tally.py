@@ -21,6 +21,17 @@ from sim.stats.estimates import Sample, Sums, mean_of
 _BATCH = 2**15  # Deals played between tallies; their columns stay in the processor's cache.
 _HALF = 20  # Bits. Numbers of up to 40 are squared in two halves, and nothing overflows.
 MOST_IN_LINE, MOST_AT_ONCE = 2 ** (2 * _HALF), 2 ** (62 - 2 * _HALF)
+_BIN_BITS = 5  # A histogram has 32 bins.
+
+
+@compiled
+def _add_to_histograms(lines: Array, size: int, histograms: Array) -> None:
+    """A value's bin is a hash of its magnitude, so that swapping two players changes no count."""
+    for at in range(len(lines)):
+        line, histogram = lines[at], histograms[at]
+        for deal in range(size):
+            hashed = np.uint64(abs(line[deal])) * np.uint64(0x9E37_79B9_7F4A_7C15)
+            histogram[hashed >> np.uint64(64 - _BIN_BITS)] += 1
 
 
 @compiled
@@ -44,7 +55,8 @@ def _add_up_large(lines: Array, first: int, size: int, parts: Array, totals: Arr
 class Adder:
     """The sums of lines of large numbers, `MOST_AT_ONCE` of each, by place in a cycle."""
 
-    def __init__(self, lines: int, cycle: int = 1) -> None:
+    def __init__(self, lines: int, cycle: int = 1, *, histograms: bool = True) -> None:
+        self._histograms = np.zeros((lines, 2**_BIN_BITS if histograms else 0), np.int64)
         self._parts, self.totals = (np.zeros((lines, n), np.int64) for n in (3, cycle))
         self._n = 0
 
@@ -52,12 +64,15 @@ class Adder:
         """Add the first `size` numbers of each line, and clear them."""
         self._n += size
         assert self._n <= MOST_AT_ONCE
+        if self._histograms.size:
+            _add_to_histograms(lines, size, self._histograms)
         _add_up_large(lines, first, size, self._parts, self.totals)
 
     def sums(self, at: int) -> Sums:
         uppers, mixed, lowers = self._parts[at].tolist()
         squares = (uppers << 2 * _HALF) + (mixed << _HALF + 1) + lowers
-        return Sums(self._n, sum(self.totals[at].tolist()), squares)
+        histogram = tuple(self._histograms[at].tolist())
+        return Sums(self._n, sum(self.totals[at].tolist()), squares, histogram)
 
 
 @compiled
@@ -76,7 +91,8 @@ def sums_of(line: Array, *, small: bool = False) -> Sums:
         return Sums(len(line), *map(int, _add_up_small(line, len(line))))
     total = Sums()
     for start in range(0, len(line), MOST_AT_ONCE):
-        adder, part = Adder(1), line[None, start : start + MOST_AT_ONCE].astype(np.int64)
+        adder = Adder(1, histograms=False)
+        part = line[None, start : start + MOST_AT_ONCE].astype(np.int64)
         adder.take(part, part.shape[1])
         total += adder.sums(0)
     return total

@@ -11,7 +11,7 @@ from typing import NamedTuple
 ALPHA = 0.05
 Z95 = 1.959963984540054
 _FEWEST_IN_STRATUM = 5
-_KEPT = 0.9  # Of the margin, beside the room. With less, rare outcomes fall under 93%.
+_MARGIN_WEIGHT = 0.9  # Beside the allowance. With less, rare outcomes fall under 93%.
 _FEW_EVENTS = 20  # With fewer, Wilson's interval stops too far from zero.
 
 
@@ -25,14 +25,27 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Sums:
-    """A count, a sum and a sum of squares. Python's integers keep them exact at any size."""
+    """A count, a sum and a sum of squares. Python's integers keep them exact at any size.
+
+    `histogram`, where one was kept, counts the values in bins. Equal values share a bin, and few
+    others do, so it tells how many were tied.
+    """
 
     n: int = 0
     total: int = 0
     squares: int = 0
+    histogram: tuple[int, ...] = ()
+
+    def merged(self, other: "Sums", merge: Callable[[int, int], int]) -> "Sums":
+        return Sums(
+            merge(self.n, other.n),
+            merge(self.total, other.total),
+            merge(self.squares, other.squares),
+            tuple(map(merge, self.histogram, other.histogram)),
+        )
 
     def __add__(self, other: "Sums") -> "Sums":
-        return Sums(self.n + other.n, self.total + other.total, self.squares + other.squares)
+        return self.merged(other, operator.add)
 
     @property
     def mean(self) -> float:
@@ -90,11 +103,8 @@ class Sample:
     totals: tuple[int, ...] = ()
 
     def _merged(self, other: "Sample", merge: Callable[[int, int], int]) -> "Sample":
-        mine, its = self.sums, other.sums
         return Sample(
-            Sums(
-                merge(mine.n, its.n), merge(mine.total, its.total), merge(mine.squares, its.squares)
-            ),
+            self.sums.merged(other.sums, merge),
             self.bounds,
             self.divisor,
             self.copies,
@@ -110,7 +120,7 @@ class Sample:
         return self._merged(part, operator.sub)
 
     def __neg__(self) -> "Sample":
-        sums = Sums(self.sums.n, -self.sums.total, self.sums.squares)
+        sums = replace(self.sums, total=-self.sums.total)
         totals = tuple(-total for total in self.totals)
         return replace(self, sums=sums, bounds=-self.bounds, totals=totals)
 
@@ -121,7 +131,7 @@ class Sample:
     @property
     def size(self) -> float:
         """How many independent observations it is worth."""
-        return _effective(self.sums.n, self.copies)
+        return _effective_size(self.sums.n, self.copies)
 
     @property
     def _strata(self) -> list[tuple[int, int]]:
@@ -131,56 +141,62 @@ class Sample:
         return list(zip(self.counts, self.totals, strict=True))
 
     @functools.cached_property
-    def freedom(self) -> float:
+    def degrees_of_freedom(self) -> float:
         return self.size - len(self._strata)
 
     @functools.cached_property
     def variance(self) -> float:
         """Of one observation within its stratum. Short of two, the most that the bounds allow."""
-        if self.freedom < 1:
+        if self.degrees_of_freedom < 1:
             return (self.bounds.most - self.bounds.least) ** 2 / 4
         between = sum(Fraction(total**2, count) for count, total in self._strata)
-        return (self.sums.squares - between) / (self.freedom * self.copies * self.divisor**2)
+        within = self.sums.squares - between
+        return within / (self.degrees_of_freedom * self.copies * self.divisor**2)
 
     @property
     def se(self) -> float:
         return math.sqrt(self.variance / self.size)
 
     def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
-        return interval(self.mean, self.se, self.freedom, self.size, self.bounds, alpha)
+        return interval(self.mean, self.se, self.degrees_of_freedom, self.size, self.bounds, alpha)
 
 
-def _effective(n: float, copies: float) -> float:
+def _effective_size(n: float, copies: float) -> float:
     return max(n / copies, 1)
 
 
-def t_margin(alpha: float, freedom: float) -> float:
-    """Student's t, two-sided. Past 10,000 degrees of freedom a series is exact at 5%."""
-    if alpha == ALPHA and freedom > 10_000:  # Spares most runs the import of SciPy.
-        z = Z95
-        return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+def t_critical(alpha: float, degrees_of_freedom: float) -> float:
+    """Student's two-sided critical value. Past 10,000 degrees of freedom a series is exact."""
+    if alpha == ALPHA and degrees_of_freedom > 10_000:  # Spares most runs the import of SciPy.
+        z, df = Z95, degrees_of_freedom
+        return z + (z**3 + z) / (4 * df) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * df**2)
     from scipy.special import stdtrit
 
-    return abs(float(stdtrit(freedom, alpha / 2)))
+    return abs(float(stdtrit(degrees_of_freedom, alpha / 2)))
 
 
 def interval(
-    mean: float, se: float, freedom: float, size: float, bounds: Bounds, alpha: float = ALPHA
+    mean: float,
+    se: float,
+    degrees_of_freedom: float,
+    size: float,
+    bounds: Bounds,
+    alpha: float = ALPHA,
 ) -> tuple[float, float]:
-    """Student's interval, with room on each side for outcomes that the sample has not met.
+    """Student's interval, with an allowance on each side for outcomes that the sample lacks.
 
-    The two add as independent errors do, so the room counts for less and less as `size` grows,
+    The two add as independent errors do, so the allowance counts for ever less as `size` grows,
     and for nothing once it is small beside Student's margin.
     """
     least, most = float(bounds.least), float(bounds.most)
-    if freedom < 1:
+    if degrees_of_freedom < 1:
         return least, most
-    margin = t_margin(alpha, freedom) * se if se else 0.0
+    margin = t_critical(alpha, degrees_of_freedom) * se if se else 0.0
     # The largest share of outcomes that so many observations could all have missed.
-    unmet = -math.expm1(math.log(alpha / 2) / size)
+    unseen = -math.expm1(math.log(alpha / 2) / size)
     below, above = (
-        max(margin, math.hypot(_KEPT * margin, unmet * min(way, bounds.swing)))
-        for way in (mean - least, most - mean)
+        max(margin, math.hypot(_MARGIN_WEIGHT * margin, unseen * min(distance, bounds.swing)))
+        for distance in (mean - least, most - mean)
     )
     # The mean itself may lie a rounding error outside the bounds.
     return min(max(mean - below, least), mean), max(min(mean + above, most), mean)
@@ -207,7 +223,7 @@ def ratio_of(sums: Clusters, bounds: Bounds, divisor: int = 1, copies: float = 1
         return mean_of(Sample(sums.values, bounds, divisor, copies))
     mean = Fraction(total, n)
     residuals = sums.values.squares - 2 * mean * sums.products + mean**2 * sums.records.squares
-    size = _effective(n * n / sums.records.squares, copies)  # Kish's effective number of deals.
+    size = _effective_size(n * n / sums.records.squares, copies)  # Kish's, in deals.
     se = (bounds.most - bounds.least) / 2
     if size >= 2:
         se = math.sqrt(residuals / (n * divisor) ** 2 * copies * size / (size - 1))
@@ -226,11 +242,11 @@ def _wilsons_low(events: float, size: float) -> float:
 
 def rate_of(events: int, n: int, copies: float = 1) -> Estimate:
     """A proportion with Wilson's interval, which has width even when nothing happened."""
-    rate, size = events / n, _effective(n, copies)
+    rate, size = events / n, _effective_size(n, copies)
     low, short = (_wilsons_low(each * size / n, size) for each in (events, n - events))
     return Estimate(rate, math.sqrt(rate * (1 - rate) / size), low, 1 - short, n)
 
 
-def reach(estimate: float, low: float, high: float) -> float:
-    """An interval's longer arm, which is what a precision bounds."""
+def half_width(estimate: float, low: float, high: float) -> float:
+    """The larger of an interval's two half-widths, which is what a precision bounds."""
     return max(high - estimate, estimate - low)

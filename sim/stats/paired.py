@@ -5,6 +5,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from scipy.special import ndtr, ndtri
@@ -13,6 +14,9 @@ from sim.stats.estimates import ALPHA, Sample
 
 # The variance of the normal mixture that makes the peeking interval tightest near n = 1,000.
 _MIXTURE = (-2 * math.log(ALPHA) + math.log(1 - 2 * math.log(ALPHA))) / 1000
+# Counts of untied observations. Up to the first, only the rules say how far off an unseen outcome
+# may be. From the second on, it is taken to lie within so many standard deviations.
+_FEW_UNTIED, _MANY_UNTIED, _DEVIATIONS = 25, 75, 4.5
 
 
 class Finding(NamedTuple):
@@ -23,8 +27,27 @@ class Finding(NamedTuple):
     p_value: float  # Two-sided, against a mean of zero.
 
 
+def _with_observed_swing(sample: Sample) -> Sample:
+    """The sample with its own spread in place of its bounds, as far as it has shown that spread.
+
+    The bounds of a difference need every table to end at an extreme, so they lie far beyond all
+    play. A small variance does not prove that, since one moon among zeros gives a small variance
+    too. It takes many observations that differ from the commonest value.
+    """
+    sums, bounds = sample.sums, sample.bounds
+    untied = (sums.n - max(sums.histogram, default=sums.n)) / sample.copies
+    if untied <= _FEW_UNTIED or not sample.variance:
+        return sample
+    by_rules = min(max(sample.mean - bounds.least, bounds.most - sample.mean), bounds.swing)
+    observed = min(_DEVIATIONS * math.sqrt(sample.variance), by_rules)
+    doubt = max(_MANY_UNTIED - untied, 0) / (_MANY_UNTIED - _FEW_UNTIED)
+    swing = observed + doubt * (by_rules - observed)
+    return replace(sample, bounds=replace(bounds, swing=swing))
+
+
 def p_value(sample: Sample) -> float:
     """The smallest `alpha` whose interval leaves out zero."""
+    sample = _with_observed_swing(sample)
     inside, outside = -100.0, 0.0  # Logarithms of alpha.
     for _ in range(40):
         middle = (inside + outside) / 2
@@ -48,7 +71,7 @@ def _peeking_p_value(plain: float, n: float) -> float:
 
 def ends(sample: Sample, *, peeking: bool = False) -> tuple[float, float]:
     """With `peeking`, the interval holds whenever and however often one looks."""
-    return sample.interval(peeking_alpha(sample.size) if peeking else ALPHA)
+    return _with_observed_swing(sample).interval(peeking_alpha(sample.size) if peeking else ALPHA)
 
 
 def judge(sample: Sample, *, peeking: bool = False) -> Finding:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sim.stats.estimates import Sample, reach
+from sim.stats.estimates import Sample, half_width
 from sim.stats.paired import ends, side_of
 
 FIRST_LOOK = 100
@@ -30,5 +30,6 @@ class Stopping(NamedTuple):
         low, high = ends(sample, peeking=self.peeking)
         if self.peeking and side_of(low, high, self.margin) != "undecided":
             return "decided"
-        arm = reach(sample.mean, low, high)
-        return "precise" if self.precision is not None and arm <= self.precision else None
+        if self.precision is not None and half_width(sample.mean, low, high) <= self.precision:
+            return "precise"
+        return None

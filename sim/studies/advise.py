@@ -31,7 +31,7 @@ from sim.runs.kinds.deals import score_bounds
 from sim.runs.playing import open_runner
 from sim.runs.runners import chunks_of
 from sim.runs.simulate import Seats
-from sim.stats.estimates import Z95, Bounds, Estimate, Sample, Sums, mean_of, reach
+from sim.stats.estimates import Z95, Bounds, Estimate, Sample, Sums, half_width, mean_of
 from sim.stepwise.position import read_plays, read_set, view_for_pass, view_for_play
 from sim.strategies.backends.python import Fault
 from sim.strategies.backends.select import in_python, line_up, needs_one_thread
@@ -175,7 +175,7 @@ def _worlds_needed(totals: _Totals, worth: Worth, precision: float) -> float:
     needed = widest * (1.001 * Z95 / precision / worth.divisor) ** 2
     if totals.worlds < needed:  # By the spread. Rare outcomes may ask for more.
         return needed
-    arm = max(reach(each.estimate, each.low, each.high) for each in _shortfalls(totals, worth))
+    arm = max(half_width(each.estimate, each.low, each.high) for each in _shortfalls(totals, worth))
     return totals.worlds * (arm / precision)
 
 

@@ -15,7 +15,7 @@ from sim.runs.dealers import Given
 from sim.runs.job import Job
 from sim.runs.playing import Scheduler, open_runner
 from sim.runs.runners import Runner
-from sim.stats.estimates import Sample, reach
+from sim.stats.estimates import Sample, half_width
 from sim.stats.paired import Finding, judge, verdict_of
 from sim.stats.sequential import Stopping
 from sim.strategies.strategy import Strategy
@@ -90,7 +90,7 @@ def _width_text(found: Comparison, width: float | None) -> str:
 
 def _caveats(found: Comparison) -> str:
     text, precision = "", found.attrs["precision"]
-    if precision is not None and reach(found.advantage, found.low, found.high) > precision:
+    if precision is not None and half_width(found.advantage, found.low, found.high) > precision:
         text += f" The precision of {_width_text(found, precision)} was not reached."
     if repeats := found.attrs.get("repeats"):
         text += f" The interval rests on {counted(repeats['distinct'], 'distinct deals')}."

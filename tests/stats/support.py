@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import stats
 
+from sim.runs.tally import Adder
 from sim.stats.estimates import Bounds, Sample, Sums
 
 SCORES = Bounds(-26, 26)
@@ -15,6 +16,13 @@ def sums_of(values) -> Sums:
 
 def sample_of(values, bounds=SCORES, divisor=1) -> Sample:
     return Sample(sums_of(values), bounds, divisor)
+
+
+def differences_of(values, bounds=SCORES) -> Sample:
+    """As a study keeps them, with their histogram."""
+    adder = Adder(1)
+    adder.take(np.array([values], np.int64), len(values))
+    return Sample(adder.sums(0), bounds)
 
 
 def is_about(events, rate) -> bool:

@@ -16,10 +16,10 @@ from statsmodels.stats.weightstats import DescrStatsW
 
 from sim.stats import paired
 from sim.stats.chance import Walk, jackknife
-from sim.stats.estimates import Bounds, Sample, Sums, mean_of, rate_of, t_margin
+from sim.stats.estimates import Bounds, Sample, Sums, mean_of, rate_of, t_critical
 from sim.stats.paired import Finding, holm, judge, peeking_alpha, verdict_of
 from sim.stats.sequential import Stopping
-from tests.stats.support import SCORES, sample_of
+from tests.stats.support import SCORES, differences_of, sample_of
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 NO_SURPRISES = Bounds(-math.inf, math.inf, swing=0)
@@ -61,17 +61,19 @@ def test_a_mean_is_statsmodels_once_surprises_cannot_matter(n, bounds):
 
 def test_copies_of_some_values_tell_no_more_than_the_values():
     values = np.random.default_rng(0).integers(0, 27, 30)
-    copied = dataclasses.replace(sample_of(values.repeat(16)), copies=16)
+    copied = dataclasses.replace(differences_of(values.repeat(16)), copies=16)
     for peeking in (False, True):
         assert judge(copied, peeking=peeking) == pytest.approx(
-            judge(sample_of(values), peeking=peeking)
+            judge(differences_of(values), peeking=peeking)
         )
     assert rate_of(7 * 16, 30 * 16, copies=16)[:4] == pytest.approx(rate_of(7, 30)[:4])
 
 
-@pytest.mark.parametrize("freedom", [1, 9_999, 10_001, 10**9])
-def test_students_quantile_is_scipys(freedom):
-    assert t_margin(0.05, freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-11)
+@pytest.mark.parametrize("degrees_of_freedom", [1, 9_999, 10_001, 10**9])
+def test_students_quantile_is_scipys(degrees_of_freedom):
+    assert t_critical(0.05, degrees_of_freedom) == pytest.approx(
+        stats.t.ppf(0.975, degrees_of_freedom), rel=1e-11
+    )
 
 
 @pytest.mark.parametrize(("events", "n"), [(0, 1000), (20, 45), (30, 30), (70, 10**9)])
@@ -90,8 +92,8 @@ def test_holm_is_statsmodels(p_values):
 @pytest.mark.parametrize("n", [2, 100, 10**9])
 def test_all_zeros_get_the_clopper_pearson_bound(n):
     sample = Sample(Sums(n, 0, 0), SCORES)
-    reach = 26 * proportion_confint(0, n, method="beta")[1]
-    assert judge(sample) == pytest.approx((0, 0, -reach, reach, 1), rel=1e-6)
+    bound = 26 * proportion_confint(0, n, method="beta")[1]
+    assert judge(sample) == pytest.approx((0, 0, -bound, bound, 1), rel=1e-6)
 
 
 @pytest.mark.parametrize("n", [100, 1000, 50_000])
@@ -108,13 +110,36 @@ def test_the_peeking_boundary_is_where_the_mixtures_ratio_reaches_twenty(n):
 @quick
 @given(st.lists(st.integers(-26, 26), min_size=1, max_size=8), st.integers(1, 60), st.booleans())
 def test_interval_p_value_and_verdict_tell_one_story(values, times, peeking):
-    sample = sample_of(values * times)
+    sample = differences_of(values * times)
     found, mirror = judge(sample, peeking=peeking), judge(-sample, peeking=peeking)
     assert all(map(math.isfinite, found))
     assert -26 <= found.low <= found.estimate <= found.high <= 26
     assert found.low < found.high
     assert (found.p_value < 0.05) == (verdict_of(found) != "undecided")
     assert (mirror.low, mirror.p_value) == pytest.approx((-found.high, found.p_value))
+
+
+def _times_students(sample):
+    found = judge(sample)
+    return (found.high - found.low) / (2 * t_critical(0.05, sample.degrees_of_freedom) * found.se)
+
+
+def test_far_bounds_widen_a_difference_only_while_few_values_are_untied():
+    far, varied = SCORES * 20, np.random.default_rng(0).integers(-26, 27, 200)
+    widths = [
+        _times_students(differences_of(np.where(np.arange(200) < untied, varied, 7), far))
+        for untied in (20, 40, 60, 100, 200)
+    ]
+    assert widths[0] > widths[1] > widths[2] > 2
+    assert widths[3:] == pytest.approx([1.08, 1.08], abs=0.005)
+    few = differences_of(varied[:20], far)
+    assert judge(few)[2:4] == few.interval()
+
+
+def test_swapping_the_players_mirrors_the_interval():
+    values = np.random.default_rng(0).integers(-26, 27, 60)
+    found, mirror = (judge(differences_of(each, SCORES * 20)) for each in (values, -values))
+    assert (mirror.low, mirror.high, mirror.p_value) == (-found.high, -found.low, found.p_value)
 
 
 def test_one_observation_says_nothing():
@@ -129,7 +154,7 @@ def test_only_a_margin_makes_two_things_equal():
 
 def test_samples_merge_exactly():
     values = np.random.default_rng(0).integers(-26, 27, 1000)
-    assert sample_of(values[:333]) + sample_of(values[333:]) == sample_of(values)
+    assert differences_of(values[:333]) + differences_of(values[333:]) == differences_of(values)
     far = Sample(Sums(10**15, 10**24 + 1, 10**33 + 2 * 10**9 + 1), Bounds(0, 2e9))
     assert far.variance == pytest.approx(1e-15)  # Floats would lose the one that differs.
     assert far.interval() == pytest.approx((1e9, 1e9))

@@ -6,7 +6,7 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from sim.stats.estimates import ALPHA, Bounds, Sample, Sums, rate_of
-from sim.stats.paired import holm, judge, side_of
+from sim.stats.paired import ends, holm, judge, side_of
 from sim.stats.sequential import Stopping
 from tests.stats.support import SCORES, is_about, is_at_most, sample_of
 
@@ -16,16 +16,12 @@ ODDS = np.array([0.55, 0.1, 0.1, 0.05, 0.05, 0.06, 0.08, 0.01])
 
 
 def _sample(counts):
-    sums = Sums(int(counts.sum()), int(counts @ STEPS), int(counts @ STEPS**2))
-    return Sample(sums, SCORES)
-
-
-def _ours(sample):
-    return sample.interval()
+    sums = int(counts.sum()), int(counts @ STEPS), int(counts @ STEPS**2)
+    return Sample(Sums(*sums, histogram=tuple(counts.tolist())), SCORES)
 
 
 def _every_observation_counted_twice(sample):
-    return (sample + sample).interval()
+    return ends(sample + sample)
 
 
 def _twice_as_wide(sample):
@@ -44,59 +40,37 @@ def _misses(estimator, samples, truth=0.0):
 @pytest.mark.parametrize("n", [1000, 5000])
 @pytest.mark.parametrize(
     ("estimator", "right"),
-    [(_ours, True), (_every_observation_counted_twice, False), (_twice_as_wide, False)],
+    [(ends, True), (_every_observation_counted_twice, False), (_twice_as_wide, False)],
 )
 def test_intervals_cover_at_95(estimator, right, n):
     counts = np.random.default_rng(1).multinomial(n, ODDS, 4000)
     assert is_about(_misses(estimator, map(_sample, counts)), ALPHA) == right
 
 
-@pytest.mark.parametrize(("n", "rate"), [(3, 0.3), (20, 0.1), (1000, 0.002), (1000, 0.004)])
-@pytest.mark.parametrize(("estimator", "right"), [(_ours, True), (_students_alone, False)])
-def test_intervals_cover_when_little_has_happened(estimator, right, n, rate):
-    events = np.random.default_rng(2).binomial(n, rate, 1500).tolist()
-    known = {k: estimator(Sample(Sums(n, 26 * k, 676 * k), SCORES)) for k in set(events)}
-    assert is_at_most(_misses(known.get, events, 26 * rate), ALPHA) == right
-
-
-def _least_coverage(ends, n, worth=1):
+def _least_coverage(interval, n, worth=1):
     """The exact coverage of a rare outcome's mean, at the worst of many rates."""
     counts, rates = np.arange(min(n, 200) + 1), np.geomspace(0.01 / n, min(0.5, 100 / n), 400)
-    low, high = np.array([ends(k) for k in counts.tolist()]).T[:, :, None]
+    low, high = np.array([interval(k) for k in counts.tolist()]).T[:, :, None]
     inside = (low <= worth * rates) & (worth * rates <= high)
     return (stats.binom.pmf(counts[:, None], n, rates) * inside).sum(axis=0).min()
 
 
-@pytest.mark.parametrize("n", [5, 40, 300, 10**6])
-@pytest.mark.parametrize(("estimator", "right"), [(_ours, True), (_students_alone, False)])
+@pytest.mark.parametrize("n", [3, 20, 40, 300, 10**6])
+@pytest.mark.parametrize(
+    ("estimator", "right"), [(ends, True), (Sample.interval, True), (_students_alone, False)]
+)
 def test_a_rare_26_is_covered_however_rare(estimator, right, n):
-    def ends(k):  # Among scores of 1, so that no count of zeros gives the rarity away.
-        sample = Sample(Sums(n, n + 25 * k, n + 675 * k), Bounds(0, 26))
+    def interval(k):  # Among scores of 1, so that no count of zeros gives the rarity away.
+        sample = Sample(Sums(n, n + 25 * k, n + 675 * k, (n - k, k)), Bounds(0, 26))
         return [end - 1 for end in estimator(sample)]
 
-    assert (_least_coverage(ends, n, 25) >= 0.93) == right
+    assert (_least_coverage(interval, n, 25) >= 0.93) == right
 
 
 @pytest.mark.parametrize("n", [40, 300, 10**6])
 def test_a_rate_is_covered_where_plain_wilsons_dips(n):
     assert _least_coverage(lambda k: rate_of(k, n)[2:4], n) >= 0.93
     assert _least_coverage(lambda k: proportion_confint(k, n, method="wilson"), n) < 0.87
-
-
-def _wald(events, n):
-    margin = 1.96 * rate_of(events, n).se
-    return events / n - margin, events / n + margin
-
-
-@pytest.mark.parametrize(
-    ("estimator", "right"), [(lambda k, n: rate_of(k, n)[2:4], True), (_wald, False)]
-)
-def test_a_rare_rate_is_covered(estimator, right):
-    rng = np.random.default_rng(3)
-    rates = rng.uniform(0.002, 0.02, 3000)
-    found = [estimator(events, 300) for events in rng.binomial(300, rates).tolist()]
-    misses = [not low <= rate <= high for rate, (low, high) in zip(rates, found, strict=True)]
-    assert is_at_most(misses, ALPHA) == right
 
 
 def _walks(stopping, runs, seed):
@@ -106,6 +80,7 @@ def _walks(stopping, runs, seed):
     return [map(_sample, run) for run in counts.cumsum(axis=1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stops", "right"),
     [
@@ -121,15 +96,16 @@ def test_stopping_when_decided_keeps_its_error_rate(stops, right):
 
 def test_stopping_at_a_precision_keeps_its_coverage():
     stopping = Stopping(10**6, precision=0.4)
-    ends = [next(filter(stopping.reason, run)) for run in _walks(stopping, 1500, 5)]
-    assert is_about(_misses(_ours, ends), ALPHA)
-    assert not is_about(_misses(_every_observation_counted_twice, ends), ALPHA)
+    last = [next(filter(stopping.reason, run)) for run in _walks(stopping, 1500, 5)]
+    assert is_about(_misses(ends, last), ALPHA)
+    assert not is_about(_misses(_every_observation_counted_twice, last), ALPHA)
 
 
 def _benjamini_hochberg(p_values):
     return stats.false_discovery_control(p_values)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("correct", "right"), [(holm, True), (list, False), (_benjamini_hochberg, False)]
 )

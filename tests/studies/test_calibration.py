@@ -1,46 +1,14 @@
-"""Error rates on real deals. Each check runs on our method, and fails on a wrong one."""
+"""How often verdicts err on real deals. Each check runs on our method, and fails on a wrong one."""
 
-import numpy as np
 import pytest
-from scipy import stats
 
 import sim
 from sim.stats import paired
-from tests.stats.support import is_about, is_at_most
-from tests.studies.players import ALSO_RANDOM, TRICKS_ONLY, gaps, scores, six_seatings
+from tests.stats.support import is_at_most
+from tests.studies.players import ALSO_RANDOM, TRICKS_ONLY
 
 
-def _each_score_on_its_own(tables, runs):
-    a, b = (
-        np.hstack([scores(frame)[:, mask == side].reshape(runs, -1) for frame, mask in tables])
-        for side in (True, False)
-    )
-    return stats.ttest_ind(b, a, axis=1, equal_var=False)
-
-
-def _as_if_the_pass_were_random(tables, runs):
-    return stats.ttest_1samp(-gaps(tables).mean(axis=0).reshape(runs, -1), 0, axis=1)
-
-
-@pytest.mark.parametrize(
-    ("game", "wrong"),
-    [
-        ("pikk-dama", _each_score_on_its_own),
-        ("hearts", _as_if_the_pass_were_random),  # The pass decides which is better.
-    ],
-)
-def test_intervals_cover_a_far_larger_run_at_95(game, wrong):
-    a, b, runs, deals = "lowest", "highest", 200, 2000
-    truth = sim.compare(game, a, b, deals=1_000_000, seed=10**6).advantage
-    found = [sim.compare(game, a, b, deals=deals, seed=s, threads=1) for s in range(runs)]
-    assert is_about([not each.low <= truth <= each.high for each in found], 0.05)
-    assert 0.88 < np.std([(each.advantage - truth) / each.se for each in found]) < 1.12
-
-    tables = list(six_seatings(game, a, b, 2000 * 100, seed=1))
-    low, high = wrong(tables, 2000).confidence_interval()
-    assert not is_about((truth < low) | (high < truth), 0.05)
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("right", [True, False])
 def test_until_decided_seldom_parts_two_equals(right, monkeypatch):
     if not right:
@@ -50,6 +18,7 @@ def test_until_decided_seldom_parts_two_equals(right, monkeypatch):
     assert is_at_most([each.verdict != "undecided" for each in found], 0.05) == right
 
 
+@pytest.mark.slow
 def test_a_tournament_of_equals_seldom_names_a_winner():
     equals = [f"random:mistakes={rate}" for rate in (0, 0.25, 0.5, 0.75, 1)]
     found = [sim.tournament("hearts", equals, deals=1000, seed=s).pairs for s in range(50)]

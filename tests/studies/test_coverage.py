@@ -1,4 +1,4 @@
-"""Intervals hold with rare outcomes and few observations, and leave large samples alone."""
+"""On real deals, intervals hold the truth, and are no wider than they need be for that."""
 
 import itertools
 
@@ -8,21 +8,105 @@ from scipy import stats
 
 import sim
 from sim.games.presets import read_rules
+from sim.players.loading import read_strategy
 from sim.runs.kinds.deals import score_bounds
-from tests.studies.players import scores
+from sim.stats.paired import ends
+from sim.studies.compare import Duel
+from sim.studies.paired import seatings
+from tests.stats.support import is_about
+from tests.studies.players import gaps, scores, six_seatings
+
+GAMES = "hearts", "fekete-dama", "pikk-dama", "pikk-dama-trump"
+
 
 # It takes nothing, unless another seat shoots the moon.
 LOW_HAND = "2C 3C 4C 5C 6C 2D 3D 4D 5D 2S 3S 4S 5S"
 NO_PASS = {"passing": "none"}
 
 
-def covered(truth, ends):
-    return np.mean([low <= truth <= high for low, high in ends])
+def covered(truth, intervals):
+    return np.mean([low <= truth <= high for low, high in intervals])
 
 
 def students(estimate, se, n):
     margin = stats.t.ppf(0.975, n - 1) * se
     return estimate - margin, estimate + margin
+
+
+def calibration(game, a, b, field, relative, deals, runs):
+    """The coverage of so many comparisons, and the widest as a multiple of Student's interval."""
+    table = seatings.open_table(game, None, 1, None, "deals", "A comparison")
+    players = read_strategy(a), read_strategy(b), seatings.read_field(field)
+    plan = Duel(table, *players, aim=seatings.read_aim(relative, "deals")).plan
+    samples = [plan.play(run * deals, deals)["advantage"] for run in range(runs)]
+    truth, intervals = np.mean([each.mean for each in samples]), list(map(ends, samples))
+    usual = students(0, np.array([each.se for each in samples]), deals)
+    return covered(truth, intervals), np.max(np.ptp(intervals, axis=1) / np.ptp(usual, axis=0))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize(("a", "b"), [("careful", "random"), ("expert", "careful")])
+@pytest.mark.parametrize(
+    ("field", "relative"), [(None, True), ("careful", True), ("careful", False)]
+)
+def test_200_deals_are_covered_at_little_more_than_students_width(game, a, b, field, relative):
+    coverage, widest = calibration(game, a, b, field, relative, deals=200, runs=1000)
+    assert 0.93 <= coverage <= 0.985
+    assert widest <= 1.3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", GAMES)
+def test_1000_deals_are_covered_at_students_width(game):
+    coverage, widest = calibration(game, "careful", "random", None, True, deals=1000, runs=1000)
+    assert 0.93 <= coverage <= 0.985
+    assert widest == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("deals", [200, 800])
+def test_players_who_seldom_differ_are_covered(game, deals):
+    pair = "careful:mistakes=0.01", "careful"
+    assert calibration(game, *pair, None, True, deals, runs=1000)[0] >= 0.93
+
+
+def test_200_deals_of_pikk_dama_get_nearly_students_interval_and_p_value():
+    found = sim.compare(
+        "pikk-dama", "careful:mistakes=0.1", "careful", deals=200, seed=1, threads=1
+    )
+    assert found.high - found.low < 1.1 * 2 * 1.972 * found.se
+    assert (found.verdict, found.p_value < 0.05) == ("b", True)
+
+
+def _each_score_on_its_own(tables, runs):
+    a, b = (
+        np.hstack([scores(frame)[:, mask == side].reshape(runs, -1) for frame, mask in tables])
+        for side in (True, False)
+    )
+    return stats.ttest_ind(b, a, axis=1, equal_var=False)
+
+
+def _as_if_the_pass_were_random(tables, runs):
+    return stats.ttest_1samp(-gaps(tables).mean(axis=0).reshape(runs, -1), 0, axis=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("game", "wrong"),
+    [
+        ("pikk-dama", _each_score_on_its_own),
+        ("hearts", _as_if_the_pass_were_random),  # The pass decides which is better.
+    ],
+)
+def test_a_wrong_unit_of_observation_does_not_cover_at_95(game, wrong):
+    a, b, runs = "lowest", "highest", 2000
+    assert 0.93 <= calibration(game, a, b, None, True, deals=400, runs=1000)[0] <= 0.97
+    tables = list(six_seatings(game, a, b, runs * 100, seed=1, threads=1))
+    found = wrong(tables, runs).confidence_interval()
+    truth = np.mean(found)
+    assert not is_about((truth < found.low) | (found.high < truth), 0.05)
 
 
 def test_a_summary_of_40_deals_covers_a_rare_26():
@@ -33,6 +117,7 @@ def test_a_summary_of_40_deals_covers_a_rare_26():
     assert covered(truth, [students(row["estimate"], row["se"], 40) for row in rows]) < 0.9
 
 
+@pytest.mark.slow
 def test_40_matches_of_very_unequal_players_are_covered():
     pair = "hearts", "careful", "random"
     truth = sim.compare(*pair, matches=10_000, seed=10**6).advantage

@@ -7,7 +7,7 @@ import pandas as pd
 from sim.common.inputs import Attrs
 from sim.common.text import borrowed_passes, what_counts
 from sim.runs.dealers import copies_in
-from sim.stats.estimates import ALPHA, Z95, t_margin
+from sim.stats.estimates import ALPHA, Z95, t_critical
 from sim.studies.paired.results import amounts
 
 SITUATIONS = ("pass", "lead", "follow", "discard")
@@ -22,7 +22,7 @@ def _cost(rows: pd.DataFrame, seats: pd.Series, copies: float) -> dict[str, floa
         margin = Z95 * se
     else:
         se = float((lost - mean * seats).std() / seats.mean() / math.sqrt(deals))
-        margin = t_margin(ALPHA, deals - 1) * se
+        margin = t_critical(ALPHA, deals - 1) * se
     interval = {"estimate": mean, "se": se, "low": mean - margin, "high": mean + margin}
     return {"decisions": len(rows), **interval}
 
