@@ -113,10 +113,10 @@ class _Checker:
             raise self._refuse(call, 'must name cards in quotes, as in cards("AS KS").')
         if strange := [each for each in call.keywords if each.arg not in _KEYS.get(word, ())]:
             raise self._refuse(strange[0], f"is not an argument of {word}.")
-        names = [each.arg for each in call.keywords]
-        if len(set(names)) < len(names):
+        keywords = [each.arg for each in call.keywords]
+        if len(set(keywords)) < len(keywords):
             raise self._refuse(call, "names one argument twice.")
-        if "default" in names and len(call.args) > 1:
+        if "default" in keywords and len(call.args) > 1:
             raise self._refuse(call, "has no use for a default, since its choices are listed.")
         given, key = arguments_of(call)
         if key is not None:

@@ -88,7 +88,8 @@ def _add_up_small(line: Array, size: int) -> tuple[np.int64, np.int64]:
 def sums_of(line: Array, *, small: bool = False) -> Sums:
     """Of whole numbers, which are `small` if 16 bits hold them."""
     if small:
-        return Sums(len(line), *map(int, _add_up_small(line, len(line))))
+        plain, squares = _add_up_small(line, len(line))
+        return Sums(len(line), int(plain), int(squares))
     total = Sums()
     for start in range(0, len(line), MOST_AT_ONCE):
         adder = Adder(1, histograms=False)
