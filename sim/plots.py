@@ -461,7 +461,7 @@ def review(
     `frame` is what `review` returns.
     It returns the Matplotlib figure. `help(sim.plots)` explains the other arguments.
 
-    >>> frame = sim.review("hearts", "careful", deals=2, worlds=16, seed=1)
+    >>> frame = sim.review("hearts", "careful", deals=2, seed=1)
     >>> figure = sim.plots.review(frame)
     """
     return _drawn(_review.review(frame), ax, title, labels, font)

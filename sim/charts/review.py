@@ -8,10 +8,18 @@ from sim.charts.sources import caption, run_of
 from sim.charts.wording import MARKS, pretty_cards
 from sim.common.errors import SimError
 from sim.stats.estimates import Z95
-from sim.studies.review.costs import SITUATIONS, costs, judged_by, subject_of, total_in_words
+from sim.studies.review.costs import (
+    SITUATIONS,
+    costs,
+    judged_by,
+    reservations,
+    subject_of,
+    total_in_words,
+)
 
 _LOST = "Points a seat and deal"
 _WORST = 5
+_HEADROOM = 2.5  # The panel of tricks, in heights of its tallest bar.
 
 
 def _unbroken(text: str) -> str:
@@ -41,7 +49,8 @@ def review(frame: pd.DataFrame) -> Chart:
     run = run_of(frame, "sim.review", *columns, played=False)
     if "opponents" not in frame.attrs:
         raise SimError("This chart needs the attrs of sim.review, which say who judged.")
-    run.size, run.remarks = frame["deal"].nunique(), []
+    # The review's own sentences tell of borrowed passes and repeated deals.
+    run.size, run.remarks, run.copies = frame["deal"].nunique(), [], 1
     totals, cells = costs(frame, "situation"), costs(frame, "trick", "situation")
     plays, tricks = cells[cells["trick"] > 0], list(range(1, run.rules.shape.hand))
     plays = plays.sort_values("situation", key=lambda each: each.map(SITUATIONS.index))
@@ -52,14 +61,16 @@ def review(frame: pd.DataFrame) -> Chart:
     ]
     if len(plays):
         axes = "trick", "Trick", _LOST, "situation"
-        limits = span(plays, 0)
+        # A rare loss has a long interval. It runs off the panel, so that the bars can be seen.
+        top = _HEADROOM * max(plays["estimate"].max(), 0)
+        limits = span(plays.assign(high=plays["high"].clip(upper=top)), 0)
         panels += [Panel(forms.columns, "By trick", plays, *axes, limits=limits, ticks=tricks)]
     return Chart(
         f"{subject_of(frame.attrs)} in {run.game}: where the points are lost",
         f"{total_in_words(frame)} Each is judged by what its seat knew. Less is better.",
         [panels + _worst(frame)],
         cells,
-        caption([run], judged_by(frame.attrs), MARKS),
+        caption([run], judged_by(frame.attrs), *reservations(frame.attrs), MARKS),
         [total_in_words(frame)],
         [each for each in SITUATIONS if each in set(totals["situation"])],
     )

@@ -8,6 +8,7 @@ import typer
 from sim.cli import options
 from sim.cli.options import Style, option, read_given, read_pairs
 from sim.cli.output import caption, print_table, show
+from sim.common.errors import SimError
 from sim.common.inputs import Attrs
 from sim.common.text import counted, printable
 
@@ -18,12 +19,13 @@ _DEALS = "Default: 200 for a strategy, and all of a file."
 
 
 def _lines(frame: "DataFrame") -> Iterator[str]:
-    from sim.studies.review.costs import judged_by, total_in_words
+    from sim.studies.review.costs import judged_by, reservations, total_in_words
 
     attrs = frame.attrs
     yield total_in_words(frame)
     size = f"{counted(len(frame), 'decisions')} in {counted(attrs['deals'], 'deals')}"
     yield f"{size}. {judged_by(attrs)}"
+    yield from reservations(attrs)
     yield caption(attrs)
 
 
@@ -43,8 +45,22 @@ def _print_costs(frame: "DataFrame") -> None:
     print_table(rows)
 
 
-def _print_worst(worst: list[Attrs]) -> None:
+def _charged_once(position: Attrs) -> str:
+    """Why a loss is not the figure that the position's advice gives."""
+    from sim.games.topics import joined_by
 
+    said = ""
+    if len(tricks := list(map(str, position["missed_at"]))) > 1:
+        said = f"{position['best']} was missed at tricks {joined_by(tricks)}, and is charged once. "
+    if position["behind"] - position["loss"] >= 0.005:
+        return (
+            f"{said}The choice is {position['behind']:.2f} behind, and the rest of that was "
+            "charged to earlier choices."
+        )
+    return said.strip()
+
+
+def _print_worst(worst: list[Attrs]) -> None:
     if worst:
         print("\nThe costliest positions:")
     for each in worst:
@@ -53,6 +69,8 @@ def _print_worst(worst: list[Attrs]) -> None:
             f"\nDeal {each['deal']}, seat {each['seat']}, {when}: {each['chosen']} cost "
             f"{each['loss']:.2f} points against {each['best']} (standard error {each['se']:.2f})."
         )
+        if remark := _charged_once(each):
+            print(remark)
         for name in ("command", "replay"):
             if name in each:
                 print(f"  {printable(each[name])}")
@@ -74,11 +92,13 @@ def review(
         option("--opponents", "S ...", "One strategy, or one each from the next on."),
     ] = None,
     player: Annotated[str, option("--player", "S", "Who plays on after a choice.")] = "expert",
-    relative: options.Relative = False,
+    relative: options.Relative = None,
     worlds: Annotated[
         str | None, option("--worlds", "N", "Hidden deals that price a choice. Default: 2048.")
     ] = None,
-    top: Annotated[str, option("--top", "N", "Costliest positions to show. Default: 5.")] = "5",
+    top: Annotated[
+        str | None, option("--top", "N", "Costliest positions to show. Default: 5.")
+    ] = None,
     rule: options.Rule = None,
     seed: options.Seed = None,
     given: options.Given = None,
@@ -91,9 +111,12 @@ def review(
     from sim.studies.review import review as review_choices
     from sim.studies.review.costs import costs
 
+    if top is not None and style == Style.CSV:
+        raise SimError("--top cannot act with --format csv, which has a row for every decision.")
     asked: Attrs = {
         **{"plays": plays, "deals": deals, "seat": seat, "opponents": opponents or None},
-        **{"player": player, "relative": relative, "worlds": worlds, "top": top},
+        **{"player": player, "relative": relative is not False, "worlds": worlds},
+        **({} if top is None else {"top": top}),
         **{"rules": read_pairs(rule), "seed": seed, "given": read_given(given, deal_file)},
         **{"threads": threads, "scheduler": scheduler},
     }

@@ -71,7 +71,7 @@ def _card_due(record: Record, deal: Deal, game: Game, seat: int) -> int | None:
     trick, position = divmod(deal.step, game.seats)
     cards = record.tricks[trick] if trick < len(record.tricks) else (None,) * game.seats
     where = f"in trick {trick + 1}"
-    if record.turns and (other := record.turns[deal.step]) != seat:
+    if deal.step < len(record.turns) and (other := record.turns[deal.step]) != seat:
         raise record.refusal(
             f"Seat {other} plays {NAMES[cards[other] or 0]} {where}, but by these rules it is "
             f"seat {seat}'s turn."

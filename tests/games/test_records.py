@@ -198,3 +198,27 @@ def test_an_illegal_board_names_its_deal_and_card(old, new, cause, tmp_path):
 def test_a_bad_file(text, cause, tmp_path):
     with pytest.raises(sim.SimError, match=cause):
         read(saved(tmp_path, text))
+
+
+def test_the_first_leader_is_worked_out_or_asked_for():
+    def leader(frame):
+        return read_records(frame, "pikk-dama", None)[1][0].opener
+
+    played = sim.plays("pikk-dama", seats="random", seed=1)[["deal", "trick", "seat", "card"]]
+    played = played.assign(seat=(played["seat"] + 2) % 4)
+    by_seat = played.sort_values(["trick", "seat"])
+    assert leader(played) == leader(by_seat.assign(first_leader="S")) == 2
+    for frame in (by_seat, played.sample(frac=1, random_state=1)):
+        with pytest.raises(sim.SimError, match=r"who led the first trick.*first_leader"):
+            leader(frame)
+    with pytest.raises(sim.SimError, match="first_leader is seat 1, but seat 2 plays first"):
+        leader(played.drop(columns="trick").assign(first_leader=1))
+    with pytest.raises(sim.SimError, match="first_leader is both"):
+        leader(by_seat.assign(first_leader=by_seat["trick"] % 4))
+
+
+def test_where_a_card_opens_the_rows_may_go_by_seat():
+    by_seat = cards().drop(columns="position").sort_values(["deal", "trick", "seat"])
+    assert [each[:5] for each in read(by_seat)] == [each[:5] for each in read(cards())]
+    with pytest.raises(sim.SimError, match="in trick 1, but by these rules it is seat 0's turn"):
+        sim.review("hearts", plays=by_seat.assign(first_leader=1))

@@ -9,7 +9,9 @@ import pytest
 
 import sim
 from sim.kit import QS, lowest, strategy
-from sim.studies.review.costs import costs
+from sim.studies.review.chances import charges
+from sim.studies.review.costs import costs, total_in_words
+from sim.studies.review.judge import Verdict
 from tests.cli.command import as_json, output, refusal
 
 QUICK = {"worlds": 32, "seed": 1}
@@ -89,6 +91,44 @@ def test_a_planted_blunder_is_found():
     assert worst.loss > 3 * worst.se > 0
 
 
+def mistake(best, possible, left):
+    return Verdict(best, possible - left, 0.1, possible)
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "losses"),
+    [
+        # Separate mistakes add up, also where luck made up a part of the first.
+        ([mistake(1, -2, -5), mistake(2, -5, -9)], [3, 4]),
+        ([mistake(1, -2, -9), mistake(2, -6, -11)], [7, 5]),
+        # One chance is charged where it cost most, with all that it cost.
+        ([mistake(1, -8, -10), mistake(1, 0, -20), mistake(1, -5, -22)], [0, 22, 0]),
+        ([mistake(1, -2, -5), mistake(1, -7, -11)], [0, 7]),
+        # Points that were won back, and then lost again, are charged the first time.
+        ([mistake(1, -4, -15), mistake(2, 0, -24)], [11, 13]),
+        # Noise below zero stays.
+        ([mistake(1, -5, -4.5), mistake(1, 0, -10)], [-0.5, 10]),
+    ],
+)
+def test_what_is_charged(verdicts, losses):
+    assert [each.loss for each in charges(verdicts)] == pytest.approx(losses)
+
+
+def test_a_chance_missed_thrice_is_charged_and_listed_once(tmp_path):
+    """Seat 0 should get rid of QH at tricks 7, 8 and 9."""
+    seats = ["random", "careful", "careful", "careful"]
+    plays = sim.plays("hearts", first=517, seats=seats, rules={"passing": "none"}, seed=1)
+    found = sim.review("hearts", plays=plays, seat=0, relative=False, worlds=256, seed=1)
+    misses = found.query("best == 'QH' and chosen != 'QH'").set_index("trick")["loss"]
+    (listed,) = (each for each in found.attrs["worst"] if each["best"] == "QH")
+    assert listed["missed_at"] == list(misses.index) == [7, 8, 9]
+    assert misses[7] == misses[8] == 0 and misses[9] == listed["loss"] >= listed["behind"] > 15
+    assert found["loss"].sum() < 26
+    plays.to_csv(tmp_path / "club.csv")
+    line = f"review hearts --plays {tmp_path / 'club.csv'} --seat 0 --worlds 256 --seed 1"
+    assert output(line).count("QH was missed at tricks") == 1
+
+
 def test_no_hidden_card_changes_a_verdict():
     swapped = ["K54.876.JT9.K542", "Q76.AKQ.876.A876", "JT98.JT9.AKQ.JT9", HANDS[3]]
     one, other = (
@@ -130,7 +170,7 @@ def test_noise_does_not_look_like_a_mistake():
     ("game", "rules", "more"),
     [
         ("hearts", {"passing": "left"}, {"opponents": ["lowest", "random", "lowest"]}),
-        ("fekete-dama", {"players": 3, "passing": "right"}, {"relative": True}),
+        ("fekete-dama", {"players": 3, "passing": "right"}, {"relative": False}),
     ],
 )
 def test_each_command_shows_its_position_and_its_loss(game, rules, more):
@@ -140,7 +180,7 @@ def test_each_command_shows_its_position_and_its_loss(game, rules, more):
     assert [each["loss"] for each in worst] == sorted((e["loss"] for e in worst), reverse=True)
     for each in worst:
         behind = {row["choice"]: row["behind"] for row in as_json(each["command"])["rows"]}
-        assert behind[each["chosen"]] - behind[each["best"]] == pytest.approx(each["loss"])
+        assert behind[each["chosen"]] - behind[each["best"]] == pytest.approx(each["behind"])
     cards = as_json(worst[0]["replay"])["rows"]
     for each in (each for each in worst if each["trick"]):
         assert any(
@@ -160,39 +200,86 @@ def test_any_seat_may_sit_after_the_dealer():
     pd.testing.assert_frame_equal(one.assign(seat=one["seat"] + 1), other)
 
 
-def test_relative_counts_the_score_less_the_others_mean():
+def test_relative_counts_the_score_less_the_tables_mean():
     rules = {"players": 3, "passing": "right"}
     asked = {"rules": rules, "seed": 1}
 
-    def lead(player, **more):
+    def lead(player):
         seats = [player, "lowest", "lowest"]
-        frame = sim.simulate("fekete-dama", 2000, seats=seats, **asked, **more)
-        return frame["score_0"] - (frame["score_1"] + frame["score_2"]) / 2
+        frame = sim.simulate("fekete-dama", 2000, seats=seats, **asked)
+        return frame["score_0"] - frame[["score_0", "score_1", "score_2"]].mean(axis=1)
 
     found = sim.compare(
         "fekete-dama", "random", "lowest", "lowest", seat=0, deals=2000, relative=True, **asked
     )
     assert found.advantage == pytest.approx((lead("random") - lead("lowest")).mean())
-    assert "other seats" in str(found)
+    assert "table's mean" in str(found)
     with pytest.raises(sim.SimError, match="relative"):
         sim.compare("hearts", "random", "lowest", matches=5, relative=True)
 
     hand = "A32.A5432.A543.AK432"  # `lowest` passes its highest cards.
-    ranking = sim.advise("fekete-dama", hand, worlds=500, relative=True, **PLAIN, **asked)
-    leads, row = lead("lowest", given={0: hand}), ranking.set_index("choice").loc["AD AH AS"]
-    assert row["score"] == pytest.approx(leads.mean(), abs=3 * np.hypot(row.score_se, leads.sem()))
-    assert row["score_se"] == pytest.approx(leads.std() / 500**0.5, rel=0.2)
+    ranking = sim.advise("fekete-dama", hand, worlds=500, **PLAIN, **asked)
+    seats = {"seats": "lowest", "given": {0: hand}}
+    own = sim.simulate("fekete-dama", 2000, **seats, **asked)["score_0"]
+    row = ranking.set_index("choice").loc["AD AH AS"]  # Its score stays the seat's own.
+    assert row["score"] == pytest.approx(own.mean(), abs=3 * np.hypot(row.score_se, own.sem()))
 
 
 def test_the_costs_add_up_and_count_deals_without_a_loss():
     rows = [(0, 1, "lead", 3.0), (0, 2, "lead", 1.0), (1, 1, "follow", 2.0), (2, 1, "lead", 5.0)]
     frame = pd.DataFrame(rows, columns=["deal", "trick", "situation", "loss"]).assign(seat=0, se=0)
+    frame.attrs = {"game": "hearts", "rules": {}, "relative": False}
     lead, follow = costs(frame, "situation").itertuples()
     assert (lead.estimate, follow.estimate, lead.decisions) == (3, pytest.approx(2 / 3), 3)
     assert lead.se == pytest.approx(pd.Series([4, 0, 5]).sem())
     assert costs(frame)["estimate"].item() == pytest.approx(costs(frame, "trick")["estimate"].sum())
-    frame.attrs["repeats"] = {"distinct": 2, "copies": 1.5}
-    assert costs(frame, "situation")["se"][0] == pytest.approx(lead.se * 1.5**0.5)
+
+
+@pytest.mark.parametrize("deals", [4, 20, 200])
+@pytest.mark.parametrize("often", [0.01, 0.1, 0.6])
+def test_the_interval_of_a_rare_loss_covers(deals, often):
+    rng, covered = np.random.default_rng(1), 0
+    frame = pd.DataFrame({"deal": range(deals), "seat": 0})
+    frame.attrs = {"game": "hearts", "rules": {}, "relative": False}
+    for _ in range(100):
+        frame["loss"] = (rng.random(deals) < often) * 20 * rng.beta(1, 4, deals)
+        (found,) = costs(frame).itertuples()
+        covered += found.low <= 4 * often <= found.high
+    assert covered >= 93
+
+
+def test_repeated_boards_count_once():
+    asked = {"seat": 0, "worlds": 16, "seed": 1, **PLAIN}
+    copies = pd.concat(record().assign(deal=record()["deal"] + 4 * copy) for copy in range(3))
+    once, thrice = (sim.review("hearts", plays=plays, **asked) for plays in (record(), copies))
+    assert "repeats" not in once.attrs and thrice.attrs["repeats"] == {"distinct": 4, "copies": 3}
+    pd.testing.assert_frame_equal(costs(thrice).assign(decisions=len(once)), costs(once))
+
+
+def test_the_output_says_what_it_assumed(tmp_path):
+    assert of_record().attrs["assumed"] == []
+    record().query("deal < 2")[["deal", "seat", "card"]].to_csv(tmp_path / "club.csv")
+    line = f"review hearts --plays {tmp_path / 'club.csv'} --seat 0 --seed 1"
+    text, found = output(f"{line} --worlds 16"), as_json(f"{line} --worlds 16")
+    rules, passes = found["assumed"]
+    assert "standard rules" in rules and "passed in 2 of its 2 deals" in passes
+    assert rules in text and passes in text and "16 worlds are too few" in text
+    text = output(f"{line} --deals 1 --rule passing=none")
+    assert "passing=none, with no other change" in text and "this one deal" in text
+    assert "too few" not in text and "passed in" not in text
+
+
+def test_relative_is_the_default():
+    assert of_record().attrs["relative"] and "95% interval" in total_in_words(of_record())
+    line = "review hearts lowest --deals 1 --worlds 16 --seed 1"
+    usual, own = as_json(line), as_json(f"{line} --no-relative")
+    assert (usual["relative"], own["relative"]) == (True, False)
+    assert "relative" not in usual["worst"][0]["command"]
+    assert own["worst"][0]["command"].endswith("--no-relative")
+
+
+def test_top_is_refused_where_no_position_is_listed():
+    assert "--top cannot act" in refusal("review hearts lowest --top 3 --format csv")
 
 
 def test_the_command(tmp_path):

@@ -37,6 +37,10 @@ def _rules(game: object, rules: Options, noted: Attrs) -> TrickRules:
     return read_trick_rules(game, own | dict(rules or {}), purpose=_PURPOSE)
 
 
+def _marked(records: list[Record], noted: Attrs) -> list[Record]:
+    return [record._replace(rules_known="game" in noted) for record in records]
+
+
 def _parquet(data: bytes, source: str) -> pd.DataFrame:
     try:
         return pd.read_parquet(io.BytesIO(data))
@@ -48,7 +52,7 @@ def read_records(plays: object, game: object, rules: Options) -> tuple[TrickRule
     """The deals of a frame or a file, and the rules to read them by."""
     if isinstance(plays, pd.DataFrame):
         found = _rules(game, rules, plays.attrs)
-        return found, rows.records(plays, found)
+        return found, _marked(rows.records(plays, found), plays.attrs)
     if not isinstance(plays, str | os.PathLike) or "\n" in str(plays):
         raise SimError(f"plays must be a frame like sim.plays' or a path, not {shown(plays)}.")
     path = read_path(plays, "plays")
@@ -58,11 +62,11 @@ def read_records(plays: object, game: object, rules: Options) -> tuple[TrickRule
             frame = _parquet(data, source)
         elif has_deal_tag(text := _FENCE.sub("", text_of(data))) or has_tags(text):
             boards = pbn.boards(text)
-            found = _rules(game, rules, pbn.noted_rules(boards))
-            return found, pbn.records(boards, found, source)
+            found = _rules(game, rules, noted := pbn.noted_rules(boards))
+            return found, _marked(pbn.records(boards, found, source), noted)
         else:
             frame = tables.frame_of(text)
     except BadLine as error:
         raise SimError(f"{source}, {error}") from None
     found = _rules(game, rules, frame.attrs)
-    return found, rows.records(frame, found, source)
+    return found, _marked(rows.records(frame, found, source), frame.attrs)

@@ -13,8 +13,10 @@ class Record(NamedTuple):
     passes: tuple[int, ...]
     tricks: tuple[tuple[int | None, ...], ...]  # Each by seat. None is a card that was not played.
     opener: int  # Who led first, where the rules leave that to the deal.
-    turns: tuple[int, ...] = ()  # Who played each card, if the record says.
+    turns: tuple[int, ...] = ()  # Who played each card, as far as the record says.
     source: str = ""  # Its file, and its line there.
+    pass_known: bool = False  # Then "none" means that nobody passed.
+    rules_known: bool = False
 
     def refusal(self, problem: str) -> SimError:
         return refusal(self.source, self.number, problem)

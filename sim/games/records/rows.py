@@ -31,6 +31,7 @@ class _Row(NamedTuple):
     trick: int | None
     position: int | None
     dealt_to: int | None
+    first_leader: int | None
 
 
 def _seat(value: object, name: str, seats: int) -> int:
@@ -51,6 +52,7 @@ def _readers(seats: int) -> dict[str, Callable[[object], int]]:
         "trick": lambda value: whole_number(value, "trick", 0, LONGEST_HAND),
         "position": lambda value: whole_number(value, "position", 0, MOST_SEATS),
         "dealt_to": lambda value: _seat(value, "dealt_to", seats),
+        "first_leader": lambda value: _seat(value, "first_leader", seats),
     }
 
 
@@ -145,23 +147,52 @@ def _passing(moved: list[_Row], rules: TrickRules) -> str:
     raise SimError(f"{went}, {why}.")
 
 
+def _in_order_of_play(listed: tuple[int, ...], seats: int) -> bool:
+    """Whether every trick goes round the table. If all start at one seat, they go by seat."""
+    tricks = [listed[start : start + seats] for start in range(0, len(listed), seats)]
+    in_turn = (seat == (trick[0] + on) % seats for trick in tricks for on, seat in enumerate(trick))
+    return all(in_turn) and len(set(tricks)) > 1
+
+
+def _turns(rows: list[_Row], rules: TrickRules) -> tuple[int, ...]:
+    """Who played each card, as far as the rows tell."""
+    leader, *others = dict.fromkeys(row.first_leader for row in rows)
+    if others:
+        raise SimError(f"Its first_leader is both seat {leader} and seat {others[0]}.")
+    listed = tuple(row.seat for row in rows)
+    if rows[0].position is not None or rows[0].trick is None:
+        if leader not in (None, listed[0]):
+            raise SimError(f"Its first_leader is seat {leader}, but seat {listed[0]} plays first.")
+        return listed
+    # With tricks but no positions, the rows of a trick may well be listed by seat.
+    if leader is not None:
+        return (leader,)
+    if rules.opening != "after-dealer":  # The cards say who leads.
+        return ()
+    if not _in_order_of_play(listed, rules.players):
+        raise SimError(
+            "Its rows do not show the order of play, so they cannot tell who led the first trick. "
+            "Add a column first_leader with that seat, or a column position."
+        )
+    return listed
+
+
 def _record(rows: list[_Row], rules: TrickRules, source: str) -> Record:
     _check_whole(rows, rules)
     seats = range(rules.players)
     if rows[0].trick is not None:
         rows = sorted(rows, key=lambda row: (row.trick, row.position or 0))
     tricks = tuple(_tricks(rows, len(seats)))
+    pass_known = rows[0].dealt_to is not None
     rows = [row._replace(dealt_to=row.seat) if row.dealt_to is None else row for row in rows]
     moved = [row for row in rows if row.dealt_to != row.seat]
     hands, passes = (
         tuple(mask_of(row.card for row in some if row.dealt_to == seat) for seat in seats)
         for some in (rows, moved)
     )
-    # With tricks but no positions, the rows of a trick may well be listed by seat.
-    ordered = rows[0].position is not None or rows[0].trick is None
-    turns = tuple(row.seat for row in rows) if ordered else ()
-    passing = _passing(moved, rules)
-    return Record(rows[0].deal, hands, passing, passes, tricks, rows[0].seat, turns, source)
+    passing, turns = _passing(moved, rules), _turns(rows, rules)
+    opener = turns[0] if turns else rows[0].seat
+    return Record(rows[0].deal, hands, passing, passes, tricks, opener, turns, source, pass_known)
 
 
 def records(frame: pd.DataFrame, rules: TrickRules, source: str = "") -> list[Record]:

@@ -41,7 +41,9 @@ from sim.strategies.strategy import Strategy
 from sim.strategies.view import View
 from sim.studies.advise import Worth, read_table, seated
 from sim.studies.paired.seatings import open_table
-from sim.studies.review.judge import Judge
+from sim.studies.review.assumptions import about_record
+from sim.studies.review.chances import charges
+from sim.studies.review.judge import Judge, Verdict
 from sim.version import __version__
 
 USUAL_DEALS, MOST_DEALS = 200, 10**6
@@ -59,6 +61,9 @@ class _Row(NamedTuple):
     best: str
     loss: float
     se: float
+    # Only the costliest positions show these.
+    behind: float
+    missed_at: list[int]
     position: tuple[str, ...]
 
 
@@ -84,19 +89,40 @@ class _Hearing:
     def one_thread(self) -> bool:
         return needs_one_thread(self.judge.from_me)
 
-    def _rows(self, case: _Case) -> Iterator[_Row]:
-        judge, number = self.judge, case.record.number
-        for seat, view, chosen in recorded.decisions(case.record, judge.worth.rules, case.seats):
-            place = number, int(view.trick_number), seat, _situation(view)
-            try:
-                verdict = judge.verdict(view, chosen)
-            except Fault as fault:
-                where = f"in the hidden deals that judge seat {seat}'s {place[-1]} in deal {number}"
-                raise SimError(
-                    f"{fault} That was {where}, with seed {judge.seed}."
-                ) from fault.__cause__
-            made, best = (" ".join(names_in(each)) for each in (chosen, verdict.best))
-            yield _Row(*place, made, best, verdict.loss, verdict.se, verdict.position)
+    def _verdict(self, decision: recorded.Decision, deal: int) -> Verdict:
+        seat, view, chosen = decision
+        try:
+            return self.judge.verdict(view, chosen)
+        except Fault as fault:
+            raise SimError(
+                f"{fault} That was in the hidden deals that judge seat {seat}'s {_situation(view)} "
+                f"in deal {deal}, with seed {self.judge.seed}."
+            ) from fault.__cause__
+
+    def _rows(self, case: _Case) -> list[_Row]:
+        deal, rows = case.record.number, {}
+        decisions = list(recorded.decisions(case.record, self.judge.worth.rules, case.seats))
+        for seat in case.seats:
+            own = {at: each for at, each in enumerate(decisions) if each.seat == seat}
+            tricks = [int(each.view.trick_number) for each in own.values()]
+            verdicts = [self._verdict(each, deal) for each in own.values()]
+            for at, trick, verdict, charge in zip(
+                own, tricks, verdicts, charges(verdicts), strict=True
+            ):
+                rows[at] = _Row(
+                    deal,
+                    trick,
+                    seat,
+                    _situation(own[at].view),
+                    chosen=" ".join(names_in(own[at].chosen)),
+                    best=" ".join(names_in(verdict.best)),
+                    loss=charge.loss,
+                    se=charge.se,
+                    behind=verdict.behind,
+                    missed_at=[tricks[miss] for miss in charge.misses],
+                    position=verdict.position,
+                )
+        return [rows[at] for at in sorted(rows)]
 
     def play(self, first: int, count: int) -> list[_Row]:
         return [row for case in self.cases[first : first + count] for row in self._rows(case)]
@@ -182,7 +208,7 @@ def review(
     seat: int | None = None,
     opponents: Seats = None,
     player: Strategy | str = DEFAULT,
-    relative: bool = False,
+    relative: bool = True,
     worlds: Count | None = None,
     top: Count = 5,
     rules: Options = None,
@@ -199,16 +225,17 @@ def review(
     - `deals`: how many deals to review. The default is 200, or all those of a record.
     - `seat`: review only this seat.
     - `opponents`, `player`: who plays on after a choice, as in `advise`.
-    - `relative`: judge by the score less the mean score of the other seats.
+    - `relative`: judge by the score less the table's mean. False judges by the own score alone.
     - `worlds`: the best choice is found in this many deals of the hidden cards, and its gain is
-      measured in as many others. The default is 2,048.
+      measured in as many others. The default is 2,048, and under 1,024 are too few.
     - `top`: how many of the costliest positions `attrs["worst"]` lists.
     - `rules`, `seed`, `given`, `threads`, `scheduler`: as in `simulate`.
 
     The frame is indexed from 0, with a row for each decision. It gives the card or pass `chosen`,
-    the `best` one, and the `loss` in points with its standard error `se`.
+    the `best` one, and the `loss` in points with its standard error `se`. A chance that was missed
+    at several tricks is charged once. `attrs["assumed"]` lists what a record left to be assumed.
 
-    >>> frame = sim.review("hearts", "careful", deals=1, worlds=16, seed=1)
+    >>> frame = sim.review("hearts", "careful", deals=1, seed=1)
     >>> list(frame.columns)
     ['deal', 'trick', 'seat', 'situation', 'chosen', 'best', 'loss', 'se']
     """
@@ -218,16 +245,17 @@ def review(
     seed, top = read_seed(seed), whole_number(top, "top", 0, 1000)
     most = None if deals is None else whole_number(deals, "deals", 1, MOST_DEALS)
     jobs: dict[int, Job] = {}
-    about: Attrs = {"strategy": None}
+    about: Attrs = {"strategy": None, "assumed": []}
     if plays is not None:
         if given is not None:
-            raise SimError("A record has its own cards: leave out given.")
+            raise SimError("A record has its own cards: leave out given (--given, --deal-file).")
         found, records = read_records(plays, game, rules)
         if (most or 0) > len(records):
             raise SimError(f"The record has {len(records):,} deals, so not {most:,} to review.")
         judge = _read_judge(found, player, opponents, worlds, relative, seed)
         seats = _read_seats(seat, found)
         cases = _checked(records[:most], found, seats)
+        about |= about_record(records[:most], found)
     else:
         table, reviewed = open_table(game, rules, seed, given, "plays", "A review"), _read(strategy)
         found = table.game.rules
@@ -235,13 +263,13 @@ def review(
         seats, from_me = _read_seats(seat, found), (reviewed, *judge.from_me[1:])
         jobs = {each: dataclasses.replace(table, seats=seated(from_me, each)) for each in seats}
         count = table.count(most or (table.dealer and table.dealer.size) or USUAL_DEALS)
-        about = {"strategy": {"text": str(reviewed), **attrs_of(reviewed, found)}}
+        about |= {"strategy": {"text": str(reviewed), **attrs_of(reviewed, found)}}
         about |= {"given": table.attrs()["given"], **table.repeats(count)}
         cases = _played(jobs, count)
     with open_runner(threads, scheduler) as runner:
         judged = _Hearing(judge, cases).rows(runner)
 
-    frame = pd.DataFrame(judged, columns=_Row._fields).drop(columns="position").astype(_TYPES)
+    frame = pd.DataFrame(judged, columns=_Row._fields).loc[:, :"se"].astype(_TYPES)
     frame.attrs = {
         "game": found.game,
         "rules": found.options(),

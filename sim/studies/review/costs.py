@@ -1,43 +1,64 @@
 """A review added up: the points that a seat loses in a deal, by situation and by trick."""
 
 import math
+import operator
 
 import pandas as pd
 
 from sim.common.inputs import Attrs
-from sim.common.text import borrowed_passes, what_counts
+from sim.common.text import borrowed_passes, counted, what_counts
+from sim.games.presets import read_trick_rules
 from sim.runs.dealers import copies_in
-from sim.stats.estimates import ALPHA, Z95, t_critical
+from sim.stats.estimates import Bounds, Clusters, Estimate, Sums, interval, ratio_of
+from sim.studies.advise import Worth
 from sim.studies.paired.results import amounts
 
 SITUATIONS = ("pass", "lead", "follow", "discard")
+_ENOUGH_WORLDS = 1024
+_PARTS = 10**9  # Of a point, since the estimators take whole numbers.
 
 
-def _cost(rows: pd.DataFrame, seats: pd.Series, copies: float) -> dict[str, float]:
+def _sums(values: list[int]) -> Sums:
+    return Sums(len(values), sum(values), sum(value * value for value in values))
+
+
+def _over_deals(lost: pd.Series, seats: pd.Series, most: float, copies: float) -> Estimate:
     """The decisions of one deal are not independent, so the deal is the observation."""
-    lost = rows.groupby("deal")["loss"].sum().reindex(seats.index, fill_value=0.0)
-    deals, mean = len(seats) / copies, float(lost.sum() / seats.sum())
-    if deals < 2:  # Then the estimate is of this deal alone, and errs only by its worlds.
-        se = math.hypot(*rows["se"]) / int(seats.sum())
-        margin = Z95 * se
-    else:
-        se = float((lost - mean * seats).std() / seats.mean() / math.sqrt(deals))
-        margin = t_critical(ALPHA, deals - 1) * se
-    interval = {"estimate": mean, "se": se, "low": mean - margin, "high": mean + margin}
-    return {"decisions": len(rows), **interval}
+    counts, totals = seats.tolist(), [round(each * _PARTS) for each in lost]
+    sums = Clusters(_sums(counts), _sums(totals), sum(map(operator.mul, counts, totals)))
+    a_seat = lost / seats  # Noise can take it below zero, and separate mistakes above the most.
+    bounds = Bounds(min(a_seat.min(), 0), max(a_seat.max(), most))
+    return ratio_of(sums, bounds, _PARTS, copies)
+
+
+def _in_one_deal(rows: pd.DataFrame, seats: int, most: float, worlds: int) -> Estimate:
+    """One deal says nothing of others. The figure is its own, and errs only by its worlds."""
+    mean, se = float(rows["loss"].sum()) / seats, math.hypot(*rows["se"]) / seats
+    bounds = Bounds(mean - most, mean + most)
+    return Estimate(mean, se, *interval(mean, se, worlds - 1, worlds, bounds), worlds)
 
 
 def costs(review: pd.DataFrame, *by: str) -> pd.DataFrame:
     """A row for each group that occurred, or one for all. The groups add up to the whole."""
-    seats = review.groupby("deal")["seat"].nunique()
-    copies = copies_in(review.attrs)
+    attrs, seats = review.attrs, review.groupby("deal")["seat"].nunique()
+    rules = read_trick_rules(attrs["game"], attrs["rules"], purpose="A review")
+    results = Worth(rules, attrs["relative"]).bounds
+    most = results.most - results.least
+
+    def cost(rows: pd.DataFrame) -> dict[str, float]:
+        if len(seats) == 1:
+            found = _in_one_deal(rows, int(seats.sum()), most, attrs["worlds"])
+        else:
+            lost = rows.groupby("deal")["loss"].sum().reindex(seats.index, fill_value=0.0)
+            found = _over_deals(lost, seats, most, copies_in(attrs))
+        estimate, se, low, high, _ = found
+        return {"decisions": len(rows), "estimate": estimate, "se": se, "low": low, "high": high}
+
     if not by:
-        return pd.DataFrame([_cost(review, seats, copies)])
+        return pd.DataFrame([cost(review)])
     ordered = review.assign(situation=pd.Categorical(review["situation"], SITUATIONS))
     groups = ordered.groupby(list(by), observed=True)
-    return pd.DataFrame(
-        dict(zip(by, key, strict=True)) | _cost(rows, seats, copies) for key, rows in groups
-    )
+    return pd.DataFrame(dict(zip(by, key, strict=True)) | cost(rows) for key, rows in groups)
 
 
 def subject_of(attrs: Attrs) -> str:
@@ -50,8 +71,23 @@ def total_in_words(review: pd.DataFrame) -> str:
     if review.empty:
         return f"{subject_of(review.attrs)} had no choice to make."
     lost, low, high = (costs(review)[name].item() for name in ("estimate", "low", "high"))
-    amount, interval = amounts("deals", lost, low, high)
-    return f"{subject_of(review.attrs)} loses {amount} against the best choices ({interval})."
+    amount, between = amounts("deals", lost, low, high)
+    where = " in this one deal" if review["deal"].nunique() == 1 else ""
+    return f"{subject_of(review.attrs)} loses {amount} against the best choices{where} ({between})."
+
+
+def reservations(attrs: Attrs) -> list[str]:
+    """What a reader must know before trusting the figures."""
+    said = list(attrs.get("assumed", ()))
+    if "repeats" in attrs:
+        distinct = counted(attrs["repeats"]["distinct"], "distinct deals")
+        said.append(f"Deals are repeated, so the intervals rest on {distinct}.")
+    if attrs["worlds"] < _ENOUGH_WORLDS:
+        said.append(
+            f"{attrs['worlds']:,} worlds are too few: they often miss the best choice, so the "
+            f"losses come out too small. Use {_ENOUGH_WORLDS:,} or more."
+        )
+    return said
 
 
 def judged_by(attrs: Attrs) -> str:

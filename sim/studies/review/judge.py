@@ -37,9 +37,15 @@ _ROWS_OF_ADVICE = 15  # That the command shows unasked.
 
 class Verdict(NamedTuple):
     best: int  # A mask.
-    loss: float
+    behind: float  # How far the choice made is expected to end behind it.
     se: float
-    position: tuple[str, ...]  # The arguments of `queensim advise` that give it, and its worlds.
+    possible: float = 0.0  # The result to expect from a better choice. More is better.
+    position: tuple[str, ...] = ()  # The arguments of `queensim advise` that give it.
+
+    @property
+    def left(self) -> float:
+        """The result to expect from the choice made."""
+        return self.possible - self.behind
 
 
 def _known(view: View) -> list[str]:
@@ -107,13 +113,14 @@ class Judge:
         every = ["--top", str(len(asked.choices))] if len(asked.choices) > _ROWS_OF_ADVICE else []
         words = (*known, *every, "--worlds", str(self.worlds), "--seed", str(seed))
         if (best := self._best(asked, chosen)) == chosen:
-            return Verdict(best, 0.0, 0.0, words)
-        sums = Sums()
+            return Verdict(best, 0.0, 0.0)
+        sums, possible = Sums(), 0
         for better, made in self._gains(asked, [best, chosen], 0, self.worlds):
             gap = better - made
             sums += Sums(len(gap), int(gap.sum()), int(gap @ gap))
-        se = math.sqrt(sums.variance / sums.n)
-        return Verdict(best, sums.mean / self.worth.divisor, se / self.worth.divisor, words)
+            possible += int(better.sum())
+        se, divisor = math.sqrt(sums.variance / sums.n), self.worth.divisor
+        return Verdict(best, sums.mean / divisor, se / divisor, possible / sums.n / divisor, words)
 
     def command(self, position: Sequence[str]) -> str:
         """It ranks the position's choices on the very worlds that priced the loss."""
@@ -124,4 +131,4 @@ class Judge:
             words += ["--opponents", *(others if len(set(others)) > 1 else others[:1])]
         for name, text in changed_options(rules).items():
             words += ["--rule", f"{name}={text}"] if name != "passing" else []
-        return command_line(words + ["--relative"] * self.worth.relative)
+        return command_line(words if self.worth.relative else [*words, "--no-relative"])

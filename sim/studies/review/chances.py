@@ -1,0 +1,49 @@
+"""From one seat's verdicts in a deal to its losses, in which no chance is charged twice.
+
+A mistake takes the seat's expected result down from that of the best choice to that of the choice
+made, and so gives up a stretch of the scale of results. Where a chance comes again and is missed
+again, the stretches overlap, and the seat could have gained those points only once.
+"""
+
+import collections
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sim.studies.review.judge import Verdict
+
+
+class Charge(NamedTuple):
+    loss: float
+    se: float
+    misses: tuple[int, ...] = ()  # The places of the verdicts that missed this chance.
+
+
+def _given_up(mistakes: Sequence[Verdict]) -> float:
+    """The length of the union of their stretches."""
+    total, reached = 0.0, -math.inf
+    for each in sorted(mistakes, key=lambda each: each.left):
+        total += max(each.behind - max(reached - each.left, 0), 0)
+        reached = max(reached, each.possible)
+    return total
+
+
+def charges(verdicts: Sequence[Verdict]) -> list[Charge]:
+    """A charge for each verdict. They are in order of play."""
+    # Mistakes that have the same best card missed the same chance.
+    misses_of = collections.defaultdict(list)
+    for at, verdict in enumerate(verdicts):
+        if verdict.behind > 0:
+            misses_of[verdict.best].append(at)
+    # A verdict below zero is noise. It stays, since it offsets the noise above zero.
+    found = [Charge(0.0, 0.0) if v.behind > 0 else Charge(v.behind, v.se) for v in verdicts]
+    chances = {max(each, key=lambda at: verdicts[at].behind): each for each in misses_of.values()}
+    charged: list[Verdict] = []
+    for costliest, places in sorted(chances.items()):
+        worst, misses = verdicts[costliest], [verdicts[at] for at in places]
+        # Earlier losses that the seat had won back in full, and now loses again.
+        again = [v for v in charged if worst.left <= v.left and v.possible <= worst.possible]
+        loss = _given_up(misses + again) - _given_up(again)
+        found[costliest] = Charge(loss, math.hypot(*(v.se for v in misses + again)), tuple(places))
+        charged += misses
+    return found
