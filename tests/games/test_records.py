@@ -222,3 +222,10 @@ def test_where_a_card_opens_the_rows_may_go_by_seat():
     assert [each[:5] for each in read(by_seat)] == [each[:5] for each in read(cards())]
     with pytest.raises(sim.SimError, match="in trick 1, but by these rules it is seat 0's turn"):
         sim.review("hearts", plays=by_seat.assign(first_leader=1))
+
+
+def test_a_parquet_file_with_too_many_rows_is_refused(tmp_path, monkeypatch):
+    cards().to_parquet(tmp_path / "cards")
+    monkeypatch.setattr("sim.games.records.tables.MOST_ROWS", 100)
+    with pytest.raises(sim.SimError, match="has 104 rows"):
+        read(tmp_path / "cards")

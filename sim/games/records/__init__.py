@@ -1,13 +1,12 @@
 """Deals that were played: a frame like that of `plays`, a file of such rows, or PBN."""
 
-import io
 import os
 import re
 
 import pandas as pd
 
 from sim.common.errors import SimError, shown
-from sim.common.files import read_path, reason_of
+from sim.common.files import read_path
 from sim.common.inputs import Attrs, Options
 from sim.games.deal_files import bytes_of, text_of
 from sim.games.deal_files.deal import BadLine
@@ -41,13 +40,6 @@ def _marked(records: list[Record], noted: Attrs) -> list[Record]:
     return [record._replace(rules_known="game" in noted) for record in records]
 
 
-def _parquet(data: bytes, source: str) -> pd.DataFrame:
-    try:
-        return pd.read_parquet(io.BytesIO(data))
-    except (OSError, ValueError) as error:
-        raise SimError(f"{source} cannot be read as Parquet: {reason_of(error)}.") from None
-
-
 def read_records(plays: object, game: object, rules: Options) -> tuple[TrickRules, list[Record]]:
     """The deals of a frame or a file, and the rules to read them by."""
     if isinstance(plays, pd.DataFrame):
@@ -59,7 +51,7 @@ def read_records(plays: object, game: object, rules: Options) -> tuple[TrickRule
     data, source = bytes_of(path), str(path)
     try:
         if data.startswith(b"PAR1"):
-            frame = _parquet(data, source)
+            frame = tables.parquet_frame(data, source)
         elif has_deal_tag(text := _FENCE.sub("", text_of(data))) or has_tags(text):
             boards = pbn.boards(text)
             found = _rules(game, rules, noted := pbn.noted_rules(boards))
