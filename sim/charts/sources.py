@@ -11,7 +11,7 @@ from sim.common.errors import SimError, shown
 from sim.common.inputs import Attrs
 from sim.common.text import borrowed_passes, counted, in_letters
 from sim.games.cards import FEWEST_SEATS, USUAL
-from sim.games.in_words import option_text, rules_text
+from sim.games.in_words import named_options, option_text, rules_text
 from sim.games.pile import FindQueenRules
 from sim.games.presets import read_rules
 from sim.runs.dealers import copies_in
@@ -33,7 +33,7 @@ class Run:
         self.seats = list(attrs.get("seats") or ())
         self.remarks = borrowed_passes(attrs)
         self.seed, self.given, self.size = attrs["seed"], attrs.get("given"), size
-        if "totals" in attrs:
+        if attrs.get("totals"):
             self.game += f", from {', '.join(map(str, attrs['totals']))}"
         self.copies = copies_in(attrs)
         self.variants = ("", "")  # In a paired experiment, seat 0 in each of the two runs.
@@ -48,8 +48,8 @@ class Run:
     def labels(self) -> dict[str, Any]:
         """The columns that tell this run's rows from another's."""
         if isinstance(self.rules, FindQueenRules):
-            draws = {"draws": option_text(self.rules.draws)} if self.rules.draws else {}
-            return self.rules.options() | draws | {"seed": self.seed}
+            draws = option_text(self.rules.draws)
+            return self.rules.options() | {"draws": draws, "seed": self.seed}
         return {"game": self.game, "players": self.players, "seed": self.seed}
 
     @property
@@ -217,8 +217,8 @@ def _rules_words(runs: Sequence[Run]) -> str:
     if not isinstance(runs[0].rules, FindQueenRules):
         games = "; ".join(dict.fromkeys(run.game for run in runs))
         return f"Standard rules{' except as named' if '=' in games else ''}: {games}."
-    names = dict.fromkeys(name for run in runs for name in run.rules.options())
-    options = [run.rules.all_options() for run in runs]
+    names = dict.fromkeys(name for run in runs for name in named_options(run.rules))
+    options = [run.rules.options() for run in runs]
     words = (f"{name} {listed(option_text(each[name]) for each in options)}" for name in names)
     return f"Find Queen: {'; '.join(words)}."
 

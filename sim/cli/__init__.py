@@ -63,6 +63,16 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"Warning: {printable(str(message))}", file=sys.stderr)
 
 
+def _refuse_repeated_flags(words: Sequence[str]) -> None:
+    """The parser would keep the last value, and drop the others in silence."""
+    flags = [word.partition("=")[0] for word in words if word.startswith("--")]
+    commands = getattr(typer.main.get_command(app), "commands", {})
+    for option in commands[words[0]].params if flags[1:] and words[0] in commands else ():
+        given = [flag for flag in flags if flag in option.opts + option.secondary_opts]
+        if len(given) > 1 and not option.multiple:
+            raise SimError(f"{given[0]} is given twice, and only one of them could count.")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. Bad input exits with 2, and Ctrl-C with 130."""
     compiling, notice = logging.getLogger("sim.compiling"), _Once()
@@ -77,7 +87,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             try:
-                app(spread_values(sys.argv[1:] if arguments is None else arguments), "queensim")
+                words = spread_values(sys.argv[1:] if arguments is None else arguments)
+                _refuse_repeated_flags(words)
+                app(words, "queensim")
             finally:
                 print(end="", flush=True)  # A full disk may only show now.
     except SimError as error:

@@ -53,7 +53,7 @@ def advise(
         str | None, option("--precision", "POINTS", "Half an interval. Default: 0.1 in Hearts.")
     ] = None,
     worlds: Annotated[str | None, option("--worlds", "N", "Most hidden deals to draw.")] = None,
-    top: Annotated[str, option("--top", "N", "Rows in the table. Default: 15.")] = "15",
+    top: Annotated[str | None, option("--top", "N", "Rows to print. A table has 15.")] = None,
     seed: options.Seed = None,
     threads: options.Threads = None,
     style: options.Format = Style.TABLE,
@@ -62,7 +62,8 @@ def advise(
     from sim.common.inputs import read_count
     from sim.studies.advise import advise as rank_choices
 
-    rows = read_count(top, "--top")
+    usual_rows = 15 if style == Style.TABLE else None
+    rows = usual_rows if top is None else read_count(top, "--top")
     lists = {"played": played, "passed": passed, "received": received}
     asked: dict[str, Any] = {
         **{name: " ".join(cards) if cards else None for name, cards in lists.items()},
@@ -76,9 +77,11 @@ def advise(
     about = f"{caption(ranking.attrs)}; {ranking.attrs['worlds']:,} deals of the hidden cards"
     position = f"You hold {ranking.attrs['hand']}; played: {ranking.attrs['played'] or 'nothing'}"
     lines = [_verdict(ranking) + what_counts(ranking.attrs), position, about]
+    if rows and len(ranking) > rows:
+        lines += [f"The best {rows} of {len(ranking)} choices:"]
+        ranking = ranking.head(rows)
     if style == Style.TABLE:
-        lines += [f"The best {rows} of {len(ranking)} choices:"] if len(ranking) > rows else []
-        ranking = ranking.head(rows).drop(columns=["score_se", "se"]).round(3)
+        ranking = ranking.drop(columns=["score_se", "se"]).round(3)
     show(ranking, style, *lines)
 
 

@@ -45,7 +45,7 @@ def _show_rows(rows: list[dict[str, Any]], style: Style, facts: Mapping[str, Any
 def _topics(rules: "Rules") -> list[dict[str, str]]:
     from sim.games.in_words import in_words, option_text
 
-    values = {name: option_text(value) for name, value in rules.all_options().items()}
+    values = {name: option_text(value) for name, value in rules.options().items()}
     return [
         {
             "game": rules.game,

@@ -11,7 +11,7 @@ from sim.common.text import counted
 
 Measures = Annotated[
     list[str],
-    typer.Argument(metavar="MEASURE ...", help="'QS in captured', or 'NAME=QS in captured'."),
+    typer.Argument(metavar="MEASURE ...", help="'score > 0', or 'NAME=score > 0'."),
 ]
 Per = Annotated[str, option("--per", "deal|seat|trick", "What one record is. Default: deal.")]
 Where = Annotated[str | None, option("--where", "TEXT", "Count only the records where this holds.")]

@@ -45,7 +45,9 @@ Totals = Annotated[
 ]
 Measure = Annotated[
     list[str] | None,
-    option("--measure", "NAME=TEXT", "Add a measure of a seat: 'caught=QS in captured'."),
+    option(
+        "--measure", "NAME=TEXT", "Add a measure of a seat: 'caught=QS in captured and not shot'."
+    ),
 ]
 Relative = Annotated[
     bool | None,

@@ -60,7 +60,7 @@ def caption(attrs: Attrs) -> str:
     parts += borrowed_passes(attrs) if seats else []  # A study says it in its sentence.
     parts += [f"given {attrs['given']}"] if attrs.get("given") else []
     parts += [f"{attrs['repeats']['distinct']:,} distinct"] if "repeats" in attrs else []
-    parts += [f"from totals {', '.join(map(str, attrs['totals']))}"] if "totals" in attrs else []
+    parts += [f"from totals {', '.join(map(str, attrs['totals']))}"] if attrs.get("totals") else []
     parts += [f"seed {attrs['seed']}"] if "seed" in attrs else []
     return "; ".join(parts)
 

@@ -18,10 +18,13 @@ def in_letters(number: int) -> str:
     return ("no", "one", "two", "three", "four", "five", "six")[number]
 
 
+def singular(plural: str) -> str:
+    return "match" if plural == "matches" else plural.removesuffix("s")
+
+
 def counted(number: int, plural: str) -> str:
     """As in "1 match" and "2,000 deals"."""
-    one = "match" if plural == "matches" else plural.removesuffix("s")
-    return f"{number:,} {one if number == 1 else plural}"
+    return f"{number:,} {singular(plural) if number == 1 else plural}"
 
 
 def decimals(error: float) -> int:

@@ -17,9 +17,9 @@ _ENDINGS = ("target", "match_deals")
 
 def changed_options(rules: Rules) -> dict[str, str]:
     """The overrides that turn the game's preset into these rules, as `--rule` takes them."""
-    preset, options = read_rules(rules.game).all_options(), rules.all_options()
+    preset, options = read_rules(rules.game).options(), rules.options()
     if isinstance(rules, TrickRules):  # The size of the table brings its own pack and passes.
-        preset = read_rules(rules.game, {"players": rules.players}).all_options() | {"players": 4}
+        preset = read_rules(rules.game, {"players": rules.players}).options() | {"players": 4}
     changed = {name: value for name, value in options.items() if value != preset[name]}
     if changed.keys() & set(_ENDINGS):  # Naming one ending replaces the game's own.
         changed |= {name: options[name] for name in _ENDINGS if options[name] is not None}
@@ -38,12 +38,15 @@ def option_text(value: Any) -> str:
     return "none" if value is None else json.dumps(value).strip('"')
 
 
+def named_options(rules: Rules) -> dict[str, str]:
+    """The options that a caption gives. Find Queen has no one standard, so it always names some."""
+    always = ("players", "jokers", "revival") if isinstance(rules, FindQueenRules) else ()
+    return {name: option_text(getattr(rules, name)) for name in always} | changed_options(rules)
+
+
 def rules_text(rules: Rules) -> str:
-    """The game's title with what was changed. Find Queen always names its reading and jokers."""
-    if isinstance(rules, FindQueenRules):
-        changes = {name: option_text(value) for name, value in rules.options().items()}
-    else:
-        changes = changed_options(rules)
+    """The game's title with what was changed."""
+    changes = named_options(rules)
     return ", ".join([TITLES[rules.game], *(f"{name}={text}" for name, text in changes.items())])
 
 

@@ -86,7 +86,6 @@ class FindQueenRules(Rules):
     decks: Annotated[int, between(1, MOST_DECKS)] = 1
     draws: Annotated[dict[str, int], BeforeValidator(_read_draws)] = Field(default={})
 
-    newer = "decks", "draws"
     __hash__ = Rules.__hash__
 
     @model_validator(mode="after")
@@ -99,9 +98,13 @@ class FindQueenRules(Rules):
             )
         return self
 
-    @property
-    def fits_format_1(self) -> bool:
-        return super().fits_format_1 and self.jokers <= 4
+    def idle_options(self, unit: str) -> dict[str, str]:
+        causes = [
+            (not self.jokers, "draws.joker", "without jokers"),
+            (not self.spare_queens, "draws.queen", "without a spare queen"),
+            (self.players == 2, "revival", "between two players, who share one deadly queen"),
+        ]
+        return {name: why for holds, name, why in causes if holds}
 
     @property
     def cards(self) -> list[str]:

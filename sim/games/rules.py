@@ -1,7 +1,7 @@
 """Rule sets as validated data. `docs/reference/games.md` explains each option."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
@@ -25,6 +25,10 @@ LONGEST_MATCH = 30_000
 MOST_TOTAL = MOST_POINTS * LONGEST_MATCH
 MOST_START = 100_000_000  # A total that is given, and not played for.
 
+MATCH_OPTIONS = ("target", "reset_to", "match_deals", "ties", "max_deals")
+_OF_BREAKING = ("queen_breaks_hearts", "hearts_instead_of_queen")
+_OF_MOONS = ("moon", "moon_points", "sun_points")
+
 Switch = Annotated[bool, BeforeValidator(read_switch)]
 Points = Annotated[int, between(-MOST_POINTS, MOST_POINTS)]
 
@@ -36,21 +40,13 @@ class Rules(BaseModel):
 
     game: str
 
-    # Options that came after stored format 1. A result names them only where they are in use.
-    newer: ClassVar[tuple[str, ...]] = ()
-
-    def all_options(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"game"})
-
     def options(self) -> dict[str, Any]:
         """What a result records: plain data that gives the same rules when passed back."""
-        fields = type(self).model_fields
-        unused = {name for name in self.newer if getattr(self, name) == fields[name].default}
-        return self.model_dump(mode="json", exclude={"game", *unused})
+        return self.model_dump(mode="json", exclude={"game"})
 
-    @property
-    def fits_format_1(self) -> bool:
-        return self.options().keys().isdisjoint(self.newer)
+    def idle_options(self, unit: str) -> dict[str, str]:
+        """The options that cannot act in deals, or in matches, under these rules, and why."""
+        raise NotImplementedError
 
     def __hash__(self) -> int:
         return hash(repr(self.__dict__))
@@ -84,7 +80,6 @@ class TrickRules(Rules):
     ties: Annotated[str, one_of("share", "play-on")] = "share"
     max_deals: Annotated[int, between(1, LONGEST_MATCH)] = 1000
 
-    newer = "players", "remove", "moon_points", "sun_points", "reset_to"
     __hash__ = Rules.__hash__
 
     @model_validator(mode="after")
@@ -151,9 +146,25 @@ class TrickRules(Rules):
     def reaches_target(self, totals: Sequence[int]) -> bool:
         return bool(self.target) and any(total / (self.target or 1) >= 1 for total in totals)
 
-    @property
-    def fits_format_1(self) -> bool:
-        return super().fits_format_1 and self.moon != "choose"
+    def idle_options(self, unit: str) -> dict[str, str]:
+        fixed_length = self.ties == "share" and 0 < (self.match_deals or 0) <= self.max_deals
+        passes_aside = "left" in self.passing or "right" in self.passing
+        causes = [
+            (unit != "matches", MATCH_OPTIONS, "in a single deal. Give matches, not deals"),
+            (fixed_length, ["max_deals"], "where match_deals ends every match first"),
+            (not self.has_pass, ["pass_cards"], "without a pass"),
+            (
+                {"left", "right"}.isdisjoint(self.passing),
+                ["direction"],
+                "without a left or right pass",
+            ),
+            (not self.hearts_must_break, _OF_BREAKING, "unless hearts_must_break is true"),
+            (self.trump == "none", ["must_trump"], "without a trump suit"),
+            (not self.penalty_cards, ["first_trick_points", *_OF_MOONS], "without penalty cards"),
+            (self.moon == "none", ["moon_points", "sun_points"], "while moon is none"),
+            (True, [f"card_points.{card}" for card in self.remove], "once that card is removed"),
+        ]
+        return {name: why for holds, names, why in reversed(causes) if holds for name in names}
 
     @property
     def has_pass(self) -> bool:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from sim.common.errors import SimError, fold, shown
 from sim.compiler.graph import Value
-from sim.players.built_ins import RESERVED_NAMES
+from sim.players.built_ins import BUILT_IN_NAMES
 from sim.players.careful import pass_carefully
 from sim.strategies.backends.fingerprint import version_of
 from sim.strategies.ownership import note_author
@@ -95,7 +95,7 @@ def strategy(
                 f"{shown(title)} cannot name a strategy. Give name= up to 60 letters, digits, "
                 "hyphens and underscores."
             )
-        if fold(title) in RESERVED_NAMES:
+        if fold(title) in map(fold, BUILT_IN_NAMES):
             raise SimError(f"{title!r} is a built-in strategy. Give yours another name.")
         for each in filter(None, (function, passes)):
             note_author(each)

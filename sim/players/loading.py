@@ -14,7 +14,8 @@ from sim.players.built_ins import BUILT_IN_NAMES, DEFAULT, built_in_named
 from sim.players.defining import definitions, note_use
 from sim.players.files import strategies_in
 from sim.strategies import packing  # noqa: F401  It teaches pickle about strategies.
-from sim.strategies.strategy import Naming, Strategy, as_asked, code_of, from_file, in_version
+from sim.strategies.strategy import Naming, Strategy, code_of, from_file
+from sim.version import LAST_RELEASE
 
 
 def _settings(text: str, whole: str) -> dict[str, str]:
@@ -29,13 +30,19 @@ def _settings(text: str, whole: str) -> dict[str, str]:
     return settings
 
 
+def _check_version(player: Strategy, asked: str) -> None:
+    if asked != str(version := code_of(player).version):
+        raise SimError(
+            f"{player.name} is at version {version}, not {shown(asked)}. Leave the version out, or "
+            f"use queensim at commit {LAST_RELEASE}, which has the earlier ones."
+        )
+
+
 def _with_settings(player: Strategy, settings: dict[str, str]) -> Strategy:
-    """A built-in player's `version` is no parameter: it says whose parameters the rest are."""
+    """A built-in player's `version` is no parameter, but a check that it is the one meant."""
     if isinstance(code_of(player).version, int):
-        typed = [name for name in settings if fold(name) == "version"]
-        if typed[1:]:
-            raise SimError(f"{player.name}'s version is set twice.")
-        player = in_version(player, settings.pop(typed[0])) if typed else as_asked(player)
+        for name in [name for name in settings if fold(name) == "version"]:
+            _check_version(player, settings.pop(name))
     return player.with_params(**settings)
 
 
@@ -81,7 +88,7 @@ def read_strategy(given: object) -> Strategy:
         return given.player
     if isinstance(given, Strategy):
         note_use(given)
-        return as_asked(given)
+        return given
     if not isinstance(given, str | Path):
         hint = " Put @strategy above the function." if callable(given) else ""
         raise SimError(f"{shown(given)} is not a strategy or the name of one.{hint}")

@@ -24,7 +24,7 @@ def _with_pass(
     if in_batches and code.passes in code.batched:
         passes = cast(Choice, in_batches)
         code = dataclasses.replace(code, batched=(code.play, passes))
-    code = dataclasses.replace(code, passes=passes, lender=None, earlier=())
+    code = dataclasses.replace(code, passes=passes, lender=None)
     return dataclasses.replace(player, name=f"{player.name} {words}", _code=code)
 
 

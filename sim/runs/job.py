@@ -110,15 +110,14 @@ class Job:
     def attrs(self) -> Attrs:
         """What `frame.attrs` records, as plain data."""
         described = {seat: attrs_of(seat, self.game.rules) for seat in set(self.seats)}
-        added = self.kind.added
         return {
             "game": self.rules.game,
             "rules": self.rules.options(),
             "seats": [str(seat) for seat in self.seats],
             "strategies": [described[seat] for seat in self.seats],
             "given": None if self.dealer is None else self.dealer.text(),
-            **({} if self.totals is None else {"totals": list(self.totals)}),
-            **({"measures": [each._asdict() for each in added]} if added else {}),
+            "totals": None if self.totals is None else list(self.totals),
+            "measures": [each._asdict() for each in self.kind.added],
             "seed": self.seed,
             "version": __version__,
         }
@@ -213,6 +212,8 @@ def make_job(
     """A job from a user's arguments, every one of them checked."""
     if totals is not None and unit != "matches":
         raise SimError("totals are where a match starts, so they need matches, not deals.")
+    if given is not None and unit == "matches":
+        raise SimError("Cards can be given for single deals only. Leave out given, or matches.")
     if unit != "deals" or given is not None:
         purpose = {"matches": "A match", "plays": "A frame of plays"}.get(unit, "Giving cards")
         found: Rules = read_trick_rules(game, rules, purpose=purpose)

@@ -105,6 +105,8 @@ class Listed:
     @property
     def grouping(self) -> list[str]:
         """The lines whose joint counts give it; none if a line's own sums do."""
-        if self.measure.formula is None:
-            return []
+        return [] if self.measure.formula is None else self.reads
+
+    @property
+    def reads(self) -> list[str]:
         return f"{self.measure.reads} {self.by} {self.among.reads if self.among else ''}".split()

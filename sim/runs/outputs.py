@@ -51,6 +51,17 @@ class Column:
         return {name: np.asarray(shown[name]) for name in self.rows}
 
 
+class Counts(Column):
+    """A byte would hold them, but would wrap round in a user's arithmetic."""
+
+    @property
+    def is_wide(self) -> bool:
+        return True
+
+    def show(self, lines: Lines) -> Mapping[str, Shown]:
+        return {name: lines[name] for name in self.rows}
+
+
 @dataclass(frozen=True)
 class Labelled(Column):
     """A number that stands for one of some words."""

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
+from sim.common.errors import SimError
 from sim.common.inputs import read_threads
 from sim.common.progress import progress
 from sim.runs.cluster import open_cluster
@@ -21,9 +22,13 @@ Scheduler: TypeAlias = "str | Client | Cluster | None"
 @contextlib.contextmanager
 def open_runner(threads: object = None, scheduler: object = None) -> Iterator[Runner]:
     """The runner for a user's `threads` and `scheduler` arguments."""
-    local = Threads(read_threads(threads))
     if scheduler is None:
-        yield local
+        yield Threads(read_threads(threads))
+    elif threads is not None:
+        raise SimError(
+            "threads counts this machine's, and with a scheduler the cluster's workers play. "
+            "Leave one of the two out."
+        )
     else:
         with open_cluster(scheduler) as cluster:
             yield cluster

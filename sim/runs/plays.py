@@ -29,7 +29,7 @@ def plays_frame(columns: Outputs, first: int, shape: Shape) -> pd.DataFrame:
     winners = np.roll(seat[:, ::seats], -1, axis=1)
     for each in range(seats):
         winners[named[f"tricks_{each}"] > (winners[:, :-1] == each).sum(axis=1), -1] = each
-    ply = np.tile(np.arange(plies, dtype=np.int8), size)
+    ply = np.tile(np.arange(plies, dtype=np.int32), size)
     data = {
         "deal": np.arange(first, first + size, dtype=np.int64).repeat(plies),
         "trick": ply // seats + 1,
@@ -79,7 +79,7 @@ def plays(
             f"The last deal is number {size - 1:,}, so there is no {start + count - 1:,}."
         )
     advice = "Ask for fewer deals at a time, with first=."
-    check_fits(count * job.game.shape.plies, 24, advice)
+    check_fits(count * job.game.shape.plies, 32, advice)
     with memory_advice(advice), open_runner(threads) as runner:
         frame = plays_frame(play_all(runner, job, count, start), start, job.game.shape)
     frame.attrs = job.attrs() | job.repeats(count, start)

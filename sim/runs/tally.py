@@ -100,18 +100,15 @@ def sums_of(line: Array, *, small: bool = False) -> Sums:
 
 
 @compiled
-def _count(
-    small: Array, size: int, lines: Array, weights: Array, cell: Array, cells: Array
-) -> None:
-    """Count the deals in each cell of a table, whose axes are some of the lines.
+def _add_axis(line: Array, weight: int, cell: Array) -> None:
+    """Move each deal's cell along one axis of a table."""
+    for deal in range(len(cell)):
+        cell[deal] += cell.dtype.type(line[deal]) * cell.dtype.type(weight)
 
-    `cell` starts as the place of the cell in which all are zero.
-    """
-    for axis in range(len(lines)):
-        line, weight = small[lines[axis]], cell.dtype.type(weights[axis])
-        for deal in range(size):
-            cell[deal] += line[deal] * weight
-    for deal in range(size):
+
+@compiled
+def _count(cell: Array, cells: Array) -> None:
+    for deal in range(len(cell)):
         cells[cell[deal]] += 1
 
 
@@ -141,7 +138,6 @@ class Tallier:
         grouped = dict.fromkeys(name for listed in kind.summary for name in listed.grouping)
         self._axes = {name: layout.values[name] for name in grouped}
         self._shape = tuple(map(len, self._axes.values()))
-        self._lines = np.array([layout.small.index(name) for name in grouped])
         self._weights = np.array(np.empty(self._shape, np.int8).strides)
         self._offset = -int(self._weights @ [axis.start for axis in self._axes.values()])
         self._index = np.uint16 if np.prod(self._shape) <= 2**16 else np.uint32
@@ -156,7 +152,9 @@ class Tallier:
         lines, cells = outputs.named(size), np.zeros(self._shape, np.int64)
         count = outputs.size if size is None else size
         cell = np.full(count, np.int64(self._offset).astype(self._index))
-        _count(outputs.small, count, self._lines, self._weights, cell, cells.reshape(-1))
+        for name, weight in zip(self._axes, self._weights, strict=True):
+            _add_axis(lines[name], weight, cell)
+        _count(cell, cells.reshape(-1))
         return Tally({n: sums_of(lines[n], small=is_) for n, is_ in self._summed.items()}, cells)
 
     def _rows(

@@ -14,6 +14,17 @@ from sim.common.files import reason_of, replacing, sync
 
 LOCK = "_lock"
 DRAFT = "_draft"  # There is one writer, and it writes one file at a time.
+_locked_files: set[BinaryIO] = set()
+
+
+def _close_locked_files() -> None:
+    """A forked child, such as a bot's worker, would hold the lock for as long as it lives."""
+    while _locked_files:
+        _locked_files.pop().close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_close_locked_files)
 
 
 def write_through(file: BinaryIO, data: bytes) -> None:
@@ -62,4 +73,11 @@ def locked(folder: Path) -> Iterator[None]:
                 "The run goes on. Start no other in this folder until it has ended.",
                 stacklevel=2,
             )
-        yield
+        _locked_files.add(file)
+        try:
+            yield
+        finally:
+            _locked_files.discard(file)
+            # Closing alone would leave the lock with a child that has not yet closed its copy.
+            with contextlib.suppress(portalocker.LockException, ValueError):
+                portalocker.unlock(file)

@@ -19,11 +19,12 @@ from sim.runs.playing import each_chunk, play_all
 from sim.runs.runners import Runner
 from sim.runs.tally import Tally
 from sim.storage import disk
-from sim.storage.label import Label, check_same_run, label_of
+from sim.storage.label import Label, label_of
 from sim.storage.loading import survey
 from sim.storage.manifest import MANIFEST, PART_LIST, PART_NAME, Manifest, Part, StoredRun, read_run
 from sim.storage.parquet import opened, same_rows, to_table
 from sim.storage.pieces import FEWEST_ROWS, Piece, piece_of, play_gathered, play_piece
+from sim.storage.same_run import check_same_run
 from sim.strategies.strategy import code_of
 from sim.version import __version__
 
@@ -73,7 +74,7 @@ def _check_plays_alike(runner: Runner, job: Job, run: StoredRun, sound: list[Par
         return
     part = max(sound, key=lambda each: each.count)
     count = min(part.count, job.pace, 2**16)
-    played = to_table(play_all(runner, job, count, part.first), part.first)
+    played = to_table(play_all(runner, job, count, part.first), part.first, run.manifest)
     if not same_rows(played, run.read(part).slice(0, count)):
         cause = (
             f"they were played by queensim {part.version}, and this is {__version__}"
@@ -87,7 +88,7 @@ def _check_plays_alike(runner: Runner, job: Job, run: StoredRun, sound: list[Par
 
 
 def _column_names(job: Job) -> list[str]:
-    return to_table(job.kind.layout.empty(0), 0).column_names
+    return list(job.kind.layout.empty(0).frame(0))
 
 
 class _Writer:
@@ -139,11 +140,22 @@ class _Writer:
         )
 
 
-def _write(runner: Runner, job: Job, run: StoredRun, tally: Tally, damaged: list[Part]) -> Tally:
+def _write(
+    runner: Runner,
+    job: Job,
+    run: StoredRun,
+    tally: Tally,
+    damaged: list[Part],
+    outdated: list[Part],
+) -> Tally:
     writer = _Writer(run, tally)
     try:
         writer.note_progress()
         disk.write_whole(run.folder / PART_LIST, "".join(map(Part.line, run.parts)).encode())
+        for part in outdated:
+            columns = play_all(runner, job, part.count, part.first)
+            counted_before = piece_of(columns, part.first, run.manifest)._replace(tally=Tally())
+            writer.add(counted_before)
         writer.play(runner, job, damaged)
         writer.note_progress()
     except BaseException as error:
@@ -163,6 +175,14 @@ def _write(runner: Runner, job: Job, run: StoredRun, tally: Tally, damaged: list
             error.add_note(f"{writer.state()} The same command resumes the run.")
         raise
     return writer.tally
+
+
+def _with_other_repeats(run: StoredRun, sound: list[Part]) -> list[Part]:
+    """pandas takes a folder's `attrs` from its first part, and an extension may outdate them."""
+    if not sound or sound[0].first:
+        return []
+    with opened(run.folder / sound[0].name, run.title(sound[0])) as (_, label):
+        return sound[:1] if label.repeats != run.manifest.repeats else []
 
 
 def _check_size(run: StoredRun, size: int) -> None:
@@ -199,7 +219,8 @@ def store_in_folder(
 
         job.compile()  # A strategy that cannot be compiled leaves no folder behind.
         broken = {part.first for part in damaged}
-        _check_plays_alike(runner, job, run, [p for p in run.parts if p.first not in broken])
+        sound = [part for part in run.parts if part.first not in broken]
+        _check_plays_alike(runner, job, run, sound)
         if whole:
             return run.manifest, tally
         if not held:
@@ -215,4 +236,5 @@ def store_in_folder(
             )
         for name in strays:
             (folder / name).unlink()
-        return run.manifest, _write(runner, job, run, tally, damaged)
+        outdated = _with_other_repeats(run, sound)
+        return run.manifest, _write(runner, job, run, tally, damaged, outdated)

@@ -21,7 +21,7 @@ from sim.games.options import PASSES
 from sim.runs.outputs import Outputs, Shown
 from sim.runs.tally import Tally, tallier_of
 from sim.storage.label import Label, read_label
-from sim.storage.schema import MAY_BE_NULL
+from sim.storage.schema import MAY_BE_NULL, SEAT_COLUMNS, column_types, stored_kind
 
 _LABEL, _CHECKSUM = b"queensim", b"queensim_sha256"
 
@@ -31,12 +31,16 @@ def _checksum(label: bytes) -> bytes:
     return hashlib.sha256(label).hexdigest().encode()
 
 
-def to_table(columns: Outputs, first: int) -> pa.Table:
-    frame = columns.frame(first)
-    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+def to_table(columns: Outputs, first: int, label: Label) -> pa.Table:
+    """The rows with the types of the label's format, so that all the parts of a run agree."""
+    table = pa.Table.from_pandas(columns.frame(first), preserve_index=False, nthreads=1)
+    narrow = {name for name, type in column_types(label).items() if type == "int8"}
     # A column that may have gaps takes a third longer to write.
-    fields = [field.with_nullable(field.name in MAY_BE_NULL) for field in table.schema]
-    return pa.Table.from_arrays(table.columns, schema=pa.schema(fields, table.schema.metadata))
+    fields = [
+        pa.field(name, pa.int8() if name in narrow else type, nullable=name in MAY_BE_NULL)
+        for name, type in zip(table.schema.names, table.schema.types, strict=True)
+    ]
+    return table.cast(pa.schema(fields, table.schema.metadata))
 
 
 def open_writer(sink: BinaryIO, schema: pa.Schema, label: Label) -> pq.ParquetWriter:
@@ -44,7 +48,7 @@ def open_writer(sink: BinaryIO, schema: pa.Schema, label: Label) -> pq.ParquetWr
     text = json.dumps(
         label.model_dump(include=set(Label.model_fields), exclude_defaults=True)
     ).encode()
-    notes = {_LABEL: text, _CHECKSUM: _checksum(text), b"PANDAS_ATTRS": json.dumps(label.run)}
+    notes = {_LABEL: text, _CHECKSUM: _checksum(text), b"PANDAS_ATTRS": json.dumps(label.attrs)}
     whole = [field.name for field in schema if pa.types.is_integer(field.type)]
     return pq.ParquetWriter(
         sink,
@@ -61,7 +65,7 @@ def open_writer(sink: BinaryIO, schema: pa.Schema, label: Label) -> pq.ParquetWr
 
 def encode(columns: Outputs, first: int, label: Label) -> bytes:
     """A whole Parquet file. Its label's size is its own number of rows."""
-    table, sink = to_table(columns, first), io.BytesIO()
+    table, sink = to_table(columns, first, label), io.BytesIO()
     with open_writer(sink, table.schema, label.model_copy(update={"size": len(table)})) as writer:
         writer.write_table(table)
     return sink.getvalue()
@@ -97,6 +101,8 @@ def _shown(field: pa.Field, column: pa.ChunkedArray) -> Shown:
     if field.name in MAY_BE_NULL:
         seats = pc.fill_null(column, NOBODY).to_numpy()
         return pd.arrays.IntegerArray(seats, seats == NOBODY)
+    if field.type == pa.int8() and field.name not in SEAT_COLUMNS:  # A count of format 1 or 2.
+        return column.to_numpy().astype(np.int32)
     return column.to_numpy()
 
 
@@ -106,7 +112,8 @@ def to_arrays(table: pa.Table) -> dict[str, Shown]:
 
 
 def tally_of(table: pa.Table, label: Label) -> Tally:
-    return tallier_of(label.kind).tally(label.kind.layout.restore(to_arrays(table)))
+    kind = stored_kind(label)
+    return tallier_of(kind).tally(kind.layout.restore(to_arrays(table)))
 
 
 def same_rows(one: pa.Table, other: pa.Table) -> bool:

@@ -16,6 +16,7 @@ from sim.runs.tally import Tally, tallier_of
 from sim.storage.label import Label
 from sim.storage.manifest import Part
 from sim.storage.parquet import encode
+from sim.storage.schema import stored_kind
 from sim.version import __version__
 
 FEWEST_ROWS = 2**15  # Below this, a file's own overhead begins to count.
@@ -36,7 +37,7 @@ def piece_of(columns: Outputs, first: int, label: Label) -> Piece:
     part = Part(
         first=first, count=columns.size, bytes=len(data), sha256=digest, version=__version__
     )
-    return Piece(part, data, tallier_of(label.kind).tally(columns))
+    return Piece(part, data, tallier_of(stored_kind(label)).tally(columns))
 
 
 def play_piece(label: Label, job: Job, first: int, count: int) -> Piece:

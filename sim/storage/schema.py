@@ -1,55 +1,77 @@
-"""The columns of the stored format. They are spelled out, since old files outlast the engine."""
+"""The columns of each stored format. They are spelled out, since old files outlast the engine."""
 
+import functools
 import itertools
 
+import pandas as pd
 import pyarrow as pa
 
 from sim.common.errors import SimError, shown
-from sim.games.cards import MOST_SEATS
-from sim.games.presets import FIND_QUEEN
+from sim.games.rules import TrickRules
+from sim.measuring.sheet import Answer
+from sim.runs.kinds import kind_of
+from sim.runs.kinds.kind import Kind
+from sim.runs.tally import Tally, tallier_of
 from sim.storage.label import Label
 
+MAY_BE_NULL = {"shooter"}
+SEAT_COLUMNS = {"queen_dealt", "queen_holder", "queen_taker", "shooter", "opener"}
 _FACTS = ["queen_dealt", "queen_holder", "queen_taker", "holder_spades", "shooter"]
 _FACTS += ["dealt_spades", "queen_trick", "opener"]
-MAY_BE_NULL = {"shooter"}
-_MOST_PLAYERS = 13
+_TYPES_OF_MEASURES = {"truth": "bool", "whole": "int32", "fraction": "double"}
 
 
-def _each(name: str, kind: str, seats: int) -> list[str]:
-    return [f"{name}_{seat}: {kind}" for seat in range(seats)]
+def _by_seat(name: str, type: str, label: Label) -> dict[str, str]:
+    return {f"{name}_{seat}": type for seat in range(label.rules.options()["players"])}
 
 
-def _own(label: Label) -> list[str]:
-    table = label.run["rules"].get("players", 4)
-    table = table if isinstance(table, int) and table <= MOST_SEATS else 0
+def _own_columns(label: Label) -> dict[str, str]:
+    count = "int32" if label.format_version >= 3 else "int8"
     if label.unit == "matches":
-        start = ["match: int64", "deals: int32", "finished: bool"]
-        return start + _each("total", "int32", table) + _each("won", "double", table)
-    if label.run["game"] == FIND_QUEEN:
-        players = label.run["rules"].get("players")
-        seats = players if isinstance(players, int) and players <= _MOST_PLAYERS else 0
-        counts = [f"{name}: int32" for name in ("turns", "draws", "revivals")]
-        return ["deal: int64", *_each("eliminated", "bool", seats), "survivors: int8", *counts]
-    seated = _each("score", "int32", table) + _each("tricks", "int8", table)
-    facts = [f"{name}: int8" for name in _FACTS]
-    return ["deal: int64", "passing: coded string", *seated, *facts]
+        start = {"match": "int64", "deals": "int32", "finished": "bool"}
+        return start | _by_seat("total", "int32", label) | _by_seat("won", "double", label)
+    if not isinstance(label.rules, TrickRules):
+        ends = {"survivors": count, "turns": "int32", "draws": "int32", "revivals": "int32"}
+        return {"deal": "int64"} | _by_seat("eliminated", "bool", label) | ends
+    seated = _by_seat("score", "int32", label) | _by_seat("tricks", count, label)
+    facts = {name: "int8" if name in SEAT_COLUMNS else count for name in _FACTS}
+    return {"deal": "int64", "passing": "coded string"} | seated | facts
 
 
-def _expected(label: Label) -> list[str]:
-    types = {"truth": "bool", "whole": "int32", "fraction": "double"}
-    added = (_each(each.name, types[each.type], label.kind.seats) for each in label.measures)
-    return [*_own(label), *itertools.chain(*added)]
+def column_types(label: Label) -> dict[str, str]:
+    """The name and the type of each column of this run, in order."""
+    types = _own_columns(label)
+    for each in label.measures:
+        types |= _by_seat(each.name, _TYPES_OF_MEASURES[each.type], label)
+    return types
 
 
-def _kind_of(kind: pa.DataType) -> str:
+@functools.lru_cache(maxsize=64)
+def _narrowed(kind: Kind, columns: frozenset[str], measures: tuple[Answer, ...]) -> Kind:
+    return kind.with_only(columns).showing(measures)
+
+
+def stored_kind(label: Label) -> Kind:
+    """What reads the run's rows. It expects no column that is newer than they are."""
+    totals = label.attrs["totals"]
+    kind = kind_of(label.rules, label.unit, totals and tuple(totals))
+    return _narrowed(kind, frozenset(_own_columns(label)), label.measures)
+
+
+def stored_summary(label: Label, tally: Tally) -> pd.DataFrame:
+    return tallier_of(stored_kind(label)).summary(tally, label.attrs)
+
+
+def _type_name(type: pa.DataType) -> str:
     """Versions of pandas and Arrow differ in the width of a dictionary's codes and offsets."""
-    coded = pa.types.is_dictionary(kind)
-    return f"coded {str(kind.value_type).removeprefix('large_')}" if coded else str(kind)
+    coded = pa.types.is_dictionary(type)
+    return f"coded {str(type.value_type).removeprefix('large_')}" if coded else str(type)
 
 
 def check_columns(schema: pa.Schema, label: Label, name: object) -> None:
     """Refuse a file whose columns have other names or types than its run's."""
-    found = [f"{field.name}: {_kind_of(field.type)}" for field in schema]
-    for has, needs in itertools.zip_longest(found, _expected(label), fillvalue="nothing"):
+    found = [f"{field.name}: {_type_name(field.type)}" for field in schema]
+    expected = [f"{column}: {type}" for column, type in column_types(label).items()]
+    for has, needs in itertools.zip_longest(found, expected, fillvalue="nothing"):
         if has != needs:
             raise SimError(f"{name} is damaged: it has {shown(has)} for the column {shown(needs)}.")

@@ -17,9 +17,10 @@ from sim.runs.outputs import Outputs
 from sim.runs.runners import Runner
 from sim.runs.tally import Tally, tallier_of
 from sim.storage import disk
-from sim.storage.label import Label, check_same_run, label_of
+from sim.storage.label import Label, label_of
 from sim.storage.parquet import open_writer, opened, same_rows, to_table
 from sim.storage.pieces import play_gathered
+from sim.storage.same_run import check_same_run
 
 MOST_ROWS = 10**7  # Nothing resumes a single file, so it is kept to what is soon played again.
 _SUFFIXES = (".csv", ".parquet")
@@ -54,6 +55,17 @@ def _taken(path: Path) -> SimError:
         f"{path} exists, and holds something that this run would not write again. "
         "Nothing was changed. Remove it, or choose another name."
     )
+
+
+def _claim(path: Path) -> None:
+    """Of two runs that set out to write one new file, only the first gets the name."""
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        raise SimError(
+            f"Something else wrote {path} while this run was playing. Nothing was changed. "
+            "Choose another name."
+        ) from None
 
 
 def stored_label(path: Path) -> Label | None:
@@ -105,7 +117,7 @@ def _check_same_rows(runner: Runner, job: Job, asked: Label, path: Path) -> None
     elif path.exists():
         count = min(asked.size, job.pace, 16)
         [columns] = runner.map(Job.play, job, [(0, count)])
-        start = _csv_lines(to_table(columns, 0), header=True)
+        start = _csv_lines(to_table(columns, 0, asked), header=True)
         with path.open("rb") as file:
             if not start.startswith(file.read(len(start))):
                 raise _taken(path)
@@ -113,16 +125,16 @@ def _check_same_rows(runner: Runner, job: Job, asked: Label, path: Path) -> None
 
 def _play_into(file: BinaryIO, runner: Runner, job: Job, label: Label, *, csv: bool) -> Tally:
     total = Tally()
-    schema = to_table(job.kind.layout.empty(0), 0).schema
+    schema = to_table(job.kind.layout.empty(0), 0, label).schema
     with contextlib.nullcontext() if csv else open_writer(file, schema, label) as writer:
 
         def keep(columns: Outputs, first: int) -> None:
             nonlocal total
             total += tallier_of(job.kind).tally(columns)
             if writer is None:
-                file.write(_csv_lines(to_table(columns, first), header=not first))
+                file.write(_csv_lines(to_table(columns, first, label), header=not first))
             else:
-                writer.write_table(to_table(columns, first))
+                writer.write_table(to_table(columns, first, label))
 
         play_gathered(runner, job, 0, label.size, keep)
     return total
@@ -141,15 +153,17 @@ def store_in_file(runner: Runner, job: Job, size: int, path: Path) -> tuple[Labe
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     check_writable(target.parent)
-    if target.exists():
+    if was_there := target.exists():
         check_replaceable(target)
     # While it plays, the file has no name, so that even a kill leaves nothing behind.
     with tempfile.TemporaryFile(dir=target.parent) as rows:
         tally = _play_into(rows, runner, job, label, csv=csv)
-        if target.exists() and not _is_start_of(target, rows, csv=csv):
+        if was_there and not _is_start_of(target, rows, csv=csv):
             raise _taken(path)
         rows.seek(0)
         with replacing(target) as file:
             shutil.copyfileobj(rows, file)
+            if not was_there:
+                _claim(target)
     disk.sync_folder(target.parent)
     return label, tally

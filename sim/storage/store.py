@@ -10,6 +10,7 @@ from sim.common.errors import SimError
 from sim.common.files import read_path, reason_of
 from sim.common.inputs import Count, Options, read_count, read_threads
 from sim.common.signals import tidy_on_signals
+from sim.games.presets import game_name
 from sim.measuring.question import Measures
 from sim.runs.dealers import Given
 from sim.runs.job import make_job
@@ -17,9 +18,10 @@ from sim.runs.memory import memory_advice
 from sim.runs.playing import Scheduler, open_runner
 from sim.runs.simulate import Seats, read_size, warn_unfinished
 from sim.storage.folder import store_in_folder
-from sim.storage.label import as_stored
 from sim.storage.loading import LOAD_LESS, batches, open_source, read_columns
 from sim.storage.manifest import check_outside_runs, read_run
+from sim.storage.same_run import stored_seats
+from sim.storage.schema import stored_summary
 from sim.storage.single import is_single, store_in_file, stored_label
 
 Place: TypeAlias = str | os.PathLike[str]
@@ -56,8 +58,8 @@ def store(
       `simulate`.
 
     The same call resumes the run in a folder, and a larger number extends it. If you leave out the
-    seed or the number, the stored one is used. The result is indexed by the name of the measure,
-    like that of `summarize`.
+    seats, the seed or the number, the stored one is used. The result is indexed by the name of the
+    measure, like that of `summarize`.
 
     >>> summary = sim.store("hearts", "my-run", deals=100, seats="careful", seed=1)
     >>> int(summary.loc["score_0", "n"])
@@ -75,6 +77,8 @@ def store(
             unit, size = stored.unit, stored.size
         if seed is None and stored:
             seed = stored.run["seed"]
+        if seats is None and stored and stored.run["game"] == game_name(game):
+            seats = stored_seats(stored, path)
         job = make_job(
             game,
             seats=seats,
@@ -85,9 +89,8 @@ def store(
             measures=measures,
             unit=unit,
         )
-        job = as_stored(stored, job) if stored else job
         count = job.count(size)
-        with tidy_on_signals(), open_runner(workers, scheduler) as runner:
+        with tidy_on_signals(), open_runner(threads if scheduler else workers, scheduler) as runner:
             if single:
                 label, tally = store_in_file(runner, job, count, path)
             else:
@@ -95,7 +98,7 @@ def store(
     except OSError as error:
         raise SimError(f"The run cannot be stored in {path}: {reason_of(error)}.") from None
     warn_unfinished(job, tally.unfinished, count)
-    return label.summary(tally)
+    return stored_summary(label, tally)
 
 
 @overload
@@ -143,7 +146,7 @@ def load(
     except OSError as error:
         raise SimError(f"{place} cannot be read: {reason_of(error)}.") from None
     if summary:
-        return source.label.summary(source.tally(_threads(None)))
+        return stored_summary(source.label, source.tally(_threads(None)))
     frames = batches(source, read_columns(columns, source.columns), rows or source.size)
     if rows is not None:
         return frames

@@ -67,13 +67,6 @@ def is_users(thing: object) -> bool:
     )
 
 
-def was_users(thing: object) -> bool:
-    """The same by the rule of release 0.1.0, on which the versions in its stored runs rest."""
-    package = package_of(home_of(thing))
-    installed = _file_of(thing).startswith(_ENVIRONMENT)
-    return not _is_given(package) and (package == "__main__" or not installed)
-
-
 def cell_value(cell: CellType) -> object:
     """What a closure's variable holds; None if it has no value yet."""
     try:

@@ -1,13 +1,11 @@
 """A strategy: a name, a way to play and to pass, and declared parameters."""
 
-import contextlib
-import contextvars
 import dataclasses
 import functools
 import inspect
 import math
 import numbers
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Self, cast, overload
 
@@ -28,9 +26,7 @@ from sim.strategies.view import View, moment_of
 
 Choice = Callable[..., Cards]
 Values = Mapping[str, int | float]
-Versions = Mapping[str, int | str]  # Of built-in players, by name. One that is left out is at 1.
 LARGEST_PARAM = 10**9
-_asked = contextvars.ContextVar[Versions | None]("asked", default=None)
 _PYTHONS: dict[type, Callable[[Value], object]] = {Number: int, Real: float, Truth: bool}
 
 
@@ -100,8 +96,6 @@ class Code:
     file: str | None = None  # As typed, for a strategy that was named by its file.
     batched: tuple[Choice, ...] = ()  # Those of its functions that take arrays.
     check: Callable[[Game], object] = _plays_any  # Raises or warns if it does not suit a game.
-    earlier: tuple["Code", ...] = ()  # A built-in's former versions, from 1 on.
-    asks: Versions | None = None  # The versions that plain names mean in it, if not the newest.
 
     @property
     def built_in(self) -> bool:
@@ -139,10 +133,9 @@ class Code:
 
     def decide(self, view: View, values: Mapping[str, Value]) -> Cards:
         function = self.function(bool(view.passing))
-        with asking(self):
-            if function in self.batched:
-                return choice_in_one_deal(self.with_arguments(function, values), view)
-            return function(view, **self.arguments(function, values))
+        if function in self.batched:
+            return choice_in_one_deal(self.with_arguments(function, values), view)
+        return function(view, **self.arguments(function, values))
 
     def with_arguments(self, function: Choice, values: Values) -> Callable[[Views], ArrayLike]:
         """A batch function. It gets Python's own numbers, which NumPy and PyTorch know."""
@@ -166,7 +159,6 @@ class Strategy:
     name: str
     _code: Code
     _settings: Values = dataclasses.field(default_factory=dict)
-    _pinned: bool = False  # Whether its version was named, so that nothing may put another in.
 
     @property
     def params(self) -> dict[str, Param]:
@@ -188,8 +180,7 @@ class Strategy:
     def __str__(self) -> str:
         """The text that names this strategy and its settings in any function or command."""
         code, name = self._code, self.name
-        pinned = {"version": code.version} if self._pinned else {}
-        settings = ",".join(f"{key}={n!r}" for key, n in {**pinned, **self._settings}.items())
+        settings = ",".join(f"{key}={value!r}" for key, value in self._settings.items())
         if code.trained and code.file:
             name = "" if code.compiled else "search"
         text = ":".join(part for part in (code.file, name, settings) if part)
@@ -214,7 +205,7 @@ class Strategy:
         """
         if isinstance(view, Views):
             return _choices(self, view, among)
-        return joined(_choice, as_asked(self), view, among)
+        return joined(_choice, self, view, among)
 
 
 def as_cards(choice: object) -> Cards:
@@ -279,49 +270,6 @@ def code_of(player: Strategy) -> Code:
 def settings_of(player: Strategy) -> Values:
     """The parameters that have been set."""
     return player._settings
-
-
-def in_version(player: Strategy, version: object) -> Strategy:
-    """A built-in player as it was in this version, with the same settings."""
-    known = (*code_of(player).earlier, code_of(player))
-    number = whole_number(version, f"{player.name}'s version", 1, len(known))
-    chosen = Strategy(player.name, known[number - 1], _pinned=True)
-    return chosen.with_params(**settings_of(player))
-
-
-def as_of(player: Strategy, versions: Versions) -> Strategy:
-    """The strategy where plain names mean these versions, also in what a user's code asks.
-
-    It stays as it is if it cannot have been that version, which a stored run then notices.
-    """
-    code = code_of(player)
-    if not code.built_in:
-        return dataclasses.replace(player, _code=dataclasses.replace(code, asks=versions))
-    version = versions.get(player.name, 1)
-    if not player._pinned and code.earlier and str(version) != str(code.version):
-        with contextlib.suppress(SimError):
-            return in_version(player, version)
-    return player
-
-
-@contextlib.contextmanager
-def asking(code: Code) -> Iterator[None]:
-    """Surrounds all that runs, reads or compiles this code, for the sake of `as_asked`."""
-    before = _asked.set(_asked.get() if code.asks is None else code.asks)
-    try:
-        yield
-    finally:
-        _asked.reset(before)
-
-
-def versions_asked() -> Versions | None:
-    return _asked.get()
-
-
-def as_asked(player: Strategy) -> Strategy:
-    """The version that the code at hand means by this player."""
-    versions = _asked.get()
-    return player if versions is None or not code_of(player).earlier else as_of(player, versions)
 
 
 def from_file(player: Strategy, file: str) -> Strategy:

@@ -310,8 +310,11 @@ def advise(
         view = view_for_pass(this_deal, chair or 0, cards)
     else:
         view = view_for_play(this_deal, cards, given, got, plays)
-        if found.opening == "after-dealer" and chair not in (None, view.seat):
-            raise SimError(f"After these cards seat {view.seat} is to play, not seat {chair}.")
+        if chair not in (None, view.seat):
+            raise SimError(
+                f"After these cards seat {view.seat} is to play, not seat {chair}: seats count "
+                "from the first leader, and the cards played show yours. Leave out seat."
+            )
 
     worth = Worth(found, true_or_false(relative, "relative"))
     asked = _USUAL_MOST_WORLDS if worlds is None else worlds
@@ -328,8 +331,6 @@ def advise(
         where = f"That was in hidden deal {fault.number} of this advice, with seed {seed}."
         raise SimError(f"{fault} {where}") from fault.__cause__
     frame = _ranking(stages, worth)
-    if precision is None or not view.passing:  # Then every choice had all the worlds.
-        del frame["worlds"]
     frame.attrs = {
         "game": found.game,
         "rules": this_deal.rules.options(),

@@ -77,5 +77,5 @@ def exact(
     seats = pd.RangeIndex(found.players, name="seat")
     frame = pd.DataFrame(_odds(found, pile_after(found, cards)), seats, list(OUTCOMES))
     frame.attrs = {"game": found.game, "rules": found.options(), "version": __version__}
-    frame.attrs |= {"drawn": cards} if cards else {}
+    frame.attrs |= {"drawn": cards}
     return frame

@@ -1,6 +1,5 @@
 """`sweep`: a grid of parameters or of rule options, each point paired with a baseline."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
@@ -20,6 +19,7 @@ from sim.runs.simulate import Seats
 from sim.stats.estimates import ALPHA, mean_of
 from sim.stats.paired import Finding, holm, judge
 from sim.stats.sequential import Stopping
+from sim.strategies.backends.select import check_parameters_act
 from sim.strategies.strategy import Strategy, values_of
 from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import rule_variants, seatings
@@ -156,15 +156,26 @@ def _size(plan: Plan, asked: object, confirming: bool) -> int:
     return half if asked is None else count
 
 
-def _warn_unless_fresh(table: Job, count: int, fresh: int) -> None:
-    if table.dealer and table.repeats(fresh + count):
-        chosen_on = set(map(bytes, table.dealer.hands((), 0, count)))
-        if not chosen_on.isdisjoint(map(bytes, table.dealer.hands((), fresh, count))):
-            warnings.warn(
-                "The deals that confirm the best point repeat some that chose it, so the "
-                "confirmation may flatter it. List each deal once.",
-                stacklevel=3,
-            )
+def _fresh_deals(table: Job, count: int) -> range:
+    """The deals that confirm a winner. In a file they start after the last repeat of the others."""
+    dealer, cycle = table.dealer, table.kind.cycle
+    first = whole_cycles(count, cycle)
+    if dealer is None or dealer.size is None or not table.repeats(dealer.size):
+        return range(first, first + count)
+    boards = list(map(bytes, dealer.hands((), 0, dealer.size)))
+    chosen_on = set(boards[:count])
+    end = first + count
+    # Each repeat moves the window past it, as far as the file allows.
+    for row in range(first, dealer.size):
+        if row < end and boards[row] in chosen_on:
+            first = whole_cycles(row + 1, cycle)
+            end = min(first + count, dealer.size)
+    if first >= end:
+        raise SimError(
+            f"The file repeats its first {count:,} deals to its end, so no fresh deals are left to "
+            "confirm the best point. List each deal once, or its copies together."
+        )
+    return range(first, end)
 
 
 def sweep(
@@ -234,12 +245,14 @@ def sweep(
         if len(set(table.seats)) > 1:
             raise SimError("A sweep of parameters takes one strategy. Give the others as field.")
         players = [start.with_params(**point) for point in axes.points]
+        check_parameters_act(start, axes.names, table.game)
         opponents = seatings.read_field(field) or [start]
         points = _of_params(table, players, opponents, axes, aim)
     jobs = [job for line in points.lines.values() for job, _ in line.terms]
     plan = Plan(points.lines | seatings.finishing(jobs))
     count = _size(plan, deals if matches is None else matches, confirming=bool(players))
 
+    fresh = _fresh_deals(table, count) if players else range(0)
     best, confirmation = None, None
     with open_runner(threads, scheduler) as runner:
         samples = play_plan(runner, plan, count)
@@ -249,10 +262,8 @@ def sweep(
             advantages = judged(frame)["advantage"]
             best = players[int(advantages.argmax())] if advantages.max() > 0 else start
             if best is not start:
-                fresh = whole_cycles(count, table.kind.cycle)
-                _warn_unless_fresh(table, count, fresh)
                 duel = Duel(table, best, start, opponents, aim=aim)
-                confirmation = duel.play(runner, Stopping(count), fresh)
+                confirmation = duel.play(runner, Stopping(len(fresh)), fresh.start)
 
     attrs = seatings.study_attrs(table, table.seats[: 1 if players else None], opponents) | {
         unit: count

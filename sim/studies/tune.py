@@ -11,6 +11,8 @@ import pandas as pd
 from sim.common.errors import SimError, match_name, shown
 from sim.common.inputs import MOST_DEALS, Attrs, Count, Options, real_number, whole_number
 from sim.common.progress import progress
+from sim.common.signals import tidy_on_signals
+from sim.engine.tricks.scoring import Game
 from sim.players.loading import read_strategy
 from sim.runs.job import Job
 from sim.runs.playing import Scheduler, open_runner
@@ -18,6 +20,7 @@ from sim.runs.runners import Runner, chunks_of
 from sim.stats.evolution import Axis, Evolution, Point, usual_population
 from sim.stats.paired import judge
 from sim.stats.sequential import Stopping
+from sim.strategies.backends.select import check_parameters_act, idle_parameters
 from sim.strategies.strategy import Strategy, code_of, settings_of, values_of
 from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import seatings
@@ -74,12 +77,13 @@ class _Generation:
         return found
 
 
-def _read_names(player: Strategy, params: object) -> list[str]:
+def _read_names(player: Strategy, params: object, game: Game) -> list[str]:
     if params is None:
-        names = [name for name, param in code_of(player).declared.items() if param.low < param.high]
+        declared, idle = code_of(player).declared.items(), idle_parameters(player, game)
+        names = [name for name, param in declared if param.low < param.high and name not in idle]
         if not names:
             raise SimError(
-                f"{player.name} has no parameters to tune. Declare some, as in "
+                f"{player.name} has no parameters to tune in this game. Declare some, as in "
                 'risk=Param(3, 0, 13, "what it means").'
             )
         return names
@@ -92,6 +96,7 @@ def _read_names(player: Strategy, params: object) -> list[str]:
     for name in chosen:
         if player.params[name].low == player.params[name].high:
             raise SimError(f"{player.name}'s {name} has only one value, so it cannot be tuned.")
+    check_parameters_act(player, chosen, game)
     return [name for name in player.params if name in chosen]
 
 
@@ -166,7 +171,8 @@ def tune(
     - `game`: the name of a trick game, such as "hearts".
     - `strategy`: the strategy to tune. The search starts from its present values.
     - `field`: the opponents, one strategy or several. The default is the strategy as given.
-    - `params`: the names of the parameters to tune. The default is all but `mistakes`.
+    - `params`: the names of the parameters to tune. The default is all that act in this game,
+      but `mistakes`.
     - `generations`: the rounds of the search.
     - `population`: the candidates in a generation. The default grows with the parameters.
     - `deals`: the new deals that all the candidates of a generation play, in each seat against each
@@ -187,7 +193,7 @@ def tune(
     """
     table = seatings.open_table(game, rules, seed, None, "deals", "Tuning")
     start = read_strategy(strategy)
-    opponents, names = seatings.read_field(field) or [start], _read_names(start, params)
+    opponents, names = seatings.read_field(field) or [start], _read_names(start, params, table.game)
     aim = seatings.read_aim(relative, "deals")
     search = _Search(table, start, opponents, names, aim)
     rounds = whole_number(generations, "generations", 1, MOST_GENERATIONS)
@@ -202,7 +208,7 @@ def tune(
     values, declared = values_of(start, table.rules.game), [start.params[name] for name in names]
     axes = [Axis(values[n], p.low, p.high, p.whole) for n, p in zip(names, declared, strict=True)]
     evolution = Evolution(axes, spread, size, table.seed)
-    with open_runner(threads, scheduler) as runner:
+    with tidy_on_signals(), open_runner(threads, scheduler) as runner:
         history = search.run(runner, evolution, rounds, count)
         tuned = dict(zip(names, evolution.centre, strict=True))
         best = start.with_params(**tuned)

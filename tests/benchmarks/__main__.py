@@ -14,7 +14,6 @@ PARTS = {
     "rates": speed.rates,
     "waits": speed.waits,
     "expert": strength.expert,
-    "versions": strength.versions,
     # These take from a few seconds to half an hour, and run only when named.
     "kernels": kernels.profile,
     "large": lambda: (cost._asdict() for cost in storing.large_runs()),
@@ -28,7 +27,7 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    chosen = sys.argv[1:] or list(PARTS)[:4]
+    chosen = sys.argv[1:] or list(PARTS)[:3]
     if unknown := set(chosen) - set(PARTS):
         sys.exit(f"No benchmark is called {', '.join(unknown)}. Choose from: {', '.join(PARTS)}.")
     versions = f"Python {platform.python_version()}, Numba {numba.__version__}"

@@ -35,9 +35,9 @@ def speed(rounds=5):
         }
 
 
-def over_search(deals=1000, rival="search:version=1"):
+def over_search(deals=1000, rival="search"):
     for game in TRICK_GAMES:
-        for b, size in (("expert:version=1", 20_000), ("expert", 20_000), (rival, deals)):
+        for b, size in (("expert", 20_000), (rival, deals)):
             found = sim.compare(game, "learned", b, deals=size, seed=SEED)
             yield row_of(game, "learned", b, found)
 
@@ -72,6 +72,6 @@ def house_rules(**size):
 
 def best_responses(players=BUILT_IN_NAMES, **size):
     """One seat's lead over three of the player. Against a search, few deals fit in the time."""
-    for b in ("search:version=1" if name == "search" else name for name in players):
+    for b in players:
         found = sim.train("hearts", against=b, seed=SEED, **(size or {"minutes": 3}))
         yield row_of("hearts", f"{found.attrs['deals']:,} deals", b, found.confirmation)

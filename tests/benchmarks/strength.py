@@ -3,7 +3,6 @@
 import itertools
 import multiprocessing
 import statistics
-import time
 
 from scipy import stats
 
@@ -12,7 +11,6 @@ from sim.games.presets import TRICK_GAMES
 from tests.benchmarks.open_spiel_peer import NO_PASS, against_ismcts
 
 SEED = 2026
-FIRST = "expert:version=1"
 
 
 def row_of(game, a, b, found):
@@ -27,20 +25,6 @@ def expert():
     print(f"Against random, expert takes {taken.estimate:.3f} ± {taken.high - taken.estimate:.3f}")
     for game in TRICK_GAMES:
         yield row_of(game, "expert", "careful", sim.compare(game, "expert", "careful", seed=SEED))
-
-
-def _seconds(game, player):
-    start = time.process_time()
-    sim.summarize(game, 200_000, seats=player, seed=SEED, threads=1)
-    return time.process_time() - start
-
-
-def versions(rounds=15):
-    """The newest `expert` over the first, and its share of that one's speed, on one thread."""
-    for game in TRICK_GAMES:
-        found = sim.compare(game, "expert", FIRST, seed=SEED)
-        shares = [_seconds(game, FIRST) / _seconds(game, "expert") for _ in range(rounds)]
-        yield row_of(game, "expert", FIRST, found) | {"speed": statistics.median(shares)}
 
 
 def search(deals=400):
@@ -62,7 +46,7 @@ def _warm_up(strategy):
     sim.simulate("hearts", 2, seats=strategy, rules=NO_PASS, threads=1)
 
 
-def ismcts(deals=500, strategy="search:version=1"):
+def ismcts(deals=500, strategy="search"):
     """The unit is the deal with its six seatings. Times are the processor's, on one thread."""
     with multiprocessing.get_context("spawn").Pool(None, _warm_up, (strategy,)) as pool:
         played = pool.map(_six_seatings, [(strategy, deal) for deal in range(deals)], 1)

@@ -87,7 +87,7 @@ def test_rules_read_back_from_their_record_and_from_their_text(game, options):
 def test_the_words_cover_every_option(game):
     rules = read_rules(game)
     named = [name for topic in in_words(rules) for name in topic.options]
-    assert sorted(named) == sorted(rules.all_options())
+    assert sorted(named) == sorted(rules.options())
 
 
 BAD = [

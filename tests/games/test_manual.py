@@ -13,7 +13,7 @@ DOCS = Path(__file__).parents[2] / "docs" / "reference"
 def test_every_option_is_explained_and_the_presets_are_right():
     text = (DOCS / "games.md").read_text("utf-8")
     for game in GAMES:
-        assert all(f"\n| `{name}` |" in text for name in read_rules(game).all_options())
+        assert all(f"\n| `{name}` |" in text for name in read_rules(game).options())
     presets = [read_rules(game).options() for game in TRICK_GAMES]
     for name in presets[0].keys() - {"card_points"}:
         values = [option_text(preset[name]) for preset in presets]

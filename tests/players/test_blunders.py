@@ -1,10 +1,9 @@
-"""The kinds of blunder that version 1 of `expert` makes, and that the newest must not."""
+"""Kinds of blunder that `expert` must not make."""
 
 import pytest
 
 import sim
 
-FIRST = "expert:version=1"
 POSITIONS = {
     "ducks the queen, and does not take her for a poor moon": (
         "Q.T98752.JT852.5 8764.K.KQ9643.J3 AKT9532.A4.A.KQ2 J.QJ63.7.AT98764",
@@ -53,7 +52,24 @@ def test_a_position(name):
     for card in played.split():
         table.play(card)
     assert table.suggest("expert") in right.split()
-    assert table.suggest(FIRST) not in right.split()
+
+
+@pytest.mark.parametrize(
+    ("hands", "played", "right"),
+    [
+        ("AQJ32.Q652.KQ96.9543 KT875.AT8743.8754.A8 964.KJ9.AJT32.KQJT76", "KD 8D AD 4S 3S", "TS"),
+        ("J8532.Q652.KQ96.9543 AKQ.AT8743.8754.AT86 T9764.KJ9.AJT32.KQJ7", "KD 8D AD 4S 3S", "AS"),
+        ("AJ532.Q652.KQ96.9543 KT87.AT8743.8754.A86 Q964.KJ9.AJT32.KQJT7", "AS", "KS"),
+    ],
+    ids=["wins without the king", "takes the cheapest if it must", "drops the king"],
+)
+def test_every_dear_card_is_feared_in_black_maria(hands, played, right):
+    rules = {"players": 3, "remove": "2C", "card_points": {"AS": 7, "KS": 10}, "passing": "none"}
+    rules |= {"opening": "after-dealer", "moon": "none", "first_trick_points": True}
+    table = sim.Table("hearts", hands.split(), rules=rules)
+    for card in played.split():
+        table.play(card)
+    assert table.suggest("expert") == right
 
 
 @pytest.mark.parametrize(
@@ -61,8 +77,6 @@ def test_a_position(name):
     [("fekete-dama", AVOIDABLE_QUEEN), ("hearts", DEAD_LEAD), ("fekete-dama", QUEEN_KEPT)],
     ids=["avoidable queen", "dead lead", "queen kept"],
 )
-def test_its_kind_is_rarer(game, blunder):
-    def rate(player):
-        return sim.measure(game, blunder, per="trick", seats=player, deals=50_000, seed=1).iloc[0]
-
-    assert rate("expert")["high"] < rate(FIRST)["low"] / 2
+def test_its_kind_is_rare(game, blunder):
+    found = sim.measure(game, blunder, per="trick", seats="expert", deals=50_000, seed=1)
+    assert found["estimate"][0] < 1 / 2000

@@ -42,7 +42,7 @@ def plays(seats, game="hearts", deals=50):
 
 @pytest.mark.parametrize(("game", "lead"), [*zip(GAMES, (1.5, 10, 4.5, 8), strict=True)])
 def test_it_beats_expert(game, lead):
-    assert sim.compare(game, "learned", "expert:version=1", deals=1000, seed=1).low > lead
+    assert sim.compare(game, "learned", "expert", deals=1000, seed=1).low > lead
     assert sim.compare(game, "learned", "expert", deals=1000, seed=1).low > lead / 3
 
 

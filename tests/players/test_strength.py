@@ -45,8 +45,3 @@ def test_expert_stops_moons(game):
 
     allowed = moons_allowed("expert").high
     assert allowed < 0.9 * moons_allowed("expert:stop_after=12,stop_keep_after=17").low
-
-
-@pytest.mark.parametrize("game", GAMES)
-def test_the_newest_expert_beats_the_first(game):
-    assert sim.compare(game, "expert", "expert:version=1", deals=10_000, seed=1).low > 0

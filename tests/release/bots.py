@@ -1,4 +1,4 @@
-"""A user's strategies, one of each speed. Stored runs record their code, so never edit it."""
+"""A user's strategies, one of each speed."""
 
 import math
 

@@ -1,4 +1,8 @@
-"""Seeded calls whose cards, frames and estimates may never change. Intervals may."""
+"""Seeded calls, whose results `signature.json` pins. Intervals are left out.
+
+A seed's cards never change. A commit that changes a player or a result on purpose writes the file
+anew, with `python -m tests.release`, and says why.
+"""
 
 import functools
 import hashlib
@@ -6,14 +10,11 @@ import itertools
 from pathlib import Path
 
 import sim
-from sim.kit import named
-from sim.strategies.strategy import as_of
 
 GAMES = ["fekete-macska", "fekete-dama", "pikk-dama", "pikk-dama-trump"]
 BOTS = Path(__file__).with_name("bots.py")
-EXPERT = "expert:version=1"
-MIXED = ["careful", "random", f"{EXPERT},mistakes=0.1", "lowest"]
-ADVISED = {"player": EXPERT, "opponents": EXPERT}
+MIXED = ["careful", "random", "expert:mistakes=0.1", "lowest"]
+ADVISED = {"player": "expert", "opponents": "expert", "relative": False}
 HOUSE = {"card_points": {"JD": -10}, "moon": "flip", "pass_cards": 4, "queen_breaks_hearts": True}
 HAND = "Q32.A94.K752.J86"
 GIVEN = ["0: QS spades=3", "2: hearts>=5"]
@@ -29,24 +30,19 @@ def _part(name, call):
     return lambda: getattr(call(), name)
 
 
-def as_released(text):
-    """The strategy, with every built-in player that it is or asks in version 1."""
-    return as_of(named(text), {})
-
-
 def _users_plays(name):
-    seats = [as_released(f"{BOTS}:{name}"), *MIXED[1:]]
+    seats = [f"{BOTS}:{name}", *MIXED[1:]]
     return _call(sim.plays, "hearts", 12, seats=seats)()
 
 
 CALLS = {
-    f"{player.partition(':')[0]} in {game}": _call(sim.simulate, game, 600, seats=player)
-    for game, player in itertools.product(GAMES, ["random", "lowest", "highest", "careful", EXPERT])
+    f"{player} in {game}": _call(sim.simulate, game, 600, seats=player)
+    for game, player in itertools.product(
+        GAMES, ["random", "lowest", "highest", "careful", "expert"]
+    )
 }
 CALLS |= {
-    f"search in {game}": _call(
-        sim.plays, game, 1, seats=["search:version=1,worlds=64", *[EXPERT] * 3]
-    )
+    f"search in {game}": _call(sim.plays, game, 1, seats=["search:worlds=64", *["expert"] * 3])
     for game in GAMES
 }
 CALLS |= {f"matches of {game}": _call(sim.matches, game, 70, seats=MIXED) for game in GAMES}
@@ -67,7 +63,7 @@ CALLS |= {
     "advice on a card": _call(
         sim.advise, "hearts", HAND, passing="none", played="2C KC", **ADVISED, worlds=256
     ),
-    "compare": _part("measures", _call(sim.compare, "hearts", "careful", EXPERT, deals=400)),
+    "compare": _part("measures", _call(sim.compare, "hearts", "careful", "expert", deals=400)),
     "compare in a field": _part(
         "measures", _call(sim.compare, "hearts", "careful", "lowest", "random", matches=20)
     ),
@@ -80,17 +76,8 @@ CALLS |= {
 }
 
 
-def _plain(label):
-    return label.replace("version=1,", "") if isinstance(label, str) else label
-
-
 def fingerprint(frame):
-    """Its labels, and a hash of its numbers."""
-    frame = frame.rename(index=_plain, columns=_plain)
+    """A hash of its labels and numbers."""
     kept = frame.drop(columns=_INTERVALS, errors="ignore")
     text = kept.to_csv(float_format="%.9g", lineterminator="\n")
-    return {
-        "columns": " ".join(frame.columns),
-        "whole numbers": " ".join(str(kind) for kind in frame.dtypes if "int" in str(kind).lower()),
-        "sha256": hashlib.sha256(text.encode()).hexdigest()[:16],
-    }
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -27,13 +27,13 @@ def types_of(frame):
 
 
 def test_the_columns_of_a_trick_game():
-    facts = ["queen_dealt", "queen_holder", "queen_taker", "holder_spades"]
     assert types_of(sim.simulate("hearts", 5, seats="random")) == {
         "deal": "int64",
         "passing": "category",
         **each_seat("score", "int32"),
-        **each_seat("tricks", "int8"),
-        **dict.fromkeys([*facts, "dealt_spades", "queen_trick", "opener"], "int8"),
+        **each_seat("tricks", "int32"),
+        **dict.fromkeys(["holder_spades", "dealt_spades", "queen_trick"], "int32"),
+        **dict.fromkeys(["queen_dealt", "queen_holder", "queen_taker", "opener"], "int8"),
         "shooter": "Int8",
     }
 
@@ -42,7 +42,7 @@ def test_the_columns_of_find_queen():
     assert types_of(sim.simulate("find-queen", 5, rules={"players": 3})) == {
         "deal": "int64",
         **each_seat("eliminated", "bool", 3),
-        "survivors": "int8",
+        "survivors": "int32",
         **dict.fromkeys(["turns", "draws", "revivals"], "int32"),
     }
 
@@ -63,7 +63,8 @@ def test_attrs_say_how_to_run_it_again(run):
     attrs = json.loads(json.dumps(frame.attrs))
     assert attrs == frame.attrs
     assert (attrs["game"], attrs["seats"]) == ("fekete-macska", SEATS)
-    assert attrs["rules"] == GAMES["fekete-macska"] | {"passing": ["none"]}
+    unused = {"players": 4, "remove": [], "moon_points": None, "sun_points": None, "reset_to": None}
+    assert attrs["rules"] == GAMES["fekete-macska"] | unused | {"passing": ["none"]}
     assert attrs["version"] == sim.__version__
     how = {name: attrs[name] for name in ("seats", "rules", "seed")}
     assert getattr(sim, run)(attrs["game"], 9, **how).equals(frame)

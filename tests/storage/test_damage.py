@@ -74,7 +74,7 @@ def test_a_harmed_list_is_named_and_mended(folder, sound, kept):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update(format_version=3), "format version 3.*Upgrade"),
+        (lambda m: m.update(format_version=4), "format version 4.*Upgrade"),
         (lambda m: m.update(size=150), "its size is 150, but 300"),
         (lambda m: m.update(size="300"), "damaged.*size"),
         (lambda m: m.update(done=[[0]]), "damaged.*done"),

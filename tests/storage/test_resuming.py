@@ -1,14 +1,17 @@
 """Which calls go on with a folder's run, and which are refused without a trace."""
 
 import json
+import multiprocessing
 import os
 
+import pandas as pd
 import pytest
 
 import sim
 from sim.kit import highest, lowest, strategy
 from sim.storage.disk import locked
 from tests.storage.support import RUN, assert_same, parts_in, snapshot, three_parts
+from tests.studies.players import write_deals
 
 OWN = """
 from sim.kit import *
@@ -36,11 +39,11 @@ def test_a_larger_number_extends_and_rewrites_no_part(tmp_path):
     assert_same(summary, sim.summarize("hearts", 300_000, **RUN))
 
 
-def test_the_seed_and_the_number_default_to_the_stored_ones(tmp_path):
+def test_the_seats_the_seed_and_the_number_default_to_the_stored_ones(tmp_path):
     seed = sim.store("hearts", tmp_path, matches=10, seats="random").attrs["seed"]
-    sim.store("hearts", tmp_path, matches=30, seats="random")
+    sim.store("hearts", tmp_path, matches=30)
     before = snapshot(tmp_path)
-    assert sim.store("hearts", tmp_path, seats="random").loc["deals", "n"] == 30
+    assert sim.store("hearts", tmp_path).loc["deals", "n"] == 30
     assert snapshot(tmp_path) == before
     assert_same(sim.load(tmp_path), sim.matches("hearts", 30, seats="random", seed=seed))
 
@@ -61,6 +64,7 @@ def test_the_seed_and_the_number_default_to_the_stored_ones(tmp_path):
         ({"deals": None, "matches": 400}, "has deals, not matches"),
         ({"deals": 99}, "already holds 100 deals"),
         ({"matches": 5}, "not both"),
+        ({"deals": None, "matches": 400, "given": "0: QS"}, "single deals only"),
     ],
 )
 def test_another_run_is_refused(tmp_path, change, message, has_lock):
@@ -101,6 +105,28 @@ def test_a_second_writer_is_refused(tmp_path):
         assert len(sim.load(tmp_path)) == 300
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Only a forked child shares a lock.")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_bots_worker_does_not_keep_the_lock(tmp_path):
+    with locked(three_parts(tmp_path)):
+        pool = multiprocessing.get_context("fork").Pool(1)
+        assert pool.apply(abs, [-1]) == 1
+        assert_refused(tmp_path, "Another process is writing")
+    with pool:
+        assert sim.store("hearts", tmp_path, deals=400).loc["moon", "n"] == 400
+
+
+@pytest.mark.filterwarnings("ignore:The file repeats")
+def test_pandas_reads_the_repeats_even_after_an_extension(tmp_path):
+    file = write_deals(tmp_path / "boards.pbn", 10)
+    file.write_text(file.read_text() * 3)
+    for deals in (10, 20, 30):
+        summary = sim.store("hearts", tmp_path / "run", deals=deals, given=file, **RUN)
+        assert pd.read_parquet(tmp_path / "run").attrs == sim.load(tmp_path / "run").attrs
+    assert pd.read_parquet(tmp_path / "run").attrs["repeats"]["distinct"] == 10
+    assert_same(summary, sim.summarize("hearts", given=file, **RUN))
+
+
 def test_of_two_writers_that_start_together_one_is_refused(tmp_path, monkeypatch):
     def overtaken(*_):
         monkeypatch.undo()
@@ -120,6 +146,7 @@ def test_a_strategy_may_move_and_gain_comments_but_not_change(tmp_path):
     sim.store("hearts", folder, deals=200, seats=str(moved))
     assert_same(sim.load(folder), sim.simulate("hearts", 200, seats=str(file), seed=5))
     assert_refused(folder, "unused is 1 there and 2 here", seats=f"{file}:unused=2")
+    assert_refused(folder, "may not choose code to run", seats=None)
     file.write_text(OWN.replace("lowest", "highest"))
     assert_refused(folder, "strategy mine has changed", seats=str(file))
 

@@ -6,6 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sim
+from sim.runs.tally import Tally
 from tests.storage.support import RUN, assert_same, flip_a_bit, snapshot
 
 BOTH = pytest.mark.parametrize("name", ["run.csv", "RUN.PARQUET"])
@@ -119,3 +120,15 @@ def test_nothing_is_stored_inside_another_run(tmp_path, out):
     with pytest.raises(sim.SimError, match="inside the stored run"):
         sim.store("hearts", tmp_path / out, deals=100, **RUN)
     assert snapshot(tmp_path / "e") == before
+
+
+@pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
+def test_a_file_that_appears_during_the_run_is_kept(tmp_path, monkeypatch, name):
+    def overtaken(_):
+        (tmp_path / name).touch()  # Another run has claimed the name, and is about to fill it.
+        return Tally()
+
+    monkeypatch.setattr("sim.storage.single._play_into", lambda file, *_, csv: overtaken(file))
+    with pytest.raises(sim.SimError, match="Something else wrote"):
+        sim.store("hearts", tmp_path / name, deals=10, **RUN)
+    assert [path.name for path in tmp_path.iterdir()] == [name]

@@ -13,8 +13,6 @@ import pytest
 
 import sim
 from sim.kit import Cards, Param, highest, lowest, named, rank, strategy, where
-from sim.strategies.backends.fingerprint import had_version, reading_of
-from sim.strategies.ownership import was_users
 from tests.cli.command import output
 
 PRELUDE = """
@@ -86,11 +84,18 @@ def test_a_library_s_own_random_state_is_not():
     assert version(player) == before != version(written(setup, "X.mean() + norm.mean()", 4))
 
 
-def test_playing_does_not_change_the_version_that_the_release_would_record():
+def test_playing_does_not_change_the_version():
     player = written("X = Config(K)", "X.k", 0)
-    recorded = f"source {reading_of(player, was_users).code_digest}"
+    before = version(player)
     scores(player)
-    assert had_version(player, recorded)
+    assert version(player) == before
+
+
+def test_moving_one_of_our_functions_does_not_change_it(monkeypatch):
+    player = written("", "rank(QS)", 0)
+    before = version(player)
+    monkeypatch.setattr(rank, "__module__", "sim.elsewhere")
+    assert version(player) == before
 
 
 def test_an_edited_method_of_a_named_tuple_is_compiled_anew():

@@ -252,3 +252,19 @@ def test_a_users_text_stays_text_in_a_notebook():
 def test_bad_input(options, message):
     with pytest.raises(sim.SimError, match=message):
         sim.compare(**{"game": "hearts", "a": "lowest", "b": "random"} | options)
+
+
+def test_letting_moons_through_is_worse_though_it_scores_more():
+    def verdict(**relative):
+        lax, how = "expert:stop_keep_after=17", {"deals": 8000, "seed": 1}
+        return sim.compare("fekete-dama", lax, "expert", "expert", **relative, **how).verdict
+
+    assert (verdict(), verdict(relative=False)) == ("b", "a")
+
+
+def test_two_against_two_the_tables_mean_changes_nothing():
+    one, other = (
+        sim.compare("fekete-dama", "careful", "random", deals=400, relative=each, seed=1)
+        for each in (True, False)
+    )
+    assert (one.advantage, one.low) == pytest.approx((other.advantage, other.low))

@@ -13,13 +13,13 @@ from tests.studies.players import by_least_squares, dial, in_field, scores, writ
 
 def test_each_point_is_paired_with_the_strategy_as_given():
     grid = {"x": "20..70:50", "Y": np.array([-300, 200])}
-    found = sim.sweep("hearts", grid, dial, "lowest", deals=1002, seed=1)
+    found = sim.sweep("hearts", grid, dial, "lowest", deals=1002, relative=False, seed=1)
     frame = found.frame
     assert frame[["x", "y"]].to_numpy().tolist() == [[20, -300], [20, 200], [70, -300], [70, 200]]
     assert frame.loc[0, "advantage":].tolist() == [0, 0, 0, 0, 1, 1]
     for row in frame[1:].itertuples():
         point = dial.with_params(x=row.x, y=row.y)
-        duel = sim.compare("hearts", point, dial, "lowest", deals=1002, seed=1)
+        duel = sim.compare("hearts", point, dial, "lowest", deals=1002, relative=False, seed=1)
         assert (row.advantage, row.low, row.p_value) == (duel.advantage, duel.low, duel.p_value)
         assert row.estimate == duel.measures["a"]["score"]
     assert list(frame["p_holm"][1:]) == pytest.approx(
@@ -96,6 +96,12 @@ def test_find_queen_agrees_with_the_exact_odds():
     assert rows["estimate"]["sole_winner"] == rows["estimate"]["survivors"] == 1
 
 
+def test_a_rule_that_acts_at_some_point_may_be_swept_and_any_may_be_set():
+    grid, rules = {"moon": ["none", "others"], "moon_points": [26]}, {"target": 50}
+    found = sim.sweep("hearts", grid, "lowest", rules=rules, deals=8, seed=1)
+    assert set(found.frame["moon"]) == {"none", "others"}
+
+
 def test_the_ending_of_a_match():
     found = sim.sweep("hearts", {"match_deals": [3]}, "random", matches=200, seed=4)
     usual = sim.matches("hearts", 200, seats="random", seed=4)["deals"].mean()
@@ -156,6 +162,23 @@ def test_values_as_typed(typed, values):
         ({"moon": ["none"]}, {"field": "random"}, "has no field"),
         ({"moon": ["none", "of"]}, {}, "Unknown value for moon"),
         ({"target": [50]}, {}, "Give matches"),
+        ({"moon": ["flip", "choose"]}, {}, "in a single deal it is moon=others"),
+        ({"moon_points": [200]}, {"game": "pikk-dama"}, "changes nothing while moon is none"),
+        ({"pass_cards": [2], "passing": ["none"]}, {}, "pass_cards changes nothing without a"),
+        ({"direction": ["clockwise"]}, {"game": "pikk-dama"}, "to the left or right"),
+        ({"queen_breaks_hearts": [True]}, {"game": "fekete-dama"}, "unless hearts_must_break"),
+        ({"must_trump": [False]}, {}, "without a trump suit"),
+        ({"card_points.2D": [5]}, {"rules": {"players": 3}}, "once that card is removed"),
+        ({"max_deals": [50]}, {"game": "pikk-dama", "matches": 10}, "ends every match first"),
+        ({"draws.queen": [4], "players": [5]}, {"game": "find-queen", "strategy": None}, "spare"),
+        (
+            {"guards": [2]},
+            {"game": "pikk-dama", "strategy": "careful"},
+            "guards .* nothing",
+        ),
+        ({"lead_trump": [9]}, {"strategy": "expert"}, "lead_trump .* changes nothing in Hearts"),
+        ({"moon": ["none"]}, {"relative": True}, "a sweep of rules describes the table"),
+        ({"x": [1]}, {"relative": True, "matches": 10}, "relative is for deals"),
         ({"target": [None]}, {"matches": 10}, "no ending"),
         ({"x": [1]}, {"strategy": [dial, dial, dial, "random"]}, "takes one strategy"),
         ({"jokers": [0]}, {"game": "find-queen"}, "takes no strategies"),

@@ -24,19 +24,19 @@ def test_it_finds_a_planted_optimum_whichever_way_the_game_counts(game):
     assert str(found).endswith(f"dial:x={tuned['x']},y={tuned['y']}")
 
 
-def test_relative_counts_the_lead_over_the_other_seats():
-    found = sim.tune("fekete-dama", dial, "careful", relative=True, **SMALL)
+def test_it_judges_by_the_score_less_the_tables_mean():
+    found = sim.tune("fekete-dama", dial, "careful", **SMALL)
 
     def lead(player, seat):
         seats = [player if each == seat else "careful" for each in range(4)]
         scores = sim.simulate("fekete-dama", 100, seats=seats, seed=1).filter(like="score").mean()
-        return scores.iloc[seat] - scores.drop(f"score_{seat}").mean()
+        return scores.iloc[seat] - scores.mean()
 
     gains = [lead(found.strategy, seat) - lead(dial, seat) for seat in range(4)]
     assert found.confirmation.advantage == pytest.approx(sum(gains) / 4)
-    own = sim.compare("fekete-dama", found.best, dial, "careful", deals=100, seed=1).advantage
-    assert found.confirmation.advantage != pytest.approx(own)
-    assert "lead over the other seats" in str(found)
+    own = sim.compare("fekete-dama", found.best, dial, "careful", deals=100, relative=False, seed=1)
+    assert found.confirmation.advantage != pytest.approx(own.advantage)
+    assert "less the table's mean" in str(found)
 
 
 def test_deals_are_common_within_a_generation_and_never_used_again(monkeypatch):
@@ -69,6 +69,12 @@ def test_a_subset_leaves_the_other_settings():
     assert found.params["start"].to_dict() == {"y": 5, "mistakes": 0.5}
     assert found.best.startswith("dial:x=33,y=")
     assert str(found.strategy) == found.best
+
+
+def test_a_parameter_that_cannot_act_is_left_alone():
+    assert list(sim.tune("pikk-dama", "careful", **SMALL).params.index) == ["risk"]
+    with pytest.raises(sim.SimError, match=r"guards .* changes nothing in Pikk dáma"):
+        sim.tune("pikk-dama", "careful", params="guards", **SMALL)
 
 
 def test_a_result_worse_than_the_start_is_called_so(monkeypatch):

@@ -1,9 +1,9 @@
-"""`make fit`: fits the newest `expert` for each game, and writes its `fitted.toml`.
+"""`make fit`: improves `expert`'s weights for each game, and writes its `fitted.toml` anew.
 
 Each step nudges all the weights at random, plays the nudge and its opposite on the same deals, and
 moves towards the better (SPSA). That takes a great many small trials, for which `sim.tune` spends
 most of its time in seating the candidates. Here the tables stay, and only their weights change.
-The seeds are fixed, so the same code and nets give the same file.
+It starts from the present weights. Raise the versions of `expert` and `search` with the file.
 """
 
 import itertools
@@ -15,16 +15,18 @@ from typing import NamedTuple
 import numpy as np
 
 import sim.players.expert
+from sim.engine.tricks.scoring import game_of
 from sim.engine.tricks.seating import PARAMS_AT, SEATS_AT
 from sim.games.presets import TRICK_GAMES, read_rules
 from sim.kit import named
-from sim.players.expert.params import FIRST, PARAMS
+from sim.players.expert.params import PARAMS
 from sim.runs.job import make_job
+from sim.strategies.backends.select import idle_parameters
 from sim.strategies.strategy import values_of
 
 FITTED = Path(sim.players.expert.__file__).with_name("fitted.toml")
-RELEASED, ITSELF, DEALS = "expert:version=1", "itself", 256
-CHEAP = (ITSELF, RELEASED, ITSELF, "careful", ITSELF, ITSELF, "expert:version=1,mistakes=0.3")
+ITSELF, DEALS = "itself", 256
+CHEAP = (ITSELF, "careful", ITSELF, ITSELF, "careful:mistakes=0.3")
 RIVAL = named("expert:lead_trump=-120")  # Equal weights would share one set of constants.
 LOW, HIGH = np.array([(each.low, each.high) for each in PARAMS.values()], float).T
 
@@ -39,7 +41,7 @@ class Round(NamedTuple):
 ROUNDS = [
     Round(10_000, 0.08, 0.04, CHEAP),
     Round(36_000, 0.05, 0.015, CHEAP),
-    Round(6_000, 0.04, 0.01, (*CHEAP[:5], "learned", "learned", "learned")),
+    Round(6_000, 0.04, 0.01, (*CHEAP, "learned", "learned", "learned")),
 ]
 
 
@@ -73,26 +75,15 @@ class Tables:
         return gain / self.spread**0.5
 
 
-def _matters(name, rules):
-    if name in ("take_masters", "take_exit"):
-        return (name == "take_masters") == (rules.goal == "high")
-    if name.startswith("pass_") or name == "moon_pass":
-        return rules.has_pass
-    if name.startswith(("moon_", "stop_")):
-        return rules.moon != "none"
-    return rules.trump != "none" or not ("trump" in name or "ruff" in name)
-
-
-def start(game):
-    """Version 1's weights. In Fekete dáma those live on moons that good players stop."""
-    weights = {name: each.default for name, each in PARAMS.items()}
-    released = values_of(named(RELEASED), "pikk-dama" if game == "fekete-dama" else game)
-    return weights | {name: released[name] for name in FIRST}
+def _free(game):
+    """The weights that act in this game."""
+    idle = idle_parameters(named("expert"), game_of(read_rules(game)))
+    return [name for name in PARAMS if name not in idle]
 
 
 def play_round(game, weights, plan, seed):
     """The mean of the weights over the round's second half."""
-    free = np.array([_matters(name, read_rules(game)) for name in PARAMS])
+    free = np.isin(list(PARAMS), _free(game))
     tables = {rival: Tables(game, rival, seed) for rival in dict.fromkeys(plan.field)}
     size = free * np.maximum(plan.nudge * (HIGH - LOW), 0.6)
     at, total = np.array([weights[name] for name in PARAMS], float), 0
@@ -106,7 +97,7 @@ def play_round(game, weights, plan, seed):
 
 
 def write(game, weights):
-    own = {name: n for name, n in weights.items() if _matters(name, read_rules(game))}
+    own = {name: weights[name] for name in _free(game)}
     fitted = tomllib.loads(FITTED.read_text("utf-8")) | {game: own}
     lines = ["# Written by `make fit`. A parameter that a game lacks keeps its default."]
     for name in filter(fitted.__contains__, TRICK_GAMES):
@@ -116,7 +107,7 @@ def write(game, weights):
 
 if __name__ == "__main__":
     for game in sys.argv[1:] or TRICK_GAMES:
-        weights = start(game)
+        weights = values_of(named("expert"), game)
         for seed, plan in enumerate(ROUNDS):
             weights = play_round(game, weights, plan, seed)
             print(f"{game}: round {seed + 1} of {len(ROUNDS)}", flush=True)

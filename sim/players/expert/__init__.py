@@ -2,7 +2,6 @@
 
 `counting` reads the table. `leading`, `following`, `shedding` (discards and the pass) and `moon`
 each make one kind of choice. `params` declares the weights, and `fitted.toml` has each game's.
-`fitted-1.toml` has those of version 1.
 """
 
 import tomllib
@@ -12,14 +11,9 @@ from sim.common.files import own_file
 from sim.engine.cards import NO_CARDS, Cards, lowest, some, where
 from sim.players.expert import following, leading, moon, shedding
 from sim.players.expert.counting import Counted
-from sim.players.expert.params import ADDED, FIRST, PARAMS
-from sim.strategies.strategy import Code, Param, Strategy
+from sim.players.expert.params import PARAMS
+from sim.strategies.strategy import Code, Strategy
 from sim.strategies.view import View
-
-
-def _counted(view: View, params: dict[str, int]) -> Counted:
-    weights = SimpleNamespace(**dict.fromkeys(ADDED, 0) | params)
-    return Counted(view, weights, mended=params.keys() >= ADDED.keys())
 
 
 def _or_lowest(card: Cards, among: Cards, view: View) -> Cards:
@@ -29,7 +23,7 @@ def _or_lowest(card: Cards, among: Cards, view: View) -> Cards:
 
 def play_expertly(view: View, **params: int) -> Cards:
     """Counts cards, guards and flushes the queen, weighs each trick, shoots and stops moons."""
-    seen = _counted(view, params)
+    seen = Counted(view, SimpleNamespace(**params))
     shooting = moon.is_on(seen)
     if view.leading:
         return _or_lowest(where(shooting, moon.lead(seen), leading.lead(seen)), NO_CARDS, view)
@@ -39,19 +33,10 @@ def play_expertly(view: View, **params: int) -> Cards:
 
 
 def pass_expertly(view: View, **params: int) -> Cards:
-    seen = _counted(view, params)
+    seen = Counted(view, SimpleNamespace(**params))
     card = where(moon.is_on(seen), NO_CARDS, shedding.card_to_pass(seen))
     return _or_lowest(card, moon.spare_cards(seen), view)
 
 
-def _version(
-    number: int, params: dict[str, Param], file: str, earlier: tuple[Code, ...] = ()
-) -> Code:
-    fitted = tomllib.loads(own_file(f"players/expert/{file}").read_text("utf-8"))
-    return Code(
-        play_expertly, pass_expertly, params, version=number, by_game=fitted, earlier=earlier
-    )
-
-
-_RELEASED = _version(1, FIRST, "fitted-1.toml")
-expert = Strategy("expert", _version(2, PARAMS, "fitted.toml", (_RELEASED,)))
+_FITTED = tomllib.loads(own_file("players/expert/fitted.toml").read_text("utf-8"))
+expert = Strategy("expert", Code(play_expertly, pass_expertly, PARAMS, version=3, by_game=_FITTED))

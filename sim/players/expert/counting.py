@@ -2,7 +2,8 @@
 
 import functools
 import operator
-from collections.abc import Callable, Iterable
+import statistics
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +11,6 @@ from sim.compiler.graph import Value, larger, smaller
 from sim.engine.cards import (
     ALL_CARDS,
     NO_CARDS,
-    QS,
-    SPADES,
     SUITS,
     Cards,
     above,
@@ -30,6 +29,7 @@ from sim.strategies.view import View
 
 STAKES = 260  # Worths are scaled so that all the penalties come to about this, in any game.
 NEVER = -8000  # The worth of a choice that does not exist.
+_FEARED_ABOVE = 3  # Times the median cost of a suit's cards.
 
 
 class Suit:
@@ -65,22 +65,49 @@ class OneSuit:
     def restore(self, card: Cards) -> Cards:
         return Cards([ranks(card) & suit for suit in by_suit(self._whole)], single=True)
 
+    def restore_all(self, cards: Cards) -> Cards:
+        return Cards([ranks(cards) & suit for suit in by_suit(self._whole)])
+
+
+def _feared(view: View) -> list[Cards]:
+    """The penalty cards that cost far more than the middle card of their suit, dearest first."""
+    feared = []
+    for suit in SUITS:
+        usual = statistics.median(max(-view.gain(card), 0) for card in suit)
+        penalties = suit & view.rules.penalties
+        feared += [card for card in penalties if -view.gain(card) > _FEARED_ABOVE * usual]
+    return sorted(feared, key=view.gain)
+
+
+def _first_among(listed: Sequence[Cards], cards: Cards) -> Cards:
+    """The first of the listed cards that is among `cards`, if any."""
+    if not listed:
+        return NO_CARDS
+    found = listed[-1] & cards
+    for card in listed[-2::-1]:
+        found = where(some(card & cards), card, found)
+    return found
+
 
 class Counted:
-    """The view, counted. `p` holds the parameters, and `mended` is false only in version 1."""
+    """The view, counted. `p` holds the parameters.
 
-    def __init__(self, view: View, p: Any, *, mended: bool) -> None:
-        self.view, self.p, self.mended, rules = view, p, mended, view.rules
+    "The queen" stands for every card that is feared as she is, such as Black Maria's K♠ and A♠.
+    """
+
+    def __init__(self, view: View, p: Any) -> None:
+        self.view, self.p, rules = view, p, view.rules
         hand = view.legal if view.passing else view.hand
         self.unseen = rules.pack - hand if view.passing else view.unseen
         self.suits = [Suit(whole, hand, self.unseen, view.passing, rules.pack) for whole in SUITS]
 
-        self.queen = rules.penalties & QS  # No card at all where she costs nothing.
+        self._queens = _feared(view)
+        self.queen = functools.reduce(operator.or_, self._queens, NO_CARDS)
         self.queen_mine, self.queen_out = some(hand & self.queen), some(self.unseen & self.queen)
-        self.catchers = where(self.queen_out, above(QS), NO_CARDS)
+        catching = (where(some(self.unseen & card), above(card), NO_CARDS) for card in self._queens)
+        self.catchers = functools.reduce(operator.or_, catching, NO_CARDS)
         self.to_come = rules.players - 1 - view.position  # Players after me in this trick.
-        self.guards = count(hand & below(QS))
-        self.penalty_suits = suit_of(rules.penalties - QS)
+        self.penalty_suits = suit_of(rules.penalties - self.queen)
         self.tricks_pay = bool(rules.trick_gain > 0 or rules.trump)
 
     @cached_property
@@ -104,7 +131,7 @@ class Counted:
         """The suits in which high cards are assets, not dangers."""
         rules = self.view.rules
         paying = suit_of(rules.bonuses - self.view.played) | rules.trump
-        if rules.trick_gain > 0 or (rules.trump and not self.mended):
+        if rules.trick_gain > 0:
             paying = ALL_CARDS
         # Against a moon, any high card may be the one that stops it.
         alarmed = self.moon_threat & (self.penalties_gone >= self.p.stop_keep_after)
@@ -114,8 +141,8 @@ class Counted:
     def queen_to_come(self) -> Value:
         """Whether a player after me may hold the queen. If I passed her, I know who does."""
         view = self.view
-        gone_by = some(view.passed & QS) & (view.pass_to > self.to_come)
-        return self.queen_out & ~gone_by & ~view.last
+        gone_by = where(view.pass_to > self.to_come, view.passed, NO_CARDS)
+        return some(self.unseen & self.queen - gone_by) & ~view.last
 
     def thinness(self, suit: Cards, out: Value) -> Value:
         """From 0 to 8, the fear that a player after me cannot follow this suit."""
@@ -133,10 +160,13 @@ class Counted:
         """The unseen cards in suits of penalty cards."""
         return sum(suit.out for suit in self.suits if suit.whole & self.penalty_suits)
 
-    @cached_property
-    def well_guarded(self) -> Value:
-        """Whether my ace and king of spades can wait for the queen to fall."""
-        return (self.guards + self.p.safe_catchers >= 7) & self.mended
+    def guards(self, suit: Suit) -> Value:
+        """How many cards I have below the queen of this suit."""
+        return count(suit.mine & (below(self.queen) - self.queen))
+
+    def well_guarded(self, suit: Suit) -> Value:
+        """Whether my cards above her can wait for her to fall."""
+        return self.guards(suit) + self.p.safe_catchers >= 7
 
     @cached_property
     def others_clean(self) -> Value:
@@ -157,7 +187,7 @@ class Counted:
     def penalties_gone(self) -> Value:
         """How far the penalty cards have fallen, the queen counting for three."""
         gone = (self.view.played - self.view.trick) & self.view.rules.penalties
-        return count(gone - QS) + 3 * some(gone & QS)
+        return count(gone - self.queen) + 3 * count(gone & self.queen)
 
     @cached_property
     def _has_penalties(self) -> list[Value]:
@@ -169,7 +199,7 @@ class Counted:
         if not self.view.rules.moon_scores:
             return some(NO_CARDS)
         mine, *others = self._has_penalties
-        coming = count(self.view.trick & self.view.rules.penalties - QS) if self.mended else 0
+        coming = count(self.view.trick & self.view.rules.penalties - self.queen)
         return ~mine & (sum(others) == 1) & (self.penalties_gone + coming >= self.p.stop_after)
 
     @cached_property
@@ -188,7 +218,18 @@ class Counted:
         return found
 
     def is_queens(self, suit: Suit) -> bool:
-        return bool(self.queen) and suit.whole is SPADES
+        return bool(self.queen & suit.whole)
+
+    def guards_are_free(self, suit: Suit) -> bool:
+        """Whether the low cards of her suit can be kept and led without harm."""
+        return self.tricks_pay or not suit.whole & self.penalty_suits
+
+    def dearest_queen(self, cards: Cards) -> Cards:
+        """The feared card among these that costs the most, if there is one."""
+        return _first_among(self._queens, cards)
+
+    def cheapest_queen(self, cards: Cards) -> Cards:
+        return _first_among(self._queens[::-1], cards)
 
 
 def best(choices: Iterable[tuple[Value, Cards]]) -> Cards:

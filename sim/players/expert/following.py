@@ -12,9 +12,8 @@ class _Options:
 
     def __init__(self, seen: Counted) -> None:
         view, trump = seen.view, seen.view.rules.trump
-        self.suit = only = OneSuit(
-            where(some(view.legal & view.led), view.led, trump) if trump else view.led
-        )
+        to_play = where(some(view.legal & view.led), view.led, trump) if trump else view.led
+        self.suit = only = OneSuit(to_play)
         self.mine, beating = only(view.legal), only(view.beating)
         self.queen, self.catchers = only(seen.queen), only(seen.catchers)
         self.losers, self.any_winner = self.mine - beating, self.mine & beating
@@ -29,7 +28,8 @@ class _Options:
         self.stuck = none(self.losers) & none(self.mine & beatable)  # Whatever I play, I win.
         self.assets = some(only(seen.worth_winning))
         # The catchers that I want to be rid of.
-        self.dangers = where(self.assets & seen.well_guarded, NO_CARDS, self.catchers)
+        guarded = seen.of_suit(to_play, seen.well_guarded)
+        self.dangers = where(self.assets & guarded, NO_CARDS, self.catchers)
         self.penalty_suit = some(only(seen.penalty_suits))
         self.bonuses = only(view.rules.bonuses - trump)
         self.scoring_trumps = view.rules.bonuses & trump
@@ -38,30 +38,31 @@ class _Options:
 def _to_take(seen: Counted, have: _Options) -> Cards:
     """Where high cards are assets, win as cheaply as is sure; elsewhere, as dearly."""
     cards = prefer(have.winners, have.sure & have.bonuses)
-    if not seen.mended:
-        cheaply = have.assets | have.penalty_suit & seen.tricks_pay
-    else:
-        cheaply = have.assets & ~have.penalty_suit
-        if have.scoring_trumps:  # A ruff banks a trump that might else be caught.
-            ruff = none(seen.view.legal & seen.view.led)
-            cards = where(ruff, prefer(cards, below(have.suit(seen.unseen))), cards)
-            cheaply &= ~ruff | none(cards & below(have.suit(seen.unseen)))
+    cheaply = have.assets & ~have.penalty_suit
+    if have.scoring_trumps:  # A ruff banks a trump that might else be caught.
+        ruff = none(seen.view.legal & seen.view.led)
+        cards = where(ruff, prefer(cards, below(have.suit(seen.unseen))), cards)
+        cheaply &= ~ruff | none(cards & below(have.suit(seen.unseen)))
     cheaply &= some(have.sure) & none(cards & have.dangers)
     return where(cheaply, lowest(cards & have.sure), highest(cards))
 
 
-def _to_duck(have: _Options) -> Cards:
+def _to_duck(seen: Counted, have: _Options) -> Cards:
     """The queen or her catchers if they can go safely; else a high card, unless it is an asset."""
-    losers = prefer(prefer(have.losers, ~have.bonuses), have.queen)
+    to_drop = have.suit(seen.dearest_queen(have.suit.restore_all(have.losers)))
+    losers = prefer(prefer(have.losers, ~have.bonuses), to_drop)
     shed = some(losers) & (~have.assets | some(losers & (have.queen | have.dangers)))
     lowly = prefer(prefer(have.mine, ~have.queen), ~have.bonuses)
+    if len(seen.queen) > 1:
+        cheapest = have.suit(seen.cheapest_queen(have.suit.restore_all(lowly)))
+        lowly = prefer(lowly, cheapest)
     return where(shed, highest(losers), lowest(lowly))
 
 
 def _worth_of_taking(seen: Counted, have: _Options, card: Cards) -> Value:
     view, p, rules, sure = seen.view, seen.p, seen.view.rules, some(have.sure)
     trick = view.trick | have.suit.restore(card)
-    if seen.mended and have.scoring_trumps:  # My trump scores only if it holds.
+    if have.scoring_trumps:  # My trump scores only if it holds.
         trick -= where(sure, NO_CARDS, have.scoring_trumps - view.trick)
     points = seen.worth(trick)
     worth = points + (points * p.take_points >> 3) + seen.scaled(rules.trick_gain)
@@ -93,7 +94,7 @@ def follow(seen: Counted, shooting: Value) -> Cards:
     view, have = seen.view, _Options(seen)
     taking = _to_take(seen, have)
     take = some(taking) & (_worth_of_taking(seen, have, taking) > 0)
-    card = where(take, taking, _to_duck(have))
+    card = where(take, taking, _to_duck(seen, have))
 
     # For a moon, win every trick that can be won, and keep the high cards otherwise.
     winner = lowest(have.any_winner) if view.last else highest(have.any_winner)

@@ -1,7 +1,7 @@
 """The lead: each suit offers its lowest card, to lose the trick, and its highest, to win it."""
 
 from sim.compiler.graph import Value, smaller
-from sim.engine.cards import QS, Cards, above, below, highest, none, some, where
+from sim.engine.cards import Cards, above, highest, none, some, where
 from sim.players.expert.counting import Counted, Suit, best
 
 _POINTLESS = 400  # Winning a trick that can only hold the others' discards.
@@ -13,12 +13,12 @@ def _for_the_suit(seen: Counted, suit: Suit) -> Value:
     short = p.lead_short + seen.queen_mine * p.lead_short_queen  # A void is a way out for her.
     worth = short * (4 - smaller(suit.length, 4)) + p.lead_out * suit.out
     dead = p.lead_dead + seen.queen_out * p.lead_dead_queen
-    if seen.mended and not (seen.tricks_pay or suit.whole & seen.view.rules.bonuses):
+    if not (seen.tricks_pay or suit.whole & seen.view.rules.bonuses):
         dead += _POINTLESS
     worth -= (suit.out == 0) * (dead + seen.penalties_out * p.lead_dead_penalties)
-    if seen.is_queens(suit):
+    if seen.is_queens(suit) and seen.guards_are_free(suit):
         # Spades flush the queen out: good, unless she is mine or my ace or king may catch her.
-        exposed = some(suit.mine & above(QS)) & (seen.guards < p.flush_guards)
+        exposed = some(suit.mine & above(seen.queen)) & (seen.guards(suit) < p.flush_guards)
         worth += seen.queen_out * where(exposed, -p.lead_exposed, p.lead_flush)
         worth += seen.queen_mine * (p.lead_own_queen_length * suit.length - p.lead_own_queen)
     if suit.whole & seen.view.rules.trump:
@@ -71,8 +71,8 @@ def lead(seen: Counted) -> Cards:
         shared = _for_the_suit(seen, suit)
         choices.append((shared + _low(seen, suit), suit.bottom & legal))
         high, worth = suit.top - seen.queen - seen.catchers, shared + _high(seen, suit)
-        if seen.mended and seen.is_queens(suit):
+        if seen.is_queens(suit):
             worth += none(high) * seen.p.lead_high_spade
-            high = where(some(high), high, highest(suit.mine & below(QS)))
+            high = where(some(high), high, highest(suit.mine - seen.queen - above(seen.queen)))
         choices.append((worth, high & legal))
     return best(choices)

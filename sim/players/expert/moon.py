@@ -27,7 +27,7 @@ def _at_this_trick(seen: Counted) -> Value:
     hope -= can_drop_her * p.moon_queen_chance
     lost = some(view.trick & view.rules.penalties) & none(view.legal & view.beating)
     lost |= can_drop_her & (seen.penalties_gone == 0)  # No moon is that sure before it has begun.
-    return hope - (lost & seen.mended) * _HOPELESS
+    return hope - lost * _HOPELESS
 
 
 def is_on(seen: Counted) -> Value:
@@ -57,4 +57,4 @@ def spare_cards(seen: Counted) -> Cards:
     if not view.passing:
         return view.legal - view.rules.penalties
     losers = view.legal & below(seen.unseen)
-    return prefer(losers, ~view.rules.penalties) if seen.mended else losers
+    return prefer(losers, ~view.rules.penalties)

@@ -2,7 +2,7 @@
 
 from sim.strategies.strategy import Param
 
-FIRST = {
+PARAMS = {
     "thin_suit": Param(7, 3, 13, "unseen cards below which a suit may be discarded on"),
     "fear_discard": Param(12, -8, 32, "cost of each step of that fear"),
     "fear_queen": Param(14, -10, 40, "its further cost while the queen may come"),
@@ -76,10 +76,6 @@ FIRST = {
     "stop_lead_low": Param(0, -150, 150, "leading a low penalty card against a moon"),
     "stop_lead": Param(60, -40, 240, "leading a winning penalty card to stop a moon"),
     "stop_keep": Param(20, -100, 160, "cost of discarding one when the shooter is not"),
-}
-
-# Version 1 has all of these at 0, where tracing drops their terms.
-ADDED = {
     "fear_penalties": Param(
         0, -16, 40, "quarters more fear of discards, for each penalty card out"
     ),
@@ -125,4 +121,3 @@ ADDED = {
     "moon_queen_chance": Param(60, 0, 200, "less hope if the queen can be dropped now"),
     "stop_keep_top": Param(0, -60, 200, "cost of discarding the top penalty card against a moon"),
 }
-PARAMS = FIRST | ADDED

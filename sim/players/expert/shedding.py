@@ -1,7 +1,7 @@
 """Getting rid of a card: a discard, or one card of the pass."""
 
 from sim.compiler.graph import Value, smaller
-from sim.engine.cards import QS, Cards, above, highest, lowest, none, prefer, some, where
+from sim.engine.cards import Cards, above, highest, lowest, none, prefer, some, where
 from sim.players.expert.counting import Counted, Suit, best
 
 
@@ -14,8 +14,9 @@ def _least_wanted(seen: Counted, suit: Suit) -> Cards:
     assets = some(suit.whole & seen.worth_winning)
     if not seen.is_queens(suit):
         return where(assets, bottom, top) & seen.view.legal
-    card = where(assets & (none(top & seen.catchers) | seen.well_guarded), bottom, top)
-    return where(some(seen.queen & seen.view.legal), seen.queen, card) & seen.view.legal
+    card = where(assets & (none(top & seen.catchers) | seen.well_guarded(suit)), bottom, top)
+    queen = seen.dearest_queen(seen.view.legal & suit.whole)
+    return where(some(queen), queen, card) & seen.view.legal
 
 
 def _discarding(seen: Counted, suit: Suit, card: Cards) -> Value:
@@ -25,10 +26,11 @@ def _discarding(seen: Counted, suit: Suit, card: Cards) -> Value:
     worth -= some(card & suit.masters) * p.shed_master + (seen.worth(card) * p.shed_points >> 3)
     if seen.is_queens(suit):
         worth += some(card & seen.catchers) * (
-            p.shed_catcher - p.shed_catcher_guard * smaller(seen.guards, 4)
+            p.shed_catcher - p.shed_catcher_guard * smaller(seen.guards(suit), 4)
         )
-        worth += some(card & seen.queen) * (p.shed_queen - p.shed_queen_guard * seen.guards)
-        worth -= (seen.queen_out & none(card & seen.catchers)) * p.shed_guard
+        worth += some(card & seen.queen) * (p.shed_queen - p.shed_queen_guard * seen.guards(suit))
+        if seen.guards_are_free(suit):
+            worth -= (seen.queen_out & none(card & seen.catchers)) * p.shed_guard
     if suit.whole & seen.penalty_suits:  # A moon ends when anyone else is given one of these.
         keeping = p.stop_keep + some(suit.masters) * p.stop_keep_top
         against_moon = where(seen.shooter_beaten, p.stop_discard, -keeping)
@@ -52,9 +54,10 @@ def _passing(seen: Counted, suit: Suit, card: Cards) -> Value:
         # Low spades guard the queen, whoever gets her. With few, the high ones must go.
         left = seen.view.pass_to == 1
         queen = p.pass_queen + left * p.pass_queen_left
-        high = where(some(card & QS), queen, p.pass_catcher + left * p.pass_catcher_left)
-        high -= p.pass_guard * smaller(seen.guards, 6)
-        worth += where(some(card & (QS | above(QS))), high, -p.pass_low_spade)
+        high = where(some(card & seen.queen), queen, p.pass_catcher + left * p.pass_catcher_left)
+        high -= p.pass_guard * smaller(seen.guards(suit), 6)
+        low = -p.pass_low_spade if seen.guards_are_free(suit) else 0
+        worth += where(some(card & (seen.queen | above(seen.queen))), high, low)
     if suit.whole & seen.penalty_suits:
         worth += p.pass_penalty_suit - some(card & suit.masters) * p.pass_stopper
         worth += p.pass_penalty_rank * suit.under_top + p.pass_penalty_trouble * suit.trouble

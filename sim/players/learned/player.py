@@ -15,7 +15,7 @@ from sim.engine.cards import Cards
 from sim.engine.tricks.scoring import Game
 from sim.games.cards import USUAL
 from sim.games.in_words import changed_options, rules_text
-from sim.games.rules import TrickRules
+from sim.games.rules import MATCH_OPTIONS, TrickRules
 from sim.players.learned.choosing import choice_of, table_of
 from sim.players.learned.guiding import DOUBT, SLIP, WORLDS, guided_search
 from sim.players.learned.net import Net
@@ -25,13 +25,12 @@ from sim.strategies.view import View, moment_of
 
 WEIGHTS = own_file("players/learned/weights")
 _VERSION = 1
-_OF_MATCHES = {"game", "target", "reset_to", "match_deals", "ties", "max_deals"}
 _memory: dict[str, object] = {}  # Compiled code may call a routine for as long as it lives.
 
 
 def _knows(trained: TrickRules, rules: TrickRules) -> bool:
     """Whether every deal under these rules is one that it could have met in training."""
-    ignored = {*_OF_MATCHES, "passing", "direction"}
+    ignored = {*MATCH_OPTIONS, "game", "passing", "direction"}
     passes = [{*map(each.pass_offset, each.passing)} for each in (rules, trained)]
     same = trained.model_dump(exclude=ignored) == rules.model_dump(exclude=ignored)
     return same and passes[0] <= passes[1]

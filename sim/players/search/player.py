@@ -19,13 +19,8 @@ from sim.players.expert import expert
 from sim.players.search.rollouts import QUEEN_TAKER, Position
 from sim.strategies.backends.select import prepare
 from sim.strategies.strategy import (
-    Code,
     Param,
-    Strategy,
-    as_asked,
-    code_of,
-    declared_by,
-    in_version,
+    built_in,
     values_of,
 )
 from sim.strategies.view import View, moment_of
@@ -46,14 +41,12 @@ _ALL_OUT = {
 
 
 @functools.lru_cache(maxsize=64)
-def _plans(version: object, game: Game, seat: int, doubt: float) -> tuple[LineUp, ...]:
+def _plans(game: Game, seat: int, doubt: float) -> tuple[LineUp, ...]:
     """The tables for the rollouts: this seat as usual, bold for the moon, and all out for it."""
-    guide = in_version(expert, version)
-    others = prepare(guide.with_params(mistakes=doubt), game)
-    hope = values_of(guide, game.rules.game)["moon_hope"] + _BOLDNESS
-    bold = {"moon_hope": min(hope, guide.params["moon_hope"].high)}
-    all_out = {name: value for name, value in _ALL_OUT.items() if name in guide.params}
-    mine = [prepare(guide.with_params(**plan), game) for plan in ({}, bold, all_out)]
+    others = prepare(expert.with_params(mistakes=doubt), game)
+    hope = values_of(expert, game.rules.game)["moon_hope"] + _BOLDNESS
+    bold = {"moon_hope": min(hope, expert.params["moon_hope"].high)}
+    mine = [prepare(expert.with_params(**plan), game) for plan in ({}, bold, _ALL_OUT)]
     return tuple(tuple(me if each == seat else others for each in range(game.seats)) for me in mine)
 
 
@@ -142,7 +135,7 @@ def search_for(
     if view.passing and len(view.legal) <= view.to_pass:  # Another strategy has left it no choice.
         return view.legal
     position = Position(view)
-    plans = _plans(code_of(as_asked(expert)).version, position.game, position.seat, float(doubt))
+    plans = _plans(position.game, position.seat, float(doubt))
     spoilt = any(cards & view.rules.penalties for cards in view.taken[1:])
     tried = range(len(plans) if view.rules.moon_scores and not spoilt else 1)
     choices = position.choices() if view.passing else _distinct_cards(view)
@@ -151,10 +144,5 @@ def search_for(
     return race.winner(int(worlds), stages)
 
 
-def _version(number: int, *earlier: Code) -> Code:
-    """Each version plays its choices out with the same version of `expert`."""
-    declared, asks = declared_by("search", search_for), {"expert": number}
-    return Code(search_for, search_for, declared, False, number, earlier=earlier, asks=asks)
-
-
-search = Strategy("search", _version(2, _version(1)))
+# Its version rises with that of `expert`, which plays its rollouts.
+search = built_in("search", 3, search_for, search_for, compiled=False)

@@ -21,7 +21,7 @@ from sim.measuring.records import DealRecord
 from sim.measuring.sheet import Sheet
 from sim.runs.kinds.kind import Kind
 from sim.runs.measures import Listed, Measure, shared_out
-from sim.runs.outputs import Column, Labelled, SeatOrNobody
+from sim.runs.outputs import Column, Counts, Labelled, SeatOrNobody
 from sim.stats.estimates import RATE, Bounds
 
 
@@ -42,21 +42,18 @@ _OWN = Question("deal", tuple(Expression(name, fact) for name, fact in _FACTS.it
 
 
 def _columns(seats: int, facts: Sheet) -> list[Column]:
-    found = {
-        each.name: Column(each.name, field.one.at(field.row))
-        for each, field in facts.fields.items()
-    }
+    fields = {each.name: field.one.at(field.row) for each, field in facts.fields.items()}
     return [
         Labelled("passing", Deal.passing, labels=PASSES),
         Column("score", Deal.scores, seats),
-        Column("tricks", Deal.tricks, seats),
-        found["queen_dealt"],
-        found["queen_holder"],
+        Counts("tricks", Deal.tricks, seats),
+        Column("queen_dealt", fields["queen_dealt"]),
+        Column("queen_holder", fields["queen_holder"]),
         Column("queen_taker", Deal.queen_taker, most=seats - 1),
-        found["holder_spades"],
+        Counts("holder_spades", fields["holder_spades"]),
         SeatOrNobody("shooter", Deal.shooter, most=seats - 1),
-        found["dealt_spades"],
-        found["queen_trick"],
+        Counts("dealt_spades", fields["dealt_spades"]),
+        Counts("queen_trick", fields["queen_trick"]),
         Column("opener", Deal.opener, most=seats - 1),
     ]
 

@@ -9,7 +9,7 @@ from sim.engine.tricks.seating import LineUp
 from sim.games.pile import FindQueenRules
 from sim.runs.kinds.kind import Kind
 from sim.runs.measures import Measure
-from sim.runs.outputs import Column
+from sim.runs.outputs import Column, Counts
 from sim.stats.estimates import RATE, Bounds
 
 # Lengths have no useful upper bound, so each says how far off a surprise may be.
@@ -24,10 +24,10 @@ class FindQueen(Kind):
         length, revivals = (Bounds(0, math.inf, far * rules.decks) for far in (_LENGTH, _REVIVALS))
         self.columns = [
             Column("eliminated", Pile.eliminated, rules.players),
-            Column("survivors", Pile.survivors),
-            Column("turns", Pile.turns),
-            Column("draws", Pile.draws),
-            Column("revivals", Pile.revivals),
+            Counts("survivors", Pile.survivors),
+            Counts("turns", Pile.turns),
+            Counts("draws", Pile.draws),
+            Counts("revivals", Pile.revivals),
         ]
         self.measures = {
             "eliminated": Measure("eliminated", by_seat=True),

@@ -3,7 +3,7 @@
 import copy
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import ClassVar, Self
 
 from sim.common.errors import SimError, fold
@@ -34,7 +34,7 @@ class Kind:
     one: ClassVar[str] = "deal"
     place: ClassVar[str] = "deal {number}"  # Where a fault was.
     cost: ClassVar[int] = 1  # Of a row, roughly, in deals.
-    row_bytes: int = 40  # In a frame.
+    row_bytes: int = 64  # In a frame.
     seats: int
     cycle = 1  # After how many rows the passes repeat.
 
@@ -68,13 +68,19 @@ class Kind:
         if fold(name) in map(fold, own) or (of_a_seat and of_a_seat[1] in (*own, *others)):
             raise SimError(f"{name!r} is taken by another measure. Give yours another name.")
 
+    def with_only(self, names: Set[str]) -> Self:
+        """With just the columns that show under these names, and the summary that they give."""
+        lines = self.layout.empty(0).named()
+        kind = self._with([each for each in self.columns if each.show(lines).keys() <= names])
+        kept = {*kind.layout.values, *(each.name for each in kind.columns)}
+        kind.summary = [each for each in self.summary if kept.issuperset(each.reads)]
+        return kind
+
     def showing(self, answers: Sequence[Answer], fields: Sequence[Field] = ()) -> Self:
         """With these measures of each seat beside its own. Without `fields`, it only reads runs."""
         places = zip(answers, fields or [each.field(self.seats) for each in answers], strict=True)
         kind = self._with([*self.columns, *(_column(*each, self.seats) for each in places)])
         names = [each.name for each in answers]
-        for name in names:
-            self._check_free(name, names)
         kind.measures = {**self.measures} | {
             each.name: Measure(each.name, each.bounds, by_seat=True, divisor=each.divisor)
             for each in answers
@@ -95,6 +101,8 @@ class Kind:
                 [_column(*pair, sheet.entries) for pair in zip(numbered, fields, strict=True)]
             )
         else:
+            for each in answers:
+                self._check_free(each.name, [other.name for other in answers])
             kind = self.showing(answers, fields)
         kind.columns = [*kind.columns, *([Unshown(STATUS, sheet.status)] if sheet.status else [])]
         kind.sheets = [*own, sheet]

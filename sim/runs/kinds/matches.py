@@ -18,7 +18,7 @@ from sim.games.notation import by_seat
 from sim.games.rules import MOST_START, TrickRules
 from sim.runs.kinds.kind import Kind
 from sim.runs.measures import Measure, shared_out
-from sim.runs.outputs import Column, Lines, Outputs, Shown
+from sim.runs.outputs import Column, Counts, Lines, Outputs, Shown
 from sim.stats.estimates import Bounds
 
 Totals = tuple[int, ...] | None  # By seat, where a match does not start from zero.
@@ -97,7 +97,7 @@ class Matches(Kind):
         self.game, score, longest = game_of(rules), score_bounds(rules), _longest(rules)
         self.rules, self.seats, self.totals = rules, rules.players, _start(rules, totals)
         self.columns = [  # In the order in which the driver fills them.
-            Column("deals", Deal.round),
+            Counts("deals", Deal.round),
             Column("finished", Deal.finished),
             _Totals("total", Deal.totals, self.seats),
             _Wins("winners", Deal.winners, self.seats),

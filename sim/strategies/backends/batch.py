@@ -18,7 +18,7 @@ from sim.strategies import arrays
 from sim.strategies.arrays import ALL_LEGAL, Bytes, Fact, Phase
 from sim.strategies.backends.python import calling_back, fault_of, what_went_wrong
 from sim.strategies.batch_view import Views, next_draw, outlive_call
-from sim.strategies.strategy import Strategy, Values, asking, code_of
+from sim.strategies.strategy import Strategy, Values, code_of
 from sim.strategies.view import View, phase_at, view_of
 
 LANES_AT_ONCE = 8192  # Enough to make a call's own cost small, in a block that stays in cache.
@@ -60,8 +60,7 @@ class _Question(NamedTuple):
         views = Views(self._facts(lanes), len(lanes), self.game)
         kept = weakref.ref(views)
         try:
-            with asking(code_of(self.player)):
-                return arrays.read_card_numbers(self.function(views), len(lanes))
+            return arrays.read_card_numbers(self.function(views), len(lanes))
         except Stopped:
             raise
         except (Exception, SystemExit) as error:

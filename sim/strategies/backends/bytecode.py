@@ -15,7 +15,7 @@ _HARMLESS_BEFORE_IS = {("LOAD_CONST", "None")} | {
 
 
 class Bytecode(NamedTuple):
-    text: bytes  # Without comments or layout. Stored runs record its digest, so it is frozen.
+    text: bytes  # Without comments or layout.
     uses: tuple[tuple[str, str, int], ...]  # Of globals and imports: operation, name and line.
     tests_identity: bool
 

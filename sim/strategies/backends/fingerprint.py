@@ -1,13 +1,12 @@
 """Follows a user's function to all that it uses, so that an edit anywhere is noticed.
 
-A reading has two rounds. The first takes in code and plain values. Stored runs record its digest,
-so what it notes is frozen. The second takes in what objects and classes hold, where there are any.
+It takes two rounds. The first takes in code and plain values, and the second what objects and
+classes hold, where there are any.
 """
 
 import enum
 import hashlib
 import numbers
-from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import NamedTuple
 
@@ -24,27 +23,9 @@ from sim.strategies.ownership import (
     home_of,
     is_users,
     package_of,
-    was_users,
 )
-from sim.strategies.strategy import Param, Strategy, as_asked, asking, code_of, settings_of
+from sim.strategies.strategy import Param, Strategy, code_of, settings_of
 
-# Our names are noted with the modules that they were released in, wherever they are now.
-_RELEASED_IN = {
-    "sim": "SimError",
-    "sim.engine.lanes.graph": "larger smaller",
-    "sim.runs.api": "simulate summarize matches",
-    "sim.runs.plays": "plays",
-    "sim.runs.table": "Table",
-    "sim.strategies.about": "explain named",
-    "sim.strategies.baselines": "any_card lowest_card highest_card",
-    "sim.strategies.careful": "play_carefully pass_carefully",
-    "sim.strategies.expert": "play_expertly pass_expertly",
-    "sim.strategies.search": "search_for",
-    "sim.strategies.strategy": "Param Strategy strategy",
-    "sim.strategies.view": "View",
-    "sim.studies.advise": "advise",
-}
-_OUR_HOMES = {name: home for home, names in _RELEASED_IN.items() for name in names.split()}
 _PLAIN = {type(None), bool, int, float, complex, str, bytes, range, slice, Cards, Param, Strategy}
 _PLAIN |= {tuple, list, set, frozenset, dict}
 # Neither a trace nor the compiler would notice that these differ from Python.
@@ -85,8 +66,7 @@ def _holds_more(value: object) -> bool:
 class Reading:
     """`digest` changes with the code or any value that it reads; comments and layout aside."""
 
-    def __init__(self, *roots: object, own: Callable[[object], bool] = is_users) -> None:
-        self._own = own
+    def __init__(self, *roots: object) -> None:
         self._hash = hashlib.sha256()
         self._seen: dict[int, tuple[int, object]] = {}
         self._open: list[object] = []
@@ -103,12 +83,11 @@ class Reading:
         for root in roots:
             self._follow(root, "its function", [])
         self._follow_modules()
-        self.code_digest = self.digest = self._hash.hexdigest()[:16]
         if self._holders or (self._own_modules and self.names & {"getattr", "vars"}):
             recursive, self._place = self.recursive, Obstacle("", method="never")
             self._follow_holders()
             self.recursive = recursive
-            self.digest = self._hash.hexdigest()[:16]
+        self.digest = self._hash.hexdigest()[:16]
         self.whole &= not self.names & {"globals", "open", "eval", "exec"}
 
     @property
@@ -176,7 +155,7 @@ class Reading:
             for item in sorted(items, key=repr) if isinstance(value, set | frozenset) else items:
                 self._follow(item, name, attributes)
         elif isinstance(value, Strategy):
-            code = code_of(value := as_asked(value))
+            code = code_of(value)
             self._note(value.name, code.version, dict(settings_of(value)))
             self.names |= {"random_card", "played_by"} if code.built_in else set()
             self.asks_python = self.asks_python if code.compiled else value.name
@@ -185,14 +164,14 @@ class Reading:
             self._follow(unjitted(value), name, [])
         elif isinstance(value, ModuleType):
             self._follow_module(value, name, attributes)
-        elif isinstance(value, FunctionType) and self._own(value):
+        elif isinstance(value, FunctionType) and is_users(value):
             self._follow_function(value)
         else:
             self._follow_foreign(value, name, attributes)
 
     def _follow_module(self, module: ModuleType, name: str, attributes: list[str]) -> None:
         self._note(module.__name__)
-        if own := self._own(module):
+        if own := is_users(module):
             self._own_modules.setdefault(id(module), (module, name))
         elif package_of(module.__name__) not in PURE_MODULES or "random" in module.__name__:
             self._object_to(f"uses {name}")
@@ -206,9 +185,9 @@ class Reading:
     def _follow_foreign(self, value: object, name: str, attributes: list[str]) -> None:
         kind = value if isinstance(value, type) or hasattr(value, "__name__") else type(value)
         home = home_of(kind) or ("numpy" if isinstance(value, np.ufunc) else "")
-        if package_of(home) == "sim":
-            home = _OUR_HOMES.get(kind.__name__, "sim.engine.cards")
-        own = self._own(kind) and home != "numpy"
+        if package_of(home) == "sim":  # Moving one of our functions must not change users' hashes.
+            home = "sim"
+        own = is_users(kind) and home != "numpy"
         self._note("" if own else home, kind.__name__)
         bound = isinstance(value, BuiltinFunctionType) and _holds_more(value)
         pure = kind is value and not bound and package_of(home) in PURE_MODULES
@@ -216,9 +195,10 @@ class Reading:
         if not (pure or holding) or "random" in home:
             self._object_to(f"uses {name}")
         if home and own:
-            bases = filter(self._own, getattr(kind, "__mro__", ()))
-            unread = () if self._own is was_users else ANNOTATIONS
-            members = [m for base in bases for key, m in vars(base).items() if key not in unread]
+            bases = filter(is_users, getattr(kind, "__mro__", ()))
+            members = [
+                m for base in bases for key, m in vars(base).items() if key not in ANNOTATIONS
+            ]
             for member in [*members, getattr(value, "__wrapped__", 0)]:
                 if isinstance(function := getattr(member, "__func__", member), FunctionType):
                     place = self._place
@@ -259,18 +239,10 @@ class Reading:
         self._place = outer
 
 
-def reading_of(player: Strategy, own: Callable[[object], bool] = is_users) -> Reading:
-    with asking(code_of(player)):
-        return Reading(*code_of(player).own_functions, own=own)
+def reading_of(player: Strategy) -> Reading:
+    return Reading(*code_of(player).own_functions)
 
 
 def version_of(player: Strategy) -> str:
     """What results record: a built-in strategy's version, or a hash of a user's code."""
     return str(code_of(player).version or f"source {reading_of(player).digest}")
-
-
-def had_version(player: Strategy, recorded: str) -> bool:
-    """Whether a stored run's version may be this strategy's. Release 0.1.0 read less of it."""
-    if recorded == version_of(player) or code_of(player).built_in:
-        return recorded == version_of(player)
-    return recorded == f"source {reading_of(player, was_users).code_digest}"

@@ -14,8 +14,9 @@ from sim.compiler.graph import NotBranchFree
 from sim.engine.tricks.fusing import Choices
 from sim.engine.tricks.order import Needs
 from sim.engine.tricks.scoring import Game
-from sim.engine.tricks.seating import Chooser, LineUp
+from sim.engine.tricks.seating import PARAMS_AT, Chooser, LineUp
 from sim.engine.tricks.state import PASSING, Deal
+from sim.games.in_words import rules_text
 from sim.strategies.backends import batch, vector
 from sim.strategies.backends.agreement import CORNERS, disagreement
 from sim.strategies.backends.fingerprint import Reading, reading_of
@@ -45,6 +46,7 @@ class Speed:
     needs: Needs = ~Needs.NOTHING
     owner: object = None
     choices: Choices | None = None
+    constants_read: frozenset[int] = frozenset()  # By its kernels, if they were traced.
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def _key_of(player: Strategy) -> _Key:
         return _Key(player, code, None if code.batched else "compile=False")
     reading = reading_of(player)
     why = reading.asks_python and f"it asks {reading.asks_python}, which is not compiled"
-    return _Key(player, (player.name, reading.digest, repr(code.asks)), why)
+    return _Key(player, (player.name, reading.digest), why)
 
 
 def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Speed:
@@ -83,7 +85,9 @@ def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Spee
     if any(each.forks for each in traces):
         reason = "all the paths through its branches can be followed at once"
     choices = None if passing else Choices(tuple(each.choice for each in traces))
-    return Speed(VECTOR, reason, kernels, needs, choices=choices)
+    instructions = (instruction for each in traces for instruction in each.choice.instructions)
+    read = frozenset(each.data for each in instructions if each.op == "constant")
+    return Speed(VECTOR, reason, kernels, needs, choices=choices, constants_read=read)
 
 
 def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) -> Speed:
@@ -166,6 +170,28 @@ def speeds_of(player: Strategy, game: Game) -> dict[str, Speed]:
     """How its "play" runs, and in a game with a pass, how its "pass" does."""
     code_of(player).check(game)
     return _speeds(_key_of(player), game)
+
+
+def idle_parameters(player: Strategy, game: Game) -> list[str]:
+    """Those that cannot act under these rules, such as a pass's in a game without one."""
+    code = code_of(player)
+    if code.built_in and code.compiled:
+        read = {at for speed in speeds_of(player, game).values() for at in speed.constants_read}
+        return [name for at, name in enumerate(code.declared, PARAMS_AT) if at not in read]
+    if game.rules.has_pass:
+        return []
+    in_play = code.arguments(code.play, values_of(player, game.rules.game))
+    return [name for name in code.declared if name not in in_play]
+
+
+def check_parameters_act(player: Strategy, names: Iterable[str], game: Game) -> None:
+    idle = idle_parameters(player, game)
+    for name in names:
+        if name in idle:
+            raise SimError(
+                f"{player.name}'s {name} ({player.params[name].help or 'a parameter'}) changes "
+                f"nothing in {rules_text(game.rules)}: it has no choice there that depends on it."
+            )
 
 
 def _speeds(key: _Key, game: Game) -> dict[str, Speed]:

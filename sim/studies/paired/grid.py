@@ -57,15 +57,13 @@ def _values(name: str, given: object) -> list[Any]:
 
 def _axis(key: object, rules: Rules, player: Strategy | None) -> tuple[str, str]:
     """The kind and the name. `params.` or `rules.` in front settles a name that is both."""
-    known = {"params": list(player.params if player else ()), "rules": list(rules.all_options())}
+    known = {"params": list(player.params if player else ()), "rules": list(rules.options())}
     words = key.split(".") if isinstance(key, str) else [key]
     if len(words) > 1 and (kind := fold(str(words[0]))) in known:
         known, words = {kind: known[kind]}, words[1:]
     what = "rule" if player is None else f"rule or parameter of {player.name}"
     name = match_name(words[0], itertools.chain(*known.values()), what)
     kinds = [kind for kind, names in known.items() if fold(name) in map(fold, names)]
-    if len(kinds) > 1 and name in rules.newer:  # The parameter had the name first.
-        return _axis(f"params.{key}", rules, player)
     if len(kinds) > 1:
         raise SimError(f"{name} is a rule and a parameter. Write rules.{name} or params.{name}.")
     if len(words) == 2 and name == "card_points":

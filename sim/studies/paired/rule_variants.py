@@ -17,8 +17,6 @@ from sim.runs.kinds import kind_of
 from sim.studies.paired.grid import Grid
 from sim.studies.paired.plan import Line, average, measured
 
-_OF_MATCHES = ("target", "reset_to", "match_deals", "ties", "max_deals")
-
 
 def _changed(base: Rules, overrides: Mapping[str, Any], point: Mapping[str, Any]) -> Rules:
     """The rules with the point laid over the user's own overrides."""
@@ -57,21 +55,34 @@ def _under(table: Job, rules: Rules) -> Job:
     return dataclasses.replace(table, rules=rules, seats=seats)
 
 
+def _check_they_act(grid: Grid, points: Sequence[Rules], unit: str) -> None:
+    """A row of zeros would pass for the finding that a rule does not matter."""
+    idle = [rules.idle_options(unit) for rules in points]
+    for name in grid.names:
+        if all(name in each for each in idle):
+            raise SimError(f"{name} changes nothing {idle[0][name]}.")
+    choosing = any(rules.options().get("moon") == "choose" for rules in points)
+    if choosing and "moon" in grid.names and unit != "matches":
+        raise SimError(
+            "moon=choose goes by the totals, so in a single deal it is moon=others. Give matches, "
+            "not deals."
+        )
+
+
 def variants(table: Job, overrides: Options, grid: Grid) -> list[Job]:
     """A job for each point of the grid. A point that changes nothing gets `table` itself."""
-    if table.unit != "matches" and (idle := [name for name in grid.names if name in _OF_MATCHES]):
-        raise SimError(f"{idle[0]} changes nothing in a single deal. Give matches, not deals.")
     jobs = []
     for point in grid.points:
         rules = _changed(table.rules, overrides or {}, point)
         kind_of(rules, table.unit, table.totals)  # Refuses a match that has no ending, or is over.
         jobs.append(table if rules == table.rules else _under(table, rules))
+    _check_they_act(grid, [job.rules for job in jobs], table.unit)
     return jobs
 
 
 def values_at(job: Job, names: Sequence[str], point: Mapping[str, Any]) -> list[Any]:
     """The point's values in one spelling: numbers and switches as such, the rest as text."""
-    options, values = job.rules.all_options(), []
+    options, values = job.rules.options(), []
     for name in names:
         head, _, part = name.partition(".")
         if head == "draws":

@@ -26,7 +26,7 @@ from sim.strategies.backends.fingerprint import Reading
 from sim.strategies.backends.per_deal.translation import Translator
 from sim.strategies.backends.per_deal.words import CARDS, ViewType, Word, teach
 from sim.strategies.backends.vector import parameters
-from sim.strategies.strategy import Choice, Code, asking
+from sim.strategies.strategy import Choice, Code
 from sim.strategies.view import View, moment_of
 
 _VECTOR_BYTES = 2 * Deal.size * LANES
@@ -129,13 +129,12 @@ def compile_per_deal(code: Code, passing: bool, game: Game, reading: Reading) ->
     """A kernel that calls the play or the pass in each lane whose turn it is."""
     function, rules = code.function(passing), (game.rules.game, game.rules.options())
     ingredients = reading.digest, function is code.play, rules, cache.ENGINE, cache.KIT
-    tag = cache.key_of(ingredients, code.asks)
+    tag = cache.key_of(ingredients)
 
     def arguments(view: View) -> tuple[Value, ...]:
         return tuple(code.arguments(function, parameters(code, moment_of(view).deal)).values())
 
-    with asking(code):
-        copy = Translator(tag, game, reading.names).copy(function)
+    copy = Translator(tag, game, reading.names).copy(function)
     kernel = _adaptor(copy, teach(arguments), ViewType(game))
     kernel.__qualname__ = f"per_deal_{tag}"
     try:

@@ -22,7 +22,7 @@ from sim.strategies.backends.per_deal.idioms import BUILT_INS
 from sim.strategies.backends.per_deal.rewrites import AsPython
 from sim.strategies.backends.per_deal.words import narrowed, teach_strategy
 from sim.strategies.ownership import cell_value, is_users
-from sim.strategies.strategy import Choice, Strategy, as_asked, code_of, values_of
+from sim.strategies.strategy import Choice, Strategy, code_of, values_of
 from sim.strategies.view import View
 
 _BARE: dict[type, Callable[[Any], object]] = {Truth: bool, Number: int, Real: float}
@@ -62,7 +62,7 @@ class Translator:
             method, owner = self.translate(value.__func__), self.translate(value.__self__)
             return self._compiled(lambda *arguments: method(owner, *arguments))
         if isinstance(value, Strategy):
-            return self._asking(as_asked(value))
+            return self._asking(value)
         if isinstance(value, dict) and type(value) is dict:
             entries = {key: self.translate(each) for key, each in value.items()}
             return Constants(self._unique("constants"), entries)

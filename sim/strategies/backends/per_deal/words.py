@@ -27,7 +27,7 @@ from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import PASSING, Deal
 from sim.games.cards import WHOLE_SUIT
 from sim.strategies.branching import traced_choice
-from sim.strategies.strategy import Strategy, versions_asked
+from sim.strategies.strategy import Strategy
 from sim.strategies.view import View, ViewRules, moment_of, phase_at
 
 Word = Callable[..., Value]
@@ -219,7 +219,7 @@ _strategies: dict[Hashable, Word | None] = {}
 
 def teach_strategy(player: Strategy, version: str, game: Game, passing: bool) -> Word | None:
     """A stand-in for its play or its pass, if that can be traced: its choice, and if it raised."""
-    key = str(player), version, repr(versions_asked()), game.rules, passing
+    key = str(player), version, game.rules, passing
     if key not in _strategies:
         try:
             _strategies[key] = _traced(player, game, [PASSING] if passing else range(game.seats))
