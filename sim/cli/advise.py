@@ -69,7 +69,6 @@ def advise(
         **{name: " ".join(cards) if cards else None for name, cards in lists.items()},
         **{"seat": seat, "opponents": opponents or None, "player": player, "seed": seed},
         **{"passing": passing, "precision": precision, "worlds": worlds, "threads": threads},
-        "relative": relative is not False,
     }
     ranking = rank_choices(
         game, " ".join(hand), relative=relative is not False, rules=read_pairs(rule), **asked

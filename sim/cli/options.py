@@ -45,9 +45,7 @@ Totals = Annotated[
 ]
 Measure = Annotated[
     list[str] | None,
-    option(
-        "--measure", "NAME=TEXT", "Add a measure of a seat: 'caught=QS in captured and not shot'."
-    ),
+    option("--measure", "NAME=TEXT", "Add a measure of a seat: 'clean=score == 0'."),
 ]
 Relative = Annotated[
     bool | None,

@@ -153,11 +153,7 @@ class TrickRules(Rules):
             (unit != "matches", MATCH_OPTIONS, "in a single deal. Give matches, not deals"),
             (fixed_length, ["max_deals"], "where match_deals ends every match first"),
             (not self.has_pass, ["pass_cards"], "without a pass"),
-            (
-                {"left", "right"}.isdisjoint(self.passing),
-                ["direction"],
-                "without a left or right pass",
-            ),
+            (not passes_aside, ["direction"], "without a pass to the left or right"),
             (not self.hearts_must_break, _OF_BREAKING, "unless hearts_must_break is true"),
             (self.trump == "none", ["must_trump"], "without a trump suit"),
             (not self.penalty_cards, ["first_trick_points", *_OF_MOONS], "without penalty cards"),

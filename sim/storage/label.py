@@ -73,7 +73,7 @@ class Label(Stored):
 
     @property
     def attrs(self) -> Attrs:
-        run = {"totals": None, "measures": []} | self.run  # Formats 1 and 2 leave out these.
+        run: Attrs = {"totals": None, "measures": [], **self.run}  # Formats 1 and 2 may lack them.
         if self.unit == "matches":  # They may also name given cards that no match was dealt.
             return run | {"given": None}
         return run | self.model_dump(include={"repeats"}, exclude_defaults=True)

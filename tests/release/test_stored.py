@@ -70,9 +70,7 @@ def test_a_column_or_a_name_that_is_newer_than_a_run_does_not_close_it(monkeypat
     def with_more(*arguments):
         kind = kind_of(*arguments)
         columns = Counts("caught", Deal.tricks, 5), Counts("new", Deal.owed)
-        kind = kind._with(
-            [*kind.columns, Counts("caught", Deal.tricks, 5), Counts("new", Deal.owed)]
-        )
+        kind = kind._with([*kind.columns, *columns])
         added = [Listed("caught", Measure("caught", by_seat=True)), Listed("new", Measure("new"))]
         kind.summary = [*kind.summary, *added]
         return kind

@@ -127,11 +127,16 @@ def test_only_the_rows_that_are_played_count(once, tmp_path):
     assert found == {"distinct": 30, "copies": (20 * 2 + 20 * 1) / 40}
 
 
-def test_a_sweep_says_when_its_fresh_deals_are_not(tmp_path):
-    rounds = write_deals(tmp_path / "rounds.pbn", 200)
-    rounds.write_text("\n".join([rounds.read_text()] * 2))
-    with pytest.warns(UserWarning, match="confirm the best point repeat"):
-        sim.sweep("hearts", {"x": [70], "y": [200]}, dial, given=rounds, seed=1)
+@pytest.mark.filterwarnings("ignore:The file repeats")
+def test_a_sweep_confirms_on_deals_that_did_not_choose(tmp_path):
+    file = write_deals(tmp_path / "rounds.pbn", 100)
+    boards, grid = file.read_text().splitlines(), {"x": [70], "y": [200]}
+    file.write_text("\n".join(boards * 2))
+    with pytest.raises(sim.SimError, match="no fresh deals are left"):
+        sim.sweep("hearts", grid, dial, given=file, seed=1)
+    file.write_text("\n".join(board for board in boards for _ in range(7)))
+    confirmation = sim.sweep("hearts", grid, dial, given=file, seed=1).confirmation
+    assert (confirmation.attrs["first"], confirmation.deals) == (352, 348)  # Not from 348 on.
 
 
 @pytest.mark.parametrize("name", ["run", "run.parquet"])
