@@ -217,7 +217,7 @@ def sweep(
     >>> result = sim.sweep("hearts", {"guards": [2, 6]}, "careful", deals=200, seed=1)
     >>> result.frame[["guards", "advantage"]].round(2)
        guards  advantage
-    0       2      -0.32
+    0       2      -0.28
     1       6      -0.13
     """
     unit = seatings.unit_of(deals, matches, given)

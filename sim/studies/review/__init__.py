@@ -49,7 +49,7 @@ from sim.version import __version__
 USUAL_DEALS, MOST_DEALS = 200, 10**6
 USUAL_WORLDS, MOST_WORLDS = 2048, 10**6
 _RECORD_FILE = re.compile(r"\.(pbn|csv|tsv|txt|jsonl?|parquet)$", re.IGNORECASE)
-_TYPES = {"deal": "int64", "trick": "int8", "seat": "int8", "loss": "float64", "se": "float64"}
+_TYPES = {"deal": "int64", "trick": "int32", "seat": "int8", "loss": "float64", "se": "float64"}
 
 
 class _Row(NamedTuple):
