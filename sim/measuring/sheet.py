@@ -1,7 +1,6 @@
 """A question under one rule set: its answers' types and ranges, and the step that writes them."""
 
 import ast
-import dataclasses
 import functools
 import itertools
 import math
@@ -11,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sim.common.errors import SimError
+from sim.common.inputs import Attrs
 from sim.compiler.graph import (
     REAL,
     TRUTH,
@@ -70,10 +70,15 @@ class Answer(NamedTuple):
     least: int
     most: int
     divisor: int = 1
+    swing: float = math.inf  # As in `Bounds`. Only what comes from a length of Find Queen has one.
+
+    def attrs(self) -> Attrs:
+        """As plain data. JSON has no infinity, so that swing is left out."""
+        return {name: value for name, value in self._asdict().items() if value != math.inf}
 
     @property
     def bounds(self) -> Bounds:
-        return Bounds(self.least / self.divisor, self.most / self.divisor)
+        return Bounds(self.least / self.divisor, self.most / self.divisor, self.swing)
 
     def field(self, entries: int, row: int = 0) -> Several[Value]:
         """Rows for each record's value, from this one on."""
@@ -187,7 +192,6 @@ class Sheet:
         self.question, self.entries, self._row = question, len(records), room.row + skip
         self.answers: dict[Expression, Answer] = {}
         self.fields: dict[Expression, Several[Value]] = {}
-        self.bounds: dict[Expression, Bounds] = {}  # The answers' own, with their swings.
         self._has_lengths = isinstance(rules, FindQueenRules)
         self.faults: list[tuple[Expression, str]] = []  # By status, from `COUNTED` + 1 on.
         self._stores: list[tuple[Several[Value], list[Value]]] = []
@@ -249,8 +253,7 @@ class Sheet:
         ranges: list[Lanes] = list(map(lift, values))
         ends = min(each.low for each in ranges), max(each.high for each in ranges)
         least, most = (0, 1) if kind == "truth" else map(int, ends)
-        answer = Answer(expression.name, expression.definition, kind, least, most, divisor)
-        self.bounds[expression] = dataclasses.replace(answer.bounds, swing=swing)
+        answer = Answer(expression.name, expression.definition, kind, least, most, divisor, swing)
         self.answers[expression], self.fields[expression] = answer, self._store(answer, values)
         return statuses
 

@@ -117,7 +117,7 @@ class Job:
             "strategies": [described[seat] for seat in self.seats],
             "given": None if self.dealer is None else self.dealer.text(),
             "totals": None if self.totals is None else list(self.totals),
-            "measures": [each._asdict() for each in self.kind.added],
+            "measures": [each.attrs() for each in self.kind.added],
             "seed": self.seed,
             "version": __version__,
         }

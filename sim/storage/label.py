@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
@@ -39,6 +40,7 @@ class _Measure(Stored):
     least: int = Field(ge=-(2**31), lt=2**31)
     most: int = Field(ge=-(2**31), lt=2**31)
     divisor: int = Field(ge=1, lt=2**80)
+    swing: float = Field(default=math.inf, ge=0)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -86,7 +88,7 @@ class Label(Stored):
     @property
     def measures(self) -> tuple[Answer, ...]:
         listed = self.run.get("measures", ())
-        return tuple(Answer(*(each[name] for name in Answer._fields)) for each in listed)
+        return tuple(Answer(**_Measure.model_validate(each).model_dump()) for each in listed)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -36,10 +36,10 @@ def _key_column(key: Answer, values: Sequence[int]) -> np.ndarray | list[str]:
 def _table(sheet: Sheet, groups: grouping.Groups, attrs: Attrs) -> pd.DataFrame:
     keys, rows = grouping.keys_of(sheet), []
     measures = [sheet.answers[each] for each in sheet.question.measures]
-    for at, (asked, each) in enumerate(zip(sheet.question.measures, measures, strict=True)):
+    for at, each in enumerate(measures):
         for code in sorted(groups):
             sums = grouping.clusters_of(groups[code], at)
-            found = ratio_of(sums, sheet.bounds[asked], each.divisor, groups[code].copies)
+            found = ratio_of(sums, each.bounds, each.divisor, groups[code].copies)
             rows.append((each.name, *found, sums.records.n))
     types = dict(zip(RESULTS[1:], [float] * 4 + [np.int64] * 2, strict=True))
     table = pd.DataFrame(rows, columns=RESULTS).astype(types)
@@ -48,8 +48,8 @@ def _table(sheet: Sheet, groups: grouping.Groups, attrs: Attrs) -> pd.DataFrame:
         table.insert(at, key.name, _key_column(key, [each[at] for each in values]))
     where = sheet.question.where
     table.attrs = attrs | {"per": sheet.question.per, "where": where and where.name}
-    table.attrs["by"] = [each._asdict() for each in keys]
-    table.attrs["measures"] = [each._asdict() for each in measures]
+    table.attrs["by"] = [each.attrs() for each in keys]
+    table.attrs["measures"] = [each.attrs() for each in measures]
     return table
 
 

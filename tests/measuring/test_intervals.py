@@ -76,6 +76,13 @@ def test_a_measure_of_find_queen_is_no_wider_than_the_summary(deals, rules):
     assert (found["low"].to_numpy() >= summary["low"].to_numpy() - 1e-12).all()
 
 
+def test_a_runs_own_measure_of_a_length_has_the_summarys_interval(tmp_path):
+    how = {"deals": 1000, "measures": {"again": "deal.revivals"}, "seed": 1, "threads": 1}
+    sim.store("find-queen", tmp_path / "run", **how)
+    for found in (sim.summarize("find-queen", **how), sim.load(tmp_path / "run", summary=True)):
+        assert found.loc["again_0"].tolist() == pytest.approx(found.loc["revivals"].tolist())
+
+
 def test_what_is_computed_from_a_length_inherits_its_allowance():
     how = {"deals": 1000, "seed": 1, "threads": 1}
     asked = ["revivals", "10 - 2 * revivals", "revivals / 4", lambda deal: deal.revivals]

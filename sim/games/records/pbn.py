@@ -128,7 +128,8 @@ def _record(board: Board, number: int, rules: TrickRules, source: str) -> Record
     )
     passing, passes = _pass(board.tags.get("pass", ""), rules)
     tricks = tuple(_tricks(board.section, first))
-    return Record(number, hands, passing, passes, tricks, first, source=source)
+    known = "pass" in board.tags or "rules" in board.tags  # We write no Pass tag without a pass.
+    return Record(number, hands, passing, passes, tricks, first, source=source, pass_known=known)
 
 
 def records(found: list[Board], rules: TrickRules, source: str) -> list[Record]:

@@ -7,13 +7,11 @@ from sim.engine.find_queen import Pile, whole_game
 from sim.engine.schedule import Schedule
 from sim.engine.tricks.seating import LineUp
 from sim.games.pile import FindQueenRules
+from sim.measuring.swings import LENGTH_SWING, REVIVALS_SWING
 from sim.runs.kinds.kind import Kind
 from sim.runs.measures import Measure
 from sim.runs.outputs import Column, Counts
 from sim.stats.estimates import RATE, Bounds
-
-# Lengths have no useful upper bound, so each says how far off a surprise may be.
-_LENGTH, _REVIVALS = 30, 3  # For each deck.
 
 
 class FindQueen(Kind):
@@ -21,7 +19,8 @@ class FindQueen(Kind):
 
     def __init__(self, rules: FindQueenRules) -> None:
         self.rules, self.seats = rules, rules.players
-        length, revivals = (Bounds(0, math.inf, far * rules.decks) for far in (_LENGTH, _REVIVALS))
+        length = Bounds(0, math.inf, LENGTH_SWING * rules.decks)
+        revivals = Bounds(0, math.inf, REVIVALS_SWING * rules.decks)
         self.columns = [
             Column("eliminated", Pile.eliminated, rules.players),
             Counts("survivors", Pile.survivors),
