@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sim.cli import options
-from sim.cli.options import Style, option, read_pairs
+import sim
+from sim.cli.options import Format, Game, Style, option, passing_on, value, values
 from sim.cli.output import caption, show
+from sim.common.inputs import read_count
 from sim.common.text import what_counts
 
 if TYPE_CHECKING:
@@ -25,54 +26,32 @@ def _verdict(ranking: "DataFrame") -> str:
     )
 
 
+@passing_on(
+    "player",
+    "opponents",
+    "relative",
+    "rules",
+    "seed",
+    "threads",
+    played=values("--played", "CARDS", "Every card so far, in order, up to your turn."),
+    passing=value("--passing", "WAY", "left, right, across or none."),
+    passed=values("--passed", "CARDS", "The cards you passed."),
+    received=values("--received", "CARDS", "The cards you got."),
+    seat=value("--seat", "N", "Yours; 0 sits after the dealer."),
+    precision=value("--precision", "POINTS", "Half an interval. Default: 0.1 in Hearts."),
+    worlds=value("--worlds", "N", "Most hidden deals to draw."),
+)
 def advise(
-    game: options.Game,
+    game: Game,
     hand: Annotated[list[str], typer.Argument(metavar="HAND", help="Your cards: QS 2S 10h ...")],
-    played: Annotated[
-        list[str] | None,
-        option("--played", "CARDS", "Every card so far, in order, up to your turn."),
-    ] = None,
-    passing: Annotated[
-        str | None, option("--passing", "WAY", "left, right, across or none.")
-    ] = None,
-    passed: Annotated[
-        list[str] | None, option("--passed", "CARDS", "The cards you passed.")
-    ] = None,
-    received: Annotated[
-        list[str] | None, option("--received", "CARDS", "The cards you got.")
-    ] = None,
-    seat: Annotated[str | None, option("--seat", "N", "Yours; 0 sits after the dealer.")] = None,
-    opponents: Annotated[
-        list[str] | None,
-        option("--opponents", "S ...", "One strategy, or one each from the next on."),
-    ] = None,
-    player: Annotated[str, option("--player", "S", "Who plays your later cards.")] = "expert",
-    relative: options.Relative = None,
-    rule: options.Rule = None,
-    precision: Annotated[
-        str | None, option("--precision", "POINTS", "Half an interval. Default: 0.1 in Hearts.")
-    ] = None,
-    worlds: Annotated[str | None, option("--worlds", "N", "Most hidden deals to draw.")] = None,
     top: Annotated[str | None, option("--top", "N", "Rows to print. A table has 15.")] = None,
-    seed: options.Seed = None,
-    threads: options.Threads = None,
-    style: options.Format = Style.TABLE,
+    style: Format = Style.TABLE,
+    **arguments: Any,
 ) -> None:
     """Rank your possible passes, or your legal cards."""
-    from sim.common.inputs import read_count
-    from sim.studies.advise import advise as rank_choices
-
     usual_rows = 15 if style == Style.TABLE else None
     rows = usual_rows if top is None else read_count(top, "--top")
-    lists = {"played": played, "passed": passed, "received": received}
-    asked: dict[str, Any] = {
-        **{name: " ".join(cards) if cards else None for name, cards in lists.items()},
-        **{"seat": seat, "opponents": opponents or None, "player": player, "seed": seed},
-        **{"passing": passing, "precision": precision, "worlds": worlds, "threads": threads},
-    }
-    ranking = rank_choices(
-        game, " ".join(hand), relative=relative is not False, rules=read_pairs(rule), **asked
-    )
+    ranking = sim.advise(game, " ".join(hand), **arguments)
     about = f"{caption(ranking.attrs)}; {ranking.attrs['worlds']:,} deals of the hidden cards"
     position = f"You hold {ranking.attrs['hand']}; played: {ranking.attrs['played'] or 'nothing'}"
     lines = [_verdict(ranking) + what_counts(ranking.attrs), position, about]

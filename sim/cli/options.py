@@ -1,7 +1,9 @@
 """The options that commands share. Numbers arrive as text, and are read like those from Python."""
 
+import functools
+import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +11,8 @@ from typing import Annotated, Any
 import typer
 
 from sim.common.errors import SimError, fold, shown
+
+Command = Callable[..., None]
 
 
 class Style(StrEnum):
@@ -22,40 +26,80 @@ def option(name: str, metavar: str, help: str) -> Any:
 
 
 Game = Annotated[str, typer.Argument(metavar="GAME", help="A name from `queensim games`.")]
-Deals = Annotated[str | None, option("--deals", "N", "How many deals: 1000000, 1e6 or 1M.")]
-Seats = Annotated[
-    list[str] | None,
-    option(
-        "--seats",
-        "S ...",
-        "One strategy, or one a seat: NAME, NAME:key=value, FILE.py:NAME or FILE.npz.",
-    ),
-]
 Rule = Annotated[list[str] | None, option("--rule", "K=V", "Override a rule. Repeatable.")]
-Seed = Annotated[str | None, option("--seed", "N", "Default: a fresh one, which is printed.")]
-Threads = Annotated[str | None, option("--threads", "N", "Default: all cores.")]
-Scheduler = Annotated[str | None, option("--scheduler", "ADDRESS", "Play on this Dask cluster.")]
-Given = Annotated[
-    list[str] | None,
-    option("--given", "TEXT", "A seat's cards and suit lengths: '0: QS 2S spades=3'. Repeatable."),
-]
-DealFile = Annotated[Path | None, option("--deal-file", "FILE", "Play the deals in this file.")]
-Totals = Annotated[
-    str | None, option("--totals", "N,N,...", "Start each match from these totals, by seat.")
-]
-Measure = Annotated[
-    list[str] | None,
-    option("--measure", "NAME=TEXT", "Add a measure of a seat: 'clean=score == 0'."),
-]
-Relative = Annotated[
-    bool | None,
-    typer.Option(
-        "--relative/--no-relative",
-        help="Judge by the score less the table's mean, or by the own score. Default: relative.",
-        show_default=False,
-    ),
-]
 Format = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print.")]
+
+
+def value(name: str, metavar: str, help: str) -> Any:
+    """The type of an option that may be left out."""
+    return Annotated[str | None, option(name, metavar, help)]
+
+
+def values(name: str, metavar: str, help: str) -> Any:
+    """The type of an option that may be given any number of times."""
+    return Annotated[list[str] | None, option(name, metavar, help)]
+
+
+STRATEGY = "NAME, NAME:key=value, FILE.py:NAME or FILE.npz."
+_RELATIVE = "Judge by the score less the table's mean, or by the own score. Default: relative."
+# By the names of the arguments in Python.
+SHARED: dict[str, Any] = {
+    "deals": value("--deals", "N", "How many deals: 1000000, 1e6 or 1M."),
+    "matches": value("--matches", "N", "Play whole matches instead of deals."),
+    "seats": values("--seats", "S ...", f"One strategy, or one a seat: {STRATEGY}"),
+    "field": values("--field", "S", "Play against a table of these. Repeatable."),
+    "player": value("--player", "S", "Who plays on after a choice. Default: expert."),
+    "opponents": values("--opponents", "S ...", "One strategy, or one each from the next on."),
+    "totals": value("--totals", "N,N,...", "Start each match from these totals, by seat."),
+    "relative": Annotated[
+        bool | None, typer.Option("--relative/--no-relative", help=_RELATIVE, show_default=False)
+    ],
+    "rules": Rule,
+    "seed": value("--seed", "N", "Default: a fresh one, which is printed."),
+    "given": values("--given", "TEXT", "A seat's cards and lengths: '0: QS spades=3'. Repeatable."),
+    "deal_file": Annotated[Path | None, option("--deal-file", "FILE", "Play this file's deals.")],
+    "measures": values("--measure", "NAME=TEXT", "Add a measure of a seat: 'clean=score == 0'."),
+    "threads": value("--threads", "N", "Default: all cores."),
+    "scheduler": value("--scheduler", "ADDRESS", "Play on this Dask cluster."),
+}
+EVERY_RUN = "rules", "seed", "given", "deal_file", "threads", "scheduler"
+
+
+def passing_on(*shared: str, **own: Any) -> Callable[[Command], Command]:
+    """Give a command options that it only hands on to its Python function, as `**arguments`.
+
+    `shared` names those of `SHARED`, and `own` has the types of others. An option that is left out
+    is not handed on, so that its default stands in the function alone.
+    """
+    options = own | {name: SHARED[name] for name in shared}
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**typed: Any) -> None:
+            given = {name: each for name in options if (each := typed.pop(name)) not in (None, [])}
+            command(**typed, **_as_arguments(given))
+
+        *before, _arguments = inspect.signature(command).parameters.values()
+        by_name = inspect.Parameter.KEYWORD_ONLY
+        added = (
+            inspect.Parameter(name, by_name, default=None, annotation=annotation)
+            for name, annotation in options.items()
+        )
+        # Typer reads a command's options from its signature.
+        vars(run)["__signature__"] = inspect.Signature([*before, *added])
+        return run
+
+    return decorate
+
+
+def _as_arguments(typed: dict[str, Any]) -> dict[str, Any]:
+    if "deal_file" in typed:
+        if "given" in typed:
+            raise SimError("Use --given or --deal-file, not both: a file's deals are complete.")
+        typed["given"] = typed.pop("deal_file")
+    readers: dict[str, Callable[[Any], Any]] = {"rules": read_pairs, "measures": read_named}
+    readers |= {"by": read_named} | dict.fromkeys(["played", "passed", "received"], " ".join)
+    return {name: readers[name](each) if name in readers else each for name, each in typed.items()}
 
 
 def read_pairs(pairs: Sequence[str] | None, flag: str = "--rule") -> dict[str, Any]:
@@ -86,13 +130,6 @@ def read_named(texts: Sequence[str] | None) -> dict[str, str] | None:
         if found.setdefault(name, body) != body:
             raise SimError(f"The name {shown(name)} is given twice.")
     return found or None
-
-
-def read_given(given: Sequence[str] | None, deal_file: Path | None) -> Any:
-    """The `given` argument of the Python functions."""
-    if given and deal_file:
-        raise SimError("Use --given or --deal-file, not both: a file's deals are complete.")
-    return deal_file or (list(given) if given else None)
 
 
 _TAKE_SEVERAL = ("--seats", "--opponents", "--played", "--passed", "--received")

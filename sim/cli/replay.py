@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sim.cli import options
-from sim.cli.options import Style, option, read_given, read_pairs
+from sim.cli.options import Style, option, passing_on, value
 from sim.cli.output import caption, print_table, show
 from sim.common.errors import SimError
 from sim.common.text import printable
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from sim.stepwise.replay import Transcript
 
 Game = Annotated[str | None, typer.Argument(metavar="[GAME]", help="A name from `queensim games`.")]
-Seed = Annotated[str | None, option("--seed", "N", "The run's seed.")]
 Deal = Annotated[str | None, option("--deal", "N", "The deal's number in the run. Default: 0.")]
 Match = Annotated[str | None, option("--match", "N", "Show this whole match instead.")]
 From = Annotated[
@@ -167,20 +165,18 @@ def _show_draws(job: "Job", number: int, style: Style) -> None:
     print(f"\n{_winners(winners)}")
 
 
+@passing_on(
+    "seats", "rules", "given", "deal_file", "totals", seed=value("--seed", "N", "The run's seed.")
+)
 def replay(
     game: Game = None,
-    seed: Seed = None,
     deal: Deal = None,
     match: Match = None,
-    seats: options.Seats = None,
-    rule: options.Rule = None,
-    given: options.Given = None,
-    deal_file: options.DealFile = None,
-    totals: options.Totals = None,
     stored: From = None,
     form: Annotated[
         Form, typer.Option("--format", case_sensitive=False, help="How to print.")
     ] = Form.TABLE,
+    **arguments: Any,
 ) -> None:
     """Show one deal, match or Find Queen game of a run, card by card.
 
@@ -195,24 +191,20 @@ def replay(
         ("deals", "--deal", deal) if match is None else ("matches", "--match", match)
     )
     number = whole_number(0 if typed is None else typed, flag, 0, MOST_DEALS - 1)
-    cards = read_given(given, deal_file)
     if stored is not None:
         from sim.storage.stored_job import stored_job
 
-        if game is not None or seed is not None or rule or totals is not None:
+        if game is not None or arguments.keys() - {"seats", "given"}:
             raise SimError("--from supplies the game, rules, totals and seed: leave them out.")
-        job = stored_job(stored, unit, number, seats or None, cards)
+        job = stored_job(stored, unit, number, **arguments)
     elif game is None:
         raise SimError("Name the run: GAME and its --seed, or --from and where it is stored.")
     else:
-        rules = read_pairs(rule)
-        job = make_job(
-            game, seats=seats or None, rules=rules, seed=seed, given=cards, totals=totals, unit=unit
-        )
-        if seed is None:
+        job = make_job(game, unit=unit, **arguments)
+        if "seed" not in arguments:
             raise SimError("Give the run's --seed, which it printed and put in frame.attrs.")
-    if job.dealer and job.dealer.size is not None and number >= job.dealer.size:
-        raise SimError(f"The file has deals 0 to {job.dealer.size - 1:,}, so no deal {number:,}.")
+    if job.file_size is not None and number >= job.file_size:
+        raise SimError(f"The file has deals 0 to {job.file_size - 1:,}, so no deal {number:,}.")
     if form == Form.PBN:
         _show_pbn(job, number)
     else:

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from sim.cli import options
 from sim.cli.options import option
 from sim.common.errors import SimError
 from sim.common.text import printable
@@ -26,7 +25,7 @@ def report(
         str | None, option("--deals", "N", "Play at most so many a run, for a quick look.")
     ] = None,
     seed: Annotated[str | None, option("--seed", "N", "Default: the experiment's.")] = None,
-    threads: options.Threads = None,
+    threads: Annotated[str | None, option("--threads", "N", "Default: all cores.")] = None,
     words: Annotated[
         str | None, option("--words", "FILE", "Only write the report's words, to translate.")
     ] = None,

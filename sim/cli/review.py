@@ -1,12 +1,20 @@
 """`queensim review`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sim.cli import options
-from sim.cli.options import Style, option, read_given, read_pairs
+import sim
+from sim.cli.options import (
+    EVERY_RUN,
+    STRATEGY,
+    Format,
+    Game,
+    Style,
+    passing_on,
+    value,
+)
 from sim.cli.output import caption, print_table, show
 from sim.common.errors import SimError
 from sim.common.inputs import Attrs
@@ -14,8 +22,6 @@ from sim.common.text import counted, printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-_DEALS = "Default: 200 for a strategy, and all of a file."
 
 
 def _lines(frame: "DataFrame") -> Iterator[str]:
@@ -76,51 +82,29 @@ def _print_worst(worst: list[Attrs]) -> None:
                 print(f"  {printable(each[name])}")
 
 
+@passing_on(
+    "player",
+    "opponents",
+    "relative",
+    *EVERY_RUN,
+    plays=value("--plays", "FILE", "Recorded deals: CSV, JSON, Parquet or PBN."),
+    deals=value("--deals", "N", "Default: 200 for a strategy, and all of a file."),
+    seat=value("--seat", "N", "Review only this seat."),
+    worlds=value("--worlds", "N", "Hidden deals that price a choice. Default: 2048."),
+    top=value("--top", "N", "Costliest positions to show. Default: 5."),
+)
 def review(
-    game: options.Game,
-    strategy: Annotated[
-        str | None,
-        typer.Argument(metavar="[STRATEGY]", help="NAME, NAME:key=value or FILE.py:NAME."),
-    ] = None,
-    plays: Annotated[
-        str | None, option("--plays", "FILE", "Recorded deals: CSV, JSON, Parquet or PBN.")
-    ] = None,
-    deals: Annotated[str | None, option("--deals", "N", _DEALS)] = None,
-    seat: Annotated[str | None, option("--seat", "N", "Review only this seat.")] = None,
-    opponents: Annotated[
-        list[str] | None,
-        option("--opponents", "S ...", "One strategy, or one each from the next on."),
-    ] = None,
-    player: Annotated[str, option("--player", "S", "Who plays on after a choice.")] = "expert",
-    relative: options.Relative = None,
-    worlds: Annotated[
-        str | None, option("--worlds", "N", "Hidden deals that price a choice. Default: 2048.")
-    ] = None,
-    top: Annotated[
-        str | None, option("--top", "N", "Costliest positions to show. Default: 5.")
-    ] = None,
-    rule: options.Rule = None,
-    seed: options.Seed = None,
-    given: options.Given = None,
-    deal_file: options.DealFile = None,
-    threads: options.Threads = None,
-    scheduler: options.Scheduler = None,
-    style: options.Format = Style.TABLE,
+    game: Game,
+    strategy: Annotated[str | None, typer.Argument(metavar="[STRATEGY]", help=STRATEGY)] = None,
+    style: Format = Style.TABLE,
+    **arguments: Any,
 ) -> None:
     """Say where a strategy, or the players of recorded deals, lose their points."""
-    from sim.studies.review import review as review_choices
     from sim.studies.review.costs import costs
 
-    if top is not None and style == Style.CSV:
+    if "top" in arguments and style == Style.CSV:
         raise SimError("--top cannot act with --format csv, which has a row for every decision.")
-    asked: Attrs = {
-        **{"plays": plays, "deals": deals, "seat": seat, "opponents": opponents or None},
-        **{"player": player, "relative": relative is not False, "worlds": worlds},
-        **({} if top is None else {"top": top}),
-        **{"rules": read_pairs(rule), "seed": seed, "given": read_given(given, deal_file)},
-        **{"threads": threads, "scheduler": scheduler},
-    }
-    frame = review_choices(game, strategy, **asked)
+    frame = sim.review(game, strategy, **arguments)
     if style != Style.TABLE:
         facts = {f"by_{by}": costs(frame, by).to_dict("records") for by in ("situation", "trick")}
         show(frame, style, *_lines(frame), facts=facts)

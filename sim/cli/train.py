@@ -3,52 +3,42 @@
 import signal
 import sys
 import warnings
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from sim.cli import options
-from sim.cli.options import Style, option, read_pairs
+from sim.cli.options import Format, Game, Style, option, passing_on, value
 from sim.cli.studies import show_result
 from sim.common.signals import tidy_on_signals
 from sim.common.text import printable
 
 
+@passing_on(
+    "rules",
+    "seed",
+    "threads",
+    minutes=value("--minutes", "X", "How long. Default: 3."),
+    deals=value("--deals", "N", "Train on so many deals instead, which repeats exactly."),
+    against=value("--against", "S", "Learn to beat a table of this strategy."),
+    start=value("--start", "S", "Go on from learned, or from a FILE.npz."),
+    confirm=value("--confirm", "N", "Fresh deals for the result. Default: up to 20000."),
+)
 def train(
-    game: options.Game,
+    game: Game,
     out: Annotated[
-        str | None,
-        option("--out", "FILE.npz", "Where to save it. Default: a new trained.npz."),
+        str | None, option("--out", "FILE.npz", "Where to save it. Default: a new trained.npz.")
     ] = None,
-    minutes: Annotated[str | None, option("--minutes", "X", "How long. Default: 3.")] = None,
-    deals: Annotated[
-        str | None, option("--deals", "N", "Train on so many deals instead, which repeats exactly.")
-    ] = None,
-    against: Annotated[
-        str | None, option("--against", "S", "Learn to beat a table of this strategy.")
-    ] = None,
-    start: Annotated[
-        str | None, option("--start", "S", "Go on from learned, or from a FILE.npz.")
-    ] = None,
-    confirm: Annotated[
-        str | None, option("--confirm", "N", "Fresh deals for the result. Default: up to 20000.")
-    ] = None,
-    rule: options.Rule = None,
-    seed: options.Seed = None,
-    threads: options.Threads = None,
-    style: options.Format = Style.TABLE,
+    style: Format = Style.TABLE,
+    **arguments: Any,
 ) -> None:
     """Train a player for any rules, confirm it on fresh deals, and save it. Ctrl-C keeps it."""
     from sim.learning.saving import Destination
     from sim.learning.train import run_training
 
     place = Destination("trained.npz", may_replace=False) if out is None else Destination(out)
-    rules, keep = read_pairs(rule), place.write_somewhere
     with tidy_on_signals() as signals:
         try:
-            found = run_training(
-                game, rules, against, start, minutes, deals, confirm, seed, threads, keep
-            )
+            found = run_training(game, keep=place.write_somewhere, **arguments)
             interrupted = found.stopped == "interrupted"
             reason = None if out is None else place.settle(interrupted=interrupted)
         except BaseException:
@@ -59,7 +49,7 @@ def train(
     if reason:
         warnings.warn(f"{reason} The player is saved as {place.saved}.", stacklevel=1)
     lines = [f"Saved as {place.saved}. Seat it by that name, with the same --rule options."]
-    if found.confirmation.advantage < 0 and start is None:
+    if found.confirmation.advantage < 0 and "start" not in arguments:
         lines += ["For a better player, give it more --minutes or, at four seats, --start learned."]
     lines += ["The table has smaller checks made along the way, on other deals."]
     show_result(found, "history", style, *lines)

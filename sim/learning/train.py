@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -22,9 +23,9 @@ from sim.players.built_ins import DEFAULT, built_in_named
 from sim.players.learned.net import Net
 from sim.players.learned.player import learned, net_of, players_of
 from sim.players.loading import read_strategy
-from sim.runs.job import Job
 from sim.runs.playing import open_runner
 from sim.runs.runners import Runner
+from sim.runs.setup import Setup, read_setup
 from sim.stats.sequential import Stopping
 from sim.strategies.backends.select import in_python
 from sim.strategies.strategy import Strategy, code_of, settings_of
@@ -32,7 +33,7 @@ from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import seatings
 from sim.studies.paired.plan import whole_cycles
 from sim.studies.paired.results import Result, with_attrs
-from sim.studies.paired.seatings import Entrant, relative_merit
+from sim.studies.paired.seatings import Entrant
 
 USUAL_MINUTES, MOST_MINUTES = 3, 100_000
 _FIRST = 1 << MOST_DEALS.bit_length()  # Past any deal that a comparison can reach.
@@ -75,21 +76,21 @@ class Training(Result):
         return f"{after}. On fresh deals, {found}"
 
 
-def _read_start(start: object, opponent: Strategy | None, table: Job) -> Net | None:
+def _read_start(start: object, opponent: Strategy | None, setup: Setup) -> Net | None:
     """A best response starts as the net that it answers, or as `learned`: it gets much further."""
     if start is None:
-        found = opponent and (net_of(opponent, table.game) or net_of(learned, table.game))
-        return found if found and found.rules.players == table.game.seats else None
+        found = opponent and (net_of(opponent, setup.game) or net_of(learned, setup.game))
+        return found if found and found.rules.players == setup.game.seats else None
     player = read_strategy(start)
-    if (found := net_of(player, table.game)) is None:
+    if (found := net_of(player, setup.game)) is None:
         raise SimError(f"start must be learned, a trained player or its file, not {player}.")
     if settings_of(player) or not code_of(player).compiled:
         raise SimError(
             f"start takes only a net's weights, so the search or parameters of {player} would "
             "have no effect. Name the net alone."
         )
-    if found.rules.players != table.game.seats:
-        seats, asked = in_letters(found.rules.players), in_letters(table.game.seats)
+    if found.rules.players != setup.game.seats:
+        seats, asked = in_letters(found.rules.players), in_letters(setup.game.seats)
         raise SimError(f"{player} plays at a table of {seats}, so it cannot start one for {asked}.")
     return found
 
@@ -97,30 +98,29 @@ def _read_start(start: object, opponent: Strategy | None, table: Job) -> Net | N
 class _Course:
     """A training with its tests."""
 
-    def __init__(self, runner: Runner, table: Job, opponent: Strategy | None) -> None:
-        self._runner, self._table, self._field = runner, table, [opponent] if opponent else []
+    def __init__(self, runner: Runner, setup: Setup, opponent: Strategy | None) -> None:
+        self._runner, self._setup, self._field = runner, setup, [opponent] if opponent else []
         self.rival = opponent or built_in_named(DEFAULT)
         self.rows: dict[int, list[float]] = {}
 
     def test(self, player: Strategy, deals: int, first: int = 0) -> Comparison:
-        aim = relative_merit if self._field else seatings.merit
-        duel = Duel(self._table, player, self.rival, self._field, aim=aim)
+        duel = Duel(self._setup, player, self.rival, self._field)
         return duel.play(self._runner, Stopping(deals), first)
 
     def size_of_test(self, deals: int, most: int) -> int:
         """In proportion to the training, so that testing stays a small part of the work."""
         least, most = (8, most // 50) if in_python([self.rival]) else (200, most)
-        return whole_cycles(min(max(deals, least), most), self._table.kind.cycle)
+        return whole_cycles(min(max(deals, least), most), self._setup.kind.cycle)
 
     def note(self, trainer: Trainer, desk: Desk) -> None:
-        desk.play_with(trainer.layers(), self._table.game)
+        desk.play_with(trainer.layers(), self._setup.game)
         found = self.test(desk.player, self.size_of_test(trainer.deals // 100, 4000), _FIRST_TESTED)
         figures = found.advantage, found.se, found.low, found.high
         self.rows[trainer.deals] = [*figures, trainer.entropy]
 
     def run(self, trainer: Trainer, desk: Desk, deals: int | None, minutes: float) -> None:
         done, shown, began = 0.0, 0, None
-        with progress(_BAR, f"training in {self._table.rules.game}") as advance:
+        with progress(_BAR, f"training in {self._setup.rules.game}") as advance:
             for mark in _MARKS:
                 while done < mark:
                     trainer.step(self._runner, done)
@@ -164,44 +164,43 @@ def train(
     >>> result.stopped
     'deals'
     """
+    arguments = dict(locals())
     # A pool ends its workers with SIGTERM, and would wait for ever for one that carried on.
     in_worker = multiprocessing.parent_process() is not None
     with contextlib.nullcontext() if in_worker else tidy_on_signals():
-        return run_training(game, rules, against, start, minutes, deals, confirm, seed, threads)
+        return run_training(**arguments)
 
 
 def run_training(
     game: str,
-    rules: Options,
-    against: Entrant | None,
-    start: Entrant | None,
-    minutes: float | str | None,
-    deals: Count | None,
-    confirm: Count | None,
-    seed: int | str | None,
-    threads: int | str | None,
+    *,
+    against: Entrant | None = None,
+    start: Entrant | None = None,
+    minutes: float | str | None = None,
+    confirm: Count | None = None,
     keep: Callable[[Net], None] = lambda net: None,
+    **shared: Any,
 ) -> Training:
     """`keep` gets the net as soon as it has stopped learning, for whatever reason."""
-    table = seatings.open_table(game, rules, seed, None, "deals", "Training")
-    if minutes is not None and deals is not None:
+    setup = read_setup(game, purpose="Training", **shared)
+    size = setup.size
+    if minutes is not None and size is not None:
         raise SimError("Give minutes or deals, not both. Only deals repeat a training exactly.")
-    size = None if deals is None else read_count(deals)
     length = real_number(
         USUAL_MINUTES if minutes is None else minutes, "minutes", 1e-4, MOST_MINUTES
     )
     asked = None if confirm is None else read_count(confirm, "confirm")
     opponent = None if against is None else read_strategy(against)
-    first = _read_start(start, opponent, table)
+    first = _read_start(start, opponent, setup)
 
-    with open_runner(threads) as runner, free_desk() as desk:
-        course = _Course(runner, table, opponent)
-        trainer = Trainer(desk, table, _FIRST, opponent, first)
-        recipe: Attrs = {"seed": table.seed, "against": opponent and "".join(str(opponent))}
+    with open_runner(setup) as runner, free_desk() as desk:
+        course = _Course(runner, setup, opponent)
+        trainer = Trainer(desk, setup, _FIRST, opponent, first)
+        recipe: Attrs = {"seed": setup.seed, "against": opponent and "".join(str(opponent))}
         recipe["start"], stopped = first and first.digest, "deals" if size else "minutes"
 
         def kept_net() -> Net:
-            net = Net(table.game.rules, trainer.layers(), recipe | {"deals": trainer.deals})
+            net = Net(setup.game.rules, trainer.layers(), recipe | {"deals": trainer.deals})
             keep(net)
             return net
 
@@ -225,9 +224,9 @@ def run_training(
             confirmation = course.test(players_of(net)[0], min(asked or brief, brief))
 
     player = players_of(net)[0]
-    attrs = seatings.study_attrs(table, [player, course.rival], [opponent] if opponent else [])
+    field = [opponent] if opponent else []
+    attrs = seatings.study_attrs(setup, [player, course.rival], field, trainer.deals)
     attrs |= net.training
-    confirmation.attrs["relative"] = opponent is not None
     columns = ["advantage", "se", "low", "high", "entropy"]
     history = pd.DataFrame(list(course.rows.values()), pd.Index(course.rows, name="deals"), columns)
     return Training(player, confirmation, with_attrs(history, attrs), stopped, attrs, net)

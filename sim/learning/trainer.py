@@ -1,7 +1,6 @@
 """Actor and critic: play some fresh deals, take one step, and play again."""
 
 import contextlib
-import dataclasses
 import itertools
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from sim.players.learned.features import FLAG, sizes_of
 from sim.players.learned.net import MOST_UNITS, Layers, Net
 from sim.runs.job import Job
 from sim.runs.runners import Runner, chunks_of
+from sim.runs.setup import Setup
 from sim.strategies.backends.select import in_python
 from sim.strategies.strategy import Strategy
 
@@ -62,17 +62,17 @@ class Trainer:
     """With an `opponent` the pupil has one seat, a different one in each piece; else it has all."""
 
     def __init__(
-        self, desk: Desk, table: Job, first: int, opponent: Strategy | None, net: Net | None
+        self, desk: Desk, setup: Setup, first: int, opponent: Strategy | None, net: Net | None
     ) -> None:
         start = net.layers if net else None
-        self._manner = _manner(net, table.game.rules, answering=opponent is not None)
-        self._desk, self._game, self._next = desk, table.game, first
-        seats = range(table.game.seats)
-        line_ups = [[desk.explorer if s == own else opponent for s in seats] for own in seats]
-        self._jobs = [
-            dataclasses.replace(table, seats=tuple(line_up))  # type: ignore[arg-type]
-            for line_up in (line_ups if opponent else [[desk.explorer for _ in seats]])
-        ]
+        self._manner = _manner(net, setup.game.rules, answering=opponent is not None)
+        self._desk, self._game, self._next = desk, setup.game, first
+        seats = range(setup.game.seats)
+        if opponent is None:
+            self._jobs = [Job.of(setup, [desk.explorer for _ in seats])]
+        else:
+            line_ups = ([desk.explorer if s == own else opponent for s in seats] for own in seats)
+            self._jobs = [Job.of(setup, line_up) for line_up in line_ups]
         self.one_thread = self._jobs[0].one_thread
         self.batch = (64 if in_python([opponent]) else 512) if opponent else 128
         self.steps, self.entropy = 0, 0.0
@@ -85,7 +85,7 @@ class Trainer:
         sizes += [(mixed, INPUT_STEP), (critic, wide), (wide, narrow), (narrow, INPUT_STEP)]
         self._shapes = [(inputs + 1, units) for inputs, units in sizes]
         self._flat, self._weights = _zeros_like(self._shapes)
-        chance = np.random.default_rng(table.seed)
+        chance = np.random.default_rng(setup.seed)
         for layer in self._weights:
             gain = 0.1 if layer.shape[1] == INPUT_STEP else 1.0
             layer[:-1] = chance.normal(0, gain / np.sqrt(len(layer)), layer[:-1].shape)

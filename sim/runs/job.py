@@ -1,35 +1,30 @@
-"""A job is a run without its size: the rules, the seats, the seed and where the cards come from.
+"""A job is a setup with players in its seats.
 
 Any range of its deals can be played anywhere, in any order, with the same result.
 """
 
 import dataclasses
 import functools
-import warnings
-from typing import NoReturn
+from collections.abc import Iterable
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
 from sim.common.errors import SimError
-from sim.common.inputs import Attrs, read_count, read_seed
-from sim.common.text import command_line, counted
+from sim.common.inputs import Attrs
+from sim.common.text import command_line
 from sim.engine import drivers
 from sim.engine.cancel import Stopped
 from sim.engine.schedule import Schedule
 from sim.engine.streams import keys_of
-from sim.engine.tricks.scoring import Game, game_of
 from sim.games.in_words import changed_options
-from sim.games.presets import read_rules, read_trick_rules
-from sim.games.rules import Rules, TrickRules
-from sim.measuring.question import Question, read_measures
+from sim.games.rules import TrickRules
 from sim.measuring.sheet import COUNTED
 from sim.players.about import attrs_of
 from sim.players.loading import read_seats
-from sim.runs.dealers import Dealer, Repeats, read_given
-from sim.runs.kinds import kind_of
-from sim.runs.kinds.kind import STATUS, Kind
-from sim.runs.kinds.matches import Totals, read_totals
+from sim.runs.kinds.kind import STATUS
 from sim.runs.outputs import Outputs
+from sim.runs.setup import USUAL_DEALS, Setup, read_setup
 from sim.strategies.backends.agreement import CORNERS
 from sim.strategies.backends.python import Fault, raise_waiting
 from sim.strategies.backends.select import (
@@ -39,37 +34,25 @@ from sim.strategies.backends.select import (
     needs_one_thread,
 )
 from sim.strategies.strategy import Strategy, code_of, command_text
-from sim.version import __version__
 
-DEFAULT_DEALS = 1_000_000
 _SHUFFLED = np.empty((0, 4), np.int64)
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class Job:
-    rules: Rules
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class Job(Setup):
     seats: tuple[Strategy, ...]  # Empty in Find Queen.
-    seed: int
-    unit: str = "deals"  # Or "matches", or "plays": deals with every card recorded.
-    dealer: Dealer | None = None
-    totals: Totals = None
-    question: Question | None = None  # A user's measures.
     interpret: bool = False  # Run users' strategies as Python, to explain a fault.
     fuse: bool = False  # Compile for longer, to play faster. The cards are the same.
 
+    @classmethod
+    def of(cls, setup: Setup, seats: Iterable[Strategy]) -> Self:
+        shared = {field.name: getattr(setup, field.name) for field in dataclasses.fields(Setup)}
+        return cls(**shared, seats=tuple(seats))
+
     def __getstate__(self) -> Attrs:
-        """Addresses of compiled code mean nothing in another process."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-
-    @functools.cached_property
-    def kind(self) -> Kind:
-        return kind_of(self.rules, self.unit, self.totals, self.question)
-
-    @functools.cached_property
-    def game(self) -> Game:
-        """Of a trick game."""
-        assert isinstance(self.rules, TrickRules)
-        return game_of(self.rules)
+        """Addresses of compiled code and a cluster's client mean nothing in another process."""
+        state = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return state | {"scheduler": None}
 
     def compile(self) -> Schedule:
         """Compiles what is not compiled yet, and refuses a strategy that cannot be."""
@@ -83,7 +66,7 @@ class Job:
 
     def suited_to(self, count: int) -> "Job":
         """The job that plays this many soonest."""
-        long = count * self.kind.cost > DEFAULT_DEALS
+        long = count * self.kind.cost > USUAL_DEALS
         return dataclasses.replace(self, fuse=True) if long else self
 
     @functools.cached_property
@@ -102,40 +85,12 @@ class Job:
         looping = self.seats and deal_by_deal(self.seats, self.game)
         return (2**14 if looping else 2**18) // self.kind.cost
 
-    def repeats(self, count: int, first: int = 0) -> dict[str, Repeats]:
-        """What `attrs` add about these deals: nothing, unless some are the same."""
-        found = None if self.dealer is None else self.dealer.repeats(first, count)
-        return {"repeats": found} if found else {}
-
-    def attrs(self) -> Attrs:
-        """What `frame.attrs` records, as plain data."""
+    def attrs(self, count: int = 0, first: int = 0) -> Attrs:
         described = {seat: attrs_of(seat, self.game.rules) for seat in set(self.seats)}
-        return {
-            "game": self.rules.game,
-            "rules": self.rules.options(),
+        return super().attrs(count, first) | {
             "seats": [str(seat) for seat in self.seats],
             "strategies": [described[seat] for seat in self.seats],
-            "given": None if self.dealer is None else self.dealer.text(),
-            "totals": None if self.totals is None else list(self.totals),
-            "measures": [each.attrs() for each in self.kind.added],
-            "seed": self.seed,
-            "version": __version__,
         }
-
-    def count(self, size: object) -> int:
-        """How many to play, checked. Without a size: a file's deals, or a million."""
-        most = None if self.dealer is None else self.dealer.size
-        count = (most or DEFAULT_DEALS) if size is None else read_count(size, self.kind.unit)
-        if most is not None and count > most:
-            raise SimError(f"The file has {most:,} deals, so {count:,} cannot be played from it.")
-        if repeats := self.repeats(count).get("repeats"):
-            warnings.warn(
-                f"The file repeats deals: its {'' if count == most else 'first '}{count:,} rows "
-                f"hold only {counted(repeats['distinct'], 'distinct deals')}. Every row is played, "
-                "but intervals rest on the distinct deals.",
-                stacklevel=4,
-            )
-        return count
 
     def play(self, first: int, count: int, into: Outputs | None = None, place: int = 0) -> Outputs:
         """Play `count` deals or matches from number `first` on, into outputs from `place` on."""
@@ -198,35 +153,15 @@ class Job:
         return command_line(words + ([] if self.dealer is None else self.dealer.arguments()))
 
 
-def make_job(
-    game: object,
-    *,
-    seats: object = None,
-    rules: object = None,
-    seed: object = None,
-    given: object = None,
-    totals: object = None,
-    measures: object = None,
-    unit: str = "deals",
-) -> Job:
-    """A job from a user's arguments, every one of them checked."""
-    if totals is not None and unit != "matches":
-        raise SimError("totals are where a match starts, so they need matches, not deals.")
-    if given is not None and unit == "matches":
-        raise SimError("Cards can be given for single deals only. Leave out given, or matches.")
-    if unit != "deals" or given is not None:
-        purpose = {"matches": "A match", "plays": "A frame of plays"}.get(unit, "Giving cards")
-        found: Rules = read_trick_rules(game, rules, purpose=purpose)
-    else:
-        found = read_rules(game, rules)
-    if (question := read_measures(found, measures)) and unit == "matches":
-        raise SimError("measures describe single deals, so they need deals, not matches.")
-    if not isinstance(found, TrickRules):
-        if seats is not None:
-            raise SimError(f"{found.game} has no decisions, so it takes no strategies.")
-        return Job(found, (), read_seed(seed), question=question)
-    start = read_totals(totals, found.players)
-    kind_of(found, unit, start)  # Refuses a match that has no ending, or is over.
-    dealer = None if given is None else read_given(given, found.shape)
-    players = read_seats(seats, found.players)
-    return Job(found, players, read_seed(seed), unit, dealer, start, question)
+def seated_job(setup: Setup, seats: object) -> Job:
+    """The job with a user's `seats`."""
+    if isinstance(setup.rules, TrickRules):
+        return Job.of(setup, read_seats(seats, setup.rules.players))
+    if seats is not None:
+        raise SimError(f"{setup.rules.game} has no decisions, so it takes no strategies.")
+    return Job.of(setup, ())
+
+
+def make_job(game: object, *, seats: object = None, **arguments: Any) -> Job:
+    """A run's job from a user's arguments, every one of them checked."""
+    return seated_job(read_setup(game, **arguments), seats)

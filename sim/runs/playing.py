@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
-from sim.common.errors import SimError
 from sim.common.inputs import read_threads
 from sim.common.progress import progress
 from sim.runs.cluster import open_cluster
 from sim.runs.job import Job
 from sim.runs.outputs import Outputs
 from sim.runs.runners import Result, Runner, Threads, chunks_of
+from sim.runs.setup import Setup
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -20,17 +20,11 @@ Scheduler: TypeAlias = "str | Client | Cluster | None"
 
 
 @contextlib.contextmanager
-def open_runner(threads: object = None, scheduler: object = None) -> Iterator[Runner]:
-    """The runner for a user's `threads` and `scheduler` arguments."""
-    if scheduler is None:
-        yield Threads(read_threads(threads))
-    elif threads is not None:
-        raise SimError(
-            "threads counts this machine's, and with a scheduler the cluster's workers play. "
-            "Leave one of the two out."
-        )
+def open_runner(setup: Setup) -> Iterator[Runner]:
+    if setup.scheduler is None:
+        yield Threads(read_threads(setup.threads))
     else:
-        with open_cluster(scheduler) as cluster:
+        with open_cluster(setup.scheduler) as cluster:
             yield cluster
 
 

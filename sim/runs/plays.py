@@ -71,16 +71,16 @@ def plays(
     2    42      1         2     3   7C         3       0
     3    42      1         3     0   KC         2       0
     """
-    job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, unit="plays")
-    start, count = whole_number(first, "first", 0, MOST_DEALS - 1), job.count(deals)
-    size = (job.dealer and job.dealer.size) or MOST_DEALS
+    job = make_job(**locals(), unit="plays", purpose="A frame of plays")
+    start, count = whole_number(first, "first", 0, MOST_DEALS - 1), job.count()
+    size = job.file_size or MOST_DEALS
     if start + count > size:
         raise SimError(
             f"The last deal is number {size - 1:,}, so there is no {start + count - 1:,}."
         )
     advice = "Ask for fewer deals at a time, with first=."
     check_fits(count * job.game.shape.plies, 32, advice)
-    with memory_advice(advice), open_runner(threads) as runner:
+    with memory_advice(advice), open_runner(job) as runner:
         frame = plays_frame(play_all(runner, job, count, start), start, job.game.shape)
-    frame.attrs = job.attrs() | job.repeats(count, start)
+    frame.attrs = job.attrs(count, start)
     return frame

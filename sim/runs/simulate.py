@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from sim.common.errors import SimError
 from sim.common.inputs import Count, Options
 from sim.measuring.question import Measures
 from sim.runs.dealers import Given
@@ -19,31 +18,23 @@ from sim.strategies.strategy import Strategy
 Seats: TypeAlias = Strategy | str | Sequence[Strategy | str] | None
 
 
-def read_size(deals: object, matches: object) -> tuple[str, object]:
-    """The unit that a user asks for, and the number as it was given."""
-    if deals is not None and matches is not None:
-        raise SimError("Give deals or matches, not both: a run has a row for one or the other.")
-    return ("deals", deals) if matches is None else ("matches", matches)
-
-
-def _frame(job: Job, size: object, threads: object, scheduler: object) -> pd.DataFrame:
-    count = job.count(size)
+def _frame(job: Job, count: int) -> pd.DataFrame:
     advice = "Use sim.summarize, which needs no frame, or sim.store, which writes it to disk."
     check_fits(count, job.kind.row_bytes, advice)
-    attrs = job.attrs() | job.repeats(count)
-    with memory_advice(advice), open_runner(threads, scheduler) as runner:
+    attrs = job.attrs(count)
+    with memory_advice(advice), open_runner(job) as runner:
         frame = play_all(runner, job, count).frame(0)
     frame.attrs = attrs
     return frame
 
 
-def summary_of(job: Job, size: object, threads: object, scheduler: object) -> pd.DataFrame:
+def summary_of(job: Job, count: int) -> pd.DataFrame:
     """The summary of a job's deals or matches."""
-    count, attrs = job.count(size), job.attrs()
-    with open_runner(threads, scheduler) as runner:
+    attrs = job.attrs(count)
+    with open_runner(job) as runner:
         tally = sum(each_chunk(runner, tally_chunk, job, count), Tally())
     warn_unfinished(job, tally.unfinished, count)
-    return tallier_of(job.kind).summary(tally, attrs | job.repeats(count))
+    return tallier_of(job.kind).summary(tally, attrs)
 
 
 def warn_unfinished(job: Job, unfinished: int, count: int) -> None:
@@ -89,8 +80,8 @@ def simulate(
     0     0    left        3            1
     1     1   right        0            2
     """
-    job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, measures=measures)
-    return _frame(job, deals, threads, scheduler)
+    job = make_job(**locals())
+    return _frame(job, job.count())
 
 
 def summarize(
@@ -120,8 +111,8 @@ def summarize(
     score_0                 6.69  0.23  6.23  7.15  1000
     holder_takes_queen      0.24  0.01  0.22  0.27  1000
     """
-    job = make_job(game, seats=seats, rules=rules, seed=seed, given=given, measures=measures)
-    return summary_of(job, deals, threads, scheduler)
+    job = make_job(**locals())
+    return summary_of(job, job.count())
 
 
 def matches(
@@ -151,7 +142,7 @@ def matches(
     0     10       63    0.0
     1     12       95    0.0
     """
-    job = make_job(game, seats=seats, rules=rules, seed=seed, totals=totals, unit="matches")
-    frame = _frame(job, matches, threads, scheduler)
+    job = make_job(**locals(), unit="matches")
+    frame = _frame(job, job.count())
     warn_unfinished(job, len(frame) - int(frame["finished"].sum()), len(frame))
     return frame

@@ -194,9 +194,7 @@ def _check_size(run: StoredRun, size: int) -> None:
         )
 
 
-def store_in_folder(
-    runner: Runner, job: Job, size: int, folder: Path, threads: int
-) -> tuple[Label, Tally]:
+def store_in_folder(runner: Runner, job: Job, size: int, folder: Path) -> tuple[Label, Tally]:
     """Make the folder hold the job's first `size` rows, and return their label and tally."""
     with contextlib.ExitStack() as stack:
         if held := (folder / disk.LOCK).exists():  # Otherwise making it would be a change.
@@ -211,7 +209,7 @@ def store_in_folder(
             grown = found.manifest.model_copy(update={"size": size, "repeats": asked.repeats})
             run = StoredRun(folder, grown, found.parts)
         strays = _strays(folder, found)
-        tally, damaged = survey(run, threads, mending=True)
+        tally, damaged = survey(run, job.threads or 1, mending=True)
         whole = found and found.manifest.size == found.manifest.sure == run.done == size
         whole = whole and not damaged
         if whole and all(code_of(seat).built_in for seat in job.seats):

@@ -99,7 +99,7 @@ class Label(Stored):
 def label_of(job: Job, size: int) -> Label:
     run = json.loads(json.dumps(job.attrs()))
     facts = {"format_version": FORMAT_VERSION, "unit": job.unit, "size": size, "run": run}
-    return Label.model_validate(facts | job.repeats(size))
+    return Label.model_validate(facts | {"repeats": job.repeats(size)})
 
 
 def read_label(kind: type[Labelled], text: bytes, source: object) -> Labelled:

@@ -1,14 +1,17 @@
 """`store` and `load`."""
 
+import dataclasses
 import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TypeAlias, overload
 
 import pandas as pd
 
 from sim.common.errors import SimError
 from sim.common.files import read_path, reason_of
-from sim.common.inputs import Count, Options, read_count, read_threads
+from sim.common.inputs import Attrs, Count, Options, read_count
+from sim.common.machine import cores
 from sim.common.signals import tidy_on_signals
 from sim.games.presets import game_name
 from sim.measuring.question import Measures
@@ -16,8 +19,9 @@ from sim.runs.dealers import Given
 from sim.runs.job import make_job
 from sim.runs.memory import memory_advice
 from sim.runs.playing import Scheduler, open_runner
-from sim.runs.simulate import Seats, read_size, warn_unfinished
+from sim.runs.simulate import Seats, warn_unfinished
 from sim.storage.folder import store_in_folder
+from sim.storage.label import Label
 from sim.storage.loading import LOAD_LESS, batches, open_source, read_columns
 from sim.storage.manifest import check_outside_runs, read_run
 from sim.storage.same_run import stored_seats
@@ -29,9 +33,20 @@ Place: TypeAlias = str | os.PathLike[str]
 _MOST_THREADS_UNASKED = 8
 
 
-def _threads(threads: object) -> int:
-    count = read_threads(threads)
-    return count if threads is not None else min(count, _MOST_THREADS_UNASKED)
+def _threads(asked: int | None) -> int:
+    return asked or min(cores(), _MOST_THREADS_UNASKED)
+
+
+def _stored_defaults(stored: Label, arguments: Attrs, path: Path) -> Attrs:
+    """The stored run's values for the arguments that were left out."""
+    defaults: Attrs = {}
+    if arguments["deals"] is None and arguments["matches"] is None:
+        defaults[stored.unit] = stored.size
+    if arguments["seed"] is None:
+        defaults["seed"] = stored.run["seed"]
+    if arguments["seats"] is None and game_name(arguments["game"]) == stored.run["game"]:
+        defaults["seats"] = stored_seats(stored, path)
+    return defaults
 
 
 def store(
@@ -65,36 +80,22 @@ def store(
     >>> int(summary.loc["score_0", "n"])
     100
     """
-    path, workers = read_path(out, "out"), _threads(threads)
+    arguments = dict(locals())
+    path = read_path(out, "out")
     check_outside_runs(path)
     try:
         if single := is_single(path, out):
             stored = stored_label(path)
         else:
             stored = run.manifest if (run := read_run(path)) and not run.is_empty else None
-        unit, size = read_size(deals, matches)
-        if size is None and stored:
-            unit, size = stored.unit, stored.size
-        if seed is None and stored:
-            seed = stored.run["seed"]
-        if seats is None and stored and stored.run["game"] == game_name(game):
-            seats = stored_seats(stored, path)
-        job = make_job(
-            game,
-            seats=seats,
-            rules=rules,
-            seed=seed,
-            given=given,
-            totals=totals,
-            measures=measures,
-            unit=unit,
-        )
-        count = job.count(size)
-        with tidy_on_signals(), open_runner(threads if scheduler else workers, scheduler) as runner:
+        job = make_job(**arguments | (_stored_defaults(stored, arguments, path) if stored else {}))
+        job = dataclasses.replace(job, threads=_threads(job.threads))
+        count = job.count()
+        with tidy_on_signals(), open_runner(job) as runner:
             if single:
                 label, tally = store_in_file(runner, job, count, path)
             else:
-                label, tally = store_in_folder(runner, job, count, path, workers)
+                label, tally = store_in_folder(runner, job, count, path)
     except OSError as error:
         raise SimError(f"The run cannot be stored in {path}: {reason_of(error)}.") from None
     warn_unfinished(job, tally.unfinished, count)

@@ -27,7 +27,9 @@ def _label_at(place: str) -> Label:
     )
 
 
-def stored_job(place: str, unit: str, number: int, seats: object, given: object) -> Job:
+def stored_job(
+    place: str, unit: str, number: int, seats: object = None, given: object = None
+) -> Job:
     """The job of a stored run, if it would still play this deal or match as it did then."""
     label = _label_at(place)
     run, one = label.attrs, singular(label.unit)

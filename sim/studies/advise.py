@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sim.common.errors import SimError, match_name
-from sim.common.inputs import Count, Options, read_seed, real_number, true_or_false, whole_number
+from sim.common.inputs import Count, Options, real_number, whole_number
 from sim.common.progress import progress
 from sim.compiler.jit import compiled
 from sim.compiler.record import Array
@@ -30,6 +30,7 @@ from sim.players.search.rollouts import QUEEN_TAKER, SHOOTER, Position, Unexplai
 from sim.runs.kinds.deals import score_bounds
 from sim.runs.playing import open_runner
 from sim.runs.runners import chunks_of
+from sim.runs.setup import Setup, read_setup
 from sim.runs.simulate import Seats
 from sim.stats.estimates import Z95, Bounds, Estimate, Sample, Sums, half_width, mean_of
 from sim.stepwise.position import read_plays, read_set, view_for_pass, view_for_play
@@ -186,9 +187,7 @@ def _without_hopeless(totals: _Totals, worth: Worth) -> _Totals:
     return totals.of([at for at, lost in enumerate(hopeless) if at in leading or not lost])
 
 
-def _sample(
-    question: Question, most: int, precision: float | None, threads: object
-) -> list[_Totals]:
+def _sample(question: Question, most: int, precision: float | None, setup: Setup) -> list[_Totals]:
     """The totals at each stage's end. Stages grow fourfold: frequent looks would bias the gaps."""
     worth, slow = question.worth, in_python(question.seats)
     question.players  # noqa: B018  Compile here, where Ctrl-C is heard.
@@ -196,7 +195,7 @@ def _sample(
     stop = _FEWEST_WORLDS if precision and len(question.choices) > _NEVER_DROPPED else most
     stages: list[_Totals] = []
     totals, first, shown = None, 0, 0
-    with open_runner(threads) as runner, progress(1000, "advise") as advance:
+    with open_runner(setup) as runner, progress(1000, "advise") as advance:
         while True:
             play = functools.partial(Question.play, choices=(totals or question).choices)
             results = runner.map(play, question, chunks_of(min(stop, most) - first, size, first))
@@ -299,7 +298,8 @@ def advise(
     >>> list(frame.index), sorted(frame["choice"])
     ([1, 2, 3], ['6C', '8C', 'JC'])
     """
-    found = read_trick_rules(game, rules, purpose="Advice")
+    setup = read_setup(**locals(), purpose="Advice")
+    found, seed = setup.game.rules, setup.seed
     direction = found.pass_of(0) if passing is None else "none" if is_off(passing) else passing
     only = {"passing": match_name(direction, PASSES, "pass")}
     this_deal = game_of(read_trick_rules(game, found.options() | only, purpose="Advice"))
@@ -316,17 +316,17 @@ def advise(
                 "from the first leader, and the cards played show yours. Leave out seat."
             )
 
-    worth = Worth(found, true_or_false(relative, "relative"))
+    worth = Worth(found, setup.relative)
     asked = _USUAL_MOST_WORLDS if worlds is None else worlds
     most = whole_number(asked, "worlds", 2, worth.most_worlds)
     if precision is not None:
         precision = real_number(precision, "precision", 0.001, 1000)
     elif worlds is None:
         precision = _usual_precision(this_deal)
-    seed, from_me = read_seed(seed), read_table(player, opponents, found.players)
+    from_me = read_table(player, opponents, found.players)
     question = Question(Position(view), seated(from_me, view.seat), tuple(keys_of(seed)), worth)
     try:
-        stages = _sample(question, most, precision, threads)
+        stages = _sample(question, most, precision, setup)
     except Fault as fault:
         where = f"That was in hidden deal {fault.number} of this advice, with seed {seed}."
         raise SimError(f"{fault} {where}") from fault.__cause__

@@ -12,9 +12,9 @@ from sim.common.text import counted, what_counts
 from sim.measuring.question import Measures
 from sim.players.loading import read_strategy
 from sim.runs.dealers import Given
-from sim.runs.job import Job
 from sim.runs.playing import Scheduler, open_runner
 from sim.runs.runners import Runner
+from sim.runs.setup import Setup, read_setup
 from sim.stats.estimates import Sample, half_width
 from sim.stats.paired import Finding, judge, verdict_of
 from sim.stats.sequential import Stopping
@@ -30,7 +30,7 @@ from sim.studies.paired.plan import (
     stretches,
 )
 from sim.studies.paired.results import Result, amounts, p_text, size_in, sizes, with_attrs
-from sim.studies.paired.seatings import Aim, Entrant, Opponents, Places, mean_at, merit
+from sim.studies.paired.seatings import Entrant, Opponents, Places, mean_at, merit
 
 _ENOUGH = 30  # Deals, before a ratio of their variances means anything.
 
@@ -127,43 +127,42 @@ class Duel:
 
     def __init__(
         self,
-        table: Job,
+        setup: Setup,
         a: Strategy,
         b: Strategy,
         field: Sequence[Strategy],
         seat: int | None = None,
-        aim: Aim = merit,
     ) -> None:
-        self.table, self.a, self.b, self.field, self.seat = table, a, b, field, seat
+        self.setup, self.a, self.b, self.field, self.seat = setup, a, b, field, seat
         if field:
-            of_a, of_b = (seatings.against_field(table, each, field, seat) for each in (a, b))
+            of_a, of_b = (seatings.against_field(setup, each, field, seat) for each in (a, b))
         else:
-            of_a, of_b = seatings.half_against_half(table, a, b)
-        advantage = aim(of_a) - aim(of_b)
+            of_a, of_b = seatings.half_against_half(setup, a, b)
+        advantage = merit(of_a) - merit(of_b)
         lines: dict[Key, Line] = {"advantage": advantage}
         lines |= self._behind(of_a, of_b) | seatings.finishing(job for job, _ in of_a + of_b)
-        if table.unit == "matches":  # Each table with its weight in the advantage.
+        if setup.unit == "matches":  # Each table with its weight in the advantage.
             lines["finished"] = average(measured(job, "finished") for job, _ in of_a + of_b)
         for at, (key, weights) in enumerate(advantage.terms.items()):  # One for each table.
             lines["table", at] = Line({key: weights}, advantage.divisor)
-        self.plan, self.relative = Plan(lines), aim is not merit
+        self.plan = Plan(lines)
 
     def _behind(self, of_a: Places, of_b: Places) -> dict[Key, Line]:
         lines: dict[Key, Line] = {}
-        for name in self.table.kind.compared:
+        for name in self.setup.kind.compared:
             a, b = mean_at(of_a, name), mean_at(of_b, name)
             lines |= {(name, "a"): a, (name, "difference"): a - b}  # Every line costs time.
         return lines
 
     def play(self, runner: Runner, stopping: Stopping, first: int = 0) -> Comparison:
-        marks = [first + look for look in (0, *stopping.looks(self.table.kind.cycle))]
+        marks = [first + look for look in (0, *stopping.looks(self.setup.kind.cycle))]
         samples = Samples({})
         stopped = None
         with contextlib.closing(stretches(runner, self.plan, marks)) as parts:
             for part in parts:
                 samples += part
                 count = samples["advantage"].sums.n
-                samples = samples.allowing_for_repeats(self.table, count, first)
+                samples = samples.allowing_for_repeats(self.setup, count, first)
                 sample = samples["advantage"]
                 if count < stopping.most:
                     _check_some_finished(samples)
@@ -173,15 +172,14 @@ class Duel:
         return self._result(samples, stopping, stopped or "size", first)
 
     def _result(self, samples: Samples, stopping: Stopping, stopped: str, first: int) -> Comparison:
-        sample, unit = samples["advantage"], self.table.unit
+        sample, unit = samples["advantage"], self.setup.unit
         finding, count = judge(sample, peeking=stopping.peeking), sample.sums.n
         replays = len(self.plan.jobs)
         apart = sum(samples["table", at].variance for at in range(replays))
-        halves = "two-against-two" if self.table.kind.seats == 4 else "half-against-half"
+        halves = "two-against-two" if self.setup.kind.seats == 4 else "half-against-half"
         design = "field" if self.field else halves
-        attrs = seatings.study_attrs(self.table, [self.a, self.b], self.field)
-        attrs |= {"design": design, "seat": self.seat, unit: count, "first": first}
-        attrs |= self.table.repeats(count, first) | {"relative": self.relative}
+        attrs = seatings.study_attrs(self.setup, [self.a, self.b], self.field, count, first)
+        attrs |= {"design": design, "seat": self.seat, "first": first}
         attrs |= {"until": "decided" if stopping.peeking else None}
         attrs |= {"precision": stopping.precision, "margin": stopping.margin}
         if finished := samples.get("all finished"):
@@ -191,7 +189,7 @@ class Duel:
                 *_sides(samples[name, "a"], samples[name, "difference"]),
                 *judge(samples[name, "difference"], peeking=stopping.peeking),
             )
-            for name in self.table.kind.compared
+            for name in self.setup.kind.compared
         }
         columns = ["a", "b", "difference", *Finding._fields[1:]]
         measures = pd.DataFrame(list(rows.values()), pd.Index(rows, name="measure"), columns)
@@ -265,17 +263,17 @@ def compare(
     >>> result.verdict, round(result.advantage, 1)
     ('a', 4.8)
     """
-    unit = seatings.unit_of(deals, matches, given)
-    table = seatings.open_table(game, rules, seed, given, unit, "A comparison", totals, measures)
+    setup = read_setup(**locals(), purpose="A comparison")
     if seat is not None:
-        seat = whole_number(seat, "seat", 0, table.kind.seats - 1)
+        seat = whole_number(seat, "seat", 0, setup.kind.seats - 1)
         if field is None:
             raise SimError(f"seat={seat} needs a field, to fill the other seats.")
     peeking = until is not None and bool(match_name(until, ["decided"], "value for until"))
-    widths = _width(precision, "precision", unit), _width(margin, "margin", unit)
-    aim = seatings.read_aim(relative, unit)
-    duel = Duel(table, read_strategy(a), read_strategy(b), seatings.read_field(field), seat, aim)
-    defaults = (10_000_000, 10_000) if peeking or precision is not None else (100_000, 400)
-    most = seatings.size_of(duel.plan.jobs, deals if matches is None else matches, *defaults)
-    with open_runner(threads, scheduler) as runner:
+    widths = _width(precision, "precision", setup.unit), _width(margin, "margin", setup.unit)
+    duel = Duel(setup, read_strategy(a), read_strategy(b), seatings.read_field(field), seat)
+    if peeking or precision is not None:
+        most = setup.count(seatings.usual_size(duel.plan.jobs, 10_000_000, 10_000))
+    else:
+        most = setup.count(seatings.usual_size(duel.plan.jobs))
+    with open_runner(setup) as runner:
         return duel.play(runner, Stopping(most, peeking, *widths))

@@ -11,10 +11,12 @@ from sim.common.errors import SimError
 from sim.common.inputs import Attrs, Count, Options
 from sim.common.text import counted
 from sim.compiler.record import Array
+from sim.players.baselines import lowest
 from sim.players.loading import read_strategy
 from sim.runs.dealers import Given, Repeats
 from sim.runs.job import Job
 from sim.runs.playing import Scheduler, open_runner
+from sim.runs.setup import Setup, read_setup
 from sim.stats.chance import Walk, jackknife
 from sim.stats.estimates import RATE, Bounds, Sums
 from sim.stats.paired import Finding, judge, verdict_of
@@ -29,7 +31,7 @@ from sim.studies.paired.plan import (
     stretches,
 )
 from sim.studies.paired.results import Result, with_attrs
-from sim.studies.paired.seatings import Entrant, Places, merit, relative_merit
+from sim.studies.paired.seatings import Entrant, Places, merit, own_merit
 
 FEWEST_DEALS = 200
 _GROUPS = 40
@@ -81,7 +83,7 @@ class _SameCards:
         return np.stack(suits, axis=1).astype("<u2").view("<i8")
 
     def repeats(self, first: int, count: int) -> Repeats | None:
-        return self.job.repeats(count, first).get("repeats")
+        return self.job.repeats(count, first)
 
     def text(self) -> str:
         return f"the cards of seed {self.job.seed}"
@@ -97,6 +99,16 @@ class _Replay(Job):
         return "(no command can: this was a replay of other cards under that seed)"
 
 
+def _replayed(setup: Setup, sides: tuple[Places, Places]) -> tuple[Places, Places]:
+    """The same tables with the same cards, and another seed for the players' random choices."""
+    dealing = Job.of(dataclasses.replace(setup, unit="plays"), [lowest] * setup.kind.seats)
+    reseeded = dataclasses.replace(setup, seed=setup.seed ^ 2**63, dealer=_SameCards(dealing))
+    jobs = dict.fromkeys(job for side in sides for job, _ in side)
+    replays: dict[Job, Job] = {job: _Replay.of(reseeded, job.seats) for job in jobs}
+    of_a, of_b = ([(replays[job], seat) for job, seat in side] for side in sides)
+    return of_a, of_b
+
+
 def _seat_means(places: Places) -> list[Line]:
     """Each seat's mean score over the seatings."""
     return [
@@ -107,13 +119,15 @@ def _seat_means(places: Places) -> list[Line]:
 
 def _lines(first: tuple[Places, Places], again: tuple[Places, Places]) -> dict[Key, Line]:
     of_a, of_b = first
-    lines: dict[Key, Line] = {"advantage": relative_merit(of_a) - relative_merit(of_b)}
-    lines["skill"] = merit(of_a) - merit(of_b)  # The shares are those of a seat's own score.
+    lines: dict[Key, Line] = {"advantage": merit(of_a) - merit(of_b)}
+    lines["skill"] = own_merit(of_a) - own_merit(
+        of_b
+    )  # The shares are those of a seat's own score.
     for at, (job, seat) in enumerate(of_a + of_b):
         lines["score", at] = measured(job, "score", seat)
     for at, job in enumerate(dict.fromkeys(job for job, _ in of_a)):
         a, b = ([place for place in side if place[0] is job] for side in first)
-        lines["lead", at] = merit(a) - merit(b)
+        lines["lead", at] = own_merit(a) - own_merit(b)
     means = zip(_seat_means(of_a + of_b), _seat_means(again[0] + again[1]), strict=True)
     for seat, (one, other) in enumerate(means):
         lines |= {("sum", seat): one + other, ("gap", seat): one - other}
@@ -193,25 +207,24 @@ def luck(
     >>> result.shares["estimate"].round(2).to_dict()
     {'cards': 0.37, 'skill': 0.1, 'play': 0.53}
     """
-    table = seatings.open_table(game, rules, seed, given, "deals", "Measuring luck")
+    setup = read_setup(**locals(), purpose="Measuring luck")
     players = read_strategy(a), read_strategy(b)
-    source = dataclasses.replace(table, unit="plays")
-    replay = _Replay(table.rules, table.seats, table.seed ^ 2**63, dealer=_SameCards(source))
-    first, again = (seatings.half_against_half(each, *players) for each in (table, replay))
+    first = seatings.half_against_half(setup, *players)
+    again = _replayed(setup, first)
     lines = _lines(first, again)
     plan = Plan(lines, counted=[name for name in lines if name[0] == "lead"])
-    count, cycle = seatings.size_of(plan.jobs, deals, 100_000, 400), table.kind.cycle
+    count, cycle = setup.count(seatings.usual_size(plan.jobs)), setup.kind.cycle
     if count < FEWEST_DEALS:
         raise SimError(f"Splitting a variance takes at least {FEWEST_DEALS} deals, not {count}.")
     parts = min(_GROUPS, count // cycle)
     marks = [count // cycle * at // parts * cycle for at in range(parts)] + [count]
-    with open_runner(threads, scheduler) as runner:
+    with open_runner(setup) as runner:
         groups = list(stretches(runner, plan, marks))
 
-    whole = sum(groups, Samples({})).allowing_for_repeats(table, count)
+    whole = sum(groups, Samples({})).allowing_for_repeats(setup, count)
     shares, finding = _shares_frame(groups, whole), judge(whole["advantage"])
     (needed, fewest, most), ahead = _race(whole.counted, finding)
-    attrs = seatings.study_attrs(table, players, []) | {"deals": count} | table.repeats(count)
+    attrs = seatings.study_attrs(setup, players, [], count)
     return Luck(
         a=str(players[0]),
         b=str(players[1]),

@@ -1,6 +1,5 @@
 """`measure`: the mean of anything that can be said of a deal, a seat or a trick."""
 
-import dataclasses
 import warnings
 from collections.abc import Sequence
 
@@ -10,11 +9,11 @@ import pandas as pd
 from sim.common.inputs import Attrs, Count, Options
 from sim.common.text import counted
 from sim.games.cards import NAMES, SUIT_NAMES
-from sim.measuring.question import RESULTS, Asked, Named, read_question
+from sim.measuring.question import RESULTS, Asked, Named
 from sim.measuring.sheet import NO_CARD, Answer, Sheet
 from sim.runs import grouping
 from sim.runs.dealers import Given
-from sim.runs.job import Job, make_job
+from sim.runs.job import make_job
 from sim.runs.playing import Scheduler, each_chunk, open_runner
 from sim.runs.simulate import Seats
 from sim.stats.estimates import ratio_of
@@ -51,13 +50,6 @@ def _table(sheet: Sheet, groups: grouping.Groups, attrs: Attrs) -> pd.DataFrame:
     table.attrs["by"] = [each.attrs() for each in keys]
     table.attrs["measures"] = [each.attrs() for each in measures]
     return table
-
-
-def with_question(job: Job, measures: object, per: object, where: object, by: object) -> Job:
-    """The same job with this question, which is refused here if it cannot be answered."""
-    job = dataclasses.replace(job, question=read_question(job.rules, measures, per, where, by))
-    grouping.values_in(0, grouping.keys_of(job.kind.sheets[-1]))
-    return job
 
 
 def measure(
@@ -97,13 +89,12 @@ def measure(
     2        2     0.020  250
     3        3     0.020  250
     """
-    job = make_job(game, seats=seats, rules=rules, seed=seed, given=given)
-    job = with_question(job, measures, per, where, by)
-    count, groups = job.count(deals), grouping.Groups()
-    with open_runner(threads, scheduler) as runner:
+    job = make_job(**locals())
+    count, groups = job.count(), grouping.Groups()
+    with open_runner(job) as runner:
         for more in each_chunk(runner, grouping.group_chunk, job, count):
             grouping.merge(groups, more)
     if not groups:
         warnings.warn(f"where never held in {counted(count, 'deals')}.", stacklevel=2)
-    attrs = job.attrs() | job.repeats(count) | {"deals": count}
+    attrs = job.attrs(count) | {"deals": count}
     return _table(job.kind.sheets[-1], groups, attrs)

@@ -1,5 +1,6 @@
 """`sweep`: a grid of parameters or of rule options, each point paired with a baseline."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
@@ -10,11 +11,12 @@ import pandas as pd
 from sim.common.errors import SimError
 from sim.common.inputs import Attrs, Count, Options
 from sim.common.text import counted
-from sim.games.presets import FIND_QUEEN, game_name
 from sim.measuring.question import Measures
 from sim.runs.dealers import Given
-from sim.runs.job import Job, make_job
+from sim.runs.job import Job, seated_job
 from sim.runs.playing import Scheduler, open_runner
+from sim.runs.runners import Runner
+from sim.runs.setup import Setup, read_setup
 from sim.runs.simulate import Seats
 from sim.stats.estimates import ALPHA, mean_of
 from sim.stats.paired import Finding, holm, judge
@@ -24,9 +26,9 @@ from sim.strategies.strategy import Strategy, values_of
 from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import rule_variants, seatings
 from sim.studies.paired.grid import Grid, read_grid
-from sim.studies.paired.plan import Key, Line, Plan, Samples, play_plan, whole_cycles
+from sim.studies.paired.plan import Key, Line, Plan, play_plan, whole_cycles
 from sim.studies.paired.results import Result, size_in, sizes, with_attrs
-from sim.studies.paired.seatings import Aim, Opponents, against_field, mean_at, merit
+from sim.studies.paired.seatings import Opponents, against_field, mean_at, merit
 
 _LEVELS = ["measure", "estimate", "estimate_low", "estimate_high"]
 
@@ -93,8 +95,15 @@ class _Points:
         self.rows[row] = same
         self.lines |= {("level", row): level, ("change", row): change}
 
-    def frame(self, samples: Samples) -> pd.DataFrame:
+    @functools.cached_property
+    def plan(self) -> Plan:
+        jobs = [job for line in self.lines.values() for job, _ in line.terms]
+        return Plan(self.lines | seatings.finishing(jobs))
+
+    def play(self, runner: Runner, count: int) -> pd.DataFrame:
         """The baseline differs from itself by exactly nothing, and is no test."""
+        samples = play_plan(runner, self.plan, count)
+        seatings.warn_if_unfinished(samples, stacklevel=5)
         rows = [
             (
                 *row[0],
@@ -110,57 +119,59 @@ class _Points:
         return frame
 
 
-def _of_rules(table: Job, overrides: Options, grid: Grid) -> _Points:
-    jobs, points = rule_variants.variants(table, overrides, grid), _Points(grid, "difference")
-    everyone = [table, *jobs]
-    baseline = rule_variants.lines_of(table, everyone)
+def _of_rules(usual: Job, overrides: Options, grid: Grid) -> _Points:
+    jobs, points = rule_variants.variants(usual, overrides, grid), _Points(grid, "difference")
+    everyone = [usual, *jobs]
+    baseline = rule_variants.lines_of(usual, everyone)
     for job, point in zip(jobs, grid.points, strict=True):
         values = rule_variants.values_at(job, grid.names, point)
         for name, line in rule_variants.lines_of(job, everyone).items():
-            points.add(values, name, line, line - baseline[name], job is table)
+            points.add(values, name, line, line - baseline[name], job is usual)
     return points
 
 
 def _of_params(
-    table: Job, players: Sequence[Strategy], field: Sequence[Strategy], grid: Grid, aim: Aim
+    setup: Setup,
+    start: Strategy,
+    players: Sequence[Strategy],
+    field: Sequence[Strategy],
+    grid: Grid,
 ) -> _Points:
-    points, game = _Points(grid, "advantage"), table.rules.game
-    baseline = against_field(table, table.seats[0], field)
-    name = table.kind.compared[0]
+    points, game = _Points(grid, "advantage"), setup.rules.game
+    baseline = against_field(setup, start, field)
+    name = setup.kind.compared[0]
     for player in players:
         values = values_of(player, game)
-        same = values == values_of(table.seats[0], game)
-        places = baseline if same else against_field(table, player, field)
-        change = aim(places) - aim(baseline)
+        same = values == values_of(start, game)
+        places = baseline if same else against_field(setup, player, field)
+        change = merit(places) - merit(baseline)
         point = [values[n] for n in grid.names]
         points.add(point, name, mean_at(places, name), change, same)
-        for added in (each.name for each in table.kind.added):
+        for added in (each.name for each in setup.kind.added):
             level = mean_at(places, added)
             points.add(point, added, level, level - mean_at(baseline, added), same)
     return points
 
 
-def _size(plan: Plan, asked: object, confirming: bool) -> int:
+def _size_to_choose_on(setup: Setup, usual: int) -> int:
     """A file's deals have to serve the confirmation too."""
-    dealer = plan.jobs[0].dealer
-    count = seatings.size_of(plan.jobs, asked, 100_000, 400)
-    if not confirming or dealer is None or dealer.size is None:
+    count, cycle = setup.count(usual), setup.kind.cycle
+    if setup.file_size is None:
         return count
-    cycle = plan.jobs[0].kind.cycle
-    half = dealer.size // (2 * cycle) * cycle
-    if not half or (asked is not None and count > half):
+    half = setup.file_size // (2 * cycle) * cycle
+    if not half or (setup.size or 0) > half:
         raise SimError(
             f"The best point is confirmed on as many fresh deals again, in whole pass cycles, so "
-            f"a file of {dealer.size:,} deals allows a sweep of {half:,}."
+            f"a file of {setup.file_size:,} deals allows a sweep of {half:,}."
         )
-    return half if asked is None else count
+    return setup.size or half
 
 
-def _fresh_deals(table: Job, count: int) -> range:
+def _fresh_deals(setup: Setup, count: int) -> range:
     """The deals that confirm a winner. In a file they start after the last repeat of the others."""
-    dealer, cycle = table.dealer, table.kind.cycle
+    dealer, cycle = setup.dealer, setup.kind.cycle
     first = whole_cycles(count, cycle)
-    if dealer is None or dealer.size is None or not table.repeats(dealer.size):
+    if dealer is None or dealer.size is None or not setup.repeats(dealer.size):
         return range(first, first + count)
     boards = list(map(bytes, dealer.hands((), 0, dealer.size)))
     chosen_on = set(boards[:count])
@@ -176,6 +187,52 @@ def _fresh_deals(table: Job, count: int) -> range:
             "confirm the best point. List each deal once, or its copies together."
         )
     return range(first, end)
+
+
+def _result(
+    setup: Setup,
+    points: _Points,
+    frame: pd.DataFrame,
+    attrs: Attrs,
+    best: Strategy | None = None,
+    confirmation: Comparison | None = None,
+) -> Sweep:
+    return Sweep(
+        kind="rules" if best is None else "params",
+        names=tuple(points.names),
+        frame=with_attrs(frame, attrs),
+        best=None if best is None else str(best),
+        confirmation=confirmation,
+        **sizes(setup.unit, attrs[setup.unit]),
+        attrs=attrs,
+    )
+
+
+def _sweep_rules(baseline: Job, setup: Setup, overrides: Options, grid: Grid) -> Sweep:
+    points = _of_rules(baseline, overrides, grid)
+    count = setup.count(seatings.usual_size(points.plan.jobs))
+    with open_runner(setup) as runner:
+        frame = points.play(runner, count)
+    attrs = seatings.study_attrs(setup, baseline.seats, [], count) | {"relative": False}
+    return _result(setup, points, frame, attrs)
+
+
+def _sweep_parameters(
+    setup: Setup, start: Strategy, field: Sequence[Strategy], grid: Grid
+) -> Sweep:
+    players = [start.with_params(**point) for point in grid.points]
+    check_parameters_act(start, grid.names, setup.game)
+    points = _of_params(setup, start, players, field, grid)
+    count = _size_to_choose_on(setup, seatings.usual_size(points.plan.jobs))
+    fresh, best, confirmation = _fresh_deals(setup, count), start, None
+    with open_runner(setup) as runner:
+        frame = points.play(runner, count)
+        if (advantages := judged(frame)["advantage"]).max() > 0:
+            best = players[int(advantages.argmax())]
+            duel = Duel(setup, best, start, field)
+            confirmation = duel.play(runner, Stopping(len(fresh)), fresh.start)
+    attrs = seatings.study_attrs(setup, [start], field, count)
+    return _result(setup, points, frame, attrs, best, confirmation)
 
 
 def sweep(
@@ -220,61 +277,16 @@ def sweep(
     0       2      -0.28
     1       6      -0.13
     """
-    unit = seatings.unit_of(deals, matches, given)
-    table = make_job(
-        game,
-        seats=strategy,
-        rules=rules,
-        seed=seed,
-        given=given,
-        totals=totals,
-        measures=measures,
-        unit=unit,
-    )
-    start = None if game_name(game) == FIND_QUEEN else table.seats[0]
-    axes = read_grid(grid, table.rules, start)
-    players, opponents, aim = [], [], seatings.read_aim(relative, unit)
+    setup = read_setup(**locals())
+    baseline = seated_job(setup, strategy)
+    start = baseline.seats[0] if baseline.seats else None
+    axes = read_grid(grid, setup.rules, start)
     if axes.kind == "rules":
         if field is not None:
             raise SimError("A sweep of rules has no field. Give one strategy, or one a seat.")
         if relative:
             raise SimError("relative judges players, and a sweep of rules describes the table.")
-        points, aim = _of_rules(table, rules, axes), merit
-    else:
-        assert start is not None
-        if len(set(table.seats)) > 1:
-            raise SimError("A sweep of parameters takes one strategy. Give the others as field.")
-        players = [start.with_params(**point) for point in axes.points]
-        check_parameters_act(start, axes.names, table.game)
-        opponents = seatings.read_field(field) or [start]
-        points = _of_params(table, players, opponents, axes, aim)
-    jobs = [job for line in points.lines.values() for job, _ in line.terms]
-    plan = Plan(points.lines | seatings.finishing(jobs))
-    count = _size(plan, deals if matches is None else matches, confirming=bool(players))
-
-    fresh = _fresh_deals(table, count) if players else range(0)
-    best, confirmation = None, None
-    with open_runner(threads, scheduler) as runner:
-        samples = play_plan(runner, plan, count)
-        seatings.warn_if_unfinished(samples)
-        frame = points.frame(samples)
-        if players and start is not None:
-            advantages = judged(frame)["advantage"]
-            best = players[int(advantages.argmax())] if advantages.max() > 0 else start
-            if best is not start:
-                duel = Duel(table, best, start, opponents, aim=aim)
-                confirmation = duel.play(runner, Stopping(len(fresh)), fresh.start)
-
-    attrs = seatings.study_attrs(table, table.seats[: 1 if players else None], opponents) | {
-        unit: count
-    }
-    attrs |= table.repeats(count) | {"relative": aim is not merit}
-    return Sweep(
-        kind=axes.kind,
-        names=tuple(points.names),
-        frame=with_attrs(frame, attrs),
-        best=None if best is None else str(best),
-        confirmation=confirmation,
-        **sizes(unit, count),
-        attrs=attrs,
-    )
+        return _sweep_rules(baseline, setup, rules, axes)
+    if start is None or len(set(baseline.seats)) > 1:
+        raise SimError("A sweep of parameters takes one strategy. Give the others as field.")
+    return _sweep_parameters(setup, start, seatings.read_field(field) or [start], axes)

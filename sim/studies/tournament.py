@@ -13,6 +13,7 @@ from sim.games.rules import TrickRules
 from sim.players.about import identity_of
 from sim.runs.dealers import Given
 from sim.runs.playing import Scheduler, open_runner
+from sim.runs.setup import read_setup
 from sim.stats.estimates import ALPHA, Sample
 from sim.stats.paired import Finding, holm, judge
 from sim.strategies.backends.fingerprint import version_of
@@ -20,7 +21,7 @@ from sim.strategies.strategy import Strategy
 from sim.studies.paired import seatings
 from sim.studies.paired.plan import Key, Line, Plan, Samples, average, play_plan
 from sim.studies.paired.results import Result, amounts, size_in, sizes, with_attrs
-from sim.studies.paired.seatings import Entrant
+from sim.studies.paired.seatings import Entrant, merit
 
 MOST_ENTRANTS = 100
 _COLUMNS = ["advantage", *Finding._fields[1:]]
@@ -124,20 +125,18 @@ def tournament(
     >>> list(result.ranking.index)
     ['careful', 'lowest']
     """
-    unit = seatings.unit_of(deals, matches, given)
-    table = seatings.open_table(game, rules, seed, given, unit, "A tournament", totals)
+    setup = read_setup(**locals(), purpose="A tournament")
     players = seatings.read_players(strategies, "A tournament", MOST_ENTRANTS)
-    entrants = _entrants(players, table.game.rules)
+    entrants = _entrants(players, setup.game.rules)
     lines: dict[Key, Line] = {}
-    aim = seatings.read_aim(None, unit)
     for a, b in itertools.combinations(entrants, 2):
-        of_a, of_b = seatings.half_against_half(table, entrants[a], entrants[b])
-        lines[a, b] = aim(of_a) - aim(of_b)
+        of_a, of_b = seatings.half_against_half(setup, entrants[a], entrants[b])
+        lines[a, b] = merit(of_a) - merit(of_b)
     jobs = [job for line in lines.values() for job, _ in line.terms]
     for a in entrants:
         lines[a,] = average(lines[a, b] if a < b else -lines[b, a] for b in entrants if b != a)
-    count = seatings.size_of(jobs, deals if matches is None else matches, 100_000, 400)
-    with open_runner(threads, scheduler) as runner:
+    count = setup.count(seatings.usual_size(jobs))
+    with open_runner(setup) as runner:
         samples = play_plan(runner, Plan(lines | seatings.finishing(jobs)), count)
     seatings.warn_if_unfinished(samples)
 
@@ -145,12 +144,11 @@ def tournament(
     pairs = _pairs(samples, order)
     cells = [[0.0 if a == b else _matchup(samples, a, b).mean for b in order] for a in order]
     matrix = pd.DataFrame(cells, pd.Index(order, name="advantage of"), order)
-    attrs = seatings.study_attrs(table, list(entrants.values()), []) | {unit: count}
-    attrs |= table.repeats(count)
+    attrs = seatings.study_attrs(setup, list(entrants.values()), [], count)
     return Tournament(
         ranking=with_attrs(_ranking(samples, order, pairs), attrs),
         matrix=with_attrs(matrix, attrs),
         pairs=with_attrs(pairs, attrs),
-        **sizes(unit, count),
+        **sizes(setup.unit, count),
         attrs=attrs,
     )

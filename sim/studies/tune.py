@@ -9,14 +9,22 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from sim.common.errors import SimError, match_name, shown
-from sim.common.inputs import MOST_DEALS, Attrs, Count, Options, real_number, whole_number
+from sim.common.inputs import (
+    MOST_DEALS,
+    Attrs,
+    Count,
+    Options,
+    read_count,
+    real_number,
+    whole_number,
+)
 from sim.common.progress import progress
 from sim.common.signals import tidy_on_signals
 from sim.engine.tricks.scoring import Game
 from sim.players.loading import read_strategy
-from sim.runs.job import Job
 from sim.runs.playing import Scheduler, open_runner
 from sim.runs.runners import Runner, chunks_of
+from sim.runs.setup import Setup, read_setup
 from sim.stats.evolution import Axis, Evolution, Point, usual_population
 from sim.stats.paired import judge
 from sim.stats.sequential import Stopping
@@ -26,7 +34,7 @@ from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import seatings
 from sim.studies.paired.plan import Plan, Samples, whole_cycles
 from sim.studies.paired.results import Result, with_attrs
-from sim.studies.paired.seatings import Aim, Entrant, Opponents, against_field
+from sim.studies.paired.seatings import Entrant, Opponents, against_field, merit
 
 MOST_GENERATIONS, MOST_POPULATION, MOST_DEALS_EACH = 100_000, 1000, 10**9
 
@@ -102,11 +110,10 @@ def _read_names(player: Strategy, params: object, game: Game) -> list[str]:
 
 class _Search:
     def __init__(
-        self, table: Job, start: Strategy, field: Sequence[Strategy], names: Sequence[str], aim: Aim
+        self, setup: Setup, start: Strategy, field: Sequence[Strategy], names: Sequence[str]
     ) -> None:
-        self.table, self.start, self.field, self.names = table, start, field, names
-        self.aim = aim
-        self.baseline = aim(against_field(table, start, field))
+        self.setup, self.start, self.field, self.names = setup, start, field, names
+        self.baseline = merit(against_field(setup, start, field))
         self.plan = Plan({"merit": self.baseline})
 
     def player_at(self, point: Point) -> Strategy:
@@ -120,7 +127,7 @@ class _Search:
         """Play one generation, and return its line of the history."""
         centre, points = tuple(evolution.centre), [tuple(each) for each in evolution.ask()]
         lines = {
-            point: self.aim(against_field(self.table, self.player_at(list(point)), self.field))
+            point: merit(against_field(self.setup, self.player_at(list(point)), self.field))
             for point in dict.fromkeys([centre, *points])
         }
         plans = [Plan({"gain": lines[centre] - self.baseline, "merit": lines[centre]})]
@@ -134,7 +141,7 @@ class _Search:
         self, runner: Runner, evolution: Evolution, rounds: int, count: int
     ) -> list[list[float]]:
         """It plays deals past any that a comparison can reach, so all of those stay fresh."""
-        first = whole_cycles(MOST_DEALS, self.table.kind.cycle)
+        first = whole_cycles(MOST_DEALS, self.setup.kind.cycle)
         history: list[list[float]] = []
         self.plan.compile()
         try:
@@ -191,32 +198,30 @@ def tune(
     >>> result.params.loc["guards", ["start", "low", "high"]].tolist()
     [5, 1, 14]
     """
-    table = seatings.open_table(game, rules, seed, None, "deals", "Tuning")
+    setup = read_setup(**locals(), purpose="Tuning")
     start = read_strategy(strategy)
-    opponents, names = seatings.read_field(field) or [start], _read_names(start, params, table.game)
-    aim = seatings.read_aim(relative, "deals")
-    search = _Search(table, start, opponents, names, aim)
+    opponents, names = seatings.read_field(field) or [start], _read_names(start, params, setup.game)
+    search = _Search(setup, start, opponents, names)
     rounds = whole_number(generations, "generations", 1, MOST_GENERATIONS)
     size = usual_population(len(names)) if population is None else population
     size = whole_number(size, "population", 4, MOST_POPULATION)
     spread = real_number(step, "step", 0.001, 0.5)
-    asked = None if deals is None else whole_number(deals, "deals", 1, MOST_DEALS_EACH)
-    count = seatings.size_of(search.plan.jobs, asked, 10_000, 40)
-    asked = None if confirm is None else whole_number(confirm, "confirm", 1, MOST_DEALS)
-    last = seatings.size_of(search.plan.jobs, asked, 200_000, 400)
+    count = setup.count(seatings.usual_size(search.plan.jobs, 10_000, 40))
+    whole_number(count, "deals", 1, MOST_DEALS_EACH)
+    last = seatings.usual_size(search.plan.jobs, 200_000)
+    last = last if confirm is None else read_count(confirm, "confirm")
 
-    values, declared = values_of(start, table.rules.game), [start.params[name] for name in names]
+    values, declared = values_of(start, setup.rules.game), [start.params[name] for name in names]
     axes = [Axis(values[n], p.low, p.high, p.whole) for n, p in zip(names, declared, strict=True)]
-    evolution = Evolution(axes, spread, size, table.seed)
-    with tidy_on_signals(), open_runner(threads, scheduler) as runner:
+    evolution = Evolution(axes, spread, size, setup.seed)
+    with tidy_on_signals(), open_runner(setup) as runner:
         history = search.run(runner, evolution, rounds, count)
         tuned = dict(zip(names, evolution.centre, strict=True))
         best = start.with_params(**tuned)
-        confirmation = Duel(table, best, start, opponents, aim=aim).play(runner, Stopping(last))
+        confirmation = Duel(setup, best, start, opponents).play(runner, Stopping(last))
 
-    attrs = seatings.study_attrs(table, [best, start], opponents)
-    attrs |= {"generations": rounds, "population": size, "deals": count, "step": spread}
-    attrs["relative"] = confirmation.attrs["relative"]
+    attrs = seatings.study_attrs(setup, [best, start], opponents, count)
+    attrs |= {"generations": rounds, "population": size, "step": spread}
     rows = [(a.start, tuned[n], a.low, a.high) for n, a in zip(names, axes, strict=True)]
     found = pd.DataFrame(rows, pd.Index(names, name="param"), ["start", "tuned", "low", "high"])
     index = pd.RangeIndex(rounds, name="generation")

@@ -28,7 +28,7 @@ def moody(view, until=Param(4, 1, 13)):
 
 @pytest.fixture
 def every_run_is_long(monkeypatch):
-    return lambda: monkeypatch.setattr(jobs, "DEFAULT_DEALS", 0)
+    return lambda: monkeypatch.setattr(jobs, "USUAL_DEALS", 0)
 
 
 def is_fused(job):

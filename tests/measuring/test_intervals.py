@@ -7,14 +7,13 @@ import sim
 from sim.runs import grouping
 from sim.runs.job import make_job
 from sim.stats.estimates import ratio_of
-from sim.studies.measure import with_question
 
 RUNS = 300
 
 
 def _coverage(asked, per, where, by, size):
     """For each group, the share of small runs whose interval holds a large run's estimate."""
-    job = with_question(make_job("hearts", seats="lowest", seed=1), asked, per, where, by)
+    job = make_job("hearts", seats="lowest", seed=1, measures=asked, per=per, where=where, by=by)
     answer = job.kind.sheets[-1].answers[job.question.measures[0]]
 
     def estimates(first, count):

@@ -20,8 +20,8 @@ from sim.common import files
 from sim.kit import lowest, strategy
 from sim.players.learned.player import WEIGHTS
 from sim.runs import remote
+from sim.runs.cluster import open_cluster
 from sim.runs.job import make_job
-from sim.runs.playing import open_runner
 from sim.runs.runners import chunks_of
 from sim.storage import folder
 from sim.strategies.packing import pack
@@ -214,7 +214,7 @@ def test_plain_python_has_a_worker_to_itself(farm, one_thread):
         time.sleep(0.1)
         return os.getpid(), start, time.monotonic()
 
-    with open_runner(scheduler=farm.client) as runner:
+    with open_cluster(farm.client) as runner:
         task = types.SimpleNamespace(one_thread=one_thread)
         spans = sorted(runner.map(work, task, chunks_of(12, 1)))
     overlaps = [a[0] == b[0] and b[1] < a[2] for a, b in itertools.pairwise(spans)]
@@ -224,7 +224,7 @@ def test_plain_python_has_a_worker_to_itself(farm, one_thread):
 def test_few_chunks_are_in_flight_and_closing_calls_them_off(farm):
     asked = itertools.count()
     endless = ((at, 1) for at in asked)
-    with open_runner(scheduler=farm.client) as runner:
+    with open_cluster(farm.client) as runner:
         results = runner.map(lambda task, first, count: first, ANY_THREAD, endless)
         with contextlib.closing(results):
             assert list(itertools.islice(results, 50)) == list(range(50))
@@ -251,7 +251,7 @@ def test_a_worker_dies_in_mid_run(farm, tmp_path, monkeypatch):
 
 def test_large_work_outlives_every_worker(farm):
     task = types.SimpleNamespace(one_thread=False, table=bytes(range(256)) * 1000)
-    with open_runner(scheduler=farm.client) as runner:
+    with open_cluster(farm.client) as runner:
         results = runner.map(lambda task, at, _: task.table[at], task, chunks_of(40, 1))
         found = [next(results)]
         for worker in farm.workers:
@@ -312,13 +312,13 @@ def test_a_scheduler_without_workers_and_then_none_at_all(empty_farm, monkeypatc
         sim.summarize("hearts", 10, scheduler=empty_farm.address, **RUN)
     empty_farm.hire(1).client.close()
     monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
-    with open_runner(scheduler=empty_farm.address) as runner:
+    with open_cluster(empty_farm.address) as runner:
         _lose_the_scheduler(empty_farm, runner)
     assert "Traceback" not in caplog.text
 
 
 def test_a_users_own_client_loses_its_scheduler(empty_farm):
-    with open_runner(scheduler=empty_farm.hire(1).client) as runner:
+    with open_cluster(empty_farm.hire(1).client) as runner:
         _lose_the_scheduler(empty_farm, runner)
 
 
@@ -374,7 +374,7 @@ def test_an_adaptive_cluster_starts_from_no_workers_each_time(tmp_path, monkeypa
     monkeypatch.setattr("sim.runs.cluster._NEW_WORKER_WAIT", 5)
     with _local_cluster(tmp_path, n_workers=0) as cluster:
         cluster.adapt(minimum=0, maximum=1, interval="100ms")
-        with open_runner(scheduler=cluster) as runner:
+        with open_cluster(cluster) as runner:
             wait_until(lambda: not cluster.scheduler.workers)  # As while a strategy compiles.
             assert list(runner.map(lambda _, at, __: at, ANY_THREAD, chunks_of(3, 1))) == [0, 1, 2]
         far = sim.simulate("hearts", 500, scheduler=cluster, **RUN)

@@ -151,7 +151,7 @@ def test_the_summary_of_find_queen():
 
 def test_the_summary_of_matches():
     frame = sim.matches("hearts", 3000, seats="random", seed=22)
-    summary = summary_of(make_job("hearts", seats="random", seed=22, unit="matches"), 3000, 1, None)
+    summary = summary_of(make_job("hearts", seats="random", seed=22, unit="matches"), 3000)
     check_summary(summary, dict(frame.drop(columns="match")))
 
 

@@ -45,7 +45,7 @@ def test_matches_come_back_equal(tmp_path, name):
     summary = sim.store("hearts", out, matches=3000, **RUN)
     assert_same(sim.load(out), expected)
     assert_same(pd.read_parquet(out), expected)
-    assert_same(summary, summary_of(make_job("hearts", unit="matches", **RUN), 3000, 1, None))
+    assert_same(summary, summary_of(make_job("hearts", unit="matches", **RUN), 3000))
     assert_same(sim.load(out, summary=True), summary)
 
 

@@ -10,6 +10,7 @@ import sim
 from sim.games.presets import read_rules
 from sim.players.loading import read_strategy
 from sim.runs.kinds.deals import score_bounds
+from sim.runs.setup import read_setup
 from sim.stats.paired import ends
 from sim.studies.compare import Duel
 from sim.studies.paired import seatings
@@ -35,9 +36,9 @@ def students(estimate, se, n):
 
 def calibration(game, a, b, field, relative, deals, runs):
     """The coverage of so many comparisons, and the widest as a multiple of Student's interval."""
-    table = seatings.open_table(game, None, 1, None, "deals", "A comparison")
+    setup = read_setup(game, seed=1, relative=relative)
     players = read_strategy(a), read_strategy(b), seatings.read_field(field)
-    plan = Duel(table, *players, aim=seatings.read_aim(relative, "deals")).plan
+    plan = Duel(setup, *players).plan
     samples = [plan.play(run * deals, deals)["advantage"] for run in range(runs)]
     truth, intervals = np.mean([each.mean for each in samples]), list(map(ends, samples))
     usual = students(0, np.array([each.se for each in samples]), deals)

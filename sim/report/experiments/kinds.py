@@ -15,7 +15,7 @@ from sim.charts.chart import Chart
 from sim.charts.estimates import estimates
 from sim.charts.sources import MOST_SERIES
 from sim.common.errors import SimError, shown
-from sim.common.inputs import read_count, true_or_false
+from sim.common.inputs import Attrs, read_count, true_or_false
 from sim.games.in_words import changed_options
 from sim.games.pile import MOST_DECKS, FindQueenRules
 from sim.games.presets import FIND_QUEEN, read_rules
@@ -23,15 +23,17 @@ from sim.games.rules import Rules, TrickRules
 from sim.players.about import identity_of
 from sim.players.pass_variants import queen_variants, random_passer
 from sim.report.experiments.request import Request, Table
-from sim.runs.job import Job, make_job
+from sim.runs.job import make_job
 from sim.runs.memory import check_fits
 from sim.runs.plays import plays
 from sim.runs.runners import chunks_of
+from sim.runs.setup import read_setup
 from sim.runs.simulate import matches, simulate, summarize
+from sim.strategies.backends.select import check_parameters_act
 from sim.strategies.strategy import Strategy
 from sim.studies.exact import solver
 from sim.studies.luck import FEWEST_DEALS, luck
-from sim.studies.measure import measure, with_question
+from sim.studies.measure import measure
 from sim.studies.paired.grid import read_grid
 from sim.studies.paired.rule_variants import variants
 from sim.studies.sweep import sweep
@@ -153,15 +155,16 @@ def _grid(request: Request) -> None:
         raise SimError('A sweep shows one game and one strategy, as in games = "hearts".')
     rules = request.rule_sets[0]
     player = request.strategies[0] if isinstance(rules, TrickRules) else None
-    table = make_job(rules.game, seats=player, rules=rules.options(), seed=0, unit=request.unit)
+    baseline = make_job(rules.game, seats=player, rules=rules.options(), seed=0, unit=request.unit)
     grid = read_grid(request.vary, rules, player)
     choices.check_size(grid.kind, grid.points)
     if grid.kind == "params" and player:
+        check_parameters_act(player, grid.names, baseline.game)
         points: list[Any] = [str(player.with_params(**point)) for point in grid.points]
     elif request.field:
         raise SimError("A sweep of rules has no field. Leave it out.")
     else:
-        points = [job.rules for job in variants(table, changed_options(rules), grid)]
+        points = [job.rules for job in variants(baseline, changed_options(rules), grid)]
     if len(set(points)) < len(points):
         raise SimError("vary gives a value twice.")
 
@@ -190,9 +193,9 @@ def _as_it_is(value: Any) -> Any:
 def _answerable(request: Request) -> None:
     if request.measure is None:
         raise SimError('This chart needs a measure, as in measure = "QS in captured".')
-    for rules, seats in request.cases():
-        job = Job(rules, seats or (), request.seed)
-        with_question(job, request.measure, request.per, request.where, request.by)
+    asked: Attrs = {"per": request.per, "where": request.where, "by": request.by}
+    for rules, _ in request.cases():
+        read_setup(rules.game, rules=rules.options(), measures=request.measure, **asked)
 
 
 def _measure(request: Request) -> Chart:

@@ -25,7 +25,7 @@ from sim.report.experiments.kinds import KINDS, Games, Kind, TooLarge
 from sim.report.experiments.request import Request
 from sim.report.experiments.source_file import Misplaced, SourceFile
 from sim.report.folder import homes_of
-from sim.runs.job import DEFAULT_DEALS
+from sim.runs.setup import USUAL_DEALS
 from sim.strategies.strategy import Strategy, from_file
 
 FORMAT = 1
@@ -174,7 +174,7 @@ class _Reader:
         top.allow(_KEYS, "key")
         own_seed = top.get("seed", read_seed)
         self.seed = read_seed(own_seed if seed is None else seed)
-        self.deals = top.get("deals", read_count, DEFAULT_DEALS)
+        self.deals = top.get("deals", read_count, USUAL_DEALS)
         self.games = top.get("games", _games, list(GAMES))
         self.players = top.get("strategies", self.strategies) or self.strategies(DEFAULT)
         self.cross_check = top.get("cross_check", lambda value: true_or_false(value, "cross_check"))

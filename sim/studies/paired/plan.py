@@ -14,10 +14,10 @@ import numpy as np
 
 from sim.common.errors import SimError
 from sim.common.progress import progress
-from sim.runs.dealers import copies_in
 from sim.runs.job import Job
 from sim.runs.measures import Weights
 from sim.runs.runners import Runner, chunks_of
+from sim.runs.setup import Setup
 from sim.runs.tally import MOST_IN_LINE, Adder
 from sim.stats.estimates import Bounds, Sample
 from sim.strategies.backends.select import needs_one_thread
@@ -88,9 +88,10 @@ class Samples(dict[Key, Sample]):
         merged = {name: self[name] + other[name] for name in self}
         return Samples(merged, self.counted + other.counted) if self else other
 
-    def allowing_for_repeats(self, job: Job, count: int, first: int = 0) -> "Samples":
+    def allowing_for_repeats(self, setup: Setup, count: int, first: int = 0) -> "Samples":
         """The samples of these deals, with the repeats among them counted as one."""
-        copies = copies_in(job.repeats(count, first))
+        repeats = setup.repeats(count, first)
+        copies = repeats["copies"] if repeats else 1
         return Samples({n: replace(each, copies=copies) for n, each in self.items()}, self.counted)
 
 

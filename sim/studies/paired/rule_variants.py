@@ -41,10 +41,10 @@ def _points_at(point: Mapping[str, Any]) -> dict[str, int]:
     return named_points(card_point_pairs(point.get("card_points")) + parts)
 
 
-def _under(table: Job, rules: Rules) -> Job:
-    seats = table.seats
-    if isinstance(rules, TrickRules) and rules.shape != table.game.shape:
-        if table.dealer is not None:
+def _under(baseline: Job, rules: Rules) -> Job:
+    seats = baseline.seats
+    if isinstance(rules, TrickRules) and rules.shape != baseline.game.shape:
+        if baseline.dealer is not None:
             raise SimError(
                 "Given cards fit one table and pack, so those cannot be swept with them."
             )
@@ -52,7 +52,7 @@ def _under(table: Job, rules: Rules) -> Job:
             if len(set(seats)) > 1:
                 raise SimError("A sweep of the table's size takes one strategy for all seats.")
             seats = seats[:1] * rules.players
-    return dataclasses.replace(table, rules=rules, seats=seats)
+    return dataclasses.replace(baseline, rules=rules, seats=seats)
 
 
 def _check_they_act(grid: Grid, points: Sequence[Rules], unit: str) -> None:
@@ -69,14 +69,15 @@ def _check_they_act(grid: Grid, points: Sequence[Rules], unit: str) -> None:
         )
 
 
-def variants(table: Job, overrides: Options, grid: Grid) -> list[Job]:
-    """A job for each point of the grid. A point that changes nothing gets `table` itself."""
+def variants(baseline: Job, overrides: Options, grid: Grid) -> list[Job]:
+    """A job for each point of the grid. A point that changes nothing gets `baseline` itself."""
     jobs = []
     for point in grid.points:
-        rules = _changed(table.rules, overrides or {}, point)
-        kind_of(rules, table.unit, table.totals)  # Refuses a match that has no ending, or is over.
-        jobs.append(table if rules == table.rules else _under(table, rules))
-    _check_they_act(grid, [job.rules for job in jobs], table.unit)
+        rules = _changed(baseline.rules, overrides or {}, point)
+        # This refuses a match that has no ending, or is over.
+        kind_of(rules, baseline.unit, baseline.totals)
+        jobs.append(baseline if rules == baseline.rules else _under(baseline, rules))
+    _check_they_act(grid, [job.rules for job in jobs], baseline.unit)
     return jobs
 
 

@@ -11,15 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from sim.common.errors import SimError
-from sim.common.inputs import (
-    Attrs,
-    Count,
-    Options,
-    read_seed,
-    read_threads,
-    true_or_false,
-    whole_number,
-)
+from sim.common.inputs import Attrs, Count, Options, whole_number
 from sim.common.progress import progress
 from sim.games.cards import names_in
 from sim.games.records import read_records, rows
@@ -33,6 +25,7 @@ from sim.runs.job import Job
 from sim.runs.playing import Scheduler, open_runner
 from sim.runs.plays import plays_frame
 from sim.runs.runners import Runner, chunks_of
+from sim.runs.setup import Setup, read_setup
 from sim.runs.simulate import Seats
 from sim.stepwise import recorded
 from sim.strategies.backends.python import Fault
@@ -40,11 +33,9 @@ from sim.strategies.backends.select import in_python, needs_one_thread
 from sim.strategies.strategy import Strategy
 from sim.strategies.view import View
 from sim.studies.advise import Worth, read_table, seated
-from sim.studies.paired.seatings import open_table
 from sim.studies.review.assumptions import about_record
 from sim.studies.review.chances import charges
 from sim.studies.review.judge import Judge, Verdict
-from sim.version import __version__
 
 USUAL_DEALS, MOST_DEALS = 200, 10**6
 USUAL_WORLDS, MOST_WORLDS = 2048, 10**6
@@ -161,22 +152,15 @@ def _checked(records: list[Record], rules: TrickRules, seats: range) -> list[_Ca
     return [_Case(record, seats) for record in records]
 
 
-def _read_judge(
-    rules: TrickRules,
-    player: object,
-    opponents: object,
-    worlds: object,
-    relative: object,
-    seed: int,
-) -> Judge:
-    from_me = read_table(player, opponents, rules.players)
+def _read_judge(setup: Setup, player: object, opponents: object, worlds: object) -> Judge:
+    from_me = read_table(player, opponents, setup.game.seats)
     if worlds is None and (slow := [each for each in from_me if in_python([each])]):
         raise SimError(
             f"{slow[0]} is not compiled, and a review would play it through a hundred thousand "
             "hidden deals for each deal. Use it as the strategy under review, or give few worlds."
         )
     count = whole_number(USUAL_WORLDS if worlds is None else worlds, "worlds", 2, MOST_WORLDS)
-    return Judge(Worth(rules, true_or_false(relative, "relative")), from_me, count, seed)
+    return Judge(Worth(setup.game.rules, setup.relative), from_me, count, setup.seed)
 
 
 def _read(strategy: object) -> Strategy:
@@ -184,6 +168,16 @@ def _read(strategy: object) -> Strategy:
     if recording or isinstance(strategy, pd.DataFrame):
         raise SimError("That is a record, not a strategy. Give it as plays=, or with --plays.")
     return read_strategy(strategy)
+
+
+def _read_record(setup: Setup, plays: object, overrides: Options) -> tuple[Setup, list[Record]]:
+    """The recorded deals to review, and the setup with the rules that they name."""
+    if setup.dealer is not None:
+        raise SimError("A record has its own cards: leave out given (--given, --deal-file).")
+    rules, records = read_records(plays, setup.rules.game, overrides)
+    if (setup.size or 0) > len(records):
+        raise SimError(f"The record has {len(records):,} deals, so not {setup.size:,} to review.")
+    return dataclasses.replace(setup, rules=rules), records[: setup.size]
 
 
 def _read_seats(seat: object, rules: TrickRules) -> range:
@@ -239,48 +233,38 @@ def review(
     >>> list(frame.columns)
     ['deal', 'trick', 'seat', 'situation', 'chosen', 'best', 'loss', 'se']
     """
+    setup = read_setup(**locals(), unit="plays", purpose="A review")
     if (strategy is None) == (plays is None):
         raise SimError("Give a strategy to review, or recorded deals as plays, and not both.")
-    read_threads(threads)  # Refused before any deal is played.
-    seed, top = read_seed(seed), whole_number(top, "top", 0, 1000)
-    most = None if deals is None else whole_number(deals, "deals", 1, MOST_DEALS)
-    jobs: dict[int, Job] = {}
-    about: Attrs = {"strategy": None, "assumed": []}
+    top = whole_number(top, "top", 0, 1000)
+    if setup.size:
+        whole_number(setup.size, "deals", 1, MOST_DEALS)
     if plays is not None:
-        if given is not None:
-            raise SimError("A record has its own cards: leave out given (--given, --deal-file).")
-        found, records = read_records(plays, game, rules)
-        if (most or 0) > len(records):
-            raise SimError(f"The record has {len(records):,} deals, so not {most:,} to review.")
-        judge = _read_judge(found, player, opponents, worlds, relative, seed)
-        seats = _read_seats(seat, found)
-        cases = _checked(records[:most], found, seats)
-        about |= about_record(records[:most], found)
+        setup, records = _read_record(setup, plays, rules)
+    judge = _read_judge(setup, player, opponents, worlds)
+    found, seats = setup.game.rules, _read_seats(seat, setup.game.rules)
+    if plays is not None:
+        jobs, cases = {}, _checked(records, found, seats)
+        about = {"strategy": None, **about_record(records, found)}
     else:
-        table, reviewed = open_table(game, rules, seed, given, "plays", "A review"), _read(strategy)
-        found = table.game.rules
-        judge = _read_judge(found, player, opponents, worlds, relative, seed)
-        seats, from_me = _read_seats(seat, found), (reviewed, *judge.from_me[1:])
-        jobs = {each: dataclasses.replace(table, seats=seated(from_me, each)) for each in seats}
-        count = table.count(most or (table.dealer and table.dealer.size) or USUAL_DEALS)
-        about |= {"strategy": {"text": str(reviewed), **attrs_of(reviewed, found)}}
-        about |= {"given": table.attrs()["given"], **table.repeats(count)}
-        cases = _played(jobs, count)
-    with open_runner(threads, scheduler) as runner:
+        reviewed = _read(strategy)
+        jobs = {each: Job.of(setup, seated((reviewed, *judge.from_me[1:]), each)) for each in seats}
+        cases = _played(jobs, setup.count(USUAL_DEALS))
+        about = {"strategy": {"text": str(reviewed), **attrs_of(reviewed, found)}, "assumed": []}
+    with open_runner(setup) as runner:
         judged = _Hearing(judge, cases).rows(runner)
 
     frame = pd.DataFrame(judged, columns=_Row._fields).loc[:, :"se"].astype(_TYPES)
     frame.attrs = {
-        "game": found.game,
-        "rules": found.options(),
+        **setup.attrs(len(cases)),
         **about,
         "seat": None if seat is None else seats[0],
         "player": str(judge.from_me[0]),
         "opponents": list(map(str, judge.from_me[1:])),
         "strategies": [attrs_of(each, found) for each in judge.from_me],
-        **{"relative": relative, "deals": len(cases), "worlds": judge.worlds},
+        "relative": setup.relative,
+        "deals": len(cases),
+        "worlds": judge.worlds,
         "worst": list(_worst(judged, top, judge, jobs)),
-        "seed": seed,
-        "version": __version__,
     }
     return frame
