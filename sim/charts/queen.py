@@ -118,7 +118,9 @@ def _captures(
         label = spades_label(value) if split == "spades" else str(value)
         before, more = counts.get(label, (0, 0)), _counts(run, frame, split, value, without_moons)
         counts[label] = before[0] + more[0], before[1] + more[1]
-    return ((label, rate_of(*pair, run.copies)) for label, pair in counts.items() if pair[1])
+    for label, (caught, deals) in counts.items():
+        if deals:
+            yield label, rate_of(caught, deals, run.copies_among(deals))
 
 
 def _case(split: str, value: str) -> str:

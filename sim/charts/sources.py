@@ -14,10 +14,10 @@ from sim.games.cards import FEWEST_SEATS, USUAL
 from sim.games.in_words import named_options, option_text, rules_text
 from sim.games.pile import FindQueenRules
 from sim.games.presets import read_rules
-from sim.runs.dealers import copies_in
+from sim.runs.accumulator import sums_of
+from sim.runs.dealers import copies_among, copies_in
 from sim.runs.kinds import kind_of
 from sim.runs.measures import Weights
-from sim.runs.tally import sums_of
 from sim.stats.estimates import Bounds, Estimate, Sample, mean_of, rate_of
 
 Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
@@ -35,7 +35,7 @@ class Run:
         self.seed, self.given, self.size = attrs["seed"], attrs.get("given"), size
         if attrs.get("totals"):
             self.game += f", from {', '.join(map(str, attrs['totals']))}"
-        self.copies = copies_in(attrs)
+        self.copies, self._attrs = copies_in(attrs), attrs
         self.variants = ("", "")  # In a paired experiment, seat 0 in each of the two runs.
         self.first: Hashable = 0  # The label of its frame's first row.
         self.loading = ""  # The arguments of `sim.load` that give all that the chart needs.
@@ -65,13 +65,16 @@ class Run:
         others = self.rules.players - 1
         return self.bounds("score", (others, *[-1] * others)) * self.rules.sign
 
+    def copies_among(self, rows: int) -> float:
+        return copies_among(self._attrs, rows, of=self.size)
+
     def rate(self, flags: np.ndarray) -> Estimate:
-        return rate_of(int(np.count_nonzero(flags)), len(flags), self.copies)
+        return rate_of(int(np.count_nonzero(flags)), len(flags), self.copies_among(len(flags)))
 
     def mean(self, values: np.ndarray, bounds: Bounds, divisor: int = 1) -> Estimate:
         """The mean of whole numbers that the rules keep within `bounds`, over `divisor`."""
         sums = sums_of(np.asarray(values, np.int64))
-        return mean_of(Sample(sums, bounds * (1 / divisor), divisor, self.copies))
+        return mean_of(Sample(sums, bounds * (1 / divisor), divisor, self.copies_among(sums.n)))
 
     def frequencies(self, values: np.ndarray) -> Iterator[tuple[int, Estimate]]:
         """The share of each whole number from the least to the greatest."""

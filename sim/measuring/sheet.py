@@ -77,6 +77,10 @@ class Answer(NamedTuple):
         return {name: value for name, value in self._asdict().items() if value != math.inf}
 
     @property
+    def values(self) -> range:
+        return range(self.least, self.most + 1)
+
+    @property
     def bounds(self) -> Bounds:
         return Bounds(self.least / self.divisor, self.most / self.divisor, self.swing)
 
@@ -211,6 +215,18 @@ class Sheet:
         if self.size > room.width or len(program.instructions) > _MOST_INSTRUCTIONS:
             raise SimError(f"That is too much to measure per {question.per} at once. Ask for less.")
         self.reads = frozenset(each.data for each in program.instructions if each.op == "row")
+        if self.possible_groups >= 2**63:
+            raise SimError(
+                "by could give too many groups. Take fewer keys, or small whole numbers."
+            )
+
+    @property
+    def keys(self) -> list[Answer]:
+        return [self.answers[each] for each in self.question.by]
+
+    @property
+    def possible_groups(self) -> int:
+        return math.prod(len(key.values) for key in self.keys)
 
     @staticmethod
     def _obstacle(error: Exception, expression: Expression) -> str:

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -32,6 +33,20 @@ class Repeats(TypedDict):
 def copies_in(attrs: Attrs) -> float:
     """How many of a result's rows count as one observation."""
     return attrs["repeats"]["copies"] if "repeats" in attrs else 1
+
+
+def copies_among(attrs: Attrs, rows: int, of: int) -> float:
+    """The same for some of its rows. They may be those of its most repeated deals."""
+    copies = copies_in(attrs)
+    if copies == 1 or rows >= of:
+        return copies
+    distinct = attrs["repeats"]["distinct"]
+    # Samuelson's inequality: none of n values lies over √(n − 1) deviations from their mean.
+    mean = of / distinct
+    variance = max(copies * mean - mean**2, 0)
+    most_repeated = mean + math.sqrt((distinct - 1) * variance)
+    # At worst, every repeat of the whole falls among these rows.
+    return max(min(most_repeated, 1 + (copies - 1) * of / rows), copies)
 
 
 class Dealer(Protocol):

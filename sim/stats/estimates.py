@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ALPHA = 0.05
 Z95 = 1.959963984540054
@@ -25,27 +25,17 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Sums:
-    """A count, a sum and a sum of squares. Python's integers keep them exact at any size.
-
-    `histogram`, where one was kept, counts the values in bins. Equal values share a bin, and few
-    others do, so it tells how many were tied.
-    """
+    """A count, a sum and a sum of squares. Python's integers keep them exact at any size."""
 
     n: int = 0
     total: int = 0
     squares: int = 0
-    histogram: tuple[int, ...] = ()
-
-    def merged(self, other: "Sums", merge: Callable[[int, int], int]) -> "Sums":
-        return Sums(
-            merge(self.n, other.n),
-            merge(self.total, other.total),
-            merge(self.squares, other.squares),
-            tuple(map(merge, self.histogram, other.histogram)),
-        )
 
     def __add__(self, other: "Sums") -> "Sums":
-        return self.merged(other, operator.add)
+        return Sums(self.n + other.n, self.total + other.total, self.squares + other.squares)
+
+    def __sub__(self, part: "Sums") -> "Sums":
+        return Sums(self.n - part.n, self.total - part.total, self.squares - part.squares)
 
     @property
     def mean(self) -> float:
@@ -101,15 +91,17 @@ class Sample:
     copies: float = 1  # So many observations count as one, because they repeat a deal.
     counts: tuple[int, ...] = ()
     totals: tuple[int, ...] = ()
+    histogram: tuple[int, ...] = ()  # Equal values share a bin, so it tells how many were tied.
 
-    def _merged(self, other: "Sample", merge: Callable[[int, int], int]) -> "Sample":
+    def _merged(self, other: "Sample", merge: Callable[[Any, Any], Any]) -> "Sample":
         return Sample(
-            self.sums.merged(other.sums, merge),
+            merge(self.sums, other.sums),
             self.bounds,
             self.divisor,
             self.copies,
             tuple(map(merge, self.counts, other.counts)),
             tuple(map(merge, self.totals, other.totals)),
+            tuple(map(merge, self.histogram, other.histogram)),
         )
 
     def __add__(self, other: "Sample") -> "Sample":
@@ -208,12 +200,17 @@ def mean_of(sample: Sample) -> Estimate:
     return Estimate(sample.mean, sample.se, *sample.interval(), sample.sums.n)
 
 
-class Clusters(NamedTuple):
+@dataclass(frozen=True)
+class Clusters:
     """Exact sums over deals, each of which has a count of records and a total of their values."""
 
     records: Sums  # Of the counts.
     values: Sums  # Of the totals.
-    products: int
+    products: int  # Of each deal's count and total.
+
+    def __add__(self, other: "Clusters") -> "Clusters":
+        records, values = self.records + other.records, self.values + other.values
+        return Clusters(records, values, self.products + other.products)
 
 
 def ratio_of(sums: Clusters, bounds: Bounds, divisor: int = 1, copies: float = 1) -> Estimate:

@@ -34,8 +34,8 @@ def _with_observed_swing(sample: Sample) -> Sample:
     play. A small variance does not prove that, since one moon among zeros gives a small variance
     too. It takes many observations that differ from the commonest value.
     """
-    sums, bounds = sample.sums, sample.bounds
-    untied = (sums.n - max(sums.histogram, default=sums.n)) / sample.copies
+    bounds, histogram = sample.bounds, sample.histogram
+    untied = (sum(histogram) - max(histogram, default=0)) / sample.copies
     if untied <= _FEW_UNTIED or not sample.variance:
         return sample
     by_rules = min(max(sample.mean - bounds.least, bounds.most - sample.mean), bounds.swing)

@@ -59,7 +59,7 @@ def stored_kind(label: Label) -> Kind:
 
 
 def stored_summary(label: Label, tally: Tally) -> pd.DataFrame:
-    return tallier_of(stored_kind(label)).summary(tally, label.attrs)
+    return tallier_of(stored_kind(label)).summary(tally, label.attrs, label.size)
 
 
 def _type_name(type: pa.DataType) -> str:

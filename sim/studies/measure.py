@@ -33,11 +33,11 @@ def _key_column(key: Answer, values: Sequence[int]) -> np.ndarray | list[str]:
 
 
 def _table(sheet: Sheet, groups: grouping.Groups, attrs: Attrs) -> pd.DataFrame:
-    keys, rows = grouping.keys_of(sheet), []
+    keys, rows = sheet.keys, []
     measures = [sheet.answers[each] for each in sheet.question.measures]
     for at, each in enumerate(measures):
         for code in sorted(groups):
-            sums = grouping.clusters_of(groups[code], at)
+            sums = groups[code].sums[at]
             found = ratio_of(sums, each.bounds, each.divisor, groups[code].copies)
             rows.append((each.name, *found, sums.records.n))
     types = dict(zip(RESULTS[1:], [float] * 4 + [np.int64] * 2, strict=True))

@@ -19,8 +19,7 @@ def _coverage(asked, per, where, by, size):
     def estimates(first, count):
         found = grouping.group_chunk(job, first, count).items()
         return {
-            code: ratio_of(grouping.clusters_of(group, 0), answer.bounds, answer.divisor)
-            for code, group in found
+            code: ratio_of(group.sums[0], answer.bounds, answer.divisor) for code, group in found
         }
 
     truth, runs = estimates(10**9, 2**19), [estimates(at * size, size) for at in range(RUNS)]

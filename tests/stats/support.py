@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import stats
 
-from sim.runs.tally import Adder
 from sim.stats.estimates import Bounds, Sample, Sums
 
 SCORES = Bounds(-26, 26)
@@ -20,9 +19,8 @@ def sample_of(values, bounds=SCORES, divisor=1) -> Sample:
 
 def differences_of(values, bounds=SCORES) -> Sample:
     """As a study keeps them, with their histogram."""
-    adder = Adder(1)
-    adder.take(np.array([values], np.int64), len(values))
-    return Sample(adder.sums(0), bounds)
+    histogram = np.unique(np.abs(values), return_counts=True)[1]
+    return Sample(sums_of(values), bounds, histogram=tuple(histogram.tolist()))
 
 
 def is_about(events, rate) -> bool:

@@ -17,7 +17,7 @@ ODDS = np.array([0.55, 0.1, 0.1, 0.05, 0.05, 0.06, 0.08, 0.01])
 
 def _sample(counts):
     sums = int(counts.sum()), int(counts @ STEPS), int(counts @ STEPS**2)
-    return Sample(Sums(*sums, histogram=tuple(counts.tolist())), SCORES)
+    return Sample(Sums(*sums), SCORES, histogram=tuple(counts.tolist()))
 
 
 def _every_observation_counted_twice(sample):

@@ -3,11 +3,13 @@
 import json
 import warnings
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import sim
 from sim.charts import queen, scoring
+from sim.runs.dealers import copies_among
 from sim.runs.job import Job
 from tests.studies.players import dial, write_deals
 from tests.studies.test_coverage import NO_PASS, covered, students
@@ -125,6 +127,15 @@ def test_only_the_rows_that_are_played_count(once, tmp_path):
         assert "repeats" not in sim.summarize("hearts", 30, given=rounds).attrs
     found = sim.summarize("hearts", 40, given=rounds).attrs["repeats"]
     assert found == {"distinct": 30, "copies": (20 * 2 + 20 * 1) / 40}
+
+
+def test_a_part_of_a_run_may_be_its_most_repeated_boards():
+    evenly = {"repeats": {"distinct": 30, "copies": 16}}
+    assert copies_among(evenly, 100, of=480) == 16
+    times = np.array([1] * 1000 + [16] * 20)
+    unevenly = {"repeats": {"distinct": 1020, "copies": times @ times / 1320}}
+    assert copies_among(unevenly, 320, of=1320) == pytest.approx(16)
+    assert copies_among(unevenly, 1320, of=1320) == unevenly["repeats"]["copies"]
 
 
 @pytest.mark.filterwarnings("ignore:The file repeats")

@@ -14,18 +14,36 @@ import numpy as np
 
 from sim.common.errors import SimError
 from sim.common.progress import progress
+from sim.compiler.jit import compiled
+from sim.compiler.record import Array
+from sim.runs.accumulator import VALUE_LIMIT, Accumulator
 from sim.runs.job import Job
 from sim.runs.measures import Weights
+from sim.runs.outputs import Outputs
 from sim.runs.runners import Runner, chunks_of
 from sim.runs.setup import Setup
-from sim.runs.tally import MOST_IN_LINE, Adder
-from sim.stats.estimates import Bounds, Sample
+from sim.stats.estimates import Bounds, Sample, Sums
 from sim.strategies.backends.select import needs_one_thread
 
 Key = str | tuple[Hashable, ...]  # A line's name.
 _BATCH, _SMALLEST_BATCH = 2**13, 2**9  # Deals between tallies, so that the lines stay in cache.
 _CELLS = 2**19
 _LONGEST_CYCLE = 120  # Of several rule sets together. Ignoring a longer one only widens intervals.
+_BIN_BITS = 5
+# A histogram only has to show that many values are untied, so it is left off once it does.
+_PLENTY_UNTIED, _LOOK_EVERY = 2048, 512
+
+
+@compiled
+def _add_to_histograms(values: Array, size: int, histograms: Array) -> None:
+    """A value's bin is a hash of its magnitude, so that swapping two players changes no count."""
+    for series in range(len(values)):
+        histogram = histograms[series]
+        for deal in range(size):
+            if deal % _LOOK_EVERY == 0 and histogram.sum() - histogram.max() > _PLENTY_UNTIED:
+                break
+            hashed = np.uint64(abs(values[series, deal])) * np.uint64(0x9E37_79B9_7F4A_7C15)
+            histogram[hashed >> np.uint64(64 - _BIN_BITS)] += 1
 
 
 @dataclass(frozen=True)
@@ -102,7 +120,8 @@ class Plan:
         self._names = list(lines)
         self._counted = [self._names.index(name) for name in counted]
         self._scales = [(line.bounds, line.divisor) for line in lines.values()]
-        if any(MOST_IN_LINE <= max(-b.least, b.most) * d < math.inf for b, d in self._scales):
+        largest = (max(-bounds.least, bounds.most) * divisor for bounds, divisor in self._scales)
+        if any(VALUE_LIMIT <= each < math.inf for each in largest):
             raise SimError("A measure is too large to add up over all these tables. Scale it down.")
         terms: dict[Job, list[tuple[int, str, Weights]]] = {}
         for at, line in enumerate(lines.values()):
@@ -124,27 +143,39 @@ class Plan:
         for job in self.jobs:
             job.compile()
 
+    def _play_batch(self, first: int, size: int, outputs: Outputs, values: Array) -> None:
+        """Fill in the value of each line in each deal."""
+        values[:] = 0
+        for job, terms in zip(self.jobs, self._terms, strict=True):
+            if outputs.layout is not job.kind.layout:
+                outputs = job.kind.layout.empty(size)
+            job.play(first, size, outputs)
+            for at, measure, weights in terms:
+                job.kind.measures[measure].add(outputs, size, weights, values[at])
+
     def play(self, first: int, count: int) -> Samples:
         """The samples of `count` deals or matches, from number `first` on."""
-        batch = min(count, max(min(_BATCH, _CELLS // len(self._names)), _SMALLEST_BATCH))
-        outputs, cycle = self.jobs[0].kind.layout.empty(batch), self._cycle
-        lines, adder = np.zeros((len(self._names), batch), np.int64), Adder(len(self._names), cycle)
-        samples = Samples({})
+        series = len(self._names)
+        batch = min(count, max(min(_BATCH, _CELLS // series), _SMALLEST_BATCH))
+        outputs, values = self.jobs[0].kind.layout.empty(batch), np.empty((series, batch), np.int64)
+        accumulator, samples = Accumulator(series, groups=self._cycle), Samples({})
+        histograms = np.zeros((series, 2**_BIN_BITS), np.int64)
         for start, size in chunks_of(count, batch, first):
-            for job, terms in zip(self.jobs, self._terms, strict=True):
-                if outputs.layout is not job.kind.layout:
-                    outputs = job.kind.layout.empty(batch)
-                job.play(start, size, outputs)
-                for at, measure, weights in terms:
-                    job.kind.measures[measure].add(outputs, size, weights, lines[at])
+            self._play_batch(start, size, outputs, values)
+            accumulator.add(values, size, start)
+            _add_to_histograms(values, size, histograms)
             if self._counted:
-                values, times = np.unique(lines[self._counted, :size], return_counts=True)
-                samples.counted.update(dict(zip(values.tolist(), times.tolist(), strict=True)))
-            adder.take(lines, size, start)
-        counts = tuple(len(range((at - first) % cycle, count, cycle)) for at in range(cycle))
+                distinct, times = np.unique(values[self._counted, :size], return_counts=True)
+                samples.counted.update(dict(zip(distinct.tolist(), times.tolist(), strict=True)))
         for at, name in enumerate(self._names):
-            totals = tuple(adder.totals[at].tolist())
-            samples[name] = Sample(adder.sums(at), *self._scales[at], counts=counts, totals=totals)
+            strata = [accumulator.sums(at, place) for place in range(self._cycle)]
+            samples[name] = Sample(
+                sum(strata, Sums()),
+                *self._scales[at],
+                counts=tuple(each.n for each in strata),
+                totals=tuple(each.total for each in strata),
+                histogram=tuple(histograms[at].tolist()),
+            )
         return samples
 
 

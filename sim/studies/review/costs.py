@@ -1,34 +1,33 @@
 """A review added up: the points that a seat loses in a deal, by situation and by trick."""
 
 import math
-import operator
 
+import numpy as np
 import pandas as pd
 
 from sim.common.inputs import Attrs
 from sim.common.text import borrowed_passes, counted, what_counts
 from sim.games.presets import read_trick_rules
+from sim.runs.accumulator import Accumulator
 from sim.runs.dealers import copies_in
-from sim.stats.estimates import Bounds, Clusters, Estimate, Sums, interval, ratio_of
+from sim.stats.estimates import Bounds, Estimate, interval, ratio_of
 from sim.studies.advise import Worth
 from sim.studies.paired.results import amounts
 
 SITUATIONS = ("pass", "lead", "follow", "discard")
 _ENOUGH_WORLDS = 1024
-_PARTS = 10**9  # Of a point, since the estimators take whole numbers.
+_UNITS = 2**34  # In the largest loss, since the estimators take whole numbers.
 
 
-def _sums(values: list[int]) -> Sums:
-    return Sums(len(values), sum(values), sum(value * value for value in values))
-
-
-def _over_deals(lost: pd.Series, seats: pd.Series, most: float, copies: float) -> Estimate:
-    """The decisions of one deal are not independent, so the deal is the observation."""
-    counts, totals = seats.tolist(), [round(each * _PARTS) for each in lost]
-    sums = Clusters(_sums(counts), _sums(totals), sum(map(operator.mul, counts, totals)))
-    a_seat = lost / seats  # Noise can take it below zero, and separate mistakes above the most.
-    bounds = Bounds(min(a_seat.min(), 0), max(a_seat.max(), most))
-    return ratio_of(sums, bounds, _PARTS, copies)
+def _over_deals(lost: pd.Series, most: float, copies: float) -> Estimate:
+    """`lost` is by deal and seat. Those of one deal are not independent, so it is the unit."""
+    # Noise can take a seat's loss below zero, and separate mistakes above the most.
+    bounds = Bounds(min(lost.min(), 0), max(lost.max(), most))
+    divisor = int(_UNITS / max(bounds.most, -bounds.least, 1))
+    values, deals = np.rint(lost.to_numpy() * divisor).astype(np.int64), lost.index.codes[0]
+    accumulator, one_group = Accumulator(), np.zeros(len(values), np.int64)
+    accumulator.add_records([values], one_group, np.arange(len(values)), deals.astype(np.int64))
+    return ratio_of(accumulator.clusters(), bounds, divisor, copies)
 
 
 def _in_one_deal(rows: pd.DataFrame, seats: int, most: float, worlds: int) -> Estimate:
@@ -40,17 +39,17 @@ def _in_one_deal(rows: pd.DataFrame, seats: int, most: float, worlds: int) -> Es
 
 def costs(review: pd.DataFrame, *by: str) -> pd.DataFrame:
     """A row for each group that occurred, or one for all. The groups add up to the whole."""
-    attrs, seats = review.attrs, review.groupby("deal")["seat"].nunique()
+    attrs, seats = review.attrs, review.groupby(["deal", "seat"]).size().index
     rules = read_trick_rules(attrs["game"], attrs["rules"], purpose="A review")
     results = Worth(rules, attrs["relative"]).bounds
     most = results.most - results.least
 
     def cost(rows: pd.DataFrame) -> dict[str, float]:
-        if len(seats) == 1:
-            found = _in_one_deal(rows, int(seats.sum()), most, attrs["worlds"])
+        if len(seats.levels[0]) == 1:
+            found = _in_one_deal(rows, len(seats), most, attrs["worlds"])
         else:
-            lost = rows.groupby("deal")["loss"].sum().reindex(seats.index, fill_value=0.0)
-            found = _over_deals(lost, seats, most, copies_in(attrs))
+            lost = rows.groupby(["deal", "seat"])["loss"].sum().reindex(seats, fill_value=0.0)
+            found = _over_deals(lost, most, copies_in(attrs))
         estimate, se, low, high, _ = found
         return {"decisions": len(rows), "estimate": estimate, "se": se, "low": low, "high": high}
 
