@@ -10,6 +10,7 @@ from sim.charts.wording import listed
 from sim.common.errors import SimError, shown
 from sim.common.inputs import Attrs
 from sim.common.text import borrowed_passes, counted, in_letters
+from sim.engine.tricks.utility import Utility
 from sim.games.cards import FEWEST_SEATS, USUAL
 from sim.games.in_words import named_options, option_text, rules_text
 from sim.games.pile import FindQueenRules
@@ -62,8 +63,7 @@ class Run:
     @property
     def lead_bounds(self) -> Bounds:
         """Of a score's leads over the other seats, added up, with more being better."""
-        others = self.rules.players - 1
-        return self.bounds("score", (others, *[-1] * others)) * self.rules.sign
+        return Utility(self.rules).bounds * self.rules.players
 
     def copies_among(self, rows: int) -> float:
         return copies_among(self._attrs, rows, of=self.size)

@@ -4,6 +4,8 @@ A sum of squares can pass 64 bits. It is left to wrap round, and a coarse sum be
 of 2⁴⁰, tells how often it did.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from sim.compiler.jit import compiled, inlined
@@ -135,6 +137,53 @@ def sums_of(values: Array, *, fit_16_bits: bool = False) -> Sums:
         accumulator.add(part.astype(np.int64)[None], len(part))
         sums += accumulator.sums()
     return sums
+
+
+@compiled
+def _products(values: Array) -> Array:
+    """`values @ values.T`, without BLAS: its waiting threads took a third of the cores' time."""
+    products = np.empty((len(values), len(values)), np.int64)
+    for a in range(len(values)):
+        for b in range(a + 1):
+            one, other, total = values[a], values[b], np.int64(0)
+            for at in range(len(one)):
+                product = np.int64(one[at]) * np.int64(other[at])
+                total += np.int32(product) if values.itemsize == 2 else product  # Narrow is quick.
+            products[a, b] = products[b, a] = total
+    return products
+
+
+@dataclass(frozen=True)
+class PairedSums:
+    """Of series that were observed together. The products give the sums of any difference."""
+
+    n: int
+    totals: Array
+    products: Array
+
+    @staticmethod
+    def most_observations(largest: int) -> int:
+        """How many values of up to this size keep a difference's squares within 64 bits."""
+        return 2**61 // max(largest, 1) ** 2
+
+    @classmethod
+    def of(cls, values: Array) -> "PairedSums":
+        """`values` has a row for each series."""
+        return cls(values.shape[1], values.sum(axis=1, dtype=np.int64), _products(values))
+
+    def __add__(self, other: "PairedSums") -> "PairedSums":
+        n, totals = self.n + other.n, self.totals + other.totals
+        return PairedSums(n, totals, self.products + other.products)
+
+    def only(self, kept: list[int]) -> "PairedSums":
+        return PairedSums(self.n, self.totals[kept], self.products[np.ix_(kept, kept)])
+
+    def differences_from(self, series: int) -> list[Sums]:
+        """Of this series less each one."""
+        squares = self.products.diagonal()
+        totals = (self.totals[series] - self.totals).tolist()
+        squared = (squares[series] + squares - 2 * self.products[series]).tolist()
+        return [Sums(self.n, *pair) for pair in zip(totals, squared, strict=True)]
 
 
 @compiled

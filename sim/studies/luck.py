@@ -31,7 +31,7 @@ from sim.studies.paired.plan import (
     stretches,
 )
 from sim.studies.paired.results import Result, with_attrs
-from sim.studies.paired.seatings import Entrant, Places, merit, own_merit
+from sim.studies.paired.seatings import Entrant, Places, merit
 
 FEWEST_DEALS = 200
 _GROUPS = 40
@@ -120,14 +120,13 @@ def _seat_means(places: Places) -> list[Line]:
 def _lines(first: tuple[Places, Places], again: tuple[Places, Places]) -> dict[Key, Line]:
     of_a, of_b = first
     lines: dict[Key, Line] = {"advantage": merit(of_a) - merit(of_b)}
-    lines["skill"] = own_merit(of_a) - own_merit(
-        of_b
-    )  # The shares are those of a seat's own score.
+    # The shares are those of a seat's own score.
+    lines["skill"] = merit(of_a, relative=False) - merit(of_b, relative=False)
     for at, (job, seat) in enumerate(of_a + of_b):
         lines["score", at] = measured(job, "score", seat)
     for at, job in enumerate(dict.fromkeys(job for job, _ in of_a)):
         a, b = ([place for place in side if place[0] is job] for side in first)
-        lines["lead", at] = own_merit(a) - own_merit(b)
+        lines["lead", at] = merit(a, relative=False) - merit(b, relative=False)
     means = zip(_seat_means(of_a + of_b), _seat_means(again[0] + again[1]), strict=True)
     for seat, (one, other) in enumerate(means):
         lines |= {("sum", seat): one + other, ("gap", seat): one - other}

@@ -65,7 +65,7 @@ class Tables:
                 constants[PARAMS_AT:] = ours if mine else theirs
         lines, at = job.play(first, DEALS, self.outputs).find("score_0")
         scores = lines[at : at + 4].sum(axis=1).tolist()
-        return job.kind.sign * (2 * (scores[pair[0]] + scores[pair[1]]) - sum(scores))
+        return job.rules.sign * (2 * (scores[pair[0]] + scores[pair[1]]) - sum(scores))
 
     def verdict(self, first, one, other):
         """How much better the first weights did, in units of the usual difference."""

@@ -13,8 +13,9 @@ from sim.players.learned.net import Net
 from sim.players.learned.sight import Sight
 from sim.players.search.player import DOUBT as USUAL_DOUBT
 from sim.players.search.player import WORLDS as USUAL_WORLDS
-from sim.players.search.player import Race
-from sim.players.search.rollouts import Position
+from sim.players.search.player import Search, Trial
+from sim.players.search.position import Position
+from sim.players.search.rollouts import Stage
 from sim.strategies.backends.select import prepare
 from sim.strategies.strategy import Param, Strategy
 from sim.strategies.view import View
@@ -75,7 +76,7 @@ def guided_search(
         return from_mask(*choices)
     position = Position(view)
     chosen = to_mask(view.passed) if view.passing else 0
-    handicaps = {(0, choice | chosen): _TRUST * behind for choice, behind in choices.items()}
+    handicaps = {Trial(0, choice | chosen): _TRUST * behind for choice, behind in choices.items()}
     plans = (_table(guide, position.game, position.seat, float(doubt)),)
-    race = Race(position, plans, handicaps, float(slip), _POOL)
-    return race.winner(int(worlds), [(3, 3), (1, 1)])
+    search = Search(position, plans, handicaps, float(slip), _POOL)
+    return search.best_cards(int(worlds), [Stage(3, 3), Stage(1, 1)])

@@ -1,1 +1,1 @@
-"""`search`, and the worlds and rollouts that `advise` shares with it."""
+"""`search`, and the worlds and rollouts that `advise` and `review` share with it."""

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from sim.engine.tricks.choices import draw
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import LineUp
 from sim.engine.tricks.state import FIRST_PASS
+from sim.engine.tricks.utility import Utility
 from sim.games.cards import cards_in
 from sim.players.equals import distinct
 from sim.players.expert import expert
-from sim.players.search.rollouts import QUEEN_TAKER, Position
+from sim.players.search.position import Position
+from sim.players.search.rollouts import Stage, SuccessiveHalving
 from sim.strategies.backends.select import prepare
 from sim.strategies.strategy import (
     Param,
@@ -30,7 +33,9 @@ DOUBT = Param(0.2, 0.0, 1.0, "share of the other players' cards that it expects 
 SLIP = Param(0.7, 0.01, 1.0, "weight of a deal for each past card that expert would not play")
 _POOL = 2  # Worlds weighed for each one that counts.
 _KEYS = tuple(keys_of(0))  # The worlds' numbers are random instead, so schedules can be kept.
-_BATCH = 4096
+_PASS_STAGES = Stage(32, 64), Stage(8, 12), Stage(1, 1)
+_PLAY_STAGES = Stage(32, 14), Stage(8, 7), Stage(3, 4), Stage(1, 1)
+_CLEARLY_BEHIND = 2.5  # Standard errors.
 _BOLDNESS = 70  # More hope of a moon, for the plan that tries for one but can still give up.
 _ALL_OUT = {
     **{"moon_pass": 200, "moon_hope": 160, "moon_late": 0, "moon_taken": 0, "moon_lead": 0},
@@ -56,74 +61,82 @@ def _distinct_cards(view: View) -> list[int]:
     return [1 << card for card in cards_in(to_mask(cards))]
 
 
-class Race:
-    """Each choice under each plan, on shared worlds. Those clearly behind drop out.
+class Trial(NamedTuple):
+    """A choice, and the plan by which the seat plays on after it."""
 
-    A runner is a plan's place and a choice. Its handicap is in standard deviations of one world's
-    result, so it counts for less as the worlds add up.
+    plan: int
+    choice: int
+
+
+class Search(SuccessiveHalving[Trial]):
+    """Finds the best trial, in worlds that make sense of the others' cards so far.
+
+    A trial's handicap is in standard deviations of one world's result, so it counts for less as
+    the worlds add up.
     """
 
     def __init__(
         self,
         position: Position,
         plans: Sequence[LineUp],
-        handicaps: Mapping[tuple[int, int], float],
+        handicaps: Mapping[Trial, float],
         slip: float,
         pool: int = _POOL,
     ) -> None:
-        self.position, self.plans, self.slip, self.pool = position, plans, slip, pool
-        self.runners, self.handicaps = list(handicaps), handicaps
-        self.gains, self.worlds = np.empty((len(self.runners), 0), np.int32), 0
-        halves = [int(half) for _ in range(2) for half in draw(self.position.deal)]
-        self.first = functools.reduce(lambda number, half: number << 16 | half, halves) >> 2
+        super().__init__(list(handicaps))
+        self._position, self._plans, self._handicaps = position, plans, handicaps
+        self._slip, self._pool, self._utility = slip, pool, Utility(position.game.rules)
+        self._next_world, self._worlds = _random_world_number(position), 0
 
     def _likely_worlds(self, count: int) -> tuple[Array, Array]:
         """Worlds in which the others' cards so far make sense, and how often each counts."""
-        position = self.position
-        if self.slip == 1 or position.view.trick_number < 2:
-            return position.worlds.hands(_KEYS, self.first, count), np.ones(count, np.int32)
-        pool = position.worlds.hands(_KEYS, self.first, self.pool * count)
-        slips = position.slips(self.plans[0][position.seat], pool, _KEYS)
-        weights = np.cumprod([1.0, *[self.slip] * FIRST_PASS]).take(slips - slips.min())
-        # Evenly spaced marks along the weights pick each world in proportion.
-        running = np.cumsum(weights)
+        position = self._position
+        if self._slip == 1 or position.view.trick_number < 2:
+            return position.worlds.hands(_KEYS, self._next_world, count), np.ones(count, np.int32)
+        pool = position.worlds.hands(_KEYS, self._next_world, self._pool * count)
+        slips = position.slips(self._plans[0][position.seat], pool, _KEYS)
+        powers = np.cumprod([1.0, *[self._slip] * FIRST_PASS])
+        # Systematic resampling: evenly spaced marks pick each world in proportion to its weight.
+        running = np.cumsum(powers.take(slips - slips.min()))
         marks = np.diff(np.rint(running * (count / running[-1])), prepend=0).astype(np.int32)
         return pool[marks > 0], marks[marks > 0]
 
-    def _gains(self, count: int) -> Array:
-        """My score against the others' mean, so that a moon counts for what it does to them."""
-        position, gains = self.position, []
+    def play(self, first: int, count: int) -> Array:
+        position, utilities = self._position, []
         hands, times = self._likely_worlds(count)
-        for plan, players in enumerate(self.plans):
-            if choices := [choice for under, choice in self.runners if under == plan]:
-                scores = position.play_out(choices, players, hands, _KEYS, self.first)[
-                    :, :QUEEN_TAKER
-                ]
-                mine = scores[:, position.seat].astype(np.int32)
-                gains.append(position.game.seats * mine - scores.sum(axis=1, dtype=np.int32))
-        self.first += self.pool * count
-        return np.concatenate(gains) * (times * position.game.rules.sign)
+        for plan, players in enumerate(self._plans):
+            if choices := [trial.choice for trial in self.arms if trial.plan == plan]:
+                results = position.play_out(choices, players, hands, _KEYS, self._next_world)
+                utilities.append(self._utility.of(results, position.seat))
+        self._next_world += self._pool * count
+        self._worlds = first + count
+        return np.concatenate(utilities) * times
 
-    def run_to(self, worlds: int, most: int) -> None:
-        """Play up to this many worlds, and keep at `most` this many runners."""
-        more = [self._gains(min(_BATCH, worlds - at)) for at in range(self.worlds, worlds, _BATCH)]
-        self.gains, self.worlds = np.concatenate([self.gains, *more], axis=1), worlds
-        apart = np.square(self.gains[1:] - self.gains[0], dtype=np.float64).sum(axis=1)
-        deviation = np.sqrt(apart.mean() / worlds)
-        handicaps = np.array([self.handicaps[runner] for runner in self.runners])
-        totals = self.gains.sum(axis=1, dtype=np.int64) - handicaps * deviation
-        order = np.argsort(-totals, kind="stable")[:most]
-        behind = self.gains[order[0]] - self.gains[order]
-        noise = np.sqrt(np.square(behind, dtype=np.float64).sum(axis=1))
-        kept = sorted(order[totals[order[0]] - totals[order] <= 2.5 * noise])
-        self.runners, self.gains = [self.runners[at] for at in kept], self.gains[kept]
+    def needs(self, stage: Stage) -> bool:
+        return len({trial.choice for trial in self.arms}) > 1
 
-    def winner(self, worlds: int, stages: Sequence[tuple[int, int]]) -> Cards:
-        """Each stage: the share of the effort spent by its end, and how many runners go on."""
-        for share, most in stages:
-            if len({choice for _, choice in self.runners}) > 1:
-                self.run_to(max(worlds // share, 16), most)
-        return from_mask(self.runners[0][1]) & self.position.view.legal
+    def survivors(self, most: int) -> Sequence[int]:
+        """The best few, without those that are clearly behind the leader."""
+        utilities = self.utilities
+        squared_gaps = np.square(utilities[1:] - utilities[0], dtype=np.float64).sum(axis=1)
+        deviation = np.sqrt(squared_gaps.mean() / self._worlds)
+        handicaps = np.array([self._handicaps[trial] for trial in self.arms])
+        totals = utilities.sum(axis=1, dtype=np.int64) - handicaps * deviation
+        best = np.argsort(-totals, kind="stable")[:most]
+        gaps = utilities[best[0]] - utilities[best]
+        errors = np.sqrt(np.square(gaps, dtype=np.float64).sum(axis=1))
+        return best[totals[best[0]] - totals[best] <= _CLEARLY_BEHIND * errors].tolist()
+
+    def best_cards(self, worlds: int, stages: Sequence[Stage]) -> Cards:
+        return from_mask(self.run(worlds, stages)[0].choice) & self._position.view.legal
+
+
+def _random_world_number(position: Position) -> int:
+    """62 of the seat's own random bits, from two draws of two halves each."""
+    number = 0
+    for half in (*draw(position.deal), *draw(position.deal)):
+        number = (number << 16) | int(half)
+    return number >> 2
 
 
 def search_for(
@@ -139,9 +152,9 @@ def search_for(
     spoilt = any(cards & view.rules.penalties for cards in view.taken[1:])
     tried = range(len(plans) if view.rules.moon_scores and not spoilt else 1)
     choices = position.choices() if view.passing else _distinct_cards(view)
-    race = Race(position, plans, {(plan, c): 0 for plan in tried for c in choices}, float(slip))
-    stages = [(32, 64), (8, 12), (1, 1)] if view.passing else [(32, 14), (8, 7), (3, 4), (1, 1)]
-    return race.winner(int(worlds), stages)
+    trials = dict.fromkeys((Trial(plan, choice) for plan in tried for choice in choices), 0.0)
+    stages = _PASS_STAGES if view.passing else _PLAY_STAGES
+    return Search(position, plans, trials, float(slip)).best_cards(int(worlds), stages)
 
 
 # Its version rises with that of `expert`, which plays its rollouts.

@@ -67,7 +67,7 @@ class Deals(Kind):
     compared = "score", "queens", "moons", "tricks"
 
     def __init__(self, rules: TrickRules) -> None:
-        self.game, self.cycle, self.sign = game_of(rules), len(rules.passing), rules.sign
+        self.game, self.cycle = game_of(rules), len(rules.passing)
         self.rules, self.seats, hand = rules, rules.players, rules.shape.hand
         self.sheets = [Sheet(_OWN, rules)]
         self.columns = _columns(self.seats, self.sheets[0])

@@ -46,8 +46,7 @@ class Kind:
     measures: Mapping[str, Measure]
     summary: Sequence[Listed]
     swept: Sequence[str]  # The measures that a sweep of rules lists.
-    compared: Sequence[str] = ()  # Those that a comparison lists; it judges by the first.
-    sign = 1  # Times that measure, more is better.
+    compared: Sequence[str] = ()  # Those that a comparison lists.
 
     @functools.cached_property
     def layout(self) -> Layout:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from sim.common.errors import SimError
 from sim.common.inputs import Attrs
+from sim.engine.tricks.utility import Utility
 from sim.players.about import attrs_of
 from sim.players.loading import read_strategy
 from sim.runs.job import Job
@@ -64,19 +65,15 @@ def mean_at(places: Places, measure: str) -> Line:
     return average(measured(job, measure, seat) for job, seat in places)
 
 
-def own_merit(places: Places) -> Line:
-    """The share of the wins, or the points, with the sign that makes more better."""
-    kind = places[0][0].kind
-    line = mean_at(places, kind.compared[0])
-    return line if kind.sign > 0 else -line
-
-
-def merit(places: Places) -> Line:
-    """What a strategy is judged by. More is better."""
-    if not places[0][0].relative:
-        return own_merit(places)
-    whole_tables = [(job, seat) for job, _ in places for seat in range(job.kind.seats)]
-    return own_merit(places) - own_merit(whole_tables)
+def merit(places: Places, *, relative: bool | None = None) -> Line:
+    """What a strategy is judged by: its utility, or in matches its share of the wins."""
+    setup = places[0][0]
+    if setup.unit == "matches":
+        return mean_at(places, "won")
+    utility = Utility(setup.game.rules, setup.relative if relative is None else relative)
+    return average(
+        Line({(job, "score"): utility.weights(seat)}, utility.divisor) for job, seat in places
+    )
 
 
 def usual_size(jobs: Sequence[Job], fast: int = 100_000, slow: int = 400) -> int:

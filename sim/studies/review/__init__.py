@@ -13,13 +13,15 @@ import pandas as pd
 from sim.common.errors import SimError
 from sim.common.inputs import Attrs, Count, Options, whole_number
 from sim.common.progress import progress
+from sim.engine.tricks.utility import Utility
 from sim.games.cards import names_in
 from sim.games.records import read_records, rows
 from sim.games.records.record import Record
 from sim.games.rules import TrickRules
 from sim.players.about import attrs_of
 from sim.players.built_ins import DEFAULT
-from sim.players.loading import read_strategy
+from sim.players.loading import read_opponents, read_strategy
+from sim.players.search.rollouts import seated
 from sim.runs.dealers import Given
 from sim.runs.job import Job
 from sim.runs.playing import Scheduler, open_runner
@@ -32,7 +34,6 @@ from sim.strategies.backends.python import Fault
 from sim.strategies.backends.select import in_python, needs_one_thread
 from sim.strategies.strategy import Strategy
 from sim.strategies.view import View
-from sim.studies.advise import Worth, read_table, seated
 from sim.studies.review.assumptions import about_record
 from sim.studies.review.chances import charges
 from sim.studies.review.judge import Judge, Verdict
@@ -92,7 +93,7 @@ class _Hearing:
 
     def _rows(self, case: _Case) -> list[_Row]:
         deal, rows = case.record.number, {}
-        decisions = list(recorded.decisions(case.record, self.judge.worth.rules, case.seats))
+        decisions = list(recorded.decisions(case.record, self.judge.utility.rules, case.seats))
         for seat in case.seats:
             own = {at: each for at, each in enumerate(decisions) if each.seat == seat}
             tricks = [int(each.view.trick_number) for each in own.values()]
@@ -119,7 +120,7 @@ class _Hearing:
         return [row for case in self.cases[first : first + count] for row in self._rows(case)]
 
     def rows(self, runner: Runner) -> list[_Row]:
-        rules, found = self.judge.worth.rules, []
+        rules, found = self.judge.utility.rules, []
         for record in {case.record.passing: case.record for case in self.cases}.values():
             self.judge.players(recorded.game_for(record, rules))  # Compile where Ctrl-C is heard.
         results = runner.map(_Hearing.play, self, chunks_of(len(self.cases), 1))
@@ -153,14 +154,14 @@ def _checked(records: list[Record], rules: TrickRules, seats: range) -> list[_Ca
 
 
 def _read_judge(setup: Setup, player: object, opponents: object, worlds: object) -> Judge:
-    from_me = read_table(player, opponents, setup.game.seats)
+    from_me = read_strategy(player), *read_opponents(opponents, setup.game.seats)
     if worlds is None and (slow := [each for each in from_me if in_python([each])]):
         raise SimError(
             f"{slow[0]} is not compiled, and a review would play it through a hundred thousand "
             "hidden deals for each deal. Use it as the strategy under review, or give few worlds."
         )
     count = whole_number(USUAL_WORLDS if worlds is None else worlds, "worlds", 2, MOST_WORLDS)
-    return Judge(Worth(setup.game.rules, setup.relative), from_me, count, setup.seed)
+    return Judge(Utility(setup.game.rules, setup.relative), from_me, count, setup.seed)
 
 
 def _read(strategy: object) -> Strategy:

@@ -7,11 +7,11 @@ import pandas as pd
 
 from sim.common.inputs import Attrs
 from sim.common.text import borrowed_passes, counted, what_counts
+from sim.engine.tricks.utility import Utility
 from sim.games.presets import read_trick_rules
 from sim.runs.accumulator import Accumulator
 from sim.runs.dealers import copies_in
 from sim.stats.estimates import Bounds, Estimate, interval, ratio_of
-from sim.studies.advise import Worth
 from sim.studies.paired.results import amounts
 
 SITUATIONS = ("pass", "lead", "follow", "discard")
@@ -41,7 +41,7 @@ def costs(review: pd.DataFrame, *by: str) -> pd.DataFrame:
     """A row for each group that occurred, or one for all. The groups add up to the whole."""
     attrs, seats = review.attrs, review.groupby(["deal", "seat"]).size().index
     rules = read_trick_rules(attrs["game"], attrs["rules"], purpose="A review")
-    results = Worth(rules, attrs["relative"]).bounds
+    results = Utility(rules, attrs["relative"]).bounds
     most = results.most - results.least
 
     def cost(rows: pd.DataFrame) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
@@ -16,22 +16,21 @@ from sim.engine.streams import keys_of
 from sim.engine.tricks.history import plays_of
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import LineUp
+from sim.engine.tricks.utility import Utility
 from sim.games.cards import NAMES
 from sim.games.in_words import changed_options
 from sim.games.options import PASSES
 from sim.players.built_ins import DEFAULT
-from sim.players.search.rollouts import Position
+from sim.players.search.position import Position
+from sim.players.search.rollouts import WORLDS_AT_ONCE, Rollouts, Stage, SuccessiveHalving, seated
+from sim.runs.accumulator import sums_of
 from sim.runs.runners import chunks_of
 from sim.stats.estimates import Sums
 from sim.strategies.backends.select import line_up
 from sim.strategies.strategy import Strategy, command_text
 from sim.strategies.view import View, moment_of
-from sim.studies.advise import Question, Worth, seated
 
-# Each stage of the search: the share of the worlds used by its end, and how many choices go on.
-_STAGES = (32, 48), (8, 12), (1, 1)
-_FEWEST_WORLDS = 16  # On which a choice is dropped.
-_BATCH = 4096
+_STAGES = Stage(32, 48), Stage(8, 12), Stage(1, 1)
 _ROWS_OF_ADVICE = 15  # That the command shows unasked.
 
 
@@ -60,9 +59,27 @@ def _known(view: View) -> list[str]:
     return words + [word for pair in told.items() if pair[1] for word in pair]
 
 
+class _BestChoice(SuccessiveHalving[int]):
+    """The choice that was made is the first arm. It stays in to the end, and wins a tie."""
+
+    def __init__(self, rollouts: Rollouts, chosen: int, first_world: int) -> None:
+        super().__init__([chosen, *(c for c in rollouts.position.choices() if c != chosen)])
+        self._rollouts, self._first_world = rollouts, first_world
+
+    def play(self, first: int, count: int) -> Array:
+        return self._rollouts.utilities(self.arms, self._first_world + first, count)
+
+    def needs(self, stage: Stage) -> bool:
+        return len(self.arms) > stage.survivors
+
+    def survivors(self, most: int) -> Sequence[int]:
+        totals = self.utilities.sum(axis=1, dtype=np.int64)
+        return list({0, *np.argsort(-totals, kind="stable")[:most].tolist()})
+
+
 @dataclass
 class Judge:
-    worth: Worth
+    utility: Utility
     from_me: tuple[Strategy, ...]  # Who plays the seat's later cards, and then its opponents.
     worlds: int
     seed: int
@@ -80,55 +97,36 @@ class Judge:
             self._ready[game] = line_up(self.from_me, game)
         return self._ready[game]
 
-    def _gains(
-        self, asked: Question, choices: list[int], first: int, count: int
-    ) -> Iterator[Array]:
-        """By choice and world, a batch of worlds at a time. More is better."""
-        for chunk in chunks_of(count, _BATCH, first):
-            worth = self.worth.of(asked.results(choices, *chunk), asked.position.seat)
-            yield worth.astype(np.int64) * self.worth.rules.sign
-
-    def _best(self, asked: Question, chosen: int) -> int:
-        """On the worlds after those that price it. The choice made stays in, and wins a tie."""
-        runners = [chosen, *(each for each in asked.choices if each != chosen)]
-        totals, done = np.zeros(len(runners), np.int64), 0
-        for share, most in _STAGES:
-            end = max(self.worlds // share, min(self.worlds, _FEWEST_WORLDS))
-            if len(runners) > most:
-                for gains in self._gains(asked, runners, self.worlds + done, end - done):
-                    totals += gains.sum(axis=1)
-                ranked = np.argsort(-totals, kind="stable")[:most].tolist()
-                best, kept = runners[ranked[0]], sorted({0, *ranked})
-                runners, totals, done = [runners[at] for at in kept], totals[kept], end
-        return best
-
     def verdict(self, view: View, chosen: int) -> Verdict:
         # Each position has its own worlds: errors are independent, and its place does not matter.
-        known = _known(view)
+        known, position = _known(view), Position(view)
         seed = int.from_bytes(hashlib.sha256(repr((self.seed, known)).encode()).digest()[:6])
-        position = Position(view)
-        seat, keys = position.seat, tuple(keys_of(seed))
-        asked = Question(position, seated(self.from_me, seat), keys, self.worth)
-        asked.players = seated(self.players(position.game), seat)
-        every = ["--top", str(len(asked.choices))] if len(asked.choices) > _ROWS_OF_ADVICE else []
-        words = (*known, *every, "--worlds", str(self.worlds), "--seed", str(seed))
-        if (best := self._best(asked, chosen)) == chosen:
+        seats, keys = seated(self.from_me, position.seat), tuple(keys_of(seed))
+        rollouts = Rollouts(position, seats, keys, self.utility)
+        rollouts.players = seated(self.players(position.game), position.seat)
+        # The best is found in other worlds than those that price it, or its luck would count.
+        halving = _BestChoice(rollouts, chosen, first_world=self.worlds)
+        choices = len(halving.arms)
+        best = halving.run(self.worlds, _STAGES)[-1]
+        if best == chosen:
             return Verdict(best, 0.0, 0.0)
-        sums, possible = Sums(), 0
-        for better, made in self._gains(asked, [best, chosen], 0, self.worlds):
-            gap = better - made
-            sums += Sums(len(gap), int(gap.sum()), int(gap @ gap))
-            possible += int(better.sum())
-        se, divisor = math.sqrt(sums.variance / sums.n), self.worth.divisor
-        return Verdict(best, sums.mean / divisor, se / divisor, possible / sums.n / divisor, words)
+        gaps, possible = Sums(), 0
+        for first, count in chunks_of(self.worlds, WORLDS_AT_ONCE):
+            of_best, of_chosen = rollouts.utilities([best, chosen], first, count).astype(np.int64)
+            gaps += sums_of(of_best - of_chosen)
+            possible += int(of_best.sum())
+        every = ["--top", str(choices)] if choices > _ROWS_OF_ADVICE else []
+        words = (*known, *every, "--worlds", str(self.worlds), "--seed", str(seed))
+        se, divisor = math.sqrt(gaps.variance / gaps.n), self.utility.divisor
+        return Verdict(best, gaps.mean / divisor, se / divisor, possible / gaps.n / divisor, words)
 
     def command(self, position: Sequence[str]) -> str:
         """It ranks the position's choices on the very worlds that priced the loss."""
-        rules, (player, *others) = self.worth.rules, map(command_text, self.from_me)
+        rules, (player, *others) = self.utility.rules, map(command_text, self.from_me)
         words = ["queensim", "advise", rules.game, *position]
         words += ["--player", player] if player != DEFAULT else []
         if set(others) != {DEFAULT}:
             words += ["--opponents", *(others if len(set(others)) > 1 else others[:1])]
         for name, text in changed_options(rules).items():
             words += ["--rule", f"{name}={text}"] if name != "passing" else []
-        return command_line(words if self.worth.relative else [*words, "--no-relative"])
+        return command_line(words if self.utility.relative else [*words, "--no-relative"])

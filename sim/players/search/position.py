@@ -1,0 +1,135 @@
+"""A seat's decision, from which the engine plays on in sampled worlds, one to a lane."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from sim.common.errors import SimError
+from sim.compiler.record import Array
+from sim.engine import drivers
+from sim.engine.cancel import Stopped, stop_flag
+from sim.engine.cards import NO_CARDS, to_mask
+from sim.engine.schedule import Step
+from sim.engine.tricks import order
+from sim.engine.tricks.history import played_by_seat
+from sim.engine.tricks.order import Needs
+from sim.engine.tricks.passing import make_pass
+from sim.engine.tricks.scoring import Game
+from sim.engine.tricks.seating import Chooser, LineUp, TrickSchedule, needs_of
+from sim.engine.tricks.state import FIRST_PASS, Deal, changing_rows
+from sim.games.cards import cards_in, mask_of
+from sim.players.search.worlds import worlds_of
+from sim.strategies.backends.python import raise_waiting
+from sim.strategies.view import View, moment_of
+
+QUEEN_TAKER, SHOOTER = -2, -1  # In the results, after the scores.
+_SLIPS = np.array([Deal.slips.row])
+
+
+class UnexplainedFault(SimError):
+    """A compiled strategy broke a rule in a rollout. The interpreter can say how."""
+
+
+@functools.lru_cache(maxsize=512)
+def _schedules(
+    keys: tuple[int, ...], game: Game, players: LineUp, seat: int | None, ply: int
+) -> tuple[TrickSchedule, TrickSchedule]:
+    """What all choices share, and what follows each. `seat` is the passer's, for a pass."""
+    needs, shape = needs_of(players), game.shape
+    if seat is None:
+        shared = list(order.make_luck(range(ply, shape.last_trick))) if Needs.LUCK in needs else []
+        shared += order.note_holdings(needs, anew=False)
+        rest = list(order.play_on(game, needs, ply))[ply != shape.last_trick :]  # It has chosen.
+    else:
+        shared = list(order.open_deal(game, needs))
+        rest = [
+            Step(make_pass, (seat,)),
+            *order.open_play(game, needs),
+            *order.play_on(game, needs),
+        ]
+    return TrickSchedule(keys, shape, players, shared), TrickSchedule(keys, shape, players, rest)
+
+
+@functools.lru_cache(maxsize=512)
+def _history_schedules(
+    keys: tuple[int, ...], game: Game, player: Chooser, plies: int
+) -> tuple[TrickSchedule, TrickSchedule]:
+    past, shape = order.follow_history(game, player.needs, plies), game.shape
+    return TrickSchedule(keys, shape, (player,) * game.seats, past), TrickSchedule(
+        keys, shape, (), ()
+    )
+
+
+class Position:
+    """A seat's decision. It is built from the seat's view, so no hidden card can reach it."""
+
+    def __init__(self, view: View) -> None:
+        self.view, self.seat, self.worlds = view, int(view.seat), worlds_of(view)
+        self.deal, self.game, _ = moment_of(view)
+        deal, seats = self.deal.copy(), self.game.seats
+        # Of the other passes, only the ends that touch this seat are known.
+        passed, received = [NO_CARDS] * seats, [NO_CARDS] * seats
+        if not view.passing:
+            passed[self.seat] = received[(self.seat + view.pass_to) % seats] = view.passed
+            received[self.seat] = passed[self.seat - view.pass_to] = view.received
+        deal.passed, deal.received = passed, received
+        deal.held = played_by_seat(deal, 0 if view.passing else self.deal.step)
+        self._rows = np.array(deal.cells[: Deal.past.row]).astype(np.int16)
+
+    def choices(self) -> list[int]:
+        """Each legal card, or each way to complete the pass, as a mask."""
+        view = self.view
+        size, chosen = (int(view.to_pass), to_mask(view.passed)) if view.passing else (1, 0)
+        ways = itertools.combinations(cards_in(to_mask(view.legal)), size)
+        return [mask_of(cards) | chosen for cards in ways]
+
+    def play_out(
+        self,
+        choices: Sequence[int],
+        players: LineUp,
+        hands: Array,
+        keys: tuple[int, ...],
+        first: int,
+    ) -> Array:
+        """By choice, then result, then world. `first` numbers the worlds for random choices."""
+        step = self.deal.step
+        moment = (self.seat, 0) if step >= FIRST_PASS else (None, step)
+        schedules = _schedules(keys, self.game, players, *moment)
+        rows = [*Deal.scores.rows_of(0, self.game.seats), Deal.queen_taker.row, Deal.shooter.row]
+        return self._drive(*schedules, first, hands, choices, np.array(rows))
+
+    def slips(self, player: Chooser, hands: Array, keys: tuple[int, ...]) -> Array:
+        """For each world, how many of the cards so far `player` would have played otherwise."""
+        deal = self.deal
+        held = np.roll(hands, int(deal.leader), axis=1)
+        held |= np.array(list(map(to_mask, played_by_seat(deal, deal.step))))
+        schedules = _history_schedules(keys, self.game, player, deal.step)
+        return self._drive(*schedules, 0, held, [0], _SLIPS)[0, 0]
+
+    def _drive(
+        self,
+        shared: TrickSchedule,
+        rest: TrickSchedule,
+        first: int,
+        hands: Array,
+        choices: Sequence[int],
+        rows: Array,
+    ) -> Array:
+        results = np.empty((len(choices) * len(rows), len(hands)), np.int16)
+        worlds = (
+            drivers.block_for(shared, len(hands)),
+            self._rows,
+            changing_rows(self.game.seats),
+            first,
+            hands,
+        )
+        outputs = np.array(choices, np.int64), rows, results, stop_flag.get()
+        outcome = drivers.play_options(shared.lines, rest.lines, *worlds, *outputs)
+        if outcome == drivers.STOPPED:
+            raise Stopped
+        if outcome != drivers.DONE:
+            raise_waiting()
+            raise UnexplainedFault("A strategy made an illegal choice, but only when compiled.")
+        return results.reshape(len(choices), len(rows), len(hands))
