@@ -21,6 +21,17 @@ class SimError(ValueError):
     __module__ = "sim"
 
 
+class ReplayableError(SimError):
+    """Something went wrong in one deal, which `command` shows card by card."""
+
+    def __init__(self, problem: str, command: str) -> None:
+        super().__init__(problem, command)
+        self.problem, self.command = problem, command
+
+    def __str__(self) -> str:
+        return f"{self.problem} To see it:\n  {self.command}"
+
+
 def missing_extra(what: str, extra: str) -> SimError:
     return SimError(
         f"{what} needs the extra `{extra}`. In queensim's source folder, run: "

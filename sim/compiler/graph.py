@@ -32,6 +32,23 @@ class NotBranchFree(TypeError):
         self.latest.set(self)
 
 
+class NeedsNumber(NotBranchFree):
+    """It needs the number of one deal, and there are too many to try each."""
+
+    def __init__(self, what: str = "needs one deal's number") -> None:
+        super().__init__(what)
+
+
+class TooManyPaths(NotBranchFree):
+    """Its loops or branches cannot all be followed."""
+
+
+class NotANumber(NotBranchFree):
+    def __init__(self, value: object) -> None:
+        super().__init__(f"uses a {type(value).__name__} as a number")
+        self.value = value
+
+
 class Oracle(Protocol):
     """Answers Python's questions about lanes, for one path through a function."""
 
@@ -46,13 +63,6 @@ def _oracle() -> Oracle:
     if (found := oracle.get()) is None:
         raise NotBranchFree("branches on a value that differs from deal to deal")
     return found
-
-
-def _refuse(what: str) -> Callable[..., NoReturn]:
-    def refuse(*_: object, **__: object) -> NoReturn:
-        raise NotBranchFree(what)
-
-    return refuse
 
 
 class Lanes:
@@ -81,7 +91,10 @@ class Lanes:
     __lt__: Any
     __and__: Any
 
-    __format__ = __str__ = _refuse("writes out one deal's number")
+    def __format__(self, _: str = "") -> NoReturn:
+        raise NeedsNumber("writes out one deal's number")
+
+    __str__ = __format__
 
     def __bool__(self) -> bool:
         condition: Value = self if self.kind == TRUTH else self != 0
@@ -99,7 +112,7 @@ class Lanes:
     def __round__(self, digits: Value = None) -> Value:
         places = 0 if digits is None else operator.index(digits)
         if self.kind == REAL:
-            raise NotBranchFree("needs one deal's number")
+            raise NeedsNumber
         return bare(_nearest_multiple(_number(self), 10 ** max(-places, 0)))
 
     def __invert__(self) -> Value:
@@ -148,7 +161,7 @@ def lift(value: Value) -> Lanes:
         return Lanes("const", (), int(value), int(value), WHOLE)
     if isinstance(value, float):
         return Lanes("const", (), float(value), float(value), REAL)
-    raise NotBranchFree(f"uses a {type(value).__name__} as a number")
+    raise NotANumber(value)
 
 
 def _make(op: str, args: tuple[Lanes, ...], low: Value, high: Value, kind: str = WHOLE) -> Value:

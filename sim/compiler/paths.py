@@ -12,7 +12,8 @@ from sim.compiler.graph import (
     TRUTH,
     WHOLE,
     Lanes,
-    NotBranchFree,
+    NeedsNumber,
+    TooManyPaths,
     Value,
     lift,
     negated,
@@ -85,7 +86,7 @@ class Explorer:
             new = range(len(script), len(path.answers))
             paths, self._runs, self.forks = paths + len(new), self._runs + 1, self.forks + len(new)
             if paths > MOST_PATHS or self._runs > _MOST_RUNS:
-                raise NotBranchFree(f"has more than {MOST_PATHS} paths through its branches")
+                raise TooManyPaths(f"has more than {MOST_PATHS} paths through its branches")
             for at in reversed(new):
                 tree = Fork(path.conditions[at], tree, grow([*path.answers[:at], False]))
             return tree
@@ -143,7 +144,7 @@ class _Path:
             return not self.holds(condition.args[0])
         self._questions += 1
         if self._questions > _MOST_QUESTIONS or len(self.answers) > MOST_PATHS:
-            raise NotBranchFree("loops for as long as the cards say")
+            raise TooManyPaths("loops for as long as the cards say")
         if (answer := self._known(condition)) is None:
             at = len(self.answers)
             answer = self._script[at] if at < len(self._script) else True
@@ -157,7 +158,7 @@ class _Path:
             return int(self.holds(number))
         low, high = self._range(number)
         if number.kind != WHOLE or high - low >= _WIDEST_RANGE:
-            raise NotBranchFree("needs one deal's number")
+            raise NeedsNumber
         while low < high:
             middle = (low + high + 1) // 2
             low, high = (low, middle - 1) if number < middle else (middle, high)

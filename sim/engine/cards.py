@@ -5,12 +5,13 @@ of one. Every word works alike on one deal and on lanes.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from sim.common.errors import SimError
 from sim.compiler.graph import (
     Lanes,
     NotBranchFree,
+    TooManyPaths,
     Value,
     count_bits,
     fill_down,
@@ -25,6 +26,11 @@ from sim.games.cards import SUIT_SIZE, WHOLE_SUIT, cards_in, mask_of, names_in
 from sim.games.notation import read_cards
 
 NO_TEXT = 'turns cards or a fraction into text. To test a card, write card == cards("QS")'
+
+
+class SetAsNumber(TypeError):
+    def __init__(self) -> None:
+        super().__init__("a set of cards cannot be combined with a number")
 
 
 class Cards:
@@ -47,6 +53,8 @@ class Cards:
         self._end_of: tuple[Cards, Value] | None = None  # The highest, or else lowest, of a set.
 
     def _pairs(self, other: "Cards") -> Iterator[tuple[Value, Value]]:
+        if isinstance(other, Lanes | int | float):
+            raise SetAsNumber
         if not isinstance(other, Cards):
             raise TypeError(f"a set of cards cannot be combined with {_kind_of(other)}")
         return zip(self._suits, by_suit(other), strict=True)
@@ -77,6 +85,15 @@ class Cards:
 
     __le__ = __gt__ = __ge__ = __lt__
 
+    def __add__(self, other: object = 0) -> Any:
+        if isinstance(other, Lanes | int | float):
+            raise SetAsNumber
+        return NotImplemented
+
+    __radd__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
+    __floordiv__ = __mod__ = __pow__ = __neg__ = __abs__ = __round__ = __add__
+    __rand__ = __ror__ = __rxor__ = __add__
+
     def __hash__(self) -> int:
         if isinstance(ranks(self), Lanes):
             raise NotBranchFree("looks up cards that differ from deal to deal")
@@ -93,7 +110,7 @@ class Cards:
 
     def __iter__(self) -> Iterator["Cards"]:
         if isinstance(ranks(self), Lanes):
-            raise NotBranchFree("loops over cards that differ from deal to deal")
+            raise TooManyPaths("loops over cards that differ from deal to deal")
         return (from_mask(1 << card) for card in cards_in(to_mask(self)))
 
     def __str__(self) -> str:

@@ -3,13 +3,13 @@
 A cohort's deals take equally many steps, so it moves in lockstep, as the engine needs.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from sim.common.errors import SimError
 from sim.compiler.record import LANES, Array
 from sim.engine import drivers
 from sim.engine.streams import EVERY_SEAT, HALF, keys_of
@@ -21,8 +21,7 @@ from sim.engine.tricks.waiting import stages, waiting_phase
 from sim.games.rules import TrickRules
 from sim.strategies import arrays, observation
 from sim.strategies.arrays import ALL_LEGAL, Bytes
-from sim.strategies.backends.agreement import CORNERS
-from sim.strategies.backends.python import Fault, raise_waiting
+from sim.strategies.backends.faults import explain_fault, placing_faults
 from sim.strategies.backends.select import line_up
 from sim.strategies.strategy import Strategy
 
@@ -111,27 +110,21 @@ class Deals:
             if self._passes or at is None or at < FIRST_PASS:
                 return
 
+    def _play_in_python(self, number: int) -> None:
+        """Take this one deal as far as it had come."""
+        opposition, lane = self._opposition, self.numbers == number
+        again = Opposition(self._game.rules, opposition.players, opposition.seed, interpret=True)
+        alone = Deals(again, 1)
+        alone.start(self.numbers[lane], self.seat)
+        for cards in self._chosen:
+            if not alone.objection(cards[lane]):
+                alone.move()
+
     def _explain_fault(self, number: int) -> NoReturn:
-        opposition = self._opposition
-        try:
-            raise_waiting()
-        except Fault as fault:
-            where = f"That was deal {fault.number} of the environment with seed {opposition.seed}."
-            raise SimError(f"{fault} {where}") from fault.__cause__
-        if not opposition.interpret:
-            lane = self.numbers == number
-            again = Opposition(
-                self._game.rules, opposition.players, opposition.seed, interpret=True
-            )
-            alone = Deals(again, 1)
-            alone.start(self.numbers[lane], self.seat)
-            for cards in self._chosen:
-                if not alone.objection(cards[lane]):
-                    alone.move()
-        raise SimError(
-            f"An opponent made an illegal choice or raised in deal {number} of the environment "
-            f"with seed {opposition.seed}, but only when compiled. {CORNERS}"
-        )
+        opposition, again = self._opposition, functools.partial(self._play_in_python, number)
+        seed = opposition.seed
+        with placing_faults(lambda fault: f"deal {fault.number} of the environment", seed):
+            explain_fault(number, None if opposition.interpret else again)
 
     def observe(self, memory: Bytes, rows: range) -> None:
         assert self._at is not None

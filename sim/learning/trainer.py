@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.common.errors import SimError
+from sim.common.errors import ReplayableError, SimError
 from sim.compiler.matrices import INPUT_STEP, aligned
 from sim.games.rules import TrickRules
 from sim.learning import overview
@@ -127,8 +127,8 @@ class Trainer:
         notes.decisions[:] = notes.options[:] = 0
         try:
             played = job.play(first, count).named()
-        except SimError as error:  # No command can replay a deal of the pupil's.
-            raise SimError(str(error).partition(" To see it:")[0]) from error.__cause__
+        except ReplayableError as error:  # No command can replay a deal of the pupil's.
+            raise SimError(error.problem) from error.__cause__
         return np.stack([played[f"score_{s}"] for s in range(self._game.seats)], 1).astype(float)
 
     def _learn(self, first: int, count: int) -> _Learnt:

@@ -18,7 +18,7 @@ from sim.measuring.records import (
     Subject,
     TrickRecord,
 )
-from sim.measuring.text import checked
+from sim.measuring.text import UnknownName, checked
 from sim.strategies.backends.fingerprint import Reading
 from sim.strategies.backends.python import quote_line
 
@@ -95,10 +95,10 @@ def _expression(name: str | None, asked: object, role: str, rules: Rules, per: s
     try:
         tree = checked(asked, subjects[per].names(), attributes)
     except SimError as error:
-        unknown = re.match(r"Unknown name '(\w+)'", str(error))
-        homes = [each for each, kind in subjects.items() if unknown and unknown[1] in kind.names()]
-        if unknown and homes[:1] == ["deal"]:
-            raise _error(role, name or asked, f"is per {per}, so write deal.{unknown[1]}") from None
+        unknown = error.name if isinstance(error, UnknownName) else ""
+        homes = [each for each, kind in subjects.items() if unknown in kind.names()]
+        if homes[:1] == ["deal"]:
+            raise _error(role, name or asked, f"is per {per}, so write deal.{unknown}") from None
         hint = f" That is a name of per={homes[0]!r}, and this is per {per}." if homes else ""
         raise _error(role, name or asked, f"cannot be read. {error}{hint}") from None
     return Expression(name or asked, tree, ast.unparse(tree), role)

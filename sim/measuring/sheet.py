@@ -15,7 +15,10 @@ from sim.compiler.graph import (
     REAL,
     TRUTH,
     Lanes,
+    NeedsNumber,
+    NotANumber,
     NotBranchFree,
+    TooManyPaths,
     Value,
     assume,
     lift,
@@ -25,7 +28,7 @@ from sim.compiler.graph import (
 from sim.compiler.plain import Truth
 from sim.compiler.program import flatten
 from sim.compiler.record import Record, Several, Whole, Wide
-from sim.engine.cards import Cards, is_single, number_of, some
+from sim.engine.cards import Cards, SetAsNumber, is_single, number_of, some
 from sim.engine.find_queen import Pile
 from sim.engine.schedule import Step
 from sim.engine.tricks.play import suit_flags
@@ -55,6 +58,7 @@ LARGEST_WHOLE, LARGEST_FRACTION = 2**30, 10**6
 # A fraction's divisor is a product of the first few, so that those of two rule sets fit together.
 _FACTORS = 2, 2, 3, 5, 13, 2, 5, 3, 7, 11, *[2] * 50
 _MOST_STEPS, _MOST_INSTRUCTIONS = 40_000, 40_000
+_NO_NUMBER = "it rounds a fraction, or looks up a wide range of numbers. To round, use //"
 _LOOPS = (
     "Text can loop over cards and tricks. In a function, use count(...) or points(...), or move "
     "the branches of a loop into a helper"
@@ -231,13 +235,14 @@ class Sheet:
     @staticmethod
     def _obstacle(error: Exception, expression: Expression) -> str:
         problem = f"it {error}" if isinstance(error, NotBranchFree) else str(error)
-        if "one deal's number" in problem:
-            problem = "it rounds a fraction, or looks up a wide range of numbers. To round, use //"
-        if "Cards" in problem or "cannot be combined with a number" in problem:
-            problem = SET_AS_NUMBER
-        if isinstance(error, NotBranchFree) and ("loops" in problem or "paths" in problem):
-            is_text = isinstance(expression.body, ast.expr)
-            problem = TOO_MANY_LOOPS if is_text else f"{problem}. {_LOOPS}"
+        match error:
+            case NeedsNumber():
+                problem = _NO_NUMBER
+            case SetAsNumber() | NotANumber(value=Cards()):
+                problem = SET_AS_NUMBER
+            case TooManyPaths():
+                is_text = isinstance(expression.body, ast.expr)
+                problem = TOO_MANY_LOOPS if is_text else f"{problem}. {_LOOPS}"
         return f"cannot be used{_place_of(error, expression)}: {problem}"
 
     def _store(self, answer: Answer, values: list[Value]) -> Several[Value]:

@@ -39,6 +39,10 @@ _TYPED = str.maketrans(
 )
 
 
+class UnknownName(SimError):
+    name = ""
+
+
 class _Checker:
     def __init__(self, text: str, names: Iterable[str], attributes: Iterable[str]) -> None:
         self._text, self._attributes = text, list(attributes)
@@ -51,9 +55,16 @@ class _Checker:
     def _known(name: str, known: list[str], kind: str) -> None:
         if name in known:
             return
-        if name.upper() in NUMBERS and name.upper() != "QS":
-            raise SimError(f'Unknown {kind} {name!r}. For the card, write cards("{name.upper()}").')
-        raise SimError(f"Unknown {kind} {name!r}. Did you mean {match_name(name, known, kind)!r}?")
+        try:
+            if name.upper() in NUMBERS and name.upper() != "QS":
+                hint = f'For the card, write cards("{name.upper()}").'
+            else:
+                hint = f"Did you mean {match_name(name, known, kind)!r}?"
+            error = UnknownName(f"Unknown {kind} {name!r}. {hint}")
+        except SimError as with_choices:
+            error = UnknownName(str(with_choices))
+        error.name = name if kind == "name" else ""
+        raise error from None
 
     def check(self, node: ast.AST, own: list[str], depth: int = 0) -> None:
         """`own` are the variables of the loops and keys that the node is in."""

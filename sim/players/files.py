@@ -12,7 +12,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 
-from sim.common.errors import SimError
+from sim.common.errors import ReplayableError, SimError
 from sim.players.defining import definitions_apart
 from sim.strategies.backends.python import quote_line
 from sim.strategies.ownership import is_users, modules_lock, package_of
@@ -106,7 +106,7 @@ def _run_file(path: Path) -> dict[str, object]:
             f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
         ]
         place = quote_line(str(path), lines[-1] or 1) if lines else str(path)
-        advice = _RUNS_WORK if "queensim replay" in str(error) else ""
+        advice = _RUNS_WORK if isinstance(error, ReplayableError) else ""
         raise SimError(f"{place}: {type(error).__name__}: {error}{advice}") from error
 
 

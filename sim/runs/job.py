@@ -10,7 +10,7 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from sim.common.errors import SimError
+from sim.common.errors import ReplayableError, SimError
 from sim.common.inputs import Attrs
 from sim.common.text import command_line
 from sim.engine import drivers
@@ -25,15 +25,15 @@ from sim.players.loading import read_seats
 from sim.runs.kinds.kind import STATUS
 from sim.runs.outputs import Outputs
 from sim.runs.setup import USUAL_DEALS, Setup, read_setup
-from sim.strategies.backends.agreement import CORNERS
-from sim.strategies.backends.python import Fault, raise_waiting
+from sim.strategies.backends.faults import explain_fault, placing_faults
+from sim.strategies.backends.python import Fault
 from sim.strategies.backends.select import (
     deal_by_deal,
     in_python,
     line_up,
     needs_one_thread,
 )
-from sim.strategies.strategy import Strategy, code_of, command_text
+from sim.strategies.strategy import Strategy, code_of, command_text, lacks_a_file
 
 _SHUFFLED = np.empty((0, 4), np.int64)
 
@@ -117,29 +117,24 @@ class Job(Setup):
             deal, entry = np.argwhere(statuses.T > COUNTED)[0].tolist()
             expression, problem = sheet.faults[statuses[entry, deal] - COUNTED - 1]
             part = {"seat": f"seat {entry} of ", "trick": f"trick {entry + 1} of ", "deal": ""}
-            raise SimError(
+            raise ReplayableError(
                 f"{expression.error(problem)} That was {part[sheet.question.per]}deal "
                 f"{first + deal} with seed {self.seed}. Leave such cases out, as in "
-                f"`x / y if y else 0`. To see it:\n  {self.replay_command(first + deal)}"
+                "`x / y if y else 0`.",
+                self.replay_command(first + deal),
             )
 
     def _explain_fault(self, number: int) -> NoReturn:
-        try:
-            raise_waiting()
-        except Fault as fault:
-            where = self.kind.place.format(number=fault.number, round=fault.round)
-            command = self.replay_command(fault.number)
-            if "FILE.py:" in command:
-                command += "\nafter saving the strategy as FILE.py."
-            message = f"{fault} That was {where} with seed {self.seed}. To see it:\n  {command}"
-            raise SimError(message) from fault.__cause__
-        if not self.interpret:
-            dataclasses.replace(self, interpret=True).play(number, 1)
-        raise SimError(
-            f"A strategy among {', '.join(dict.fromkeys(map(str, self.seats)))} made an illegal "
-            f"choice or raised in number {number} of the {self.kind.unit} with seed {self.seed}, "
-            f"but only when compiled. {CORNERS} With compile=False it runs as plain Python."
-        )
+        def place(fault: Fault) -> str:
+            return self.kind.place.format(number=fault.number, round=fault.round)
+
+        def command(number: int) -> str:
+            unsaved = any(map(lacks_a_file, self.seats))
+            return self.replay_command(number) + "\nafter saving the strategy as FILE.py." * unsaved
+
+        again = functools.partial(dataclasses.replace(self, interpret=True).play, number, 1)
+        with placing_faults(place, self.seed, command):
+            explain_fault(number, None if self.interpret else again)
 
     def replay_command(self, number: int) -> str:
         """The command that prints this deal or match."""

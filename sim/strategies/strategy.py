@@ -277,6 +277,13 @@ def from_file(player: Strategy, file: str) -> Strategy:
     return dataclasses.replace(player, _code=dataclasses.replace(code_of(player), file=file))
 
 
+def lacks_a_file(player: Strategy) -> bool:
+    """Whether it is a user's code that a new process cannot find, such as a notebook's."""
+    code = code_of(player)
+    file = code.play.__code__.co_filename
+    return not (code.built_in or code.file or (file.endswith(".py") and Path(file).is_file()))
+
+
 def command_text(player: Strategy) -> str:
     """Its text for a new process, which knows a user's strategy only by its file."""
     code = code_of(player)
@@ -284,8 +291,8 @@ def command_text(player: Strategy) -> str:
         return str(from_file(player, "FILE.npz"))
     if code.built_in or code.file:
         return str(player)
-    file = code.play.__code__.co_filename
-    return f"{file if file.endswith('.py') and Path(file).is_file() else 'FILE.py'}:{player}"
+    file = "FILE.py" if lacks_a_file(player) else code.play.__code__.co_filename
+    return f"{file}:{player}"
 
 
 def values_of(player: Strategy, game: str) -> dict[str, int | float]:

@@ -32,6 +32,7 @@ from sim.runs.setup import Setup, read_setup
 from sim.runs.simulate import Seats
 from sim.stats.estimates import Z95, Estimate, Sample, Sums, half_width, mean_of
 from sim.stepwise.position import read_plays, read_set, view_for_pass, view_for_play
+from sim.strategies.backends.faults import placing_faults
 from sim.strategies.backends.python import Fault
 from sim.strategies.backends.select import in_python
 from sim.strategies.strategy import Strategy
@@ -170,6 +171,10 @@ def _ranking(stages: list[_Tally], utility: Utility) -> pd.DataFrame:
     return frame.set_index(pd.RangeIndex(1, len(frame) + 1, name="rank"))
 
 
+def _place_of(fault: Fault) -> str:
+    return f"in hidden deal {fault.number} of this advice,"
+
+
 def _with_one_pass(setup: Setup, passing: object) -> Setup:
     """The setup of just this deal."""
     rules = setup.game.rules
@@ -253,12 +258,8 @@ def advise(
     from_me = read_strategy(player), *read_opponents(opponents, setup.game.seats)
     keys = tuple(keys_of(setup.seed))
     rollouts = Rollouts(Position(view), seated(from_me, view.seat), keys, utility)
-    try:
-        with open_runner(setup) as runner:
-            stages = _sample(runner, rollouts, most, precision)
-    except Fault as fault:
-        where = f"That was in hidden deal {fault.number} of this advice, with seed {setup.seed}."
-        raise SimError(f"{fault} {where}") from fault.__cause__
+    with placing_faults(_place_of, setup.seed), open_runner(setup) as runner:
+        stages = _sample(runner, rollouts, most, precision)
     frame = _ranking(stages, utility)
     frame.attrs = Job.of(setup, from_me).attrs() | {
         "question": "pass" if view.passing else "play",

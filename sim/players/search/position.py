@@ -2,11 +2,10 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sim.common.errors import SimError
 from sim.compiler.record import Array
 from sim.engine import drivers
 from sim.engine.cancel import Stopped, stop_flag
@@ -21,15 +20,11 @@ from sim.engine.tricks.seating import Chooser, LineUp, TrickSchedule, needs_of
 from sim.engine.tricks.state import FIRST_PASS, Deal, changing_rows
 from sim.games.cards import cards_in, mask_of
 from sim.players.search.worlds import worlds_of
-from sim.strategies.backends.python import raise_waiting
+from sim.strategies.backends.faults import explain_fault
 from sim.strategies.view import View, moment_of
 
 QUEEN_TAKER, SHOOTER = -2, -1  # In the results, after the scores.
 _SLIPS = np.array([Deal.slips.row])
-
-
-class UnexplainedFault(SimError):
-    """A compiled strategy broke a rule in a rollout. The interpreter can say how."""
 
 
 @functools.lru_cache(maxsize=512)
@@ -92,13 +87,17 @@ class Position:
         hands: Array,
         keys: tuple[int, ...],
         first: int,
+        in_python: Callable[[], object] | None = None,
     ) -> Array:
-        """By choice, then result, then world. `first` numbers the worlds for random choices."""
+        """By choice, then result, then world. `first` numbers the worlds for random choices.
+
+        `in_python` does the same with users' strategies as Python, to explain a fault of theirs.
+        """
         step = self.deal.step
         moment = (self.seat, 0) if step >= FIRST_PASS else (None, step)
         schedules = _schedules(keys, self.game, players, *moment)
         rows = [*Deal.scores.rows_of(0, self.game.seats), Deal.queen_taker.row, Deal.shooter.row]
-        return self._drive(*schedules, first, hands, choices, np.array(rows))
+        return self._drive(*schedules, first, hands, choices, np.array(rows), in_python)
 
     def slips(self, player: Chooser, hands: Array, keys: tuple[int, ...]) -> Array:
         """For each world, how many of the cards so far `player` would have played otherwise."""
@@ -116,6 +115,7 @@ class Position:
         hands: Array,
         choices: Sequence[int],
         rows: Array,
+        in_python: Callable[[], object] | None = None,
     ) -> Array:
         results = np.empty((len(choices) * len(rows), len(hands)), np.int16)
         worlds = (
@@ -130,6 +130,5 @@ class Position:
         if outcome == drivers.STOPPED:
             raise Stopped
         if outcome != drivers.DONE:
-            raise_waiting()
-            raise UnexplainedFault("A strategy made an illegal choice, but only when compiled.")
+            explain_fault(outcome, in_python)
         return results.reshape(len(choices), len(rows), len(hands))

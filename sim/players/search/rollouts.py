@@ -11,7 +11,7 @@ from sim.compiler.record import Array
 from sim.engine.tricks.seating import LineUp
 from sim.engine.tricks.state import Held
 from sim.engine.tricks.utility import Utility
-from sim.players.search.position import Position, UnexplainedFault
+from sim.players.search.position import Position
 from sim.strategies.backends.select import line_up, needs_one_thread
 from sim.strategies.strategy import Strategy
 
@@ -46,12 +46,12 @@ class Rollouts:
         """As `Position.play_out` gives them, in `count` worlds from number `first` on."""
         position = self.position
         hands = position.worlds.hands(self.keys, first, count)
-        try:
-            return position.play_out(choices, self.players, hands, self.keys, first)
-        except UnexplainedFault:  # As plain Python, the strategy raises what went wrong.
-            interpreted = line_up(self.seats, position.game, interpret=True)
-            position.play_out(choices, interpreted, hands, self.keys, first)
-            raise
+
+        def in_python() -> None:
+            players = line_up(self.seats, position.game, interpret=True)
+            position.play_out(choices, players, hands, self.keys, first)
+
+        return position.play_out(choices, self.players, hands, self.keys, first, in_python)
 
     def utilities(self, choices: Sequence[int], first: int, count: int) -> Array:
         """By choice and world."""

@@ -30,7 +30,7 @@ from sim.runs.runners import Runner, chunks_of
 from sim.runs.setup import Setup, read_setup
 from sim.runs.simulate import Seats
 from sim.stepwise import recorded
-from sim.strategies.backends.python import Fault
+from sim.strategies.backends.faults import placing_faults
 from sim.strategies.backends.select import in_python, needs_one_thread
 from sim.strategies.strategy import Strategy
 from sim.strategies.view import View
@@ -83,13 +83,9 @@ class _Hearing:
 
     def _verdict(self, decision: recorded.Decision, deal: int) -> Verdict:
         seat, view, chosen = decision
-        try:
+        place = f"in the hidden deals that judge seat {seat}'s {_situation(view)} in deal {deal},"
+        with placing_faults(lambda _: place, self.judge.seed):
             return self.judge.verdict(view, chosen)
-        except Fault as fault:
-            raise SimError(
-                f"{fault} That was in the hidden deals that judge seat {seat}'s {_situation(view)} "
-                f"in deal {deal}, with seed {self.judge.seed}."
-            ) from fault.__cause__
 
     def _rows(self, case: _Case) -> list[_Row]:
         deal, rows = case.record.number, {}
