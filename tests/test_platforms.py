@@ -144,6 +144,25 @@ def test_a_containers_memory_limit(tmp_path, monkeypatch, own, limit):
         sim.simulate("hearts", 10**7)
 
 
+@pytest.mark.parametrize(
+    ("own", "files", "expected"),
+    [
+        ("0::/", {"cpu.max": "250000 100000"}, 3),
+        ("0::/", {"cpu.max": "max 100000"}, 8),
+        ("5:cpu:/a", {"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 1),
+        ("5:cpu:/a", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+    ],
+)
+def test_a_containers_cores(tmp_path, monkeypatch, own, files, expected):
+    (tmp_path / "cpu").mkdir()
+    for name, text in {"own": own, **files}.items():
+        (tmp_path / name).write_text(text + "\n")
+    monkeypatch.setattr(machine, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(machine, "_GROUPS", tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    assert machine.cores.__wrapped__() == expected
+
+
 def test_a_pipe_keeps_the_suit_signs():
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     script = "from sim.cli import main; main(['run', 'hearts', '--seats', '\\u2660x'])"

@@ -1,6 +1,7 @@
 """A small run in one CSV or Parquet file, which appears whole or not at all."""
 
 import contextlib
+import io
 import os
 import shutil
 import tempfile
@@ -18,7 +19,7 @@ from sim.runs.runners import Runner
 from sim.runs.tally import Tally, tallier_of
 from sim.storage import disk
 from sim.storage.label import Label, label_of
-from sim.storage.parquet import open_writer, opened, same_rows, to_table
+from sim.storage.parquet import open_writer, opened, to_table
 from sim.storage.pieces import play_gathered
 from sim.storage.same_run import check_same_run
 
@@ -57,15 +58,22 @@ def _taken(path: Path) -> SimError:
     )
 
 
-def _claim(path: Path) -> None:
-    """Of two runs that set out to write one new file, only the first gets the name."""
-    try:
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        raise SimError(
-            f"Something else wrote {path} while this run was playing. Nothing was changed. "
-            "Choose another name."
-        ) from None
+def _stamp(path: Path) -> tuple[int, int] | None:
+    """It changes when the file does."""
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
+
+
+def _claim(path: Path, before: tuple[int, int] | None) -> None:
+    """Make sure that the file is still as it was. A new name goes to only one of two runs."""
+    with contextlib.suppress(FileExistsError):
+        if before is None:
+            return path.touch(exist_ok=False)
+        if _stamp(path) == before:
+            return None
+    raise SimError(
+        f"Something else wrote {path} while this run was playing. Nothing was changed. "
+        "Choose another name."
+    )
 
 
 def stored_label(path: Path) -> Label | None:
@@ -90,53 +98,55 @@ def _csv_lines(table: pa.Table, *, header: bool) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def _is_start_of(old: Path, new: BinaryIO, *, csv: bool) -> bool:
-    """Whether all that the old file holds is also in the new."""
-    new.seek(0)
-    if csv:
-        with old.open("rb") as was:
-            return all(
-                block == new.read(len(block)) for block in iter(lambda: was.read(2**20), b"")
-            )
-    with opened(old, old) as (before, label), opened(new.read(), old) as (after, _):
-        return before.schema_arrow.names == after.schema_arrow.names and all(
-            same_rows(before.read([name]), after.read([name]).slice(0, label.size))
-            for name in before.schema_arrow.names[1:]
-        )
+def _as_csv(path: Path, stack: contextlib.ExitStack) -> BinaryIO:
+    """The rows of the file that is there, as this run would write them in CSV."""
+    if not path.exists():
+        return io.BytesIO()
+    if _is_csv(path):
+        return stack.enter_context(path.open("rb"))
+    text = stack.enter_context(tempfile.TemporaryFile())
+    with opened(path, path) as (file, _):
+        for group in range(file.num_row_groups):
+            text.write(_csv_lines(file.read_row_group(group), header=group == 0))
+    text.seek(0)
+    return text
 
 
-def _check_same_rows(runner: Runner, job: Job, asked: Label, path: Path) -> None:
-    """Refuse at once what can be told without playing it all."""
+def _check_label(job: Job, size: int, path: Path) -> None:
+    """Refuse at once what can be told without playing."""
     if (stored := stored_label(path)) is not None:
         check_same_run(stored, job, path)
-        if stored.size > asked.size:
+        if stored.size > size:
             raise SimError(
                 f"{path} already holds {stored.size:,} {stored.unit}, more than the "
-                f"{asked.size:,} asked for. Nothing was changed. Choose another name."
+                f"{size:,} asked for. Nothing was changed. Choose another name."
             )
-    elif path.exists():
-        count = min(asked.size, job.pace, 16)
-        [columns] = runner.map(Job.play, job, [(0, count)])
-        start = _csv_lines(to_table(columns, 0, asked), header=True)
-        with path.open("rb") as file:
-            if not start.startswith(file.read(len(start))):
-                raise _taken(path)
 
 
-def _play_into(file: BinaryIO, runner: Runner, job: Job, label: Label, *, csv: bool) -> Tally:
-    total = Tally()
-    schema = to_table(job.kind.layout.empty(0), 0, label).schema
-    with contextlib.nullcontext() if csv else open_writer(file, schema, label) as writer:
+def _play_into(file: BinaryIO, runner: Runner, job: Job, label: Label, path: Path) -> Tally:
+    """Write the rows, and stop at the first that would lose anything of the file at `path`."""
+    total, writer = Tally(), None
+    with contextlib.ExitStack() as stack:
+        old, replaces = _as_csv(path, stack), path.exists()
+        if not _is_csv(path):
+            schema = to_table(job.kind.layout.empty(0), 0, label).schema
+            writer = stack.enter_context(open_writer(file, schema, label))
 
         def keep(columns: Outputs, first: int) -> None:
             nonlocal total
             total += tallier_of(job.kind).tally(columns)
+            table = to_table(columns, first, label)
+            text = _csv_lines(table, header=first == 0) if replaces or writer is None else b""
+            if not text.startswith(old.read(len(text))):
+                raise _taken(path)
             if writer is None:
-                file.write(_csv_lines(to_table(columns, first, label), header=not first))
+                file.write(text)
             else:
-                writer.write_table(to_table(columns, first, label))
+                writer.write_table(table)
 
         play_gathered(runner, job, 0, label.size, keep)
+        if old.read(1):
+            raise _taken(path)
     return total
 
 
@@ -147,23 +157,20 @@ def store_in_file(runner: Runner, job: Job, size: int, path: Path) -> tuple[Labe
             f"A single file holds at most {MOST_ROWS:,} {job.unit}, not {size:,}. "
             "Name a folder, which has no limit and can be resumed."
         )
-    label, csv = label_of(job, size), _is_csv(path)
+    label = label_of(job, size)
     job.compile()  # A strategy that cannot be compiled leaves no folder behind.
-    _check_same_rows(runner, job, label, path)
+    _check_label(job, size, path)
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     check_writable(target.parent)
-    if was_there := target.exists():
+    if before := _stamp(target):
         check_replaceable(target)
     # While it plays, the file has no name, so that even a kill leaves nothing behind.
     with tempfile.TemporaryFile(dir=target.parent) as rows:
-        tally = _play_into(rows, runner, job, label, csv=csv)
-        if was_there and not _is_start_of(target, rows, csv=csv):
-            raise _taken(path)
+        tally = _play_into(rows, runner, job, label, path)
         rows.seek(0)
         with replacing(target) as file:
             shutil.copyfileobj(rows, file)
-            if not was_there:
-                _claim(target)
+            _claim(target, before)
     disk.sync_folder(target.parent)
     return label, tally

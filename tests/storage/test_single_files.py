@@ -122,13 +122,16 @@ def test_nothing_is_stored_inside_another_run(tmp_path, out):
     assert snapshot(tmp_path / "e") == before
 
 
-@pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
-def test_a_file_that_appears_during_the_run_is_kept(tmp_path, monkeypatch, name):
-    def overtaken(_):
-        (tmp_path / name).touch()  # Another run has claimed the name, and is about to fill it.
+@BOTH
+@pytest.mark.parametrize("was_there", [False, True])
+def test_a_file_that_is_written_during_the_run_is_kept(tmp_path, monkeypatch, name, was_there):
+    def overtaken(*_):
+        (tmp_path / name).write_text("mine")
         return Tally()
 
-    monkeypatch.setattr("sim.storage.single._play_into", lambda file, *_, csv: overtaken(file))
+    if was_there:
+        sim.store("hearts", tmp_path / name, deals=5, **RUN)
+    monkeypatch.setattr("sim.storage.single._play_into", overtaken)
     with pytest.raises(sim.SimError, match="Something else wrote"):
         sim.store("hearts", tmp_path / name, deals=10, **RUN)
-    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

@@ -3,9 +3,10 @@
 import csv
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from sim.common.errors import SimError, shown
+from sim.common.errors import SimError, fold, shown
 from sim.common.text import in_letters
 from sim.games.cards import PACK, RANKS, USUAL, Shape, names_in
 from sim.games.notation import LONGEST_TEXT, holds_cards, read_hands
@@ -67,6 +68,29 @@ def _clean_hands(text: str) -> list[int] | None:
 
 def split_row(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+class Heading(NamedTuple):
+    """The line of a table that names its columns."""
+
+    line: int
+    separator: str
+    names: list[str]
+    wanted: list[int]  # The places of the columns that were asked for.
+
+
+def heading_in(
+    number: int, line: str, choices: Sequence[Sequence[str]], separators: str = SEPARATORS + " "
+) -> Heading | None:
+    """The line as a heading, if some separator makes it name all of one choice of columns."""
+    for separator in separators:
+        spaced = line.replace("\t", " ") if separator == " " else line
+        names = split_row(spaced[:LONGEST_TEXT], separator) if separator in spaced else []
+        folded = list(map(fold, names))
+        for wanted in choices:
+            if set(wanted) <= set(folded):
+                return Heading(number, separator, names, list(map(folded.index, wanted)))
+    return None
 
 
 def _cells(text: str, shape: Shape) -> list[str]:

@@ -2,13 +2,12 @@
 
 import itertools
 import re
-from typing import NamedTuple
 
 from sim.common.errors import fold, shown
 from sim.games.cards import USUAL
-from sim.games.deal_files.deal import SEPARATORS, BadLine, Found, split_row
+from sim.games.deal_files.deal import SEPARATORS, BadLine, Found, Heading, heading_in, split_row
 from sim.games.deal_files.listing import is_blank, is_remark
-from sim.games.notation import LONGEST_TEXT, holds_cards
+from sim.games.notation import holds_cards
 
 _LONGEST_ROW = 100_000  # The csv module refuses much longer cells.
 _TALLEST_ROW = 20
@@ -19,26 +18,17 @@ _SEAT_NAMES = [
 ]
 
 
-class Heading(NamedTuple):
-    line: int
-    separator: str
-    seats: list[int]  # Each seat's column.
-    others: set[int]  # The other columns that have a name. In them, # is data.
-
-
 def _heading(number: int, line: str, separators: str = SEPARATORS + " ") -> Heading | None:
-    for separator in separators:
-        if separator not in line:
-            continue
-        cells = split_row(line[:LONGEST_TEXT], separator)
-        names = list(map(fold, cells))
-        for wanted in _SEAT_NAMES:
-            if all(names.count(name) == 1 for name in wanted):
-                seats = [names.index(name) for name in wanted]
-                # A name made of stray bytes folds to nothing, and is still a name.
-                named = {at for at, cell in enumerate(cells) if cell.strip(" ")}
-                return Heading(number, separator, seats, named - set(seats))
-    return None
+    """One that names each seat once."""
+    found = heading_in(number, line, _SEAT_NAMES, separators)
+    names = list(map(fold, found.names)) if found else []
+    return found if found and all(names.count(names[at]) == 1 for at in found.wanted) else None
+
+
+def _is_other_column(at: int, heading: Heading) -> bool:
+    """Whether it has a name, and is no seat's. In such a column, # is data."""
+    named = at < len(heading.names) and bool(heading.names[at].strip(" "))
+    return named and at not in heading.wanted
 
 
 def find_heading(lines: list[str]) -> Heading | None:
@@ -66,14 +56,14 @@ def _hands(row: str, heading: Heading) -> list[str]:
     cells = split_row(row[:_LONGEST_ROW], heading.separator)
     if heading.separator == " ":  # A comment's words are not cells.
         for at, cell in enumerate(cells):
-            if cell == "#" or ("#" in cell and at not in heading.others):
+            if cell == "#" or ("#" in cell and not _is_other_column(at, heading)):
                 cells = [*cells[:at], *filter(None, [cell.partition("#")[0]])]
                 break
-    return [cells[at].partition("#")[0] for at in heading.seats if at < len(cells)]
+    return [cells[at].partition("#")[0] for at in heading.wanted if at < len(cells)]
 
 
 def _is_comment(row: str, heading: Heading) -> bool:
-    if not row.startswith("#") or 0 not in heading.others:
+    if not row.startswith("#") or not _is_other_column(0, heading):
         return is_remark(row)
     if re.match(r"#\d", row):  # A board's number, even if the rest of the row is damaged.
         return not holds_cards(row) and not any(map(holds_cards, _hands(row, heading)))

@@ -10,12 +10,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sim.common.errors import SimError, fold
+from sim.common.errors import SimError
 from sim.common.files import reason_of
 from sim.common.inputs import Attrs
-from sim.games.deal_files.deal import SEPARATORS, BadLine, LineCounter, split_row
+from sim.games.deal_files.deal import (
+    BadLine,
+    Heading,
+    LineCounter,
+    heading_in,
+)
 from sim.games.deal_files.listing import is_blank, is_remark
-from sim.games.notation import LONGEST_TEXT
 from sim.games.records.rows import NEEDED
 
 # Parquet can pack any number of rows into a small file, so its own size is no limit.
@@ -27,16 +31,11 @@ _NO_HEADING = (
 )
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    return line.split() if separator == " " else split_row(line, separator)
-
-
-def _heading(lines: list[str]) -> tuple[int, str]:
-    """Its line and its separator. Whatever stands above it is a title."""
+def _heading(lines: list[str]) -> Heading:
+    """Whatever stands above it is a title."""
     for number, line in enumerate(lines, 1):
-        for separator in SEPARATORS + " " if "card" in line.lower() else "":
-            if set(NEEDED) <= set(map(fold, _cells(line[:LONGEST_TEXT], separator))):
-                return number, separator
+        if "card" in line.lower() and (found := heading_in(number, line, [NEEDED])):
+            return found
     raise BadLine(1, "This is not UTF-8 text. " * ("\0" in "".join(lines[:9])) + _NO_HEADING)
 
 
@@ -55,8 +54,8 @@ def _rows(lines: list[str], separator: str, done: int) -> Iterator[tuple[int, li
 
 
 def _table(lines: list[str]) -> pd.DataFrame:
-    top, separator = _heading(lines)
-    names, found = _cells(lines[top - 1], separator), {}
+    top, separator, names, _ = _heading(lines)
+    names, found = lines[top - 1].split() if separator == " " else names, {}
     for number, cells in _rows(lines, separator, top):
         line = lines[number - 1].strip()
         # A whole row that starts with # is no comment: it may be deal #3, or a spreadsheet's #N/A.
