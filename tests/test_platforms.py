@@ -21,7 +21,7 @@ from sim.compiler.cache import processor
 from sim.kit import CLUBS, HEARTS, explain, highest, lowest, strategy
 from sim.report.folder import Folder
 from sim.runs.job import Job
-from sim.strategies.backends.fingerprint import Reading
+from sim.strategies.backends.fingerprint import Fingerprint
 from sim.strategies.packing import pack
 from tests.storage.support import RUN, assert_same, command
 
@@ -206,8 +206,8 @@ def test_a_generator_holds_no_is():
             return highest(view.legal)
         return lowest(view.legal)
 
-    assert "is" not in Reading(wary, lambda x: x is None).names
-    assert "is" in Reading(lambda x: x is True).names
+    assert "is" not in Fingerprint(wary, lambda x: x is None).names
+    assert "is" in Fingerprint(lambda x: x is True).names
     assert "vector" in str(explain(wary, "pikk-dama"))
 
 

@@ -14,7 +14,7 @@ from sim.common.errors import SimError
 from sim.games.cards import NUMBERS, pretty
 from sim.games.in_words import option_text
 from sim.games.rules import TrickRules
-from sim.measuring.question import RESULTS
+from sim.measuring.query import RESULTS
 
 THIN = 100  # A group that occurred in fewer deals is marked.
 _MOST_ROWS, _MOST_PANELS, _MOST_POINTS, _MOST_COLUMNS = 60, 24, 500, 4

@@ -117,7 +117,7 @@ def read_pairs(pairs: Sequence[str] | None, flag: str = "--rule") -> dict[str, A
 
 def read_named(texts: Sequence[str] | None) -> dict[str, str] | None:
     """Measures by name. A slip such as `score=26` is left whole, for its own error."""
-    from sim.measuring.question import RECORD_NAMES
+    from sim.measuring.query import RECORD_NAMES
 
     found: dict[str, str] = {}
     for text in texts or ():

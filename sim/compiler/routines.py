@@ -1,7 +1,7 @@
 """Compiled code that a traced program calls, for work with loops or with data of its own.
 
-A routine is a table of 64-bit numbers, of which the first is the address of
-`routine(int16 *rows, int64 lanes, int64 *table, int64 more)`. Each argument is a row of that many
+A routine is a header of 64-bit numbers, of which the first is the address of
+`routine(int16 *rows, int64 lanes, int64 *header, int64 more)`. Each argument is a row of that many
 lanes, and the answer replaces the first. Programs know it by its name alone, so they can be cached.
 """
 
@@ -16,22 +16,22 @@ from sim.compiler.graph import WHOLE, Lanes, Value, lift
 from sim.compiler.plain import Number
 
 KERNEL_TYPE = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
-_TABLE_SIZE = 64
+_HEADER_SIZE = 64
 
 
 class Routine:
-    """Linked code keeps the table's address, so a name's table stays where it is for good."""
+    """Linked code keeps the header's address, so a name's header stays where it is for good."""
 
-    _tables: ClassVar[dict[str, np.ndarray]] = {}
+    _headers: ClassVar[dict[str, np.ndarray]] = {}
 
     def __init__(self, name: str) -> None:
         self.name = f"queensim_{name}"
-        self.table = self._tables.setdefault(name, np.zeros(_TABLE_SIZE, np.int64))
-        llvm.add_symbol(self.name, self.table.ctypes.data)
+        self.header = self._headers.setdefault(name, np.zeros(_HEADER_SIZE, np.int64))
+        llvm.add_symbol(self.name, self.header.ctypes.data)
 
     def fill(self, numbers: Sequence[int]) -> None:
         """The caller keeps alive whatever they point to."""
-        self.table[: len(numbers)] = numbers
+        self.header[: len(numbers)] = numbers
 
     def __call__(self, arguments: Sequence[Value], most: int) -> Value:
         """Its answer, from 0 to `most`, to arguments of 16 bits."""
@@ -42,4 +42,4 @@ class Routine:
 
     def run(self, rows: np.ndarray, more: int = 0) -> int:
         """Call it for one deal. What `more` and the result mean is the routine's own affair."""
-        return KERNEL_TYPE(int(self.table[0]))(rows.ctypes.data, 1, self.table.ctypes.data, more)
+        return KERNEL_TYPE(int(self.header[0]))(rows.ctypes.data, 1, self.header.ctypes.data, more)

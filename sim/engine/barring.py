@@ -14,7 +14,7 @@ import numpy as np
 
 from sim.common.errors import SimError
 from sim.compiler.record import Array
-from sim.engine.sampling import Group, Sampler
+from sim.engine.sampling import CardGroup, Sampler
 from sim.engine.streams import CASES, WORD, philox
 from sim.games.cards import SUITS, WHOLE_SUIT, cards_in
 from sim.games.conditions import Conditions
@@ -51,7 +51,7 @@ def _shares(sizes: list[int], low: int, high: int) -> list[_Limits]:
     ]
 
 
-def _cases(cards: int, limits: _Limits, barred: Sequence[int]) -> list[list[Group]]:
+def _cases(cards: int, limits: _Limits, barred: Sequence[int]) -> list[list[CardGroup]]:
     groups = _alike(cards, barred)
     by_seat = [
         _shares([(group & ~own).bit_count() for group in groups], *limit)
@@ -60,10 +60,10 @@ def _cases(cards: int, limits: _Limits, barred: Sequence[int]) -> list[list[Grou
     if math.prod(map(len, by_seat)) > _MOST_CASES:
         raise _too_intricate()
 
-    def group(at: int, shares: Sequence[_Limits]) -> Group:
+    def group(at: int, shares: Sequence[_Limits]) -> CardGroup:
         low, high = zip(*(share[at] for share in shares), strict=True)
         most = (0 if groups[at] & own else n for own, n in zip(barred, high, strict=True))
-        return Group(groups[at], low, tuple(most))
+        return CardGroup(groups[at], low, tuple(most))
 
     return [
         [group(at, shares) for at in range(len(groups))] for shares in itertools.product(*by_seat)

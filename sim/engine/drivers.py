@@ -1,6 +1,6 @@
 """The drivers: Numba loops that take blocks of deals through a schedule of kernels.
 
-A block is vectors × rows × `LANES` numbers, usually with `VECTORS` vectors. A schedule has a line
+A block is vectors × rows × `LANES` numbers, usually with `VECTORS` vectors. A schedule has a row
 for each kernel call: its address, the address of its constants, the step, and its mode.
 """
 
@@ -45,16 +45,16 @@ def block_for(schedule: Schedule, count: int) -> Array:
 
 @inlined
 def _call(schedule: Array, start: int, stop: int, address: int, vectors: int) -> bool:
-    for line in range(start, stop):
-        kernel, constants, step = schedule[line, 0], schedule[line, 1], schedule[line, 2]
-        if call_kernel(kernel, address, vectors, constants, step) and schedule[line, 3] != REPORT:
+    for call in range(start, stop):
+        kernel, constants, step = schedule[call, 0], schedule[call, 1], schedule[call, 2]
+        if call_kernel(kernel, address, vectors, constants, step) and schedule[call, 3] != REPORT:
             return False
     return True
 
 
 @inlined
 def _follow(schedule: Array, block: Array, vectors: int) -> bool:
-    """False after a fault. Between the lines that want all of it, a wide block goes in parts."""
+    """False after a fault. Between the calls that want all of it, a wide block goes in parts."""
     address, start = _wide(block.ctypes.data), 0
     while start < len(schedule):
         stop, width = len(schedule), vectors

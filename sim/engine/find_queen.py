@@ -7,7 +7,7 @@ from sim.compiler.graph import Value, count_bits
 from sim.compiler.record import FULL_ROW, Flag, Several, Whole
 from sim.engine.cards import where
 from sim.engine.schedule import REPEAT, Step, Steps
-from sim.engine.streams import ANSWER_ROWS, CARDS_KEY, DITHER, DRAWS, Stream, scale
+from sim.engine.streams import CARDS_KEY, DITHER, DRAWS, MEASURE_ROWS, Stream, scale
 from sim.games.cards import NAMES
 from sim.games.pile import (
     MOST_ADDED,
@@ -47,7 +47,7 @@ class Pile(Stream):
     own_turns = Several(MOST_PLAYERS, Whole(0, 0x7FFF))
     own_draws = Several(MOST_PLAYERS, Whole(0, 0x7FFF))
     out_order = Several(MOST_PLAYERS, Whole(0, MOST_PLAYERS - 1))
-    answers = Several(ANSWER_ROWS, Whole(*FULL_ROW))
+    measured = Several(MEASURE_ROWS, Whole(*FULL_ROW))
 
 
 _BY_SEAT = Pile.own_turns, Pile.own_draws, Pile.out_order
@@ -67,13 +67,13 @@ def open_game(pile: Pile, rules: FindQueenRules) -> None:
     pile.dither = pile.halves(CARDS_KEY, DITHER, 0)[0]
 
 
-def draw_card(pile: Pile, rules: FindQueenRules, luck: Value) -> dict[str, Value]:
+def draw_card(pile: Pile, rules: FindQueenRules, random_bits: Value) -> dict[str, Value]:
     """One draw at random. Says which kind was drawn.
 
     A game that is over has no queen left, so its draws do no harm, and they are not counted.
     """
     size = pile.ends[len(rules.more_draws) - 1]
-    return take_card(pile, rules, scale(luck, pile.dither, size)[0])
+    return take_card(pile, rules, scale(random_bits, pile.dither, size)[0])
 
 
 def take_card(pile: Pile, rules: FindQueenRules, place: Value) -> dict[str, Value]:
@@ -126,8 +126,8 @@ def next_luck(pile: Pile) -> list[Value]:
 
 def draw_cards(pile: Pile, rules: FindQueenRules) -> Value:
     """Eight draws. Flags the games that go on."""
-    for luck in next_luck(pile):
-        draw_card(pile, rules, luck)
+    for random_bits in next_luck(pile):
+        draw_card(pile, rules, random_bits)
     return pile.playing
 
 
@@ -138,10 +138,10 @@ def _open_notes(pile: Pile) -> None:
 def _draw_and_note(pile: Pile, rules: FindQueenRules, unread: tuple[Several[Value], ...]) -> Value:
     """`draw_cards`, which also counts each seat's part."""
     seats = range(rules.players)
-    for luck in next_luck(pile):
+    for random_bits in next_luck(pile):
         mine = [pile.playing & (pile.turn == 1 << seat) for seat in seats]
         turns, alive = pile.turns, pile.alive
-        draw_card(pile, rules, luck)
+        draw_card(pile, rules, random_bits)
         place = where(pile.alive != alive, rules.players - count_bits(pile.alive), 0)
         for field, more in zip(_BY_SEAT, (pile.turns != turns, 1, place), strict=True):
             before = field.read(pile, field.row)

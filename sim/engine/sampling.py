@@ -21,7 +21,7 @@ _BYTES = 0x0101_0101_0101  # A one in the byte of each seat.
 _philox = inlined(philox)
 
 
-class Group(NamedTuple):
+class CardGroup(NamedTuple):
     cards: int  # A mask.
     low: tuple[int, ...]  # By seat.
     high: tuple[int, ...]
@@ -176,8 +176,10 @@ def _sample(
 class Sampler:
     """Deals in which each seat has its `known` cards and fills its `room` from the groups."""
 
-    def __init__(self, known: Sequence[int], room: Sequence[int], groups: Sequence[Group]) -> None:
-        groups = groups or [Group(0, (0,) * len(room), (0,) * len(room))]
+    def __init__(
+        self, known: Sequence[int], room: Sequence[int], groups: Sequence[CardGroup]
+    ) -> None:
+        groups = groups or [CardGroup(0, (0,) * len(room), (0,) * len(room))]
         self._cards = np.array([(g.cards, g.cards.bit_count()) for g in groups], np.int64)
         self._known, sizes = np.array(known, np.int64), self._cards[:, 1].copy()
         low, high = (np.array([g[at] for g in groups], np.int64) for at in (1, 2))

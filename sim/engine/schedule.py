@@ -83,7 +83,7 @@ class Schedule:
                 )
         self.names = [call[0] for call in calls]  # For a profile.
         # For a driver. Valid as long as this schedule lives.
-        self.lines: Array = np.array([call[1:] for call in calls], np.int64).reshape(-1, 4)
+        self.calls: Array = np.array([call[1:] for call in calls], np.int64).reshape(-1, 4)
 
     def _answering(self, ask: Ask) -> Iterable[tuple[int, int, int]]:
         """The kernels that answer, each with the address of its constants, and its mode."""

@@ -13,7 +13,7 @@ from sim.compiler.record import FULL_ROW, Lasts, Record, Seen, Several, Whole
 from sim.games.cards import MOST_SEATS
 
 EVERY_SEAT = 2**MOST_SEATS - 1
-ANSWER_ROWS = 256  # In each kind of record, for all the measures of a run.
+MEASURE_ROWS = 256  # In each kind of record, for all the measures of a run.
 WORD = 0xFFFF_FFFF
 HALF = 0xFFFF
 

@@ -58,7 +58,7 @@ class Opposition:
         return [_Stage(TrickSchedule(keys, game.shape, table, steps), at) for steps, at in found]
 
 
-class Deals:
+class LockstepDeals:
     """Deals of one place in the pass cycle, with the learner in one seat, a stage at a time."""
 
     def __init__(self, opposition: Opposition, count: int) -> None:
@@ -105,7 +105,7 @@ class Deals:
     def _play_on(self) -> None:
         for schedule, at in self._opposition.stages[self.seat][self._done :]:
             self._at, self._done = at, self._done + 1
-            if (number := drivers.play_on(schedule.lines, self._block)) != drivers.DONE:
+            if (number := drivers.play_on(schedule.calls, self._block)) != drivers.DONE:
                 self._explain_fault(number)
             if self._passes or at is None or at < FIRST_PASS:
                 return
@@ -114,7 +114,7 @@ class Deals:
         """Take this one deal as far as it had come."""
         opposition, lane = self._opposition, self.numbers == number
         again = Opposition(self._game.rules, opposition.players, opposition.seed, interpret=True)
-        alone = Deals(again, 1)
+        alone = LockstepDeals(again, 1)
         alone.start(self.numbers[lane], self.seat)
         for cards in self._chosen:
             if not alone.objection(cards[lane]):
@@ -136,7 +136,7 @@ class Deals:
         return self._block[:, rows].swapaxes(1, 2).reshape(-1, len(rows))[: len(self._lanes)]
 
 
-class Cohort(Deals):
+class Cohort(LockstepDeals):
     """Evenly spaced lanes. In each round, the cohorts have all passes and seats between them."""
 
     def __init__(self, opposition: Opposition, rows: range) -> None:

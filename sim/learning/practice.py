@@ -29,13 +29,13 @@ from sim.players.learned.choosing import (
     CARDS,
     CONTEXTS,
     COUNTS,
+    HEADER_END,
     LANES_AT,
     OWN,
     OWNERS,
     ROOM,
     STARTS,
     SUMMARY,
-    TABLE_END,
     WORTHS,
     take_in,
 )
@@ -44,7 +44,7 @@ from sim.players.learned.sight import MOST_FEATURES
 from sim.strategies.strategy import Strategy, built_in
 from sim.strategies.view import View
 
-# What the routine's table has after the net's part, ending with the addresses of the notes.
+# What the routine's header has after the net's part, ending with the addresses of the notes.
 (
     _CHOOSE,
     _DESCRIBE,
@@ -60,7 +60,7 @@ from sim.strategies.view import View
     _OVERVIEWS,
     _CANDIDATES,
     _STANDS_FOR,
-) = range(TABLE_END, TABLE_END + 14)
+) = range(HEADER_END, HEADER_END + 14)
 _TOLD = Overview.features.row
 _DEAL, _SEAT, _LUCK, _SCORES = (
     field.row * LANES for field in (Overview.deal, Overview.seat, Overview.luck, Overview.scores)
@@ -85,14 +85,14 @@ def _note_bytes(source: int, size: int, target: int, place: int) -> None:
 
 
 @helper
-def _draw(table: int, memory: int, decision: int, luck: int) -> int:
+def _draw(header: int, memory: int, decision: int, luck: int) -> int:
     """Work out the candidates' chances, and draw the place of one."""
     own = numbers_at(memory + _LISTS + 8 * _LIST * decision, np.int64)
     chances = numbers_at(memory + _CHANCES, np.float64)
     worths = numbers_at(memory + _NET + WORTHS, np.int64)
     best, total = numbers_at(memory + _NET + BEST, np.int64)[decision] >> 6, 0.0
     for at in range(own[_LENGTH]):
-        chances[at] = np.exp((worths[own[at]] - best) / numbers_at(table, np.float64)[_SCALE])
+        chances[at] = np.exp((worths[own[at]] - best) / numbers_at(header, np.float64)[_SCALE])
         total += chances[at]
     chosen, left = 0, (luck + 0.5) / 0x10000
     for at in range(own[_LENGTH]):
@@ -103,8 +103,8 @@ def _draw(table: int, memory: int, decision: int, luck: int) -> int:
 
 
 @helper
-def _note(table: int, memory: int, decision: int, lane: int, chosen: int) -> None:
-    net, seen = numbers_at(table, np.int64), numbers_at(memory, np.int16)
+def _note(header: int, memory: int, decision: int, lane: int, chosen: int) -> None:
+    net, seen = numbers_at(header, np.int64), numbers_at(memory, np.int16)
     own = numbers_at(memory + _LISTS + 8 * _LIST * decision, np.int64)
     deal = seen[_DEAL + lane] & net[_MOST_DEALS] - 1
     decisions, options = numbers_at(net[_DECISIONS], np.int64), numbers_at(net[_OPTIONS], np.int64)
@@ -134,11 +134,11 @@ def _note(table: int, memory: int, decision: int, lane: int, chosen: int) -> Non
         options[deal] += noted
 
 
-def _explore(rows: int, lanes: int, table: int, _: int) -> int:
+def _explore(rows: int, lanes: int, header: int, _: int) -> int:
     room = allocate(_NET + ROOM)
-    memory, net = room + 63 & -64, numbers_at(table, np.int64)
+    memory, net = room + 63 & -64, numbers_at(header, np.int64)
     take_in(rows, lanes, _TOLD, memory)
-    both = call_kernel(net[_CHOOSE], rows, lanes, table, memory + _NET)
+    both = call_kernel(net[_CHOOSE], rows, lanes, header, memory + _NET)
     decisions, candidates = divmod(both, COUNTS)
     if decisions:
         call_kernel(net[_DESCRIBE], memory, 1, 0, 0)
@@ -152,10 +152,10 @@ def _explore(rows: int, lanes: int, table: int, _: int) -> int:
         lists[start + _LENGTH] += 1
     for decision in range(decisions):
         lane = numbers_at(memory + _NET + LANES_AT, np.int64)[decision] >> 2
-        chosen = _draw(table, memory, decision, numbers_at(memory, np.uint16)[_LUCK + lane])
+        chosen = _draw(header, memory, decision, numbers_at(memory, np.uint16)[_LUCK + lane])
         card = numbers_at(memory + _NET + CARDS, np.int64)[lists[_LIST * decision + chosen]]
         numbers_at(rows, np.int16)[lane] = card
-        _note(table, memory, decision, lane, chosen)
+        _note(header, memory, decision, lane, chosen)
     release(room)
     return 0
 
@@ -186,17 +186,17 @@ class Desk:
 
     def explore_with(self, layers: Layers, game: Game, notes: Notes) -> None:
         """The notes hold a power of two of deals, each at the place of its number's low bits."""
-        table, memory = choosing.table_of(layers, game)
-        table = [_exploring_kernel().address or 0, *table[1:], table[0]]
-        table += [kernel_of(Overview.traced, overview.describe, game), notes.overviews.shape[2]]
-        table += [int(np.float64(layers.worth.scales[0]).view(np.int64))]
-        table += [*notes.steps.shape[:2], notes.candidates.shape[1]]
-        self._exploring.fill([*table, *(each.ctypes.data for each in notes)])
+        header, memory = choosing.header_of(layers, game)
+        header = [_exploring_kernel().address or 0, *header[1:], header[0]]
+        header += [kernel_of(Overview.traced, overview.describe, game), notes.overviews.shape[2]]
+        header += [int(np.float64(layers.worth.scales[0]).view(np.int64))]
+        header += [*notes.steps.shape[:2], notes.candidates.shape[1]]
+        self._exploring.fill([*header, *(each.ctypes.data for each in notes)])
         self._memory[self._exploring] = memory, notes
 
     def play_with(self, layers: Layers, game: Game) -> None:
-        table, memory = choosing.table_of(layers, game)
-        self._playing.fill(table)
+        header, memory = choosing.header_of(layers, game)
+        self._playing.fill(header)
         self._memory[self._playing] = memory
 
 

@@ -31,7 +31,7 @@ from sim.strategies.backends.select import in_python
 from sim.strategies.strategy import Strategy, code_of, settings_of
 from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import seatings
-from sim.studies.paired.plan import whole_cycles
+from sim.studies.paired.design import whole_cycles
 from sim.studies.paired.results import Result, with_attrs
 from sim.studies.paired.seatings import Entrant
 

@@ -8,7 +8,7 @@ from sim.games.presets import read_trick_rules
 from sim.games.rules import TrickRules
 from sim.players.loading import read_strategy
 from sim.strategies import observation
-from sim.strategies.backends.fingerprint import reading_of, version_of
+from sim.strategies.backends.fingerprint import fingerprint_of, version_of
 from sim.strategies.backends.select import speeds_of
 from sim.strategies.strategy import Strategy, code_of, values_of
 
@@ -55,5 +55,5 @@ def attrs_of(player: Strategy, rules: TrickRules) -> Attrs:
 
 def identity_of(player: Strategy, rules: TrickRules) -> Hashable:
     """Equal for two strategies only if they play alike."""
-    seen = code_of(player).built_in or reading_of(player).whole
+    seen = code_of(player).built_in or fingerprint_of(player).whole
     return repr(attrs_of(player, rules)), None if seen else code_of(player).own_functions

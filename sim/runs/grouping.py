@@ -14,7 +14,7 @@ import numpy as np
 from sim.common.errors import SimError
 from sim.compiler.jit import compiled
 from sim.compiler.record import Array
-from sim.measuring.sheet import Answer, Sheet
+from sim.measuring.compiled_query import CompiledQuery, QueryColumn
 from sim.runs.accumulator import Accumulator, add_digit
 from sim.runs.dealers import FromFile
 from sim.runs.job import Job
@@ -55,12 +55,12 @@ class Group:
 Groups: TypeAlias = dict[int, Group]  # By their codes.
 
 
-def _strides(keys: list[Answer]) -> list[int]:
+def _strides(keys: list[QueryColumn]) -> list[int]:
     sizes = [len(key.values) for key in keys]
     return [math.prod(sizes[at + 1 :]) for at in range(len(keys))]
 
 
-def values_in(code: int, keys: list[Answer]) -> list[int]:
+def values_in(code: int, keys: list[QueryColumn]) -> list[int]:
     """The value of each key in this group."""
     pairs = zip(keys, _strides(keys), strict=True)
     return [key.values[(code - 1) // stride % len(key.values)] for key, stride in pairs]
@@ -109,25 +109,25 @@ def _list_counted(groups: Array, size: int, places: Array, deals: Array) -> int:
 class _Sorter:
     """Gives each record of a batch its group's number, which is the code if few are possible."""
 
-    def __init__(self, sheet: Sheet, outputs: Outputs) -> None:
-        self._sheet, self._outputs = sheet, outputs
-        self.groups = np.empty((sheet.entries, outputs.size), np.uint16)
-        self._hashing = sheet.possible_groups > MOST_GROUPS
+    def __init__(self, query: CompiledQuery, outputs: Outputs) -> None:
+        self._query, self._outputs = query, outputs
+        self.groups = np.empty((query.entries, outputs.size), np.uint16)
+        self._hashing = query.possible_groups > MOST_GROUPS
         self._codes = np.empty(self.groups.shape, np.int64) if self._hashing else self.groups
-        self.code_of = np.arange(min(sheet.possible_groups, MOST_GROUPS) + 1)
+        self.code_of = np.arange(min(query.possible_groups, MOST_GROUPS) + 1)
         self._slots, self._met = np.zeros(2**_SLOT_BITS, np.uint16), 0
 
     def rows(self, column: object) -> Array:
         """A column's values, with a row for each record of a deal."""
         rows, first = self._outputs.find(f"{column}_0")
-        return rows[first : first + self._sheet.entries]
+        return rows[first : first + self._query.entries]
 
     def sort(self, size: int) -> None:
-        keys, codes = self._sheet.keys, self._codes
+        keys, codes = self._query.keys, self._codes
         codes[:] = 1
         for at, (key, stride) in enumerate(zip(keys, _strides(keys), strict=True)):
             add_digit(self.rows(at).reshape(-1), key.least, stride, codes.reshape(-1))
-        if self._sheet.question.where:
+        if self._query.query.where:
             codes *= self.rows(STATUS).view(np.uint8)
         if self._hashing:
             codes[:, size:] = 0
@@ -147,11 +147,11 @@ def _note_repeats(groups: Array, deals: Array, boards: Array, noted: dict[int, G
 
 
 def group_chunk(job: Job, first: int, count: int) -> Groups:
-    """Play these deals, and keep only the sums of the job's question."""
-    sheet = job.kind.sheets[-1]
+    """Play these deals, and keep only the sums of the job's query."""
+    query = job.kind.queries[-1]
     outputs = job.kind.layout.empty(min(count, _BATCH) + _PADDING)
-    sorter, measures = _Sorter(sheet, outputs), range(len(sheet.question.measures))
-    values = [sorter.rows(len(sheet.keys) + at).reshape(-1) for at in measures]
+    sorter, measures = _Sorter(query, outputs), range(len(query.source.measures))
+    values = [sorter.rows(len(query.keys) + at).reshape(-1) for at in measures]
     groups = sorter.groups.reshape(-1)
     places, deals = np.empty(groups.size, np.uint32), np.empty(groups.size, np.uint16)
     accumulator = Accumulator(len(measures), len(sorter.code_of))

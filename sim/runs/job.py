@@ -19,7 +19,7 @@ from sim.engine.schedule import Schedule
 from sim.engine.streams import keys_of
 from sim.games.in_words import changed_options
 from sim.games.rules import TrickRules
-from sim.measuring.sheet import COUNTED
+from sim.measuring.compiled_query import COUNTED
 from sim.players.about import attrs_of
 from sim.players.loading import read_seats
 from sim.runs.kinds.kind import STATUS
@@ -74,7 +74,7 @@ class Job(Setup):
         return needs_one_thread(self.seats)
 
     @functools.cached_property
-    def pace(self) -> int:
+    def chunk_size(self) -> int:
         """A good size for a chunk: very roughly a tenth of a second's work."""
         if in_python(self.seats):
             return max(64 // self.kind.cost**2, 2) if self.one_thread else 2
@@ -103,22 +103,22 @@ class Job(Setup):
             raise Stopped
         if outcome != drivers.DONE:
             self._explain_fault(outcome)
-        if self.question:
+        if self.query:
             outputs.join_halves(span := slice(place, place + count))
             self._check_measures(outputs, span, first)
         return outputs
 
     def _check_measures(self, outputs: Outputs, span: slice, first: int) -> None:
-        sheet = self.kind.sheets[-1]
-        if not sheet.faults:
+        query = self.kind.queries[-1]
+        if not query.faults:
             return
-        lines, at = outputs.find(f"{STATUS}_0")
-        if (statuses := lines[at : at + sheet.entries, span]).max(initial=0) > COUNTED:
+        arrays, at = outputs.find(f"{STATUS}_0")
+        if (statuses := arrays[at : at + query.entries, span]).max(initial=0) > COUNTED:
             deal, entry = np.argwhere(statuses.T > COUNTED)[0].tolist()
-            expression, problem = sheet.faults[statuses[entry, deal] - COUNTED - 1]
+            expression, problem = query.faults[statuses[entry, deal] - COUNTED - 1]
             part = {"seat": f"seat {entry} of ", "trick": f"trick {entry + 1} of ", "deal": ""}
             raise ReplayableError(
-                f"{expression.error(problem)} That was {part[sheet.question.per]}deal "
+                f"{expression.error(problem)} That was {part[query.source.per]}deal "
                 f"{first + deal} with seed {self.seed}. Leave such cases out, as in "
                 "`x / y if y else 0`.",
                 self.replay_command(first + deal),

@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.compiler.jit import compiled
 from sim.compiler.record import Array
-from sim.runs.outputs import Lines, Outputs
+from sim.runs.outputs import Arrays, Outputs
 from sim.stats.estimates import RATE, Bounds
 
 Weights = tuple[int, ...]  # One for each seat, or just one for a measure of the whole table.
@@ -16,18 +16,18 @@ Formula = Callable[..., np.ndarray]
 
 
 @compiled
-def _add_rows(rows: Array, first: int, weights: Array, size: int, line: Array) -> None:
+def _add_rows(rows: Array, first: int, weights: Array, size: int, array: Array) -> None:
     for at in range(len(weights)):
         row, weight = rows[first + at], np.int32(weights[at])
         if weight:
             for deal in range(size):
-                line[deal] += np.int32(row[deal]) * weight
+                array[deal] += np.int32(row[deal]) * weight
 
 
 @compiled
-def _add_looked_up(row: Array, table: Array, size: int, line: Array) -> None:
+def _add_looked_up(row: Array, lookup: Array, size: int, array: Array) -> None:
     for deal in range(size):
-        line[deal] += table[np.uint8(row[deal])]
+        array[deal] += lookup[np.uint8(row[deal])]
 
 
 _as_array = functools.lru_cache(maxsize=1024)(np.array)
@@ -43,7 +43,7 @@ def shared_out(most: int) -> Callable[[Weights], Bounds]:
 class Measure:
     """Without a `formula` it is the column `reads`.
 
-    A formula takes the lines that it `reads`, and for a measure `by_seat`, the seat after them.
+    A formula takes the arrays that it `reads`, and for a measure `by_seat`, the seat after them.
     """
 
     reads: str  # Names, with spaces between.
@@ -59,33 +59,33 @@ class Measure:
             return self.limits(weights)
         return sum((self.limits * weight for weight in weights), Bounds(0, 0, 0))
 
-    def line(self, seat: int) -> str:
-        """The line that it is, if it has no formula."""
+    def array_name(self, seat: int) -> str:
+        """The array that it is, if it has no formula."""
         return f"{self.reads}_{seat}" if self.by_seat else self.reads
 
-    def values(self, lines: Lines, seat: int) -> Array:
+    def values(self, arrays: Arrays, seat: int) -> Array:
         if self.formula is None:
-            return lines[self.line(seat)]
-        read = [lines[name] for name in self.reads.split()]
+            return arrays[self.array_name(seat)]
+        read = [arrays[name] for name in self.reads.split()]
         return self.formula(*read, *[seat] * self.by_seat).astype(np.int64)
 
-    def _weighted(self, lines: Lines, weights: Weights) -> Array:
+    def _weighted(self, arrays: Arrays, weights: Weights) -> Array:
         return sum(
-            (w * self.values(lines, seat) for seat, w in enumerate(weights)), np.zeros(1, int)
+            (w * self.values(arrays, seat) for seat, w in enumerate(weights)), np.zeros(1, int)
         )
 
-    def add(self, outputs: Outputs, size: int, weights: Weights, line: Array) -> None:
-        """Add the weighted measure of so many deals to a line of numbers."""
+    def add(self, outputs: Outputs, size: int, weights: Weights, array: Array) -> None:
+        """Add the weighted measure of so many deals to an array of numbers."""
         if self.formula is None:
-            _add_rows(*outputs.find(self.line(0)), _as_array(weights), size, line)
+            _add_rows(*outputs.find(self.array_name(0)), _as_array(weights), size, array)
         elif self.reads in outputs.layout.small:
             rows, at = outputs.find(self.reads)
-            _add_looked_up(rows[at], self._table(weights), size, line)
+            _add_looked_up(rows[at], self._lookup(weights), size, array)
         else:
-            line[:size] += self._weighted(outputs.named(size), weights)
+            array[:size] += self._weighted(outputs.named(size), weights)
 
     @functools.lru_cache(maxsize=1024)  # noqa: B019  Measures last as long as their kinds.
-    def _table(self, weights: Weights) -> Array:
+    def _lookup(self, weights: Weights) -> Array:
         return self._weighted({self.reads: _BYTES}, weights)
 
 
@@ -104,7 +104,7 @@ class Listed:
 
     @property
     def grouping(self) -> list[str]:
-        """The lines whose joint counts give it; none if a line's own sums do."""
+        """The arrays whose joint counts give it; none if an array's own sums do."""
         return [] if self.measure.formula is None else self.reads
 
     @property

@@ -9,8 +9,8 @@ import pandas as pd
 
 from sim.compiler.record import Array, Field, Several
 
-UPPER = ", upper half"  # Ends the name of a line that is no column.
-Lines = Mapping[str, Array]
+UPPER = ", upper half"  # Ends the name of an array that is no column.
+Arrays = Mapping[str, Array]
 Shown: TypeAlias = np.ndarray | pd.Categorical | pd.arrays.IntegerArray
 
 
@@ -41,12 +41,12 @@ class Column:
             return {self.name: self.field.row}
         return {f"{self.name}_{at}": row for at, row in enumerate(self.field.rows[: self.entries])}
 
-    def show(self, lines: Lines) -> Mapping[str, Shown]:
+    def show(self, arrays: Arrays) -> Mapping[str, Shown]:
         """Its columns in a frame, without a copy where that can be."""
         is_truth = self.field.high - self.field.low == 1
-        return {name: lines[name].view(bool) if is_truth else lines[name] for name in self.rows}
+        return {name: arrays[name].view(bool) if is_truth else arrays[name] for name in self.rows}
 
-    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+    def restore(self, shown: Mapping[str, Shown]) -> Arrays:
         """The reverse of `show`."""
         return {name: np.asarray(shown[name]) for name in self.rows}
 
@@ -58,8 +58,8 @@ class Counts(Column):
     def is_wide(self) -> bool:
         return True
 
-    def show(self, lines: Lines) -> Mapping[str, Shown]:
-        return {name: lines[name] for name in self.rows}
+    def show(self, arrays: Arrays) -> Mapping[str, Shown]:
+        return {name: arrays[name] for name in self.rows}
 
 
 @dataclass(frozen=True)
@@ -68,33 +68,33 @@ class Labelled(Column):
 
     labels: Sequence[str] = ()
 
-    def show(self, lines: Lines) -> Mapping[str, Shown]:
+    def show(self, arrays: Arrays) -> Mapping[str, Shown]:
         kind = pd.CategoricalDtype(list(self.labels))
-        return {self.name: pd.Categorical.from_codes(lines[self.name], dtype=kind, validate=False)}
+        return {self.name: pd.Categorical.from_codes(arrays[self.name], dtype=kind, validate=False)}
 
-    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+    def restore(self, shown: Mapping[str, Shown]) -> Arrays:
         return {self.name: pd.Categorical(shown[self.name]).set_categories(self.labels).codes}
 
 
 class SeatOrNobody(Column):
-    def show(self, lines: Lines) -> Mapping[str, Shown]:
-        return {self.name: pd.arrays.IntegerArray(lines[self.name], lines[self.name] < 0)}
+    def show(self, arrays: Arrays) -> Mapping[str, Shown]:
+        return {self.name: pd.arrays.IntegerArray(arrays[self.name], arrays[self.name] < 0)}
 
-    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+    def restore(self, shown: Mapping[str, Shown]) -> Arrays:
         return {self.name: pd.array(shown[self.name]).to_numpy(np.int8, na_value=self.field.low)}
 
 
 class Unshown(Column):
-    def show(self, lines: Lines) -> Mapping[str, Shown]:
+    def show(self, arrays: Arrays) -> Mapping[str, Shown]:
         return {}
 
-    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+    def restore(self, shown: Mapping[str, Shown]) -> Arrays:
         return {}
 
 
 @dataclass(frozen=True)
-class Answers(Column):
-    """A measure of each record. A value of two rows is joined in the line of the first."""
+class MeasureColumn(Column):
+    """A measure of each record. A value of two rows is joined in the array of the first."""
 
     type: str = "whole"
     divisor: int = 1
@@ -115,17 +115,17 @@ class Answers(Column):
         rows = [*own[::step], *own[1::step]]
         return dict(zip(self.names + uppers, rows, strict=False))
 
-    def show(self, lines: Lines) -> Mapping[str, Shown]:
+    def show(self, arrays: Arrays) -> Mapping[str, Shown]:
         if self.type == "fraction":
-            return {name: lines[name] / float(self.divisor) for name in self.names}
-        return {n: lines[n] if self.is_wide else lines[n].view(bool) for n in self.names}
+            return {name: arrays[name] / float(self.divisor) for name in self.names}
+        return {n: arrays[n] if self.is_wide else arrays[n].view(bool) for n in self.names}
 
-    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+    def restore(self, shown: Mapping[str, Shown]) -> Arrays:
         return {n: np.rint(np.asarray(shown[n]) * float(self.divisor)) for n in self.names}
 
 
 class Layout:
-    """Where each column's lines are kept: as `int8` if a byte holds them, or else as `int32`."""
+    """Where each column's arrays are kept: as `int8` if a byte holds them, or else as `int32`."""
 
     def __init__(self, index: str, columns: Sequence[Column]) -> None:
         self.index, self.columns = index, columns
@@ -144,15 +144,15 @@ class Layout:
     def restore(self, shown: Mapping[str, Shown]) -> "Outputs":
         """What the engine wrote for the rows of a frame."""
         outputs = self.empty(len(shown[self.index]))
-        lines = outputs.named()
+        arrays = outputs.named()
         for column in self.columns:
-            for name, line in column.restore(shown).items():
-                lines[name][:] = line
+            for name, array in column.restore(shown).items():
+                arrays[name][:] = array
         return outputs
 
 
 class Outputs(NamedTuple):
-    """Two arrays, each with a line for a named column."""
+    """Two arrays, each with an array for a named column."""
 
     layout: Layout
     wide: Array
@@ -163,26 +163,26 @@ class Outputs(NamedTuple):
         return self.wide.shape[1]
 
     def named(self, size: int | None = None) -> dict[str, Array]:
-        """Each line by name, or the first `size` entries of each, without a copy."""
-        names, lines = self.layout.wide + self.layout.small, [*self.wide, *self.small]
-        return {name: line[:size] for name, line in zip(names, lines, strict=True)}
+        """Each array by name, or the first `size` entries of each, without a copy."""
+        names, arrays = self.layout.wide + self.layout.small, [*self.wide, *self.small]
+        return {name: array[:size] for name, array in zip(names, arrays, strict=True)}
 
     def join_halves(self, span: slice) -> None:
-        """Complete the values that the engine wrote in two lines."""
-        lines = self.named() if self.layout.uppers else {}
+        """Complete the values that the engine wrote in two arrays."""
+        arrays = self.named() if self.layout.uppers else {}
         for name in self.layout.uppers:
-            lower = lines[name.removesuffix(UPPER)][span]
+            lower = arrays[name.removesuffix(UPPER)][span]
             lower &= 0xFFFF
-            lower |= lines[name][span] << 16
+            lower |= arrays[name][span] << 16
 
     def find(self, name: str) -> tuple[Array, int]:
-        """The array that has this line, and its place there."""
+        """The array that has this array, and its place there."""
         if name in self.layout.wide:
             return self.wide, self.layout.wide.index(name)
         return self.small, self.layout.small.index(name)
 
     def frame(self, first: int) -> pd.DataFrame:
         """The rows of consecutive deals or matches from number `first` on, in the same memory."""
-        lines, numbers = self.named(), np.arange(first, first + self.size, dtype=np.int64)
-        shown = {name: each for c in self.layout.columns for name, each in c.show(lines).items()}
+        arrays, numbers = self.named(), np.arange(first, first + self.size, dtype=np.int64)
+        shown = {name: each for c in self.layout.columns for name, each in c.show(arrays).items()}
         return pd.DataFrame({self.layout.index: numbers, **shown}, copy=False)

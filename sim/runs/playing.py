@@ -34,11 +34,11 @@ def each_chunk(
     """The result of `work` on each chunk of a run, in order, under a progress bar."""
     job = job.suited_to(count)
     job.compile()  # Compile here, where Ctrl-C is heard and an error comes first.
-    results = runner.map(work, job, chunks_of(count, job.pace, first))
+    results = runner.map(work, job, chunks_of(count, job.chunk_size, first))
     with progress(count, job.rules.game) as advance, contextlib.closing(results):
         for result in results:
             yield result
-            advance(job.pace)
+            advance(job.chunk_size)
 
 
 def play_all(runner: Runner, job: Job, count: int, first: int = 0) -> Outputs:
@@ -52,6 +52,6 @@ def play_all(runner: Runner, job: Job, count: int, first: int = 0) -> Outputs:
         list(each_chunk(runner, fill, job, count, first))
     else:
         for at, part in enumerate(each_chunk(runner, Job.play, job, count, first)):
-            span = slice(at * job.pace, at * job.pace + part.size)
+            span = slice(at * job.chunk_size, at * job.chunk_size + part.size)
             columns.wide[:, span], columns.small[:, span] = part.wide, part.small
     return columns

@@ -19,7 +19,7 @@ _PATIENCE = 2.0  # Seconds for work that is called off to end.
 
 
 class Task(Protocol):
-    """What all the chunks of a piece of work share: a job, a plan, a question."""
+    """What all the chunks of a piece of work share: a job, a plan, a query."""
 
     @property
     def one_thread(self) -> bool: ...

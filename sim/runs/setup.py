@@ -11,10 +11,10 @@ from sim.common.text import counted
 from sim.engine.tricks.scoring import Game, game_of
 from sim.games.presets import read_rules, read_trick_rules
 from sim.games.rules import Rules, TrickRules
-from sim.measuring.question import Question, read_measures, read_question
+from sim.measuring.query import Query, read_measures, read_query
 from sim.runs.dealers import Dealer, Repeats, read_given
 from sim.runs.kinds import kind_of
-from sim.runs.kinds.kind import Kind
+from sim.runs.kinds.kind import RunKind
 from sim.runs.kinds.matches import Totals, read_totals
 from sim.version import __version__
 
@@ -31,15 +31,15 @@ class Setup:
     unit: str = "deals"  # Or "matches", or "plays": deals with every card recorded.
     dealer: Dealer | None = None  # None is the plain shuffle.
     totals: Totals = None
-    question: Question | None = None  # A user's measures.
+    query: Query | None = None  # A user's measures.
     relative: bool = True  # Whether a score is judged against the table's mean.
     size: int | None = None  # The deals or matches asked for.
     threads: int | None = None
     scheduler: Any = None
 
     @functools.cached_property
-    def kind(self) -> Kind:
-        return kind_of(self.rules, self.unit, self.totals, self.question)
+    def kind(self) -> RunKind:
+        return kind_of(self.rules, self.unit, self.totals, self.query)
 
     @functools.cached_property
     def game(self) -> Game:
@@ -143,10 +143,10 @@ def read_setup(
         dealer = None if given is None else read_given(given, found.shape)
         start = read_totals(totals, found.players)
     if per is _UNGROUPED:
-        question = read_measures(found, measures)
+        query = read_measures(found, measures)
     else:
-        question = read_question(found, measures, per, where, by)
-    kind = kind_of(found, unit, start, question)  # Refuses a match that has no ending, or is over.
+        query = read_query(found, measures, per, where, by)
+    kind = kind_of(found, unit, start, query)  # Refuses a match that has no ending, or is over.
 
     asked = deals if matches is None else matches
     size = None if asked is None else read_count(asked, kind.unit)
@@ -158,7 +158,7 @@ def read_setup(
         unit=unit,
         dealer=dealer,
         totals=start,
-        question=question,
+        query=query,
         relative=unit != "matches" if relative is None else relative,
         size=size,
         threads=None if threads is None else read_threads(threads),

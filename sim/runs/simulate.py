@@ -7,7 +7,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from sim.common.inputs import Count, Options
-from sim.measuring.question import Measures
+from sim.measuring.query import Measures
 from sim.runs.dealers import Given
 from sim.runs.job import Job, make_job
 from sim.runs.memory import check_fits, memory_advice

@@ -13,9 +13,9 @@ from sim.compiler.record import Array
 from sim.runs.accumulator import add_digit, sums_of
 from sim.runs.dealers import copies_among
 from sim.runs.job import Job
-from sim.runs.kinds.kind import Kind
+from sim.runs.kinds.kind import RunKind
 from sim.runs.measures import Listed
-from sim.runs.outputs import Lines, Outputs
+from sim.runs.outputs import Arrays, Outputs
 from sim.runs.runners import chunks_of
 from sim.stats.estimates import Sample, Sums, mean_of
 
@@ -34,7 +34,7 @@ def _fits_16_bits(values: range) -> bool:
 
 @dataclass(frozen=True)
 class Tally:
-    """The sums of some lines, and the joint counts of others. Tallies add."""
+    """The sums of some arrays, and the joint counts of others. Tallies add."""
 
     sums: Mapping[str, Sums] = field(default_factory=dict)
     cells: Array = field(default_factory=lambda: np.zeros((), np.int64))
@@ -53,7 +53,7 @@ class Tally:
 class Tallier:
     """Makes and reads the tallies of one kind of run."""
 
-    def __init__(self, kind: Kind) -> None:
+    def __init__(self, kind: RunKind) -> None:
         self._kind, layout = kind, kind.layout
         grouped = dict.fromkeys(name for listed in kind.summary for name in listed.grouping)
         self._axes = {name: layout.values[name] for name in grouped}
@@ -61,22 +61,23 @@ class Tallier:
         self._strides = np.empty(self._shape, np.int8).strides
         self._index = np.uint16 if np.prod(self._shape) <= 2**16 else np.uint32
         own = (each.measure for each in kind.summary if not each.grouping)
-        lines = [each.line(seat) for each in own for seat in range(kind.seats)]
-        self._fit_16_bits = {name: _fits_16_bits(layout.values[name]) for name in lines}
+        arrays = [each.array_name(seat) for each in own for seat in range(kind.seats)]
+        self._fit_16_bits = {name: _fits_16_bits(layout.values[name]) for name in arrays}
 
     def tally(self, outputs: Outputs, size: int | None = None) -> Tally:
-        lines, cells = outputs.named(size), np.zeros(self._shape, np.int64)
+        arrays, cells = outputs.named(size), np.zeros(self._shape, np.int64)
         codes: Array = np.zeros(outputs.size if size is None else size, self._index)
         for (name, axis), stride in zip(self._axes.items(), self._strides, strict=True):
-            add_digit(lines[name], axis.start, stride, codes)
+            add_digit(arrays[name], axis.start, stride, codes)
         _count(codes, cells.reshape(-1))
         sums = {
-            name: sums_of(lines[name], fit_16_bits=fits) for name, fits in self._fit_16_bits.items()
+            name: sums_of(arrays[name], fit_16_bits=fits)
+            for name, fits in self._fit_16_bits.items()
         }
         return Tally(sums, cells)
 
     def _rows(
-        self, listed: Listed, tally: Tally, cells: Lines, times: Array
+        self, listed: Listed, tally: Tally, cells: Arrays, times: Array
     ) -> Iterator[tuple[str, Sums]]:
         measure = listed.measure
         if listed.among:
@@ -89,7 +90,7 @@ class Tallier:
         for seat in range(self._kind.seats if measure.by_seat else 1):
             name = f"{listed.name}_{seat}" if measure.by_seat else listed.name
             if not listed.grouping:
-                yield name, tally.sums[measure.line(seat)]
+                yield name, tally.sums[measure.array_name(seat)]
                 continue
             values = measure.values(cells, seat)
             for label, n in groups.items():

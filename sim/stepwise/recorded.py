@@ -14,7 +14,7 @@ from sim.engine.tricks.scoring import Game, game_of
 from sim.engine.tricks.seating import TrickSchedule
 from sim.engine.tricks.state import Deal
 from sim.games.cards import NAMES
-from sim.games.records.record import Record
+from sim.games.records.record import RecordedDeal
 from sim.games.rules import TrickRules
 from sim.stepwise import stepping
 from sim.stepwise.position import view_for_pass
@@ -29,7 +29,7 @@ class Decision(NamedTuple):
     chosen: int  # A mask.
 
 
-def game_for(record: Record, rules: TrickRules) -> Game:
+def game_for(record: RecordedDeal, rules: TrickRules) -> Game:
     """A deal whose pass is not known is played as one without, in any game."""
     known = record.passing in rules.passing
     return game_of(rules if known else rules.model_copy(update={"passing": ("none",)}))
@@ -45,7 +45,7 @@ def _after(deal: Deal, game: Game, card: int) -> Deal:
     schedule, cells = _schedule(game, deal.step), np.empty((Deal.size, 1), np.int16)
     start = drivers.new_block(Deal.size), np.array(deal.cells).astype(np.int16), _EVERY_ROW[:0]
     ends = np.array([1 << card]), _EVERY_ROW, cells, np.zeros(1, np.int8)
-    lines, same_hands = schedule.lines, np.empty((1, 0), np.int64)
+    lines, same_hands = schedule.calls, np.empty((1, 0), np.int64)
     outcome = drivers.play_options(lines[:0], lines, *start, 0, same_hands, *ends)
     assert outcome == drivers.DONE
     after = Deal(cells[:, 0].tolist()).at(game.shape)
@@ -53,7 +53,7 @@ def _after(deal: Deal, game: Game, card: int) -> Deal:
     return after
 
 
-def _check_passes(record: Record, game: Game) -> None:
+def _check_passes(record: RecordedDeal, game: Game) -> None:
     wanted = 0 if record.passing == "none" else game.rules.pass_cards
     for seat, (hand, passed) in enumerate(zip(record.hands, record.passes, strict=True)):
         if passed & ~hand:
@@ -66,7 +66,7 @@ def _check_passes(record: Record, game: Game) -> None:
             )
 
 
-def _card_due(record: Record, deal: Deal, game: Game, seat: int) -> int | None:
+def _card_due(record: RecordedDeal, deal: Deal, game: Game, seat: int) -> int | None:
     """The legal card that the record gives the seat now. None where the record stops."""
     trick, position = divmod(deal.step, game.seats)
     cards = record.tricks[trick] if trick < len(record.tricks) else (None,) * game.seats
@@ -92,7 +92,7 @@ def _card_due(record: Record, deal: Deal, game: Game, seat: int) -> int | None:
     return card
 
 
-def decisions(record: Record, rules: TrickRules, seats: Container[int]) -> Iterator[Decision]:
+def decisions(record: RecordedDeal, rules: TrickRules, seats: Container[int]) -> Iterator[Decision]:
     """The choices of these seats, in order. An illegal card, anybody's, raises."""
     game = game_for(record, rules)
     _check_passes(record, game)
@@ -123,5 +123,5 @@ def decisions(record: Record, rules: TrickRules, seats: Container[int]) -> Itera
         raise record.refusal(f"{NAMES[card]} comes after the last trick.")
 
 
-def check(record: Record, rules: TrickRules) -> None:
+def check(record: RecordedDeal, rules: TrickRules) -> None:
     list(decisions(record, rules, ()))

@@ -13,7 +13,7 @@ from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import FIRST_PASS, NOBODY, Deal
 from sim.games.cards import NAMES, NUMBERS, mask_of, names_in
 from sim.games.pile import FindQueenRules
-from sim.games.records.record import Record
+from sim.games.records.record import RecordedDeal
 from sim.runs.job import Job
 from sim.runs.kinds.matches import Matches
 from sim.stepwise.stepping import KEEPING, choose, seat_to_choose
@@ -43,7 +43,7 @@ class Transcript:
     winners: list[int] | None = None  # Once the match is over; empty if it was cut off.
     fault: str | None = None  # Why it stopped early.
 
-    def record(self) -> Record:
+    def record(self) -> RecordedDeal:
         seats = range(len(self.hands))
         passed = self.passes if len(self.passes) == len(seats) else [[] for _ in seats]
         hands, passes = (
@@ -56,7 +56,7 @@ class Transcript:
         )
         tricks = tuple(tuple(map(cards.get, seats)) for cards in by_seat)
         opener = self.tricks[0].leader if tricks else 0
-        return Record(self.deal, hands, self.passing, passes, tricks, opener)
+        return RecordedDeal(self.deal, hands, self.passing, passes, tricks, opener)
 
 
 class Draw(NamedTuple):
@@ -146,9 +146,9 @@ def replay_draws(job: Job, number: int) -> list[Draw]:
     pile, draws = find_queen.Pile.numbered(number, keys_of(job.seed)), []
     find_queen.open_game(pile, job.rules)
     while pile.playing:
-        for luck in find_queen.next_luck(pile):
+        for random_bits in find_queen.next_luck(pile):
             before = find_queen.Pile(pile.cells)
-            drew = find_queen.draw_card(pile, job.rules, luck)
+            drew = find_queen.draw_card(pile, job.rules, random_bits)
             for kind in filter(drew.__getitem__, drew if before.playing else ()):
                 turn, seat = int(before.turns) + 1, before.turn.bit_length() - 1
                 owed = int(pile.owed) if pile.turns == before.turns else 0

@@ -13,7 +13,7 @@ from sim.strategies.backends.python import ask
 from sim.strategies.strategy import Strategy, values_of
 from sim.strategies.view import view_of
 
-KEEPING = ~Needs.LUCK  # Random numbers are made when somebody is asked.
+KEEPING = ~Needs.RANDOM_BITS  # Random numbers are made when somebody is asked.
 
 
 def _take(deal: Deal, steps: Iterable[Step | Ask], then_at: int) -> None:
@@ -49,7 +49,7 @@ def seat_to_choose(deal: Deal) -> int:
 def choose(deal: Deal, game: Game, player: Strategy) -> None:
     """Make the player's choice the chosen cards. The deal's constants are the keys."""
     values = values_of(player, game.rules.game)
-    _take(deal, order.make_luck([deal.step]), deal.step)
+    _take(deal, order.make_random_bits([deal.step]), deal.step)
     deal.card = ask(player, values, view_of(deal, game))
     if values["mistakes"]:
         choices.blunder(deal, values["mistakes"], True)

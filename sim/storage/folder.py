@@ -73,7 +73,7 @@ def _check_plays_alike(runner: Runner, job: Job, run: StoredRun, sound: list[Par
     if not sound:
         return
     part = max(sound, key=lambda each: each.count)
-    count = min(part.count, job.pace, 2**16)
+    count = min(part.count, job.chunk_size, 2**16)
     played = to_table(play_all(runner, job, count, part.first), part.first, run.manifest)
     if not same_rows(played, run.read(part).slice(0, count)):
         cause = (
@@ -125,7 +125,7 @@ class _Writer:
         for part in damaged:
             keep(play_all(runner, job, part.count, part.first), part.first)
         first, count = self.done, label.size - self.done
-        if job.pace < FEWEST_ROWS:
+        if job.chunk_size < FEWEST_ROWS:
             play_gathered(runner, job, first, count, keep)
             return
         work = functools.partial(play_piece, label)

@@ -11,7 +11,7 @@ from sim.common.errors import SimError, shown
 from sim.common.inputs import MOST_DEALS, Attrs
 from sim.games.presets import read_rules
 from sim.games.rules import Rules
-from sim.measuring.sheet import Answer
+from sim.measuring.compiled_query import QueryColumn
 from sim.runs.job import Job
 from sim.version import __version__
 
@@ -86,9 +86,9 @@ class Label(Stored):
         return read_rules(self.run["game"], self.run["rules"])
 
     @property
-    def measures(self) -> tuple[Answer, ...]:
+    def measures(self) -> tuple[QueryColumn, ...]:
         listed = self.run.get("measures", ())
-        return tuple(Answer(**_Measure.model_validate(each).model_dump()) for each in listed)
+        return tuple(QueryColumn(**_Measure.model_validate(each).model_dump()) for each in listed)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sim.common.errors import SimError, shown
 from sim.common.inputs import Attrs
-from sim.measuring.sheet import Answer
+from sim.measuring.compiled_query import QueryColumn
 from sim.players.loading import names_a_file, read_seats
 from sim.runs.job import Job
 from sim.storage.label import Label, label_of
@@ -63,7 +63,7 @@ def _cards_of(run: Attrs) -> Attrs:
     return {name: run[name] for name in ("seed", "given", "totals")}
 
 
-def _measure_changes(stored: Label, new: Sequence[Answer]) -> list[str]:
+def _measure_changes(stored: Label, new: Sequence[QueryColumn]) -> list[str]:
     old = stored.measures
     if [each.name for each in old] != [each.name for each in new]:
         there, here = (", ".join(each.name for each in side) or "none" for side in (old, new))

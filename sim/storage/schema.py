@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from sim.common.errors import SimError, shown
 from sim.games.rules import TrickRules
-from sim.measuring.sheet import Answer
+from sim.measuring.compiled_query import QueryColumn
 from sim.runs.kinds import kind_of
-from sim.runs.kinds.kind import Kind
+from sim.runs.kinds.kind import RunKind
 from sim.runs.tally import Tally, tallier_of
 from sim.storage.label import Label
 
@@ -47,11 +47,11 @@ def column_types(label: Label) -> dict[str, str]:
 
 
 @functools.lru_cache(maxsize=64)
-def _narrowed(kind: Kind, columns: frozenset[str], measures: tuple[Answer, ...]) -> Kind:
-    return kind.with_only(columns).showing(measures)
+def _narrowed(kind: RunKind, columns: frozenset[str], measures: tuple[QueryColumn, ...]) -> RunKind:
+    return kind.with_only(columns).with_measures(measures)
 
 
-def stored_kind(label: Label) -> Kind:
+def stored_kind(label: Label) -> RunKind:
     """What reads the run's rows. It expects no column that is newer than they are."""
     totals = label.attrs["totals"]
     kind = kind_of(label.rules, label.unit, totals and tuple(totals))

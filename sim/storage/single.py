@@ -104,7 +104,7 @@ def _as_csv(path: Path, stack: contextlib.ExitStack) -> BinaryIO:
         return io.BytesIO()
     if _is_csv(path):
         return stack.enter_context(path.open("rb"))
-    text = stack.enter_context(tempfile.TemporaryFile())
+    text = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     with opened(path, path) as (file, _):
         for group in range(file.num_row_groups):
             text.write(_csv_lines(file.read_row_group(group), header=group == 0))

@@ -14,7 +14,7 @@ from sim.common.inputs import Attrs, Count, Options, read_count
 from sim.common.machine import cores
 from sim.common.signals import tidy_on_signals
 from sim.games.presets import game_name
-from sim.measuring.question import Measures
+from sim.measuring.query import Measures
 from sim.runs.dealers import Given
 from sim.runs.job import make_job
 from sim.runs.memory import memory_advice

@@ -91,19 +91,19 @@ def observe(view: View) -> list[Word]:
     return [word for *_, words in _by_fact(view) for word in words]
 
 
-class Layout(NamedTuple):
+class ObservationLayout(NamedTuple):
     columns: dict[str, slice]  # By fact.
     low: list[int]  # By column.
     high: list[int]
 
 
-def layout_of(game: Game) -> Layout:
+def layout_of(game: Game) -> ObservationLayout:
     """It depends on the number of players alone."""
     names, parts, words = zip(*_by_fact(View(Deal().at(game.shape), game, 0)), strict=True)
     sizes = [sum(word.size for word in each) for each in words]
     spans = itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(sizes)]))
     by_column = [part for part, size in zip(parts, sizes, strict=True) for _ in range(size)]
-    return Layout(
+    return ObservationLayout(
         dict(zip(names, spans, strict=True)),
         [part.low for part in by_column],
         [part.high for part in by_column],

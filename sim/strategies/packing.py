@@ -13,7 +13,7 @@ from typing import Any
 import cloudpickle
 
 from sim.common.errors import SimError
-from sim.strategies.backends.fingerprint import reading_of
+from sim.strategies.backends.fingerprint import fingerprint_of
 from sim.strategies.ownership import home_of, is_users, modules_lock
 from sim.strategies.strategy import Strategy, code_of
 
@@ -91,7 +91,7 @@ def pack(value: object, noting: type = Strategy) -> bytes:
     # A module may hold what cannot travel, such as an open file, and no strategy needs.
     seated = [seat for each in whole.noted for seat in getattr(each, "seats", ())]
     players = {player for player in whole.players + seated if not code_of(player).built_in}
-    names = {name for player in players for name in reading_of(player).names}
+    names = {name for player in players for name in fingerprint_of(player).names}
     try:
         _Packer(file := io.BytesIO(), noting, names).pack(value)
     except Exception as error:

@@ -9,7 +9,7 @@ import pandas as pd
 from sim.common.errors import SimError, match_name
 from sim.common.inputs import Attrs, Count, Options, real_number, whole_number
 from sim.common.text import counted, what_counts
-from sim.measuring.question import Measures
+from sim.measuring.query import Measures
 from sim.players.loading import read_strategy
 from sim.runs.dealers import Given
 from sim.runs.playing import Scheduler, open_runner
@@ -20,14 +20,14 @@ from sim.stats.paired import Finding, judge, verdict_of
 from sim.stats.sequential import Stopping
 from sim.strategies.strategy import Strategy
 from sim.studies.paired import seatings
-from sim.studies.paired.plan import (
+from sim.studies.paired.design import (
+    Contrast,
+    Design,
     Key,
-    Line,
-    Plan,
     Samples,
     average,
     measured,
-    stretches,
+    samples_between,
 )
 from sim.studies.paired.results import Result, amounts, p_text, size_in, sizes, with_attrs
 from sim.studies.paired.seatings import Entrant, Opponents, Places, mean_at, merit
@@ -123,7 +123,7 @@ def _sides(a: Sample, difference: Sample) -> tuple[float, float]:
 
 
 class Duel:
-    """The seatings of a comparison, and its lines."""
+    """The seatings of a comparison, and its contrasts."""
 
     def __init__(
         self,
@@ -139,26 +139,26 @@ class Duel:
         else:
             of_a, of_b = seatings.half_against_half(setup, a, b)
         advantage = merit(of_a) - merit(of_b)
-        lines: dict[Key, Line] = {"advantage": advantage}
-        lines |= self._behind(of_a, of_b) | seatings.finishing(job for job, _ in of_a + of_b)
+        contrasts: dict[Key, Contrast] = {"advantage": advantage}
+        contrasts |= self._behind(of_a, of_b) | seatings.finishing(job for job, _ in of_a + of_b)
         if setup.unit == "matches":  # Each table with its weight in the advantage.
-            lines["finished"] = average(measured(job, "finished") for job, _ in of_a + of_b)
+            contrasts["finished"] = average(measured(job, "finished") for job, _ in of_a + of_b)
         for at, (key, weights) in enumerate(advantage.terms.items()):  # One for each table.
-            lines["table", at] = Line({key: weights}, advantage.divisor)
-        self.plan = Plan(lines)
+            contrasts["table", at] = Contrast({key: weights}, advantage.divisor)
+        self.design = Design(contrasts)
 
-    def _behind(self, of_a: Places, of_b: Places) -> dict[Key, Line]:
-        lines: dict[Key, Line] = {}
+    def _behind(self, of_a: Places, of_b: Places) -> dict[Key, Contrast]:
+        contrasts: dict[Key, Contrast] = {}
         for name in self.setup.kind.compared:
             a, b = mean_at(of_a, name), mean_at(of_b, name)
-            lines |= {(name, "a"): a, (name, "difference"): a - b}  # Every line costs time.
-        return lines
+            contrasts |= {(name, "a"): a, (name, "difference"): a - b}  # Every contrast costs time.
+        return contrasts
 
     def play(self, runner: Runner, stopping: Stopping, first: int = 0) -> Comparison:
         marks = [first + look for look in (0, *stopping.looks(self.setup.kind.cycle))]
         samples = Samples({})
         stopped = None
-        with contextlib.closing(stretches(runner, self.plan, marks)) as parts:
+        with contextlib.closing(samples_between(runner, self.design, marks)) as parts:
             for part in parts:
                 samples += part
                 count = samples["advantage"].sums.n
@@ -174,12 +174,12 @@ class Duel:
     def _result(self, samples: Samples, stopping: Stopping, stopped: str, first: int) -> Comparison:
         sample, unit = samples["advantage"], self.setup.unit
         finding, count = judge(sample, peeking=stopping.peeking), sample.sums.n
-        replays = len(self.plan.jobs)
+        replays = len(self.design.jobs)
         apart = sum(samples["table", at].variance for at in range(replays))
         halves = "two-against-two" if self.setup.kind.seats == 4 else "half-against-half"
-        design = "field" if self.field else halves
+        seating = "field" if self.field else halves
         attrs = seatings.study_attrs(self.setup, [self.a, self.b], self.field, count, first)
-        attrs |= {"design": design, "seat": self.seat, "first": first}
+        attrs |= {"design": seating, "seat": self.seat, "first": first}
         attrs |= {"until": "decided" if stopping.peeking else None}
         attrs |= {"precision": stopping.precision, "margin": stopping.margin}
         if finished := samples.get("all finished"):
@@ -199,7 +199,7 @@ class Duel:
             *finding,
             verdict=verdict_of(finding, _allowing_for_unfinished(stopping, samples).margin),
             **sizes(unit, count),
-            design=design,
+            design=seating,
             field=tuple(map(str, self.field)),
             replays=replays,
             worth=replays * apart / sample.se**2 if sample.se and sample.size >= _ENOUGH else None,
@@ -272,8 +272,8 @@ def compare(
     widths = _width(precision, "precision", setup.unit), _width(margin, "margin", setup.unit)
     duel = Duel(setup, read_strategy(a), read_strategy(b), seatings.read_field(field), seat)
     if peeking or precision is not None:
-        most = setup.count(seatings.usual_size(duel.plan.jobs, 10_000_000, 10_000))
+        most = setup.count(seatings.usual_size(duel.design.jobs, 10_000_000, 10_000))
     else:
-        most = setup.count(seatings.usual_size(duel.plan.jobs))
+        most = setup.count(seatings.usual_size(duel.design.jobs))
     with open_runner(setup) as runner:
         return duel.play(runner, Stopping(most, peeking, *widths))

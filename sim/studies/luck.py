@@ -21,14 +21,14 @@ from sim.stats.chance import Walk, jackknife
 from sim.stats.estimates import RATE, Bounds, Sums
 from sim.stats.paired import Finding, judge, verdict_of
 from sim.studies.paired import seatings
-from sim.studies.paired.plan import (
+from sim.studies.paired.design import (
+    Contrast,
+    Design,
     Key,
-    Line,
-    Plan,
     Samples,
     average,
     measured,
-    stretches,
+    samples_between,
 )
 from sim.studies.paired.results import Result, with_attrs
 from sim.studies.paired.seatings import Entrant, Places, merit
@@ -109,7 +109,7 @@ def _replayed(setup: Setup, sides: tuple[Places, Places]) -> tuple[Places, Place
     return of_a, of_b
 
 
-def _seat_means(places: Places) -> list[Line]:
+def _seat_means(places: Places) -> list[Contrast]:
     """Each seat's mean score over the seatings."""
     return [
         average(measured(job, "score", seat) for job, seat in places if seat == each)
@@ -117,26 +117,28 @@ def _seat_means(places: Places) -> list[Line]:
     ]
 
 
-def _lines(first: tuple[Places, Places], again: tuple[Places, Places]) -> dict[Key, Line]:
+def _contrasts(first: tuple[Places, Places], again: tuple[Places, Places]) -> dict[Key, Contrast]:
     of_a, of_b = first
-    lines: dict[Key, Line] = {"advantage": merit(of_a) - merit(of_b)}
+    contrasts: dict[Key, Contrast] = {"advantage": merit(of_a) - merit(of_b)}
     # The shares are those of a seat's own score.
-    lines["skill"] = merit(of_a, relative=False) - merit(of_b, relative=False)
+    contrasts["skill"] = merit(of_a, relative=False) - merit(of_b, relative=False)
     for at, (job, seat) in enumerate(of_a + of_b):
-        lines["score", at] = measured(job, "score", seat)
+        contrasts["score", at] = measured(job, "score", seat)
     for at, job in enumerate(dict.fromkeys(job for job, _ in of_a)):
         a, b = ([place for place in side if place[0] is job] for side in first)
-        lines["lead", at] = merit(a, relative=False) - merit(b, relative=False)
+        contrasts["lead", at] = merit(a, relative=False) - merit(b, relative=False)
     means = zip(_seat_means(of_a + of_b), _seat_means(again[0] + again[1]), strict=True)
     for seat, (one, other) in enumerate(means):
-        lines |= {("sum", seat): one + other, ("gap", seat): one - other}
-    return lines
+        contrasts |= {("sum", seat): one + other, ("gap", seat): one - other}
+    return contrasts
 
 
 def _pooled(samples: Samples, kind: str) -> float:
-    """The variance of an observation from any one of these lines, picked at random."""
-    lines = [sample for name, sample in samples.items() if name[0] == kind]
-    return sum((line.sums for line in lines), Sums()).variance / lines[0].divisor ** 2
+    """The variance of an observation from any one of these contrasts, picked at random."""
+    contrasts = [sample for name, sample in samples.items() if name[0] == kind]
+    return (
+        sum((contrast.sums for contrast in contrasts), Sums()).variance / contrasts[0].divisor ** 2
+    )
 
 
 def _shares(samples: Samples) -> tuple[float, ...]:
@@ -164,7 +166,9 @@ def _shares_frame(groups: list[Samples], whole: Samples) -> pd.DataFrame:
     return pd.DataFrame(rows, pd.Index(_PARTS, name="part"), columns).clip(0, 1)
 
 
-def _race(leads: Mapping[int, int], finding: Finding) -> tuple[Sequence[int | None], pd.DataFrame]:
+def _chance_ahead(
+    leads: Mapping[int, int], finding: Finding
+) -> tuple[Sequence[int | None], pd.DataFrame]:
     """The deals needed with their interval, and a curve of the chance that runs well past them."""
     columns = ["deals", "chance", "low", "high"]
     if verdict_of(finding) == "undecided":
@@ -210,19 +214,19 @@ def luck(
     players = read_strategy(a), read_strategy(b)
     first = seatings.half_against_half(setup, *players)
     again = _replayed(setup, first)
-    lines = _lines(first, again)
-    plan = Plan(lines, counted=[name for name in lines if name[0] == "lead"])
-    count, cycle = setup.count(seatings.usual_size(plan.jobs)), setup.kind.cycle
+    contrasts = _contrasts(first, again)
+    design = Design(contrasts, counted=[name for name in contrasts if name[0] == "lead"])
+    count, cycle = setup.count(seatings.usual_size(design.jobs)), setup.kind.cycle
     if count < FEWEST_DEALS:
         raise SimError(f"Splitting a variance takes at least {FEWEST_DEALS} deals, not {count}.")
     parts = min(_GROUPS, count // cycle)
     marks = [count // cycle * at // parts * cycle for at in range(parts)] + [count]
     with open_runner(setup) as runner:
-        groups = list(stretches(runner, plan, marks))
+        groups = list(samples_between(runner, design, marks))
 
     whole = sum(groups, Samples({})).allowing_for_repeats(setup, count)
     shares, finding = _shares_frame(groups, whole), judge(whole["advantage"])
-    (needed, fewest, most), ahead = _race(whole.counted, finding)
+    (needed, fewest, most), ahead = _chance_ahead(whole.counted, finding)
     attrs = seatings.study_attrs(setup, players, [], count)
     return Luck(
         a=str(players[0]),

@@ -9,8 +9,8 @@ import pandas as pd
 from sim.common.inputs import Attrs, Count, Options
 from sim.common.text import counted
 from sim.games.cards import NAMES, SUIT_NAMES
-from sim.measuring.question import RESULTS, Asked, Named
-from sim.measuring.sheet import NO_CARD, Answer, Sheet
+from sim.measuring.compiled_query import NO_CARD, CompiledQuery, QueryColumn
+from sim.measuring.query import RESULTS, Asked, Named
 from sim.runs import grouping
 from sim.runs.dealers import Given
 from sim.runs.job import make_job
@@ -25,31 +25,31 @@ _SUITS = [
 _LABELS = {"card": NAMES | {NO_CARD: "none"}, "suit": dict(enumerate(_SUITS))}
 
 
-def _key_column(key: Answer, values: Sequence[int]) -> np.ndarray | list[str]:
+def _key_column(key: QueryColumn, values: Sequence[int]) -> np.ndarray | list[str]:
     if key.type in _LABELS:
         return [_LABELS[key.type][value] for value in values]
     numbers = np.array(values, bool if key.type == "truth" else np.int64)
     return numbers / float(key.divisor) if key.type == "fraction" else numbers
 
 
-def _table(sheet: Sheet, groups: grouping.Groups, attrs: Attrs) -> pd.DataFrame:
-    keys, rows = sheet.keys, []
-    measures = [sheet.answers[each] for each in sheet.question.measures]
+def _frame(query: CompiledQuery, groups: grouping.Groups, attrs: Attrs) -> pd.DataFrame:
+    keys, rows = query.keys, []
+    measures = [query.columns[each] for each in query.source.measures]
     for at, each in enumerate(measures):
         for code in sorted(groups):
             sums = groups[code].sums[at]
             found = ratio_of(sums, each.bounds, each.divisor, groups[code].copies)
             rows.append((each.name, *found, sums.records.n))
     types = dict(zip(RESULTS[1:], [float] * 4 + [np.int64] * 2, strict=True))
-    table = pd.DataFrame(rows, columns=RESULTS).astype(types)
+    frame = pd.DataFrame(rows, columns=RESULTS).astype(types)
     values = [grouping.values_in(code, keys) for code in sorted(groups)] * len(measures)
     for at, key in enumerate(keys):
-        table.insert(at, key.name, _key_column(key, [each[at] for each in values]))
-    where = sheet.question.where
-    table.attrs = attrs | {"per": sheet.question.per, "where": where and where.name}
-    table.attrs["by"] = [each.attrs() for each in keys]
-    table.attrs["measures"] = [each.attrs() for each in measures]
-    return table
+        frame.insert(at, key.name, _key_column(key, [each[at] for each in values]))
+    where = query.source.where
+    frame.attrs = attrs | {"per": query.source.per, "where": where and where.name}
+    frame.attrs["by"] = [each.attrs() for each in keys]
+    frame.attrs["measures"] = [each.attrs() for each in measures]
+    return frame
 
 
 def measure(
@@ -97,4 +97,4 @@ def measure(
     if not groups:
         warnings.warn(f"where never held in {counted(count, 'deals')}.", stacklevel=2)
     attrs = job.attrs(count) | {"deals": count}
-    return _table(job.kind.sheets[-1], groups, attrs)
+    return _frame(job.kind.queries[-1], groups, attrs)

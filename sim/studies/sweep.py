@@ -11,7 +11,7 @@ import pandas as pd
 from sim.common.errors import SimError
 from sim.common.inputs import Attrs, Count, Options
 from sim.common.text import counted
-from sim.measuring.question import Measures
+from sim.measuring.query import Measures
 from sim.runs.dealers import Given
 from sim.runs.job import Job, seated_job
 from sim.runs.playing import Scheduler, open_runner
@@ -25,8 +25,8 @@ from sim.strategies.backends.select import check_parameters_act
 from sim.strategies.strategy import Strategy, values_of
 from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import rule_variants, seatings
+from sim.studies.paired.design import Contrast, Design, Key, play_design, whole_cycles
 from sim.studies.paired.grid import Grid, read_grid
-from sim.studies.paired.plan import Key, Line, Plan, play_plan, whole_cycles
 from sim.studies.paired.results import Result, size_in, sizes, with_attrs
 from sim.studies.paired.seatings import Opponents, against_field, mean_at, merit
 
@@ -84,25 +84,27 @@ class _Points:
         self.columns = [*_LEVELS, change, *Finding._fields[1:]]
         taken = [*self.columns, "p_holm"]
         self.names = [f"{grid.kind}.{name}" if name in taken else name for name in grid.names]
-        self.lines: dict[Key, Line] = {}
+        self.contrasts: dict[Key, Contrast] = {}
         self.rows: dict[tuple[tuple[Any, ...], str], bool] = {}  # Whether it is the baseline's.
 
-    def add(self, values: Sequence[Any], name: str, level: Line, change: Line, same: bool) -> None:
+    def add(
+        self, values: Sequence[Any], name: str, level: Contrast, change: Contrast, same: bool
+    ) -> None:
         row = tuple(values), name
         if row in self.rows:
             point = ", ".join(f"{n}={v}" for n, v in zip(self.names, values, strict=True))
             raise SimError(f"The grid has {point} twice.")
         self.rows[row] = same
-        self.lines |= {("level", row): level, ("change", row): change}
+        self.contrasts |= {("level", row): level, ("change", row): change}
 
     @functools.cached_property
-    def plan(self) -> Plan:
-        jobs = [job for line in self.lines.values() for job, _ in line.terms]
-        return Plan(self.lines | seatings.finishing(jobs))
+    def design(self) -> Design:
+        jobs = [job for contrast in self.contrasts.values() for job, _ in contrast.terms]
+        return Design(self.contrasts | seatings.finishing(jobs))
 
     def play(self, runner: Runner, count: int) -> pd.DataFrame:
         """The baseline differs from itself by exactly nothing, and is no test."""
-        samples = play_plan(runner, self.plan, count)
+        samples = play_design(runner, self.design, count)
         seatings.warn_if_unfinished(samples, stacklevel=5)
         rows = [
             (
@@ -122,11 +124,11 @@ class _Points:
 def _of_rules(usual: Job, overrides: Options, grid: Grid) -> _Points:
     jobs, points = rule_variants.variants(usual, overrides, grid), _Points(grid, "difference")
     everyone = [usual, *jobs]
-    baseline = rule_variants.lines_of(usual, everyone)
+    baseline = rule_variants.contrasts_of(usual, everyone)
     for job, point in zip(jobs, grid.points, strict=True):
         values = rule_variants.values_at(job, grid.names, point)
-        for name, line in rule_variants.lines_of(job, everyone).items():
-            points.add(values, name, line, line - baseline[name], job is usual)
+        for name, contrast in rule_variants.contrasts_of(job, everyone).items():
+            points.add(values, name, contrast, contrast - baseline[name], job is usual)
     return points
 
 
@@ -210,7 +212,7 @@ def _result(
 
 def _sweep_rules(baseline: Job, setup: Setup, overrides: Options, grid: Grid) -> Sweep:
     points = _of_rules(baseline, overrides, grid)
-    count = setup.count(seatings.usual_size(points.plan.jobs))
+    count = setup.count(seatings.usual_size(points.design.jobs))
     with open_runner(setup) as runner:
         frame = points.play(runner, count)
     attrs = seatings.study_attrs(setup, baseline.seats, [], count) | {"relative": False}
@@ -223,7 +225,7 @@ def _sweep_parameters(
     players = [start.with_params(**point) for point in grid.points]
     check_parameters_act(start, grid.names, setup.game)
     points = _of_params(setup, start, players, field, grid)
-    count = _size_to_choose_on(setup, seatings.usual_size(points.plan.jobs))
+    count = _size_to_choose_on(setup, seatings.usual_size(points.design.jobs))
     fresh, best, confirmation = _fresh_deals(setup, count), start, None
     with open_runner(setup) as runner:
         frame = points.play(runner, count)

@@ -19,7 +19,7 @@ from sim.stats.paired import Finding, holm, judge
 from sim.strategies.backends.fingerprint import version_of
 from sim.strategies.strategy import Strategy
 from sim.studies.paired import seatings
-from sim.studies.paired.plan import Key, Line, Plan, Samples, average, play_plan
+from sim.studies.paired.design import Contrast, Design, Key, Samples, average, play_design
 from sim.studies.paired.results import Result, amounts, size_in, sizes, with_attrs
 from sim.studies.paired.seatings import Entrant, merit
 
@@ -128,16 +128,18 @@ def tournament(
     setup = read_setup(**locals(), purpose="A tournament")
     players = seatings.read_players(strategies, "A tournament", MOST_ENTRANTS)
     entrants = _entrants(players, setup.game.rules)
-    lines: dict[Key, Line] = {}
+    contrasts: dict[Key, Contrast] = {}
     for a, b in itertools.combinations(entrants, 2):
         of_a, of_b = seatings.half_against_half(setup, entrants[a], entrants[b])
-        lines[a, b] = merit(of_a) - merit(of_b)
-    jobs = [job for line in lines.values() for job, _ in line.terms]
+        contrasts[a, b] = merit(of_a) - merit(of_b)
+    jobs = [job for contrast in contrasts.values() for job, _ in contrast.terms]
     for a in entrants:
-        lines[a,] = average(lines[a, b] if a < b else -lines[b, a] for b in entrants if b != a)
+        contrasts[a,] = average(
+            contrasts[a, b] if a < b else -contrasts[b, a] for b in entrants if b != a
+        )
     count = setup.count(seatings.usual_size(jobs))
     with open_runner(setup) as runner:
-        samples = play_plan(runner, Plan(lines | seatings.finishing(jobs)), count)
+        samples = play_design(runner, Design(contrasts | seatings.finishing(jobs)), count)
     seatings.warn_if_unfinished(samples)
 
     order = sorted(entrants, key=lambda name: -samples[name,].sums.total)

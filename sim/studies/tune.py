@@ -32,7 +32,7 @@ from sim.strategies.backends.select import check_parameters_act, idle_parameters
 from sim.strategies.strategy import Strategy, code_of, settings_of, values_of
 from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import seatings
-from sim.studies.paired.plan import Plan, Samples, whole_cycles
+from sim.studies.paired.design import Design, Samples, whole_cycles
 from sim.studies.paired.results import Result, with_attrs
 from sim.studies.paired.seatings import Entrant, Opponents, against_field, merit
 
@@ -59,25 +59,25 @@ class Tuning(Result):
 
 @dataclass(frozen=True)
 class _Generation:
-    """Plans that all play the same deals. A piece of work is one chunk of one plan."""
+    """Designs that all play the same deals. A piece of work is one chunk of one design."""
 
-    plans: list[Plan]
+    designs: list[Design]
     first: int
     count: int
-    pace: int
+    chunk_size: int
 
     @property
     def one_thread(self) -> bool:
-        return self.plans[0].one_thread
+        return self.designs[0].one_thread
 
     def play_piece(self, piece: int, _: int) -> Samples:
-        chunk, at = divmod(piece, len(self.plans))
-        done = chunk * self.pace
-        return self.plans[at].play(self.first + done, min(self.pace, self.count - done))
+        chunk, at = divmod(piece, len(self.designs))
+        done = chunk * self.chunk_size
+        return self.designs[at].play(self.first + done, min(self.chunk_size, self.count - done))
 
     def play(self, runner: Runner) -> list[Samples]:
-        pieces = len(self.plans) * -(-self.count // self.pace)
-        found: list[Samples] = [Samples({}) for _ in self.plans]
+        pieces = len(self.designs) * -(-self.count // self.chunk_size)
+        found: list[Samples] = [Samples({}) for _ in self.designs]
         results = runner.map(_Generation.play_piece, self, chunks_of(pieces, 1))
         with contextlib.closing(results):
             for piece, samples in enumerate(results):
@@ -114,7 +114,7 @@ class _Search:
     ) -> None:
         self.setup, self.start, self.field, self.names = setup, start, field, names
         self.baseline = merit(against_field(setup, start, field))
-        self.plan = Plan({"merit": self.baseline})
+        self.design = Design({"merit": self.baseline})
 
     def player_at(self, point: Point) -> Strategy:
         """As `with_params`, without its checks: for 60 parameters they cost more than the play."""
@@ -124,16 +124,16 @@ class _Search:
     def _generation(
         self, runner: Runner, evolution: Evolution, first: int, count: int
     ) -> list[float]:
-        """Play one generation, and return its line of the history."""
+        """Play one generation, and return its row of the history."""
         centre, points = tuple(evolution.centre), [tuple(each) for each in evolution.ask()]
-        lines = {
+        contrasts = {
             point: merit(against_field(self.setup, self.player_at(list(point)), self.field))
             for point in dict.fromkeys([centre, *points])
         }
-        plans = [Plan({"gain": lines[centre] - self.baseline, "merit": lines[centre]})]
-        plans += [Plan({"merit": line}) for line in list(lines.values())[1:]]
-        found = _Generation(plans, first, count, self.plan.pace).play(runner)
-        merits = {point: each["merit"].mean for point, each in zip(lines, found, strict=True)}
+        designs = [Design({"gain": contrasts[centre] - self.baseline, "merit": contrasts[centre]})]
+        designs += [Design({"merit": contrast}) for contrast in list(contrasts.values())[1:]]
+        found = _Generation(designs, first, count, self.design.chunk_size).play(runner)
+        merits = {point: each["merit"].mean for point, each in zip(contrasts, found, strict=True)}
         evolution.tell([merits[point] for point in points])
         return [*judge(found[0]["gain"])[:4], evolution.step]
 
@@ -143,7 +143,7 @@ class _Search:
         """It plays deals past any that a comparison can reach, so all of those stay fresh."""
         first = whole_cycles(MOST_DEALS, self.setup.kind.cycle)
         history: list[list[float]] = []
-        self.plan.compile()
+        self.design.compile()
         try:
             with progress(rounds, f"tuning {self.start.name}") as advance:
                 for done in range(rounds):
@@ -206,9 +206,9 @@ def tune(
     size = usual_population(len(names)) if population is None else population
     size = whole_number(size, "population", 4, MOST_POPULATION)
     spread = real_number(step, "step", 0.001, 0.5)
-    count = setup.count(seatings.usual_size(search.plan.jobs, 10_000, 40))
+    count = setup.count(seatings.usual_size(search.design.jobs, 10_000, 40))
     whole_number(count, "deals", 1, MOST_DEALS_EACH)
-    last = seatings.usual_size(search.plan.jobs, 200_000)
+    last = seatings.usual_size(search.design.jobs, 200_000)
     last = last if confirm is None else read_count(confirm, "confirm")
 
     values, declared = values_of(start, setup.rules.game), [start.params[name] for name in names]

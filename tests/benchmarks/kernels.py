@@ -37,7 +37,7 @@ def profile():
     for table, options in TABLES.items():
         schedule = make_job("hearts", seed=1, **options).suited_to(10**7).compile()
         block, spent = drivers.new_block(schedule.size), collections.Counter()
-        for name, line in zip(schedule.names, schedule.lines, strict=True):
+        for name, line in zip(schedule.names, schedule.calls, strict=True):
             spent[name] += _nanoseconds(line, block)
         for name, time_spent in spent.most_common():
             share = time_spent / spent.total()

@@ -10,7 +10,7 @@ from hypothesis import example, given
 from scipy.stats import chisquare
 
 import sim
-from sim.engine.sampling import Group, Sampler
+from sim.engine.sampling import CardGroup, Sampler
 from sim.engine.streams import keys_of
 from tests.engine.support import examples, games, other_tables, rows_of, seeds
 from tests.naive import chance
@@ -74,7 +74,7 @@ def test_constrained_deals_are_uniform(room):
     seats, masks = len(room), [0b111, 0b11000, 0b1100000]
     low = [(1,) + (0,) * (seats - 1), (0,) * seats, (0,) * seats]
     high = [(2,) * seats, (2, 0) + (2,) * (seats - 2), (2,) * (seats - 1) + (1,)]
-    groups = list(map(Group, masks, low, high))
+    groups = list(map(CardGroup, masks, low, high))
     places = [seat for seat, size in enumerate(room) for _ in range(size)]
     deals = {
         tuple(sum(1 << card for card, to in enumerate(order) if to == s) for s in range(seats))

@@ -14,7 +14,7 @@ RUNS = 300
 def _coverage(asked, per, where, by, size):
     """For each group, the share of small runs whose interval holds a large run's estimate."""
     job = make_job("hearts", seats="lowest", seed=1, measures=asked, per=per, where=where, by=by)
-    answer = job.kind.sheets[-1].answers[job.question.measures[0]]
+    answer = job.kind.queries[-1].columns[job.query.measures[0]]
 
     def estimates(first, count):
         found = grouping.group_chunk(job, first, count).items()

@@ -122,7 +122,7 @@ def test_other_rules_get_one_warning_and_another_table_the_command():
 
 
 def test_a_small_run_is_shared_among_the_threads():
-    assert make_job("hearts", seats=["learned", *["expert"] * 3]).pace < 5000
+    assert make_job("hearts", seats=["learned", *["expert"] * 3]).chunk_size < 5000
 
 
 def test_a_users_own_learned_goes_first(tmp_path):

@@ -1,4 +1,4 @@
-"""Reading an experiment. That plays no deal."""
+"""Fingerprint an experiment. That plays no deal."""
 
 import pytest
 

@@ -70,7 +70,7 @@ def test_a_disk_that_takes_no_more(tmp_path):
 def test_a_failure_at_any_step_is_resumed(tmp_path, monkeypatch, failure):
     """From some step on, every sync and rename fails. A copy made there is what a kill leaves."""
     monkeypatch.setattr("sim.storage.folder.FEWEST_ROWS", 1)
-    monkeypatch.setattr("sim.runs.job.Job.pace", 100)
+    monkeypatch.setattr("sim.runs.job.Job.chunk_size", 100)
     expected = sim.simulate("hearts", 250, **RUN)
 
     def failing(call, steps, last, folder):

@@ -149,7 +149,7 @@ def test_sums_cannot_overflow():
 
 
 def test_slow_chunks_are_gathered_without_gap_or_overlap(monkeypatch):
-    monkeypatch.setattr("sim.runs.job.Job.pace", 100_000)
+    monkeypatch.setattr("sim.runs.job.Job.chunk_size", 100_000)
     spans = []
     job = make_job("find-queen", seed=1)
     play_gathered(Threads(1), job, 7, 650_000, lambda rows, at: spans.append((at, at + rows.size)))

@@ -38,8 +38,8 @@ def calibration(game, a, b, field, relative, deals, runs):
     """The coverage of so many comparisons, and the widest as a multiple of Student's interval."""
     setup = read_setup(game, seed=1, relative=relative)
     players = read_strategy(a), read_strategy(b), seatings.read_field(field)
-    plan = Duel(setup, *players).plan
-    samples = [plan.play(run * deals, deals)["advantage"] for run in range(runs)]
+    design = Duel(setup, *players).design
+    samples = [design.play(run * deals, deals)["advantage"] for run in range(runs)]
     truth, intervals = np.mean([each.mean for each in samples]), list(map(ends, samples))
     usual = students(0, np.array([each.se for each in samples]), deals)
     return covered(truth, intervals), np.max(np.ptp(intervals, axis=1) / np.ptp(usual, axis=0))

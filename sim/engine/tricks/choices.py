@@ -30,10 +30,10 @@ def fill_dither(deal: Deal) -> None:
     deal.dither = deal.halves(PLAYERS_KEY, DITHER, 0)[0]
 
 
-def fill_luck(deal: Deal) -> None:
+def fill_random_bits(deal: Deal) -> None:
     """Make the first random number of eight steps, from the current one on."""
     for later, half in enumerate(deal.halves(PLAYERS_KEY, DECISIONS, deal.step)):
-        deal.write_at_step(Deal.luck, half, later)
+        deal.write_at_step(Deal.random_bits, half, later)
 
 
 def draw(deal: Deal) -> Fraction:
@@ -44,7 +44,7 @@ def draw(deal: Deal) -> Fraction:
     """
     used = deal.draws
     deal.draws = used + 1 & 0x7FFF
-    first = deal.read_at_step(Deal.luck), deal.dither
+    first = deal.read_at_step(Deal.random_bits), deal.dither
     if not isinstance(used, Lanes) and used == 0:
         return first
     halves = deal.halves(PLAYERS_KEY, MORE_DECISIONS, deal.step | (used >> 2) << 8)

@@ -14,7 +14,7 @@ class Needs(enum.Flag):
     """Work that the engine skips unless some player at the table needs it."""
 
     NOTHING = 0
-    LUCK = enum.auto()  # Random numbers.
+    RANDOM_BITS = enum.auto()
     VOIDS = enum.auto()
     COUNTING = enum.auto()  # Its answer might be more than one card.
     HOLDINGS = enum.auto()  # Who played which card.
@@ -62,20 +62,20 @@ def deal_of_a_match(game: Game, needs: Needs) -> Steps:
     yield Step(scoring.score_match, (game,), mode=REPORT)
 
 
-def make_luck(steps: Iterable[int]) -> Steps:
+def make_random_bits(steps: Iterable[int]) -> Steps:
     """The random numbers of the choices at these steps."""
     yield Step(choices.fill_dither)
     for first in sorted({choices.block_of(step) for step in steps}):
-        yield Step(choices.fill_luck, at=first)
+        yield Step(choices.fill_random_bits, at=first)
 
 
 def open_deal(game: Game, needs: Needs) -> Steps:
     """From the hands dealt to the moment when all have chosen their pass."""
     has_pass = game.rules.has_pass
     yield Step(passing.open_deal, (game,))
-    if Needs.LUCK in needs:
+    if Needs.RANDOM_BITS in needs:
         passes = range(FIRST_PASS, pass_step(game.seats if has_pass else 0, 0))
-        yield from make_luck([*range(game.shape.last_trick), *passes])
+        yield from make_random_bits([*range(game.shape.last_trick), *passes])
     if Needs.HISTORY in needs:
         yield Step(history.note_deal)
     for seat in range(game.seats if has_pass else 0):

@@ -21,7 +21,7 @@ from sim.compiler.record import (
     Wide,
 )
 from sim.engine.cards import CardsField, where
-from sim.engine.streams import ANSWER_ROWS, EVERY_SEAT, Stream
+from sim.engine.streams import EVERY_SEAT, MEASURE_ROWS, Stream
 from sim.games.cards import LONGEST_HAND, MOST_SEATS, USUAL, WHOLE_SUIT, Shape
 from sim.games.options import MOST_POINTS
 from sim.games.rules import MOST_START, MOST_TOTAL
@@ -143,7 +143,8 @@ class Deal(Stream):
     # The dealer's notes.
     attempt = Whole(0, 0x3FFF, lasts=Lasts.SETTLED)
     undealt = Flag(Lasts.SETTLED)
-    luck = Several(STEPS, Whole(*FULL_ROW), Seen.ALL, Lasts.SETTLED)  # Each step's first number.
+    # Each step's first random number.
+    random_bits = Several(STEPS, Whole(*FULL_ROW), Seen.ALL, Lasts.SETTLED)
 
     # The history, kept only when asked for. A play is 64 × seat + card.
     dealt = Each(CardsField(), lasts=Lasts.SETTLED)
@@ -152,7 +153,7 @@ class Deal(Stream):
 
     # Only measures use the rows from here on. A finished trick is its winner and its four suits.
     past = Several(TRICK_ROWS * LONGEST_HAND, Whole(0, WHOLE_SUIT), lasts=Lasts.SETTLED)
-    answers = Several(ANSWER_ROWS, Whole(*FULL_ROW), lasts=Lasts.SETTLED)
+    measured = Several(MEASURE_ROWS, Whole(*FULL_ROW), lasts=Lasts.SETTLED)
 
     def at(self, shape: Shape) -> Self:
         """Seat the deal at this table."""

@@ -1,6 +1,6 @@
 """What the end of a deal is worth to one seat. Whatever judges a choice or a player asks here."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Utility(NamedTuple):
     def of(self, scores: Array, seat: int) -> Array:
         """From scores whose second axis is the seats. The narrowest type is the quickest."""
         scores = scores[:, : self.rules.players]
-        narrow = np.int16 if self.largest < 2**15 else np.int32
+        narrow: Any = np.int16 if self.largest < 2**15 else np.int32
         values: Array = scores[:, seat].astype(narrow) * narrow(self.divisor)
         if self.relative:  # A step may wrap round, since the result fits.
             values -= scores.sum(axis=1, dtype=narrow)

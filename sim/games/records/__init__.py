@@ -14,7 +14,7 @@ from sim.games.deal_files.pbn import has_deal_tag, has_tags
 from sim.games.in_words import changed_options
 from sim.games.presets import game_name, read_overrides, read_trick_rules
 from sim.games.records import pbn, rows, tables
-from sim.games.records.record import Record
+from sim.games.records.record import RecordedDeal
 from sim.games.rules import TrickRules
 
 _PURPOSE = "A review"
@@ -36,11 +36,13 @@ def _rules(game: object, rules: Options, noted: Attrs) -> TrickRules:
     return read_trick_rules(game, own | dict(rules or {}), purpose=_PURPOSE)
 
 
-def _marked(records: list[Record], noted: Attrs) -> list[Record]:
+def _marked(records: list[RecordedDeal], noted: Attrs) -> list[RecordedDeal]:
     return [record._replace(rules_known="game" in noted) for record in records]
 
 
-def read_records(plays: object, game: object, rules: Options) -> tuple[TrickRules, list[Record]]:
+def read_records(
+    plays: object, game: object, rules: Options
+) -> tuple[TrickRules, list[RecordedDeal]]:
     """The deals of a frame or a file, and the rules to read them by."""
     if isinstance(plays, pd.DataFrame):
         found = _rules(game, rules, plays.attrs)

@@ -18,7 +18,7 @@ from sim.games.deal_files.pbn import deals, parts
 from sim.games.in_words import changed_options
 from sim.games.notation import read_card, read_cards
 from sim.games.options import PASSES
-from sim.games.records.record import Record, direction_of, refusal
+from sim.games.records.record import RecordedDeal, direction_of, refusal
 from sim.games.rules import TrickRules
 
 FOUR_ONLY = "PBN is for four seats. Another table's deals are recorded as CSV or JSON."
@@ -119,7 +119,7 @@ def _numbers(found: list[Board]) -> list[int]:
     return own if len(set(own)) == len(own) else list(range(len(own)))
 
 
-def _record(board: Board, number: int, rules: TrickRules, source: str) -> Record:
+def _record(board: Board, number: int, rules: TrickRules, source: str) -> RecordedDeal:
     if not board.tags.get("deal"):
         raise SimError("It has a Play section, but no hands in a Deal tag.")
     hands, first = (
@@ -129,10 +129,12 @@ def _record(board: Board, number: int, rules: TrickRules, source: str) -> Record
     passing, passes = _pass(board.tags.get("pass", ""), rules)
     tricks = tuple(_tricks(board.section, first))
     known = "pass" in board.tags or "rules" in board.tags  # We write no Pass tag without a pass.
-    return Record(number, hands, passing, passes, tricks, first, source=source, pass_known=known)
+    return RecordedDeal(
+        number, hands, passing, passes, tricks, first, source=source, pass_known=known
+    )
 
 
-def records(found: list[Board], rules: TrickRules, source: str) -> list[Record]:
+def records(found: list[Board], rules: TrickRules, source: str) -> list[RecordedDeal]:
     if rules.players != _SEATS:
         raise SimError(FOUR_ONLY)
     played, skipped = [], []
@@ -160,7 +162,7 @@ def _dotted(hands: tuple[int, ...]) -> str:
     return "N:" + " ".join(".".join(ranks(hand, suit) for suit in SUITS[::-1]) for hand in hands)
 
 
-def board_text(record: Record, rules: TrickRules, players: list[str], event: str) -> str:
+def board_text(record: RecordedDeal, rules: TrickRules, players: list[str], event: str) -> str:
     """One board, with the tags that PBN's export format asks of every one, in their order.
 
     A bridge program needs a contract to follow the play: it gives the trumps and the first leader.

@@ -6,7 +6,7 @@ from sim.common.errors import SimError
 from sim.games.rules import TrickRules
 
 
-class Record(NamedTuple):
+class RecordedDeal(NamedTuple):
     number: int
     hands: tuple[int, ...]  # Masks, by seat, as dealt.
     passing: str  # "none" too if the pass was not written down.

@@ -13,7 +13,7 @@ from sim.common.text import counted, in_letters
 from sim.games.cards import LONGEST_HAND, MOST_SEATS, NAMES, USUAL, mask_of, names_in
 from sim.games.deal_files.deal import COMPASS
 from sim.games.notation import read_card
-from sim.games.records.record import Record, direction_of, refusal
+from sim.games.records.record import RecordedDeal, direction_of, refusal
 from sim.games.rules import TrickRules
 
 NEEDED = ("deal", "seat", "card")
@@ -177,7 +177,7 @@ def _turns(rows: list[_Row], rules: TrickRules) -> tuple[int, ...]:
     return listed
 
 
-def _record(rows: list[_Row], rules: TrickRules, source: str) -> Record:
+def _record(rows: list[_Row], rules: TrickRules, source: str) -> RecordedDeal:
     _check_whole(rows, rules)
     seats = range(rules.players)
     if rows[0].trick is not None:
@@ -192,10 +192,12 @@ def _record(rows: list[_Row], rules: TrickRules, source: str) -> Record:
     )
     passing, turns = _passing(moved, rules), _turns(rows, rules)
     opener = turns[0] if turns else rows[0].seat
-    return Record(rows[0].deal, hands, passing, passes, tricks, opener, turns, source, pass_known)
+    return RecordedDeal(
+        rows[0].deal, hands, passing, passes, tricks, opener, turns, source, pass_known
+    )
 
 
-def records(frame: pd.DataFrame, rules: TrickRules, source: str = "") -> list[Record]:
+def records(frame: pd.DataFrame, rules: TrickRules, source: str = "") -> list[RecordedDeal]:
     """The deals, in the order of their numbers."""
     if not len(frame):
         raise SimError(f"{source or 'The record'} has no cards played.")

@@ -32,10 +32,10 @@ from sim.players.learned.net import MOST_UNITS, Layers
 from sim.players.learned.sight import MOST_FEATURES, Sight, Workings
 from sim.strategies.view import View
 
-# The routine's table: itself, two kernels, and for each product its inputs, width, weights,
+# The routine's header: itself, two kernels, and for each product its inputs, width, weights,
 # shifts and biases.
 _CONTEXT, _CANDIDATE = 1, 2
-SUMMARY, _SHARED, OWN, _MIXED, _WORTH, TABLE_END = range(3, 33, 5)
+SUMMARY, _SHARED, OWN, _MIXED, _WORTH, HEADER_END = range(3, 33, 5)
 _WIDTH, _WEIGHTS, _BIASES = 1, 2, 4
 
 _ROW, _BATCH, _MOST_CANDIDATES = 2 * LANES, 64, LONGEST_HAND * LANES
@@ -89,9 +89,9 @@ def take_in(rows: int, lanes: int, count: int, memory: int) -> None:
 
 
 @helper
-def _describe(table: int, memory: int) -> tuple[int, int]:
+def _describe(header: int, memory: int) -> tuple[int, int]:
     """List the decisions and their candidates, with their features. Returns how many of each."""
-    net, own = numbers_at(table, np.int64), numbers_at(memory, np.int16)
+    net, own = numbers_at(header, np.int64), numbers_at(memory, np.int16)
     lanes, starts = numbers_at(memory + LANES_AT, np.int64), numbers_at(memory + STARTS, np.int64)
     owners, cards = numbers_at(memory + OWNERS, np.int64), numbers_at(memory + CARDS, np.int64)
     interleave(memory + FEATURES, net[SUMMARY], memory + CONTEXTS)
@@ -115,25 +115,27 @@ def _describe(table: int, memory: int) -> tuple[int, int]:
 
 
 @helper
-def _weigh(table: int, memory: int, decisions: int, candidates: int) -> None:
-    net, worths = numbers_at(table, np.int64), numbers_at(memory + WORTHS, np.int64)
+def _weigh(header: int, memory: int, decisions: int, candidates: int) -> None:
+    net, worths = numbers_at(header, np.int64), numbers_at(memory + WORTHS, np.int64)
     zeros, in_turn = memory + _ZEROS, memory + _IN_TURN
     units, mixed, shared = memory + _UNITS, memory + _MIXED_UNITS, memory + _SHARED_SUMS
     for row in range(_BATCH):
         numbers_at(zeros, np.int64)[row] = 0
         numbers_at(in_turn, np.int64)[row] = row * net[_SHARED]
     contexts, lanes, biases = memory + CONTEXTS, memory + LANES_AT, net[SUMMARY + _BIASES]
-    layer_on_features(table + 8 * SUMMARY, decisions, contexts, lanes, biases, zeros, units)
+    layer_on_features(header + 8 * SUMMARY, decisions, contexts, lanes, biases, zeros, units)
     biases = net[_SHARED + _BIASES]
-    sums_of_units(table + 8 * _SHARED, decisions, units, in_turn, biases, zeros, shared)
+    sums_of_units(header + 8 * _SHARED, decisions, units, in_turn, biases, zeros, shared)
     for row in range(_BATCH):
         numbers_at(in_turn, np.int64)[row] = row * net[_MIXED]
     width, biases = net[_MIXED + _WIDTH], net[_MIXED + _BIASES]
     for first in range(0, candidates, _BATCH):
         rows = min(candidates - first, _BATCH)
         starts, owners = memory + STARTS + 8 * first, memory + OWNERS + 8 * first
-        layer_on_features(table + 8 * OWN, rows, memory + CANDIDATES, starts, shared, owners, units)
-        layer_on_units(table + 8 * _MIXED, rows, units, in_turn, biases, zeros, mixed)
+        layer_on_features(
+            header + 8 * OWN, rows, memory + CANDIDATES, starts, shared, owners, units
+        )
+        layer_on_units(header + 8 * _MIXED, rows, units, in_turn, biases, zeros, mixed)
         for row in range(rows):
             total = 0
             for unit in range(0, width, WIDTH_STEP):
@@ -141,7 +143,7 @@ def _weigh(table: int, memory: int, decisions: int, candidates: int) -> None:
             worths[first + row] = total
 
 
-def _choose_best(rows: int, lanes: int, table: int, lent: int) -> int:
+def _choose_best(rows: int, lanes: int, header: int, lent: int) -> int:
     """A caller that wants to see the workings lends the memory.
 
     Returns `COUNTS` × the decisions + the candidates.
@@ -150,12 +152,12 @@ def _choose_best(rows: int, lanes: int, table: int, lent: int) -> int:
     memory, answers = lent or room + 63 & -64, numbers_at(rows, np.int16)
     take_in(rows, lanes, _TOLD, memory)
     decisions = candidates = 0
-    any_choice = call_kernel(numbers_at(table, np.int64)[_CONTEXT], memory, 1, 0, 0)
+    any_choice = call_kernel(numbers_at(header, np.int64)[_CONTEXT], memory, 1, 0, 0)
     for lane in range(lanes):
         answers[lane] = numbers_at(memory, np.int16)[_NUMBER + lane] & 63
     if any_choice:
-        decisions, candidates = _describe(table, memory)
-        _weigh(table, memory, decisions, candidates)
+        decisions, candidates = _describe(header, memory)
+        _weigh(header, memory, decisions, candidates)
     best, owners = numbers_at(memory + BEST, np.int64), numbers_at(memory + OWNERS, np.int64)
     cards, worths = numbers_at(memory + CARDS, np.int64), numbers_at(memory + WORTHS, np.int64)
     for decision in range(decisions):
@@ -189,10 +191,10 @@ def worths_of(routine: Routine, sight: Sight) -> dict[int, int]:
     return dict(zip(cards, worths, strict=True)) or {int(rows[0]): 0}
 
 
-def table_of(layers: Layers, game: Game) -> tuple[list[int], list[np.ndarray]]:
-    """The numbers of a routine's table, and the memory that they point to."""
-    table, memory = [_kernel().address or 0], list[np.ndarray]()
-    table += [kernel_of(Workings.traced, f, game) for f in (describe_context, describe_candidate)]
+def header_of(layers: Layers, game: Game) -> tuple[list[int], list[np.ndarray]]:
+    """The numbers of a routine's header, and the memory that they point to."""
+    header, memory = [_kernel().address or 0], list[np.ndarray]()
+    header += [kernel_of(Workings.traced, f, game) for f in (describe_context, describe_candidate)]
     summary, joint, mixed, worth = layers
     split = len(summary.biases)
     shared, own = (joint._replace(weights=w) for w in np.split(joint.weights, [split]))
@@ -200,5 +202,5 @@ def table_of(layers: Layers, game: Game) -> tuple[list[int], list[np.ndarray]]:
         inputs, width = weights.shape
         in_fours = weights.reshape(-1, 4, width).transpose(0, 2, 1)
         memory += [aligned(in_fours), aligned(shifts), aligned(biases)]
-        table += [inputs, width, *(each.ctypes.data for each in memory[-3:])]
-    return table, memory
+        header += [inputs, width, *(each.ctypes.data for each in memory[-3:])]
+    return header, memory

@@ -15,7 +15,7 @@ from sim.players.search.player import DOUBT as USUAL_DOUBT
 from sim.players.search.player import WORLDS as USUAL_WORLDS
 from sim.players.search.player import Search, Trial
 from sim.players.search.position import Position
-from sim.players.search.rollouts import Stage
+from sim.players.search.rollouts import Rung
 from sim.strategies.backends.select import prepare
 from sim.strategies.strategy import Param, Strategy
 from sim.strategies.view import View
@@ -79,4 +79,4 @@ def guided_search(
     handicaps = {Trial(0, choice | chosen): _TRUST * behind for choice, behind in choices.items()}
     plans = (_table(guide, position.game, position.seat, float(doubt)),)
     search = Search(position, plans, handicaps, float(slip), _POOL)
-    return search.best_cards(int(worlds), [Stage(3, 3), Stage(1, 1)])
+    return search.best_cards(int(worlds), [Rung(3, 3), Rung(1, 1)])

@@ -16,7 +16,7 @@ from sim.engine.tricks.scoring import Game
 from sim.games.cards import USUAL
 from sim.games.in_words import changed_options, rules_text
 from sim.games.rules import MATCH_OPTIONS, TrickRules
-from sim.players.learned.choosing import choice_of, table_of
+from sim.players.learned.choosing import choice_of, header_of
 from sim.players.learned.guiding import DOUBT, SLIP, WORLDS, guided_search
 from sim.players.learned.net import Net
 from sim.players.learned.net_file import read_net
@@ -62,9 +62,9 @@ def _routine(net: Net, game: Game, name: str) -> Routine:
             stacklevel=2,
         )
     routine = Routine(f"net_{cache.key_of(net.digest, repr(rules))}")
-    table, memory = table_of(net.layers, game)
+    header, memory = header_of(net.layers, game)
     if _memory.setdefault(routine.name, memory) is memory:
-        routine.fill(table)
+        routine.fill(header)
     return routine
 
 

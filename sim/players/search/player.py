@@ -19,7 +19,7 @@ from sim.games.cards import cards_in
 from sim.players.equals import distinct
 from sim.players.expert import expert
 from sim.players.search.position import Position
-from sim.players.search.rollouts import Stage, SuccessiveHalving
+from sim.players.search.rollouts import Rung, SuccessiveHalving
 from sim.strategies.backends.select import prepare
 from sim.strategies.strategy import (
     Param,
@@ -33,8 +33,8 @@ DOUBT = Param(0.2, 0.0, 1.0, "share of the other players' cards that it expects 
 SLIP = Param(0.7, 0.01, 1.0, "weight of a deal for each past card that expert would not play")
 _POOL = 2  # Worlds weighed for each one that counts.
 _KEYS = tuple(keys_of(0))  # The worlds' numbers are random instead, so schedules can be kept.
-_PASS_STAGES = Stage(32, 64), Stage(8, 12), Stage(1, 1)
-_PLAY_STAGES = Stage(32, 14), Stage(8, 7), Stage(3, 4), Stage(1, 1)
+_PASS_RUNGS = Rung(32, 64), Rung(8, 12), Rung(1, 1)
+_PLAY_RUNGS = Rung(32, 14), Rung(8, 7), Rung(3, 4), Rung(1, 1)
 _CLEARLY_BEHIND = 2.5  # Standard errors.
 _BOLDNESS = 70  # More hope of a moon, for the plan that tries for one but can still give up.
 _ALL_OUT = {
@@ -112,7 +112,7 @@ class Search(SuccessiveHalving[Trial]):
         self._worlds = first + count
         return np.concatenate(utilities) * times
 
-    def needs(self, stage: Stage) -> bool:
+    def needs(self, rung: Rung) -> bool:
         return len({trial.choice for trial in self.arms}) > 1
 
     def survivors(self, most: int) -> Sequence[int]:
@@ -127,8 +127,8 @@ class Search(SuccessiveHalving[Trial]):
         errors = np.sqrt(np.square(gaps, dtype=np.float64).sum(axis=1))
         return best[totals[best[0]] - totals[best] <= _CLEARLY_BEHIND * errors].tolist()
 
-    def best_cards(self, worlds: int, stages: Sequence[Stage]) -> Cards:
-        return from_mask(self.run(worlds, stages)[0].choice) & self._position.view.legal
+    def best_cards(self, worlds: int, rungs: Sequence[Rung]) -> Cards:
+        return from_mask(self.run(worlds, rungs)[0].choice) & self._position.view.legal
 
 
 def _random_world_number(position: Position) -> int:
@@ -153,8 +153,8 @@ def search_for(
     tried = range(len(plans) if view.rules.moon_scores and not spoilt else 1)
     choices = position.choices() if view.passing else _distinct_cards(view)
     trials = dict.fromkeys((Trial(plan, choice) for plan in tried for choice in choices), 0.0)
-    stages = _PASS_STAGES if view.passing else _PLAY_STAGES
-    return Search(position, plans, trials, float(slip)).best_cards(int(worlds), stages)
+    rungs = _PASS_RUNGS if view.passing else _PLAY_RUNGS
+    return Search(position, plans, trials, float(slip)).best_cards(int(worlds), rungs)
 
 
 # Its version rises with that of `expert`, which plays its rollouts.

@@ -34,7 +34,11 @@ def _schedules(
     """What all choices share, and what follows each. `seat` is the passer's, for a pass."""
     needs, shape = needs_of(players), game.shape
     if seat is None:
-        shared = list(order.make_luck(range(ply, shape.last_trick))) if Needs.LUCK in needs else []
+        shared = (
+            list(order.make_random_bits(range(ply, shape.last_trick)))
+            if Needs.RANDOM_BITS in needs
+            else []
+        )
         shared += order.note_holdings(needs, anew=False)
         rest = list(order.play_on(game, needs, ply))[ply != shape.last_trick :]  # It has chosen.
     else:
@@ -126,7 +130,7 @@ class Position:
             hands,
         )
         outputs = np.array(choices, np.int64), rows, results, stop_flag.get()
-        outcome = drivers.play_options(shared.lines, rest.lines, *worlds, *outputs)
+        outcome = drivers.play_options(shared.calls, rest.calls, *worlds, *outputs)
         if outcome == drivers.STOPPED:
             raise Stopped
         if outcome != drivers.DONE:

@@ -58,7 +58,9 @@ class Rollouts:
         return self.utility.of(self.results(choices, first, count), self.position.seat)
 
 
-class Stage(NamedTuple):
+class Rung(NamedTuple):
+    """One round of successive halving."""
+
     part: int  # By its end, one in so many of all the worlds have been played.
     survivors: int  # The most arms that go on.
 
@@ -77,24 +79,24 @@ class SuccessiveHalving(Generic[Arm]):
         """The arms' utilities in more worlds."""
         raise NotImplementedError
 
-    def needs(self, stage: Stage) -> bool:
-        """Whether the stage could change anything."""
+    def needs(self, rung: Rung) -> bool:
+        """Whether the rung could change anything."""
         raise NotImplementedError
 
     def survivors(self, most: int) -> Sequence[int]:
         """The places of the arms that go on."""
         raise NotImplementedError
 
-    def run(self, worlds: int, stages: Sequence[Stage]) -> list[Arm]:
+    def run(self, worlds: int, rungs: Sequence[Rung]) -> list[Arm]:
         """The arms that are left in the end, in their first order."""
         done = 0
-        for stage in stages:
-            if not self.needs(stage):
+        for rung in rungs:
+            if not self.needs(rung):
                 continue
-            end = max(worlds // stage.part, min(worlds, _FEWEST_WORLDS))
+            end = max(worlds // rung.part, min(worlds, _FEWEST_WORLDS))
             batches = range(done, end, WORLDS_AT_ONCE)
             more = [self.play(first, min(WORLDS_AT_ONCE, end - first)) for first in batches]
             self.utilities, done = np.concatenate([self.utilities, *more], axis=1), end
-            kept = sorted(self.survivors(stage.survivors))
+            kept = sorted(self.survivors(rung.survivors))
             self.arms, self.utilities = [self.arms[at] for at in kept], self.utilities[kept]
         return self.arms

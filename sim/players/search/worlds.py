@@ -4,7 +4,7 @@ import functools
 
 from sim.common.errors import SimError
 from sim.engine.cards import HEARTS, QS, from_mask, to_mask
-from sim.engine.sampling import Group, Sampler
+from sim.engine.sampling import CardGroup, Sampler
 from sim.engine.tricks.history import plays_of
 from sim.engine.tricks.play import duties
 from sim.engine.tricks.scoring import Game
@@ -71,7 +71,9 @@ def worlds_of(view: View) -> Sampler:
     )
     nothing = (0,) * seats
     sampler = (
-        Sampler(known, room, [Group(c, nothing, most) for c, most in groups]) if possible else None
+        Sampler(known, room, [CardGroup(c, nothing, most) for c, most in groups])
+        if possible
+        else None
     )
     if sampler is None or not sampler.ways:
         raise SimError(

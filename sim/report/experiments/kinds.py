@@ -22,7 +22,7 @@ from sim.games.presets import FIND_QUEEN, read_rules
 from sim.games.rules import Rules, TrickRules
 from sim.players.about import identity_of
 from sim.players.pass_variants import queen_variants, random_passer
-from sim.report.experiments.request import Request, Table
+from sim.report.experiments.request import Request, Seating
 from sim.runs.job import make_job
 from sim.runs.memory import check_fits
 from sim.runs.plays import plays
@@ -59,7 +59,7 @@ class Games:
 
 
 @dataclass(frozen=True)
-class Kind:
+class ChartKind:
     section: str
     question: str
     games: Games
@@ -125,7 +125,7 @@ def _all_fit(request: Request) -> None:
 
 
 def _not_random_alone(request: Request) -> None:
-    if all(player.name == "random" for table in request.tables for player in table):
+    if all(player.name == "random" for table in request.seatings for player in table):
         raise SimError(
             "Who takes the queen depends on who plays, so this chart cannot rest on random play "
             'alone. Add another strategy, such as "careful".'
@@ -177,7 +177,7 @@ def _sweep(request: Request) -> Chart:
 
 
 def _captures(request: Request) -> Chart:
-    def caught(rules: TrickRules, seats: Table | None) -> DataFrame:
+    def caught(rules: TrickRules, seats: Seating | None) -> DataFrame:
         asked = queen.caught_with_her(rules) | {"deals": request.deals, "seats": seats}
         return request.call(measure, rules, **asked)
 
@@ -277,11 +277,11 @@ _TABLES = _LISTED | {"seats": None}
 _PAIRED: dict[str, Any] = {"players": 1, "fewest": _FEWEST_PAIRED}
 
 _of_pile = functools.partial(
-    Kind, "What happens in Find Queen?", games=_PILE, options=_SEATED, checks=[_seated]
+    ChartKind, "What happens in Find Queen?", games=_PILE, options=_SEATED, checks=[_seated]
 )
-_of_queen = functools.partial(Kind, "What becomes of the queen of spades?", options=_TABLES)
-_of_scores = functools.partial(Kind, "What decides a score?", options=_TABLES)
-_of_players = functools.partial(Kind, "Who plays best?", options=_LISTED, thrift=20)
+_of_queen = functools.partial(ChartKind, "What becomes of the queen of spades?", options=_TABLES)
+_of_scores = functools.partial(ChartKind, "What decides a score?", options=_TABLES)
+_of_players = functools.partial(ChartKind, "Who plays best?", options=_LISTED, thrift=20)
 
 KINDS = {
     "elimination": _of_pile(
@@ -363,7 +363,7 @@ KINDS = {
     "passing-value": _of_scores(
         "What is a good pass worth?", _PASSING, _passing_value, checks=[_fits], thrift=5, **_PAIRED
     ),
-    "measure": Kind(
+    "measure": ChartKind(
         "What else did we ask?",
         "What does this measure show?",
         _ANY,

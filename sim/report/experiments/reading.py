@@ -21,7 +21,7 @@ from sim.games.presets import FIND_QUEEN, GAMES, game_name, option_name, read_ru
 from sim.games.rules import Rules
 from sim.players.built_ins import DEFAULT
 from sim.players.loading import names_a_file, read_strategy
-from sim.report.experiments.kinds import KINDS, Games, Kind, TooLarge
+from sim.report.experiments.kinds import KINDS, ChartKind, Games, TooLarge
 from sim.report.experiments.request import Request
 from sim.report.experiments.source_file import Misplaced, SourceFile
 from sim.report.folder import homes_of
@@ -62,7 +62,7 @@ class Item:
     section: str
     question: str
     opening: str | None
-    kind: Kind
+    kind: ChartKind
     request: Request
     drawn: Sequence[str]  # The strategies that it draws, where more of them play.
     place: int | None  # Which [[chart]] of the file it is.

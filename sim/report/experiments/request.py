@@ -9,12 +9,12 @@ from sim.games.in_words import changed_options
 from sim.games.pile import FindQueenRules, decks_for
 from sim.games.presets import read_rules
 from sim.games.rules import Rules, TrickRules
-from sim.measuring.question import Named
+from sim.measuring.query import Named
 from sim.players.loading import read_seats
 from sim.strategies.backends.select import speeds_of
 from sim.strategies.strategy import Strategy, code_of
 
-Table = tuple[Strategy, ...]
+Seating = tuple[Strategy, ...]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Request:
     seed: int
     threads: int
     strategies: Sequence[Strategy]
-    seats: Table | None = None
+    seats: Seating | None = None
     field: Sequence[Strategy] | None = None
     players: Sequence[int] = ()
     revivals: Sequence[str] = ()
@@ -39,17 +39,17 @@ class Request:
     unit: str = "deals"  # What a sweep's `deals` counts.
 
     @property
-    def tables(self) -> list[Table]:
+    def seatings(self) -> list[Seating]:
         return [self.seats] if self.seats else [(player,) for player in self.strategies]
 
-    def cases(self) -> Iterator[tuple[Any, Table | None]]:
+    def cases(self) -> Iterator[tuple[Any, Seating | None]]:
         """The rules and the seats of each run."""
         for rules in self.rule_sets:
             if isinstance(rules, TrickRules):
                 sized = ({**changed_options(rules), "players": size} for size in self.players)
                 for each in [read_rules(rules.game, options) for options in sized] or [rules]:
                     assert isinstance(each, TrickRules)
-                    yield from ((each, read_seats(table, each.players)) for table in self.tables)
+                    yield from ((each, read_seats(table, each.players)) for table in self.seatings)
                 continue
             assert isinstance(rules, FindQueenRules)
             for revival in self.revivals or [rules.revival]:

@@ -16,10 +16,10 @@ from sim.engine.tricks.state import NOBODY, Deal
 from sim.games.cards import SUIT_SIZE
 from sim.games.options import PASSES
 from sim.games.rules import TrickRules
-from sim.measuring.question import Expression, Question
+from sim.measuring.compiled_query import CompiledQuery
+from sim.measuring.query import Expression, Query
 from sim.measuring.records import DealRecord
-from sim.measuring.sheet import Sheet
-from sim.runs.kinds.kind import Kind
+from sim.runs.kinds.kind import RunKind
 from sim.runs.measures import Listed, Measure, shared_out
 from sim.runs.outputs import Column, Counts, Labelled, SeatOrNobody
 from sim.stats.estimates import RATE, Bounds
@@ -38,10 +38,10 @@ _FACTS: dict[str, Callable[[DealRecord], Value]] = {
     "holder_spades": lambda deal: _her_spades([seat.hand for seat in deal.seats]),
     "queen_trick": lambda deal: sum(none(trick.earlier & QS) for trick in deal.tricks),
 }
-_OWN = Question("deal", tuple(Expression(name, fact) for name, fact in _FACTS.items()))
+_OWN = Query("deal", tuple(Expression(name, fact) for name, fact in _FACTS.items()))
 
 
-def _columns(seats: int, facts: Sheet) -> list[Column]:
+def _columns(seats: int, facts: CompiledQuery) -> list[Column]:
     fields = {each.name: field.one.at(field.row) for each, field in facts.fields.items()}
     return [
         Labelled("passing", Deal.passing, labels=PASSES),
@@ -62,15 +62,15 @@ def _spread(*scores: Array) -> Array:
     return functools.reduce(np.maximum, scores) - functools.reduce(np.minimum, scores)
 
 
-class Deals(Kind):
+class Deals(RunKind):
     swept = "score", "spread", "moon", "holder_takes_queen", "queen_trick"
     compared = "score", "queens", "moons", "tricks"
 
     def __init__(self, rules: TrickRules) -> None:
         self.game, self.cycle = game_of(rules), len(rules.passing)
         self.rules, self.seats, hand = rules, rules.players, rules.shape.hand
-        self.sheets = [Sheet(_OWN, rules)]
-        self.columns = _columns(self.seats, self.sheets[0])
+        self.queries = [CompiledQuery(_OWN, rules)]
+        self.columns = _columns(self.seats, self.queries[0])
         scores = " ".join(f"score_{seat}" for seat in range(self.seats))
         self.measures = measures = {
             "score": Measure("score", functools.partial(score_bounds, rules), by_seat=True),

@@ -8,13 +8,13 @@ from sim.engine.schedule import Schedule
 from sim.engine.tricks.seating import LineUp
 from sim.games.pile import FindQueenRules
 from sim.measuring.swings import LENGTH_SWING, REVIVALS_SWING
-from sim.runs.kinds.kind import Kind
+from sim.runs.kinds.kind import RunKind
 from sim.runs.measures import Measure
 from sim.runs.outputs import Column, Counts
 from sim.stats.estimates import RATE, Bounds
 
 
-class FindQueen(Kind):
+class FindQueen(RunKind):
     swept = "eliminated", "sole_winner", "survivors", "turns", "draws", "revivals"
 
     def __init__(self, rules: FindQueenRules) -> None:
@@ -42,5 +42,5 @@ class FindQueen(Kind):
         self, keys: Sequence[int], players: LineUp, *, shuffled: bool, fuse: bool
     ) -> Schedule:
         assert isinstance(self.rules, FindQueenRules)
-        answering = (each.step for each in self.sheets)
+        answering = (each.step for each in self.queries)
         return Schedule(Pile.traced, keys, [*whole_game(self.rules, self.reads), *answering])

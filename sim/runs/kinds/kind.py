@@ -15,19 +15,19 @@ from sim.engine.tricks.order import Needs, noting
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import LineUp, TrickSchedule, needs_of
 from sim.games.rules import Rules
-from sim.measuring.question import Question
-from sim.measuring.sheet import Answer, Sheet
+from sim.measuring.compiled_query import CompiledQuery, QueryColumn
+from sim.measuring.query import Query
 from sim.runs.measures import Listed, Measure
-from sim.runs.outputs import Answers, Column, Layout, Outputs, Unshown
+from sim.runs.outputs import Column, Layout, MeasureColumn, Outputs, Unshown
 
 STATUS = "_status"
 
 
-def _column(answer: Answer, field: Field, entries: int) -> Answers:
-    return Answers(answer.name, field, entries, type=answer.type, divisor=answer.divisor)
+def _measure_column(column: QueryColumn, field: Field, entries: int) -> MeasureColumn:
+    return MeasureColumn(column.name, field, entries, type=column.type, divisor=column.divisor)
 
 
-class Kind:
+class RunKind:
     """A kind of run under one rule set."""
 
     unit: ClassVar[str] = "deals"  # What a row is.
@@ -40,8 +40,8 @@ class Kind:
 
     rules: Rules
     game: Game  # Of a trick game.
-    sheets: Sequence[Sheet] = ()  # Of the measures that it traces; a user's comes last.
-    added: Sequence[Answer] = ()  # A user's measures of each seat.
+    queries: Sequence[CompiledQuery] = ()  # Of the measures that it traces; a user's comes last.
+    added: Sequence[QueryColumn] = ()  # A user's measures of each seat.
     columns: Sequence[Column]
     measures: Mapping[str, Measure]
     summary: Sequence[Listed]
@@ -69,48 +69,54 @@ class Kind:
 
     def with_only(self, names: Set[str]) -> Self:
         """With just the columns that show under these names, and the summary that they give."""
-        lines = self.layout.empty(0).named()
-        kind = self._with([each for each in self.columns if each.show(lines).keys() <= names])
+        arrays = self.layout.empty(0).named()
+        kind = self._with([each for each in self.columns if each.show(arrays).keys() <= names])
         kept = {*kind.layout.values, *(each.name for each in kind.columns)}
         kind.summary = [each for each in self.summary if kept.issuperset(each.reads)]
         return kind
 
-    def showing(self, answers: Sequence[Answer], fields: Sequence[Field] = ()) -> Self:
+    def with_measures(self, added: Sequence[QueryColumn], fields: Sequence[Field] = ()) -> Self:
         """With these measures of each seat beside its own. Without `fields`, it only reads runs."""
-        places = zip(answers, fields or [each.field(self.seats) for each in answers], strict=True)
-        kind = self._with([*self.columns, *(_column(*each, self.seats) for each in places)])
-        names = [each.name for each in answers]
+        places = zip(added, fields or [each.field(self.seats) for each in added], strict=True)
+        kind = self._with([*self.columns, *(_measure_column(*each, self.seats) for each in places)])
+        names = [each.name for each in added]
         kind.measures = {**self.measures} | {
             each.name: Measure(each.name, each.bounds, by_seat=True, divisor=each.divisor)
-            for each in answers
+            for each in added
         }
-        kind.added, kind.summary = answers, [*self.summary, *kind._listed(*names)]
+        kind.added, kind.summary = added, [*self.summary, *kind._listed(*names)]
         kind.swept, kind.compared = [*self.swept, *names], [*self.compared, *names]
-        kind.row_bytes += 16 * self.seats * len(answers)
+        kind.row_bytes += 16 * self.seats * len(added)
         return kind
 
-    def asking(self, question: Question) -> Self:
+    def with_query(self, query: Query) -> Self:
         """With a user's measures: beside its own columns, or for `measure` in their place."""
-        own = () if question.grouped else self.sheets
-        sheet = Sheet(question, self.rules, sum(each.size for each in own))
-        answers, fields = list(sheet.answers.values()), list(sheet.fields.values())
-        if question.grouped:  # A key and a measure may have one name.
-            numbered = (each._replace(name=str(at)) for at, each in enumerate(answers))
+        own = () if query.grouped else self.queries
+        compiled = CompiledQuery(query, self.rules, sum(each.size for each in own))
+        added, fields = list(compiled.columns.values()), list(compiled.fields.values())
+        if query.grouped:  # A key and a measure may have one name.
+            numbered = (each._replace(name=str(at)) for at, each in enumerate(added))
             kind = self._with(
-                [_column(*pair, sheet.entries) for pair in zip(numbered, fields, strict=True)]
+                [
+                    _measure_column(*pair, compiled.entries)
+                    for pair in zip(numbered, fields, strict=True)
+                ]
             )
         else:
-            for each in answers:
-                self._check_free(each.name, [other.name for other in answers])
-            kind = self.showing(answers, fields)
-        kind.columns = [*kind.columns, *([Unshown(STATUS, sheet.status)] if sheet.status else [])]
-        kind.sheets = [*own, sheet]
+            for each in added:
+                self._check_free(each.name, [other.name for other in added])
+            kind = self.with_measures(added, fields)
+        kind.columns = [
+            *kind.columns,
+            *([Unshown(STATUS, compiled.status)] if compiled.status else []),
+        ]
+        kind.queries = [*own, compiled]
         return kind
 
     @property
     def reads(self) -> frozenset[int]:
         """The rows that its measures read."""
-        return frozenset().union(*(each.reads for each in self.sheets))
+        return frozenset().union(*(each.reads for each in self.queries))
 
     def steps(self, needs: Needs, *, shuffled: bool) -> Steps:
         raise NotImplementedError
@@ -118,7 +124,7 @@ class Kind:
     @functools.lru_cache(maxsize=256)  # noqa: B019  A study asks once for each of its tables.
     def _every_step(self, needs: Needs, shuffled: bool) -> list[Step | Ask]:
         steps = noting(self.steps(needs, shuffled=shuffled), self.game, self.reads)
-        return [*steps, *(each.step for each in self.sheets)]
+        return [*steps, *(each.step for each in self.queries)]
 
     def schedule(
         self, keys: Sequence[int], players: LineUp, *, shuffled: bool, fuse: bool
@@ -133,7 +139,7 @@ class Kind:
         block, layout = drivers.block_for(schedule, len(rows)), self.layout
         outputs = layout.wide_rows, into.wide, layout.small_rows, into.small, place
         return drivers.play_deals(
-            schedule.lines,
+            schedule.calls,
             block,
             rows.start,
             len(rows),

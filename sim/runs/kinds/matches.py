@@ -16,9 +16,9 @@ from sim.engine.tricks.scoring import game_of, score_bounds
 from sim.engine.tricks.state import Deal
 from sim.games.notation import by_seat
 from sim.games.rules import MOST_START, TrickRules
-from sim.runs.kinds.kind import Kind
+from sim.runs.kinds.kind import RunKind
 from sim.runs.measures import Measure, shared_out
-from sim.runs.outputs import Column, Counts, Lines, Outputs, Shown
+from sim.runs.outputs import Arrays, Column, Counts, Outputs, Shown
 from sim.stats.estimates import Bounds
 
 Totals = tuple[int, ...] | None  # By seat, where a match does not start from zero.
@@ -33,12 +33,12 @@ def _sixtieths(winners: Array, seat: int) -> Array:
 class _Wins(Column):
     """The winners' bits, shown as each seat's share of the win."""
 
-    def show(self, lines: Lines) -> Mapping[str, Shown]:
+    def show(self, arrays: Arrays) -> Mapping[str, Shown]:
         seats = range(self.entries or 0)
         shares = (_sixtieths(np.array(self.values), seat) / _WHOLE_WIN for seat in seats)
-        return {f"won_{seat}": each.take(lines[self.name]) for seat, each in enumerate(shares)}
+        return {f"won_{seat}": each.take(arrays[self.name]) for seat, each in enumerate(shares)}
 
-    def restore(self, shown: Mapping[str, Shown]) -> Lines:
+    def restore(self, shown: Mapping[str, Shown]) -> Arrays:
         bits = [(np.asarray(shown[f"won_{seat}"]) > 0) << seat for seat in range(self.entries or 0)]
         return {self.name: np.sum(bits, axis=0)}
 
@@ -87,7 +87,7 @@ def _start(rules: TrickRules, totals: Totals) -> tuple[int, ...]:
     return totals
 
 
-class Matches(Kind):
+class Matches(RunKind):
     unit, one, cost, row_bytes = "matches", "match", 8, 64
     place = "deal {round} of match {number}"
     swept = "won", "total", "deals", "finished"
@@ -123,5 +123,5 @@ class Matches(Kind):
         block = drivers.block_for(schedule, len(rows))
         outputs = np.array(self.totals, np.int64), into.wide, into.small, place
         return drivers.play_matches(
-            schedule.lines, block, rows.start, len(rows), *outputs, stop_flag.get()
+            schedule.calls, block, rows.start, len(rows), *outputs, stop_flag.get()
         )

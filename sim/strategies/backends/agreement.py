@@ -50,7 +50,7 @@ def _plays(player: Chooser, game: Game) -> Array | None:
         0,
         stop_flag.get(),
     )
-    return plays if drivers.play_deals(schedule.lines, *deals, *outputs) == drivers.DONE else None
+    return plays if drivers.play_deals(schedule.calls, *deals, *outputs) == drivers.DONE else None
 
 
 def _plays_aside(player: Chooser, game: Game) -> Array | None:

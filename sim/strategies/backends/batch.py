@@ -23,7 +23,7 @@ from sim.strategies.view import View, phase_at, view_of
 
 LANES_AT_ONCE = 8192  # Enough to make a call's own cost small, in a block that stays in cache.
 # Nothing tells in advance what it will read. Counting shows at once when another breaks a deal.
-NEEDS = Needs.LUCK | Needs.VOIDS | Needs.HOLDINGS | Needs.COUNTING
+NEEDS = Needs.RANDOM_BITS | Needs.VOIDS | Needs.HOLDINGS | Needs.COUNTING
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""What an object holds, as values that a reading can follow."""
+"""What an object holds, as values that a fingerprint can follow."""
 
 import copyreg
 import enum

@@ -63,7 +63,7 @@ def _holds_more(value: object) -> bool:
     return type(value) not in _PLAIN and not isinstance(value, known) and not is_jitted(value)
 
 
-class Reading:
+class Fingerprint:
     """`digest` changes with the code or any value that it reads; comments and layout aside."""
 
     def __init__(self, *roots: object) -> None:
@@ -239,10 +239,10 @@ class Reading:
         self._place = outer
 
 
-def reading_of(player: Strategy) -> Reading:
-    return Reading(*code_of(player).own_functions)
+def fingerprint_of(player: Strategy) -> Fingerprint:
+    return Fingerprint(*code_of(player).own_functions)
 
 
 def version_of(player: Strategy) -> str:
     """What results record: a built-in strategy's version, or a hash of a user's code."""
-    return str(code_of(player).version or f"source {reading_of(player).digest}")
+    return str(code_of(player).version or f"source {fingerprint_of(player).digest}")

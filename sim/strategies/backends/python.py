@@ -19,7 +19,7 @@ from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import SEATS_AT
 from sim.engine.tricks.state import Deal
 from sim.strategies.arrays import NoCards
-from sim.strategies.backends.fingerprint import reading_of
+from sim.strategies.backends.fingerprint import fingerprint_of
 from sim.strategies.strategy import Strategy, Values, as_cards, code_of
 from sim.strategies.view import View, moment_of, view_of
 
@@ -48,7 +48,7 @@ def quote_line(file: str, line: int) -> str:
 
 def line_of(error: BaseException, player: Strategy, *, passing: bool = False) -> str:
     """The innermost line of the strategy's own code that led to this error."""
-    files = reading_of(player).files
+    files = fingerprint_of(player).files
     frames = [
         frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files
     ]

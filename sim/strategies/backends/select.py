@@ -19,7 +19,7 @@ from sim.engine.tricks.state import PASSING, Deal
 from sim.games.in_words import rules_text
 from sim.strategies.backends import batch, vector
 from sim.strategies.backends.agreement import CORNERS, disagreement
-from sim.strategies.backends.fingerprint import Reading, reading_of
+from sim.strategies.backends.fingerprint import Fingerprint, fingerprint_of
 from sim.strategies.backends.python import interpreter, line_of, quote_line
 from sim.strategies.strategy import Code, Strategy, Values, code_of, values_of
 
@@ -33,7 +33,11 @@ _HINTS = {
     "^changes": "Work it out from the view, as with view.played_by.",
     "": "Work it out beforehand, and keep it as numbers, cards, tuples, dicts or NumPy arrays.",
 }
-_NEEDED_BY = {"random_card": Needs.LUCK, "chance": Needs.LUCK, "played_by": Needs.HOLDINGS}
+_NEEDED_BY = {
+    "random_card": Needs.RANDOM_BITS,
+    "chance": Needs.RANDOM_BITS,
+    "played_by": Needs.HOLDINGS,
+}
 
 
 @dataclass(frozen=True)
@@ -71,9 +75,9 @@ def _key_of(player: Strategy) -> _Key:
         return _Key(player, code, why)
     if code.batched or not code.compiled:
         return _Key(player, code, None if code.batched else "compile=False")
-    reading = reading_of(player)
-    why = reading.asks_python and f"it asks {reading.asks_python}, which is not compiled"
-    return _Key(player, (player.name, reading.digest), why)
+    fingerprint = fingerprint_of(player)
+    why = fingerprint.asks_python and f"it asks {fingerprint.asks_python}, which is not compiled"
+    return _Key(player, (player.name, fingerprint.digest), why)
 
 
 def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Speed:
@@ -91,7 +95,7 @@ def _on_vectors(code: Code, game: Game, passing: bool, *, joining: bool) -> Spee
 
 
 def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) -> Speed:
-    reading, line = reading_of(player), line_of(obstacle, player, passing=passing)
+    fingerprint, line = fingerprint_of(player), line_of(obstacle, player, passing=passing)
     try:  # It extends Numba's private parts, and must not run without any of its checks.
         from sim.strategies.backends.per_deal.kernel import CannotCompile, compile_per_deal
     except (ImportError, AttributeError) as error:
@@ -100,10 +104,10 @@ def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) 
             f"{numba.__version__} it cannot be compiled deal by deal ({error}). Update queensim, "
             f"or install an older Numba. {_USE_PYTHON}"
         ) from None
-    if reading.recursive:
+    if fingerprint.recursive:
         raise SimError(f"Strategy {player.name} calls itself, so it is not compiled. {_USE_PYTHON}")
     try:
-        kernel = compile_per_deal(code_of(player), passing, game, reading)
+        kernel = compile_per_deal(code_of(player), passing, game, fingerprint)
     except CannotCompile as error:
         reason, place = error.args
         advice = f" {_USE_PYTHON}"
@@ -114,14 +118,14 @@ def _per_deal(player: Strategy, game: Game, passing: bool, obstacle: Exception) 
             f"Strategy {player.name} cannot be compiled, at {where}: {reason}.{advice}"
         ) from None
     why = str(obstacle) if isinstance(obstacle, NotBranchFree) else "cannot run on vectors"
-    named = (need for name, need in _NEEDED_BY.items() if name in reading.names)
+    named = (need for name, need in _NEEDED_BY.items() if name in fingerprint.names)
     needs = functools.reduce(operator.or_, named, Needs.VOIDS | Needs.COUNTING)
     kernels = (kernel.address or 0,) * (1 if passing else PASSING)
     return Speed(PER_DEAL, f"{line} {why}", kernels, needs, kernel)
 
 
-def _refuse_obstacles(player: Strategy, reading: Reading) -> None:
-    if obstacles := sorted(reading.obstacles, key=lambda each: (each.file, each.line)):
+def _refuse_obstacles(player: Strategy, fingerprint: Fingerprint) -> None:
+    if obstacles := sorted(fingerprint.obstacles, key=lambda each: (each.file, each.line)):
         lines = [
             f"  {quote_line(each.file, each.line)} {each.what}. "
             + next(hint for words, hint in _HINTS.items() if re.search(words, each.what))
@@ -136,14 +140,14 @@ def _compiled(key: _Key, game: Game, passing: bool) -> Speed:
     player, code = key.player, code_of(key.player)
     if code.built_in:
         return _on_vectors(code, game, passing, joining=False)
-    before = reading_of(player)
+    before = fingerprint_of(player)
     _refuse_obstacles(player, before)
     try:  # A joined value is a new object, so `is` could tell.
         joining = "is" not in before.names
         found: Speed | Exception = _on_vectors(code, game, passing, joining=joining)
     except Exception as obstacle:
         found = NotBranchFree.latest.get() or obstacle  # NumPy puts an error of its own over it.
-    if reading_of(player).digest != before.digest:
+    if fingerprint_of(player).digest != before.digest:
         raise SimError(
             f"Strategy {player.name} changes a variable outside itself, which compiled code "
             f"cannot do. {_USE_PYTHON}"

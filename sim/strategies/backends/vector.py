@@ -22,7 +22,11 @@ from sim.strategies.ownership import cell_value, is_users
 from sim.strategies.strategy import Choice, Code, Strategy, code_of, settings_of
 from sim.strategies.view import View
 
-_ROWS_NEED = {Needs.LUCK: Deal.luck, Needs.VOIDS: Deal.voids, Needs.HOLDINGS: Deal.held}
+_ROWS_NEED = {
+    Needs.RANDOM_BITS: Deal.random_bits,
+    Needs.VOIDS: Deal.voids,
+    Needs.HOLDINGS: Deal.held,
+}
 
 
 def _len(sized: Value) -> Value:

@@ -14,8 +14,8 @@ from sim.games.presets import read_overrides, read_rules
 from sim.games.rules import Rules, TrickRules
 from sim.runs.job import Job
 from sim.runs.kinds import kind_of
+from sim.studies.paired.design import Contrast, average, measured
 from sim.studies.paired.grid import Grid
-from sim.studies.paired.plan import Line, average, measured
 
 
 def _changed(base: Rules, overrides: Mapping[str, Any], point: Mapping[str, Any]) -> Rules:
@@ -97,18 +97,18 @@ def values_at(job: Job, names: Sequence[str], point: Mapping[str, Any]) -> list[
     return values
 
 
-def lines_of(job: Job, everyone: Sequence[Job]) -> dict[str, Line]:
+def contrasts_of(job: Job, everyone: Sequence[Job]) -> dict[str, Contrast]:
     """The measures that all these jobs have."""
     kind, sizes = job.kind, {each.kind.seats for each in everyone}
-    lines: dict[str, Line] = {}
+    contrasts: dict[str, Contrast] = {}
     for name in kind.swept:
         if not kind.measures[name].by_seat:
-            lines[name] = measured(job, name)
+            contrasts[name] = measured(job, name)
             continue
         seats = {f"{name}_{seat}": measured(job, name, seat) for seat in range(min(sizes))}
         if name in ("score", *(each.name for each in kind.added)):
-            lines[name] = average(measured(job, name, seat) for seat in range(kind.seats))
-        lines |= seats
+            contrasts[name] = average(measured(job, name, seat) for seat in range(kind.seats))
+        contrasts |= seats
         if len(sizes) > 1:
-            lines[f"{name}_last"] = measured(job, name, kind.seats - 1)
-    return lines
+            contrasts[f"{name}_last"] = measured(job, name, kind.seats - 1)
+    return contrasts

@@ -15,7 +15,7 @@ from sim.runs.job import Job
 from sim.runs.setup import Setup
 from sim.strategies.backends.select import in_python
 from sim.strategies.strategy import Strategy
-from sim.studies.paired.plan import Key, Line, Samples, average, measured, whole_cycles
+from sim.studies.paired.design import Contrast, Key, Samples, average, measured, whole_cycles
 
 Entrant: TypeAlias = Strategy | str
 Opponents: TypeAlias = Entrant | Sequence[Entrant] | None
@@ -61,18 +61,18 @@ def against_field(
     return places
 
 
-def mean_at(places: Places, measure: str) -> Line:
+def mean_at(places: Places, measure: str) -> Contrast:
     return average(measured(job, measure, seat) for job, seat in places)
 
 
-def merit(places: Places, *, relative: bool | None = None) -> Line:
+def merit(places: Places, *, relative: bool | None = None) -> Contrast:
     """What a strategy is judged by: its utility, or in matches its share of the wins."""
     setup = places[0][0]
     if setup.unit == "matches":
         return mean_at(places, "won")
     utility = Utility(setup.game.rules, setup.relative if relative is None else relative)
     return average(
-        Line({(job, "score"): utility.weights(seat)}, utility.divisor) for job, seat in places
+        Contrast({(job, "score"): utility.weights(seat)}, utility.divisor) for job, seat in places
     )
 
 
@@ -82,10 +82,10 @@ def usual_size(jobs: Sequence[Job], fast: int = 100_000, slow: int = 400) -> int
     return whole_cycles(slow if is_slow else fast, math.lcm(*(each.kind.cycle for each in jobs)))
 
 
-def finishing(jobs: Iterable[Job]) -> dict[Key, Line]:
-    """The line that `warn_if_unfinished` needs, in a study of matches."""
-    lines = [measured(job, "finished") for job in dict.fromkeys(jobs) if job.unit == "matches"]
-    return {"all finished": average(lines)} if lines else {}
+def finishing(jobs: Iterable[Job]) -> dict[Key, Contrast]:
+    """The contrast that `warn_if_unfinished` needs, in a study of matches."""
+    contrasts = [measured(job, "finished") for job in dict.fromkeys(jobs) if job.unit == "matches"]
+    return {"all finished": average(contrasts)} if contrasts else {}
 
 
 def warn_if_unfinished(samples: Samples, stacklevel: int = 3) -> None:

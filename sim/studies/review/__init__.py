@@ -16,7 +16,7 @@ from sim.common.progress import progress
 from sim.engine.tricks.utility import Utility
 from sim.games.cards import names_in
 from sim.games.records import read_records, rows
-from sim.games.records.record import Record
+from sim.games.records.record import RecordedDeal
 from sim.games.rules import TrickRules
 from sim.players.about import attrs_of
 from sim.players.built_ins import DEFAULT
@@ -38,7 +38,7 @@ from sim.studies.review.assumptions import about_record
 from sim.studies.review.chances import charges
 from sim.studies.review.judge import Judge, Verdict
 
-USUAL_DEALS, MOST_DEALS = 200, 10**6
+USUAL_REVIEWED, MOST_REVIEWED = 200, 10**6
 USUAL_WORLDS, MOST_WORLDS = 2048, 10**6
 _RECORD_FILE = re.compile(r"\.(pbn|csv|tsv|txt|jsonl?|parquet)$", re.IGNORECASE)
 _TYPES = {"deal": "int64", "trick": "int32", "seat": "int8", "loss": "float64", "se": "float64"}
@@ -59,10 +59,10 @@ class _Row(NamedTuple):
     position: tuple[str, ...]
 
 
-class _Case(NamedTuple):
+class _ReviewedDeal(NamedTuple):
     """A deal, and the seats to review in it."""
 
-    record: Record
+    record: RecordedDeal
     seats: range
 
 
@@ -73,9 +73,9 @@ def _situation(view: View) -> str:
 
 
 @dataclasses.dataclass
-class _Hearing:
+class _Review:
     judge: Judge
-    cases: list[_Case]
+    reviewed_deals: list[_ReviewedDeal]
 
     @property
     def one_thread(self) -> bool:
@@ -87,10 +87,12 @@ class _Hearing:
         with placing_faults(lambda _: place, self.judge.seed):
             return self.judge.verdict(view, chosen)
 
-    def _rows(self, case: _Case) -> list[_Row]:
-        deal, rows = case.record.number, {}
-        decisions = list(recorded.decisions(case.record, self.judge.utility.rules, case.seats))
-        for seat in case.seats:
+    def _rows(self, reviewed: _ReviewedDeal) -> list[_Row]:
+        deal, rows = reviewed.record.number, {}
+        decisions = list(
+            recorded.decisions(reviewed.record, self.judge.utility.rules, reviewed.seats)
+        )
+        for seat in reviewed.seats:
             own = {at: each for at, each in enumerate(decisions) if each.seat == seat}
             tricks = [int(each.view.trick_number) for each in own.values()]
             verdicts = [self._verdict(each, deal) for each in own.values()]
@@ -113,40 +115,48 @@ class _Hearing:
         return [rows[at] for at in sorted(rows)]
 
     def play(self, first: int, count: int) -> list[_Row]:
-        return [row for case in self.cases[first : first + count] for row in self._rows(case)]
+        return [
+            row
+            for reviewed in self.reviewed_deals[first : first + count]
+            for row in self._rows(reviewed)
+        ]
 
     def rows(self, runner: Runner) -> list[_Row]:
         rules, found = self.judge.utility.rules, []
-        for record in {case.record.passing: case.record for case in self.cases}.values():
+        for record in {
+            reviewed.record.passing: reviewed.record for reviewed in self.reviewed_deals
+        }.values():
             self.judge.players(recorded.game_for(record, rules))  # Compile where Ctrl-C is heard.
-        results = runner.map(_Hearing.play, self, chunks_of(len(self.cases), 1))
-        with progress(len(self.cases), "review") as advance, contextlib.closing(results):
+        results = runner.map(_Review.play, self, chunks_of(len(self.reviewed_deals), 1))
+        with progress(len(self.reviewed_deals), "review") as advance, contextlib.closing(results):
             for more in results:
                 found += more
                 advance(1)
         return found
 
 
-def _played(jobs: dict[int, Job], count: int) -> list[_Case]:
+def _played(jobs: dict[int, Job], count: int) -> list[_ReviewedDeal]:
     """The strategy keeps a seat for a whole pass cycle, so that it meets each pass in each seat."""
-    cases, turns = [], list(jobs.items())
+    reviewed_deals, turns = [], list(jobs.items())
     with progress(count, "playing") as advance:
         for turn, (first, size) in enumerate(chunks_of(count, turns[0][1].kind.cycle)):
             seat, job = turns[turn % len(turns)]
             frame = plays_frame(job.play(first, size), first, job.game.shape)
             only = range(seat, seat + 1)
-            cases += [_Case(record, only) for record in rows.records(frame, job.game.rules)]
+            reviewed_deals += [
+                _ReviewedDeal(record, only) for record in rows.records(frame, job.game.rules)
+            ]
             advance(size)
-    return cases
+    return reviewed_deals
 
 
-def _checked(records: list[Record], rules: TrickRules, seats: range) -> list[_Case]:
+def _checked(records: list[RecordedDeal], rules: TrickRules, seats: range) -> list[_ReviewedDeal]:
     """An illegal card in the last deal must not wait for the review of all the others."""
     with progress(len(records), "checking") as advance:
         for record in records:
             recorded.check(record, rules)
             advance(1)
-    return [_Case(record, seats) for record in records]
+    return [_ReviewedDeal(record, seats) for record in records]
 
 
 def _read_judge(setup: Setup, player: object, opponents: object, worlds: object) -> Judge:
@@ -167,7 +177,9 @@ def _read(strategy: object) -> Strategy:
     return read_strategy(strategy)
 
 
-def _read_record(setup: Setup, plays: object, overrides: Options) -> tuple[Setup, list[Record]]:
+def _read_record(
+    setup: Setup, plays: object, overrides: Options
+) -> tuple[Setup, list[RecordedDeal]]:
     """The recorded deals to review, and the setup with the rules that they name."""
     if setup.dealer is not None:
         raise SimError("A record has its own cards: leave out given (--given, --deal-file).")
@@ -235,32 +247,32 @@ def review(
         raise SimError("Give a strategy to review, or recorded deals as plays, and not both.")
     top = whole_number(top, "top", 0, 1000)
     if setup.size:
-        whole_number(setup.size, "deals", 1, MOST_DEALS)
+        whole_number(setup.size, "deals", 1, MOST_REVIEWED)
     if plays is not None:
         setup, records = _read_record(setup, plays, rules)
     judge = _read_judge(setup, player, opponents, worlds)
     found, seats = setup.game.rules, _read_seats(seat, setup.game.rules)
     if plays is not None:
-        jobs, cases = {}, _checked(records, found, seats)
+        jobs, reviewed_deals = {}, _checked(records, found, seats)
         about = {"strategy": None, **about_record(records, found)}
     else:
         reviewed = _read(strategy)
         jobs = {each: Job.of(setup, seated((reviewed, *judge.from_me[1:]), each)) for each in seats}
-        cases = _played(jobs, setup.count(USUAL_DEALS))
+        reviewed_deals = _played(jobs, setup.count(USUAL_REVIEWED))
         about = {"strategy": {"text": str(reviewed), **attrs_of(reviewed, found)}, "assumed": []}
     with open_runner(setup) as runner:
-        judged = _Hearing(judge, cases).rows(runner)
+        judged = _Review(judge, reviewed_deals).rows(runner)
 
     frame = pd.DataFrame(judged, columns=_Row._fields).loc[:, :"se"].astype(_TYPES)
     frame.attrs = {
-        **setup.attrs(len(cases)),
+        **setup.attrs(len(reviewed_deals)),
         **about,
         "seat": None if seat is None else seats[0],
         "player": str(judge.from_me[0]),
         "opponents": list(map(str, judge.from_me[1:])),
         "strategies": [attrs_of(each, found) for each in judge.from_me],
         "relative": setup.relative,
-        "deals": len(cases),
+        "deals": len(reviewed_deals),
         "worlds": judge.worlds,
         "worst": list(_worst(judged, top, judge, jobs)),
     }

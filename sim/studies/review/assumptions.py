@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from sim.common.inputs import Attrs
 from sim.games.in_words import changed_options, rules_text
-from sim.games.records.record import Record
+from sim.games.records.record import RecordedDeal
 from sim.games.rules import TrickRules
 
 
-def _share(some: int, records: list[Record]) -> str:
+def _share(some: int, records: list[RecordedDeal]) -> str:
     return f"{some:,} of its {len(records):,} deals" if len(records) > 1 else "its deal"
 
 
-def _assumed(records: list[Record], rules: TrickRules) -> Iterator[str]:
+def _assumed(records: list[RecordedDeal], rules: TrickRules) -> Iterator[str]:
     if not records[0].rules_known:
         changes = "with no other change" if changed_options(rules) else "with its standard rules"
         yield f"The record names no rules, so it is taken to be {rules_text(rules)}, {changes}."
@@ -28,7 +28,7 @@ def _assumed(records: list[Record], rules: TrickRules) -> Iterator[str]:
         yield f"Play stops early in {_share(short, records)}; the rest counts as losing nothing."
 
 
-def about_record(records: list[Record], rules: TrickRules) -> Attrs:
+def about_record(records: list[RecordedDeal], rules: TrickRules) -> Attrs:
     """What `attrs` say of it."""
     about: Attrs = {"assumed": list(_assumed(records, rules))}
     # A board is the same whichever way it is turned on the table.

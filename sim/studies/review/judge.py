@@ -22,7 +22,7 @@ from sim.games.in_words import changed_options
 from sim.games.options import PASSES
 from sim.players.built_ins import DEFAULT
 from sim.players.search.position import Position
-from sim.players.search.rollouts import WORLDS_AT_ONCE, Rollouts, Stage, SuccessiveHalving, seated
+from sim.players.search.rollouts import WORLDS_AT_ONCE, Rollouts, Rung, SuccessiveHalving, seated
 from sim.runs.accumulator import sums_of
 from sim.runs.runners import chunks_of
 from sim.stats.estimates import Sums
@@ -30,7 +30,7 @@ from sim.strategies.backends.select import line_up
 from sim.strategies.strategy import Strategy, command_text
 from sim.strategies.view import View, moment_of
 
-_STAGES = Stage(32, 48), Stage(8, 12), Stage(1, 1)
+_RUNGS = Rung(32, 48), Rung(8, 12), Rung(1, 1)
 _ROWS_OF_ADVICE = 15  # That the command shows unasked.
 
 
@@ -69,8 +69,8 @@ class _BestChoice(SuccessiveHalving[int]):
     def play(self, first: int, count: int) -> Array:
         return self._rollouts.utilities(self.arms, self._first_world + first, count)
 
-    def needs(self, stage: Stage) -> bool:
-        return len(self.arms) > stage.survivors
+    def needs(self, rung: Rung) -> bool:
+        return len(self.arms) > rung.survivors
 
     def survivors(self, most: int) -> Sequence[int]:
         totals = self.utilities.sum(axis=1, dtype=np.int64)
@@ -107,7 +107,7 @@ class Judge:
         # The best is found in other worlds than those that price it, or its luck would count.
         halving = _BestChoice(rollouts, chosen, first_world=self.worlds)
         choices = len(halving.arms)
-        best = halving.run(self.worlds, _STAGES)[-1]
+        best = halving.run(self.worlds, _RUNGS)[-1]
         if best == chosen:
             return Verdict(best, 0.0, 0.0)
         gaps, possible = Sums(), 0

@@ -22,7 +22,7 @@ from sim.engine.cards import NO_CARDS, Cards
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import choose, is_my_turn
 from sim.engine.tricks.state import Deal
-from sim.strategies.backends.fingerprint import Reading
+from sim.strategies.backends.fingerprint import Fingerprint
 from sim.strategies.backends.per_deal.translation import Translator
 from sim.strategies.backends.per_deal.words import CARDS, ViewType, Word, teach
 from sim.strategies.backends.vector import parameters
@@ -125,20 +125,20 @@ def _complaint(error: Exception, files: set[str]) -> CannotCompile:
     return CannotCompile(reason[:200].rstrip(":. ") + "".join(hints[:1]), place)
 
 
-def compile_per_deal(code: Code, passing: bool, game: Game, reading: Reading) -> Kernel:
+def compile_per_deal(code: Code, passing: bool, game: Game, fingerprint: Fingerprint) -> Kernel:
     """A kernel that calls the play or the pass in each lane whose turn it is."""
     function, rules = code.function(passing), (game.rules.game, game.rules.options())
-    ingredients = reading.digest, function is code.play, rules, cache.ENGINE, cache.KIT
+    ingredients = fingerprint.digest, function is code.play, rules, cache.ENGINE, cache.KIT
     tag = cache.key_of(ingredients)
 
     def arguments(view: View) -> tuple[Value, ...]:
         return tuple(code.arguments(function, parameters(code, moment_of(view).deal)).values())
 
-    copy = Translator(tag, game, reading.names).copy(function)
+    copy = Translator(tag, game, fingerprint.names).copy(function)
     kernel = _adaptor(copy, teach(arguments), ViewType(game))
     kernel.__qualname__ = f"per_deal_{tag}"
     try:
         with warnings.catch_warnings(action="ignore"):
             return compile_kernel(kernel, ingredients)
     except Exception as error:  # Numba raises many kinds, not all of them its own.
-        raise _complaint(error, reading.files) from None
+        raise _complaint(error, fingerprint.files) from None

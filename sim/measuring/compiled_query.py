@@ -1,4 +1,4 @@
-"""A question under one rule set: its answers' types and ranges, and the step that writes them."""
+"""A query under one rule set: its columns' types and ranges, and the step that writes them."""
 
 import ast
 import functools
@@ -43,11 +43,11 @@ from sim.measuring.evaluation import (
     is_whole_suits,
     truth_of,
 )
-from sim.measuring.question import Expression, Question
+from sim.measuring.query import Expression, Query
 from sim.measuring.records import DealRecord, PileRecord, Subject
 from sim.measuring.swings import swing_of
 from sim.stats.estimates import Bounds
-from sim.strategies.backends.fingerprint import Reading
+from sim.strategies.backends.fingerprint import Fingerprint
 from sim.strategies.backends.python import quote_line
 from sim.strategies.backends.vector import with_joins
 from sim.strategies.branching import NO_VALUE, Outcome, explore
@@ -65,7 +65,7 @@ _LOOPS = (
 )
 
 
-class Answer(NamedTuple):
+class QueryColumn(NamedTuple):
     """What a result records of a measure. Its values are whole numbers over `divisor`."""
 
     name: str
@@ -145,7 +145,7 @@ def _in_units(values: list[Value], kind: str) -> tuple[list[Value], int]:
 
 
 def _place_of(error: BaseException, expression: Expression) -> str:
-    files = () if isinstance(expression.body, ast.expr) else Reading(expression.body).files
+    files = () if isinstance(expression.body, ast.expr) else Fingerprint(expression.body).files
     frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename in files]
     return f" at {quote_line(frames[-1].filename, frames[-1].lineno or 0)}" if frames else ""
 
@@ -163,17 +163,17 @@ def _runner(expression: Expression, steps: int) -> Callable[[Subject], Value]:
 
 
 def _state_of(expression: Expression) -> str:
-    return "" if isinstance(expression.body, ast.expr) else Reading(expression.body).digest
+    return "" if isinstance(expression.body, ast.expr) else Fingerprint(expression.body).digest
 
 
 def _outcomes(expression: Expression, records: Sequence[Subject]) -> tuple[list[Outcome], str]:
     run, seen = _runner(expression, _MOST_STEPS // len(records)), set[str]()
 
-    def answer(record: Subject) -> Value:
+    def value_in(record: Subject) -> Value:
         return _as_number(run(record), expression.role, seen)
 
     before = _state_of(expression)
-    outcomes = [explore(functools.partial(answer, record)) for record in records]
+    outcomes = [explore(functools.partial(value_in, record)) for record in records]
     if all(each.value is NO_VALUE for each in outcomes):
         error = next(iter(outcomes[0].raised.values()))[1]
         raise expression.error(_raises(error, expression)) from error
@@ -183,41 +183,41 @@ def _outcomes(expression: Expression, records: Sequence[Subject]) -> tuple[list[
 
 
 def _records(rules: Rules, per: str) -> tuple[Several[Value], Sequence[Subject]]:
-    """The rows that hold answers, and the records of one traced deal."""
+    """The rows that hold columns, and the records of one traced deal."""
     if isinstance(rules, FindQueenRules):
         pile = PileRecord(Pile.traced(), rules)
-        return Pile.answers, pile.seats if per == "seat" else [pile]
+        return Pile.measured, pile.seats if per == "seat" else [pile]
     assert isinstance(rules, TrickRules)
     deal = DealRecord(Deal.traced().at(rules.shape), game_of(rules))
-    return Deal.answers, deal.seats if per == "seat" else deal.tricks if per == "trick" else [deal]
+    return Deal.measured, deal.seats if per == "seat" else deal.tricks if per == "trick" else [deal]
 
 
-class Sheet:
-    """`answers` are the keys' and then the measures'. It leaves the first `skip` rows to others."""
+class CompiledQuery:
+    """`columns` are the keys' and then the measures'. It leaves the first `skip` rows to others."""
 
-    def __init__(self, question: Question, rules: Rules, skip: int = 0) -> None:
-        room, records = _records(rules, question.per)
-        self.question, self.entries, self._row = question, len(records), room.row + skip
-        self.answers: dict[Expression, Answer] = {}
+    def __init__(self, query: Query, rules: Rules, skip: int = 0) -> None:
+        room, records = _records(rules, query.per)
+        self.source, self.entries, self._row = query, len(records), room.row + skip
+        self.columns: dict[Expression, QueryColumn] = {}
         self.fields: dict[Expression, Several[Value]] = {}
         self._has_lengths = isinstance(rules, FindQueenRules)
         self.faults: list[tuple[Expression, str]] = []  # By status, from `COUNTED` + 1 on.
         self._stores: list[tuple[Several[Value], list[Value]]] = []
         statuses: list[Value] = [COUNTED] * len(records)
-        for each in filter(None, (question.where, *question.by, *question.measures)):
+        for each in filter(None, (query.where, *query.by, *query.measures)):
             try:
-                statuses = self._answer(each, records, statuses)
+                statuses = self._add_column(each, records, statuses)
             except (TypeError, AttributeError, RecursionError) as error:
                 error_of_trace = NotBranchFree.latest.get() or error
                 raise each.error(self._obstacle(error_of_trace, each)) from None
         self.status: Several[Value] | None = None
-        if question.grouped or self.faults:
+        if query.grouped or self.faults:
             most = COUNTED + len(self.faults)
-            self.status = self._store(Answer("", "", "whole", 0, most), statuses)
+            self.status = self._store(QueryColumn("", "", "whole", 0, most), statuses)
         self.size = self._row - room.row
         program = flatten([], [lift(each) for _, values in self._stores for each in values])
         if self.size > room.width or len(program.instructions) > _MOST_INSTRUCTIONS:
-            raise SimError(f"That is too much to measure per {question.per} at once. Ask for less.")
+            raise SimError(f"That is too much to measure per {query.per} at once. Ask for less.")
         self.reads = frozenset(each.data for each in program.instructions if each.op == "row")
         if self.possible_groups >= 2**63:
             raise SimError(
@@ -225,8 +225,8 @@ class Sheet:
             )
 
     @property
-    def keys(self) -> list[Answer]:
-        return [self.answers[each] for each in self.question.by]
+    def keys(self) -> list[QueryColumn]:
+        return [self.columns[each] for each in self.source.by]
 
     @property
     def possible_groups(self) -> int:
@@ -245,13 +245,13 @@ class Sheet:
                 problem = TOO_MANY_LOOPS if is_text else f"{problem}. {_LOOPS}"
         return f"cannot be used{_place_of(error, expression)}: {problem}"
 
-    def _store(self, answer: Answer, values: list[Value]) -> Several[Value]:
-        field = answer.field(self.entries, self._row)
+    def _store(self, column: QueryColumn, values: list[Value]) -> Several[Value]:
+        field = column.field(self.entries, self._row)
         self._row = field.rows.stop
         self._stores.append((field, values))
         return field
 
-    def _answer(
+    def _add_column(
         self, expression: Expression, records: Sequence[Subject], statuses: list[Value]
     ) -> list[Value]:
         """Work it out, and give the records' new statuses. Only a counted one can be at fault."""
@@ -274,8 +274,10 @@ class Sheet:
         ranges: list[Lanes] = list(map(lift, values))
         ends = min(each.low for each in ranges), max(each.high for each in ranges)
         least, most = (0, 1) if kind == "truth" else map(int, ends)
-        answer = Answer(expression.name, expression.definition, kind, least, most, divisor, swing)
-        self.answers[expression], self.fields[expression] = answer, self._store(answer, values)
+        column = QueryColumn(
+            expression.name, expression.definition, kind, least, most, divisor, swing
+        )
+        self.columns[expression], self.fields[expression] = column, self._store(column, values)
         return statuses
 
     @property
@@ -287,5 +289,5 @@ class Sheet:
             field.write(record, field.row, values)
 
 
-def _measure(record: Record, sheet: Sheet) -> None:
-    sheet.write(record)
+def _measure(record: Record, query: CompiledQuery) -> None:
+    query.write(record)

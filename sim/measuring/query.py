@@ -19,7 +19,7 @@ from sim.measuring.records import (
     TrickRecord,
 )
 from sim.measuring.text import UnknownName, checked
-from sim.strategies.backends.fingerprint import Reading
+from sim.strategies.backends.fingerprint import Fingerprint
 from sim.strategies.backends.python import quote_line
 
 Asked: TypeAlias = str | Callable[..., Value]
@@ -48,7 +48,7 @@ class Expression:
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class Query:
     """One is made for each call, so nothing that is cached for it can go stale."""
 
     per: str
@@ -73,13 +73,13 @@ def _function(name: str, function: Callable[..., Value], role: str) -> Expressio
         inspect.signature(function).bind(None)
     except TypeError:
         raise _error(role, name, "must take one argument: the record") from None
-    reading = Reading(function)
-    for each in reading.obstacles:
+    fingerprint = Fingerprint(function)
+    for each in fingerprint.obstacles:
         place = quote_line(each.file, each.line)
         raise _error(role, name, f"{each.what} at {place}, which compiled code cannot do")
-    if "is" in reading.names:  # A trace makes new objects, so it would never hold.
+    if "is" in fingerprint.names:  # A trace makes new objects, so it would never hold.
         raise _error(role, name, "uses `is`. Write == or != instead")
-    return Expression(name, function, f"source {reading.digest}", role)
+    return Expression(name, function, f"source {fingerprint.digest}", role)
 
 
 def _expression(name: str | None, asked: object, role: str, rules: Rules, per: str) -> Expression:
@@ -122,9 +122,7 @@ def _several(given: object, role: str, rules: Rules, per: str) -> tuple[Expressi
     return found
 
 
-def read_question(
-    rules: Rules, measures: object, per: object, where: object, by: object
-) -> Question:
+def read_query(rules: Rules, measures: object, per: object, where: object, by: object) -> Query:
     """The arguments of `measure`."""
     unit = per.strip().lower().removesuffix("s") if isinstance(per, str) else per
     unit = match_name(unit, _subjects(rules), f"value for per in {rules.game}")
@@ -132,10 +130,10 @@ def read_question(
         raise SimError('Give at least one measure, such as "score".')
     keys = () if by is None else _several(by, "by", rules, unit)
     among = None if where is None else _expression(None, where, "where", rules, unit)
-    return Question(unit, found, keys, among, grouped=True)
+    return Query(unit, found, keys, among, grouped=True)
 
 
-def read_measures(rules: Rules, measures: object) -> Question | None:
+def read_measures(rules: Rules, measures: object) -> Query | None:
     """The argument `measures` of a run or a study."""
     if measures is not None and not isinstance(measures, Mapping):
         raise SimError(
@@ -150,4 +148,4 @@ def read_measures(rules: Rules, measures: object) -> Question | None:
                 "names columns, so it needs a name of its own with up to 60 letters, digits, "
                 "spaces, hyphens and underscores"
             )
-    return Question("seat", found) if found else None
+    return Query("seat", found) if found else None

@@ -1,6 +1,6 @@
-"""Several tables play the same deals, and each deal gives one number for each line of a plan.
+"""Several tables play the same deals, and each deal gives one number for each contrast of a design.
 
-So the deal, with all its replays, is the observation. Only exact sums of the lines are kept.
+So the deal, with all its replays, is the observation. Only exact sums of the contrasts are kept.
 """
 
 import collections
@@ -25,8 +25,8 @@ from sim.runs.setup import Setup
 from sim.stats.estimates import Bounds, Sample, Sums
 from sim.strategies.backends.select import needs_one_thread
 
-Key = str | tuple[Hashable, ...]  # A line's name.
-_BATCH, _SMALLEST_BATCH = 2**13, 2**9  # Deals between tallies, so that the lines stay in cache.
+Key = str | tuple[Hashable, ...]  # A contrast's name.
+_BATCH, _SMALLEST_BATCH = 2**13, 2**9  # Deals between tallies, so that the contrasts stay in cache.
 _CELLS = 2**19
 _LONGEST_CYCLE = 120  # Of several rule sets together. Ignoring a longer one only widens intervals.
 _BIN_BITS = 5
@@ -47,7 +47,7 @@ def _add_to_histograms(values: Array, size: int, histograms: Array) -> None:
 
 
 @dataclass(frozen=True)
-class Line:
+class Contrast:
     """A number for each deal: weighted measures of some tables, added up, over `divisor`."""
 
     terms: Mapping[tuple[Job, str], Weights]
@@ -61,42 +61,42 @@ class Line:
         )
         return sum(parts, Bounds(0, 0, 0)) * (1 / self.divisor)
 
-    def __neg__(self) -> "Line":
+    def __neg__(self) -> "Contrast":
         terms = {key: tuple(-w for w in weights) for key, weights in self.terms.items()}
-        return Line(terms, self.divisor)
+        return Contrast(terms, self.divisor)
 
-    def __add__(self, other: "Line") -> "Line":
+    def __add__(self, other: "Contrast") -> "Contrast":
         divisor = math.lcm(self.divisor, other.divisor)
-        terms = _merged((line, divisor // line.divisor) for line in (self, other))
-        return Line(terms, divisor)
+        terms = _merged((contrast, divisor // contrast.divisor) for contrast in (self, other))
+        return Contrast(terms, divisor)
 
-    def __sub__(self, other: "Line") -> "Line":
+    def __sub__(self, other: "Contrast") -> "Contrast":
         return self + -other
 
 
-def _merged(lines: Iterable[tuple[Line, int]]) -> dict[tuple[Job, str], Weights]:
+def _merged(contrasts: Iterable[tuple[Contrast, int]]) -> dict[tuple[Job, str], Weights]:
     terms: dict[tuple[Job, str], Weights] = {}
-    for line, times in lines:
-        for key, weights in line.terms.items():
+    for contrast, times in contrasts:
+        for key, weights in contrast.terms.items():
             pairs = itertools.zip_longest(terms.get(key, ()), weights, fillvalue=0)
             terms[key] = tuple(old + times * new for old, new in pairs)
     return terms
 
 
-def average(lines: Iterable[Line]) -> Line:
+def average(contrasts: Iterable[Contrast]) -> Contrast:
     """Their mean. They share one divisor."""
-    parts = list(lines)
-    (divisor,) = {line.divisor for line in parts}
-    return Line(_merged((line, 1) for line in parts), divisor * len(parts))
+    parts = list(contrasts)
+    (divisor,) = {contrast.divisor for contrast in parts}
+    return Contrast(_merged((contrast, 1) for contrast in parts), divisor * len(parts))
 
 
-def measured(job: Job, measure: str, seat: int = 0) -> Line:
+def measured(job: Job, measure: str, seat: int = 0) -> Contrast:
     """A measure of one seat, or of the whole table."""
-    return Line({(job, measure): (0,) * seat + (1,)}, job.kind.measures[measure].divisor)
+    return Contrast({(job, measure): (0,) * seat + (1,)}, job.kind.measures[measure].divisor)
 
 
 class Samples(dict[Key, Sample]):
-    """A sample for each line of a plan, and how often its counted lines had each value."""
+    """A sample for each contrast of a design, and how often its counted contrasts had each value."""
 
     def __init__(self, samples: Mapping[Key, Sample], values: Mapping[int, int] = {}) -> None:
         super().__init__(samples)
@@ -113,19 +113,19 @@ class Samples(dict[Key, Sample]):
         return Samples({n: replace(each, copies=copies) for n, each in self.items()}, self.counted)
 
 
-class Plan:
-    """Named lines, and the tables that they need."""
+class Design:
+    """Named contrasts, and the tables that they need."""
 
-    def __init__(self, lines: Mapping[Key, Line], counted: Iterable[Key] = ()) -> None:
-        self._names = list(lines)
+    def __init__(self, contrasts: Mapping[Key, Contrast], counted: Iterable[Key] = ()) -> None:
+        self._names = list(contrasts)
         self._counted = [self._names.index(name) for name in counted]
-        self._scales = [(line.bounds, line.divisor) for line in lines.values()]
+        self._scales = [(contrast.bounds, contrast.divisor) for contrast in contrasts.values()]
         largest = (max(-bounds.least, bounds.most) * divisor for bounds, divisor in self._scales)
         if any(VALUE_LIMIT <= each < math.inf for each in largest):
             raise SimError("A measure is too large to add up over all these tables. Scale it down.")
         terms: dict[Job, list[tuple[int, str, Weights]]] = {}
-        for at, line in enumerate(lines.values()):
-            for (job, measure), weights in line.terms.items():
+        for at, contrast in enumerate(contrasts.values()):
+            for (job, measure), weights in contrast.terms.items():
                 terms.setdefault(job, []).append((at, measure, weights))
         self.jobs, self._terms = list(terms), list(terms.values())
         cycle = math.lcm(*(job.kind.cycle for job in self.jobs))
@@ -133,9 +133,9 @@ class Plan:
         self.one_thread = needs_one_thread(seat for job in self.jobs for seat in job.seats)
 
     @property
-    def pace(self) -> int:
+    def chunk_size(self) -> int:
         """A good size for a chunk."""
-        slowest = min(job.pace for job in self.jobs)
+        slowest = min(job.chunk_size for job in self.jobs)
         return max(slowest // len(self.jobs), min(slowest, _SMALLEST_BATCH))
 
     def compile(self) -> None:
@@ -144,7 +144,7 @@ class Plan:
             job.compile()
 
     def _play_batch(self, first: int, size: int, outputs: Outputs, values: Array) -> None:
-        """Fill in the value of each line in each deal."""
+        """Fill in the value of each contrast in each deal."""
         values[:] = 0
         for job, terms in zip(self.jobs, self._terms, strict=True):
             if outputs.layout is not job.kind.layout:
@@ -184,23 +184,25 @@ def whole_cycles(count: int, cycle: int) -> int:
     return -(-count // cycle) * cycle
 
 
-def stretches(runner: Runner, plan: Plan, marks: list[int]) -> Generator[Samples, None, None]:
+def samples_between(
+    runner: Runner, design: Design, marks: list[int]
+) -> Generator[Samples, None, None]:
     """The samples of the deals from each mark to the next, in order, under a progress bar."""
-    plan.compile()
-    spans, pace = list(itertools.pairwise(marks)), plan.pace
-    chunks = (chunk for start, end in spans for chunk in chunks_of(end - start, pace, start))
-    results = runner.map(Plan.play, plan, chunks)
-    bar = progress(marks[-1] - marks[0], plan.jobs[0].rules.game)
+    design.compile()
+    spans, chunk_size = list(itertools.pairwise(marks)), design.chunk_size
+    chunks = (chunk for start, end in spans for chunk in chunks_of(end - start, chunk_size, start))
+    results = runner.map(Design.play, design, chunks)
+    bar = progress(marks[-1] - marks[0], design.jobs[0].rules.game)
     with bar as advance, contextlib.closing(results):
         for start, end in spans:
             samples = Samples({})
-            for _, size in chunks_of(end - start, pace):
+            for _, size in chunks_of(end - start, chunk_size):
                 samples += next(results)
                 advance(size)
             yield samples
 
 
-def play_plan(runner: Runner, plan: Plan, count: int, first: int = 0) -> Samples:
+def play_design(runner: Runner, design: Design, count: int, first: int = 0) -> Samples:
     """The samples of a fixed number of deals or matches."""
-    (samples,) = stretches(runner, plan, [first, first + count])
-    return samples.allowing_for_repeats(plan.jobs[0], count, first)
+    (samples,) = samples_between(runner, design, [first, first + count])
+    return samples.allowing_for_repeats(design.jobs[0], count, first)
