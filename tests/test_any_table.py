@@ -1,7 +1,5 @@
 """Every part of the product at a table of three, five or six."""
 
-import json
-
 import pytest
 
 import sim
@@ -129,7 +127,6 @@ def test_stored_summarized_and_replayed(players, unit, tmp_path):
         summary = sim.store("hearts", place, **{unit: 20}, **how)
         assert sim.load(place).equals(frame)
         assert sim.load(place, summary=True).equals(summary)
-    assert json.loads((tmp_path / "run" / "_manifest.json").read_text())["format_version"] == 2
     name, flag = ("score", "--deal") if unit == "deals" else ("won", "--match")
     last = f"{name}_{players - 1}"
     assert summary.loc[last, "estimate"] == pytest.approx(frame[last].mean())

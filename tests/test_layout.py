@@ -53,7 +53,8 @@ def test_no_import_goes_round_in_a_circle():
         for name, file in modules.items()
         if name != "sim"
     }
-    assert len(list(graphlib.TopologicalSorter(needs).static_order())) >= len(needs)
+    graphlib.TopologicalSorter(needs).prepare()  # It raises CycleError, which lists the circle.
+    assert "sim.runs.setup" in needs["sim.runs.job"]  # The imports were really found.
 
 
 def test_no_folder_is_crowded():

@@ -25,7 +25,7 @@ _BYTE_OPS = {
 
 
 def _fits_signed(low: int, high: int, bits: int) -> bool:
-    return -(1 << bits - 1) <= low and high < 1 << bits - 1
+    return -(1 << (bits - 1)) <= low and high < (1 << (bits - 1))
 
 
 def _width(*values: Instruction) -> int:
@@ -33,7 +33,7 @@ def _width(*values: Instruction) -> int:
     if any(value.kind == REAL for value in values):
         return DOUBLE
     low, high = min(value.low for value in values), max(value.high for value in values)
-    fitting = (n for n in (16, 32) if _fits_signed(low, high, n) or 0 <= low <= high < 1 << n)
+    fitting = (n for n in (16, 32) if _fits_signed(low, high, n) or 0 <= low <= high < (1 << n))
     return next(fitting, 64)
 
 
@@ -100,7 +100,7 @@ class Emitter:
 
     def _fixed(self, number: float, bits: int) -> ir.Value:
         if bits != DOUBLE:
-            number = (number + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
+            number = (number + (1 << (bits - 1))) % (1 << bits) - (1 << (bits - 1))
         if self.lanes == 1:
             return ir.Constant(self._type(bits), number)
         return _Splat(self._type(bits), ir.Constant(self._type(bits).element, number))

@@ -101,7 +101,7 @@ class Wide(Whole):
 
     def read(self, record: "Record", row: int) -> Value:
         upper = record.read(row + 1, self.low >> 16, self.high >> 16)
-        return plain(assume(record.read(row, *FULL_ROW) | upper << 16, self.low, self.high))
+        return plain(assume(record.read(row, *FULL_ROW) | (upper << 16), self.low, self.high))
 
     def write(self, record: "Record", row: int, value: Value) -> None:
         value = assume(value, self.low, self.high)
@@ -157,7 +157,7 @@ class Record:
     def read(self, row: int, low: int, high: int) -> Value:
         if self.loads is None:
             cell = self.cells[row]
-            return cell & 0xFFFF if low >= 0 else (cell + 0x8000 & 0xFFFF) - 0x8000
+            return cell & 0xFFFF if low >= 0 else ((cell + 0x8000) & 0xFFFF) - 0x8000
         if row not in self.cells:
             self.cells[row] = self.loads[row] = Lanes("row", (), low, high, WHOLE, row)
         return self.cells[row]

@@ -34,7 +34,7 @@ def _alike(cards: int, barred: Sequence[int]) -> list[int]:
     """The cards, split by the seats that they are kept from."""
     groups: dict[tuple[int, ...], int] = collections.defaultdict(int)
     for card in cards_in(cards):
-        groups[tuple(each >> card & 1 for each in barred)] |= 1 << card
+        groups[tuple((each >> card) & 1 for each in barred)] |= 1 << card
     return sorted(groups.values(), key=int.bit_count) or [0]
 
 
@@ -78,7 +78,7 @@ class Mixture:
         barred = conditions.barred or (0,) * shape.seats
         parts, loose = [], 0
         for suit in range(len(SUITS)):
-            whole = WHOLE_SUIT << 16 * suit & shape.pack
+            whole = (WHOLE_SUIT << (16 * suit)) & shape.pack
             free, fixed = whole & ~sum(known), [(own & whole).bit_count() for own in known]
             limits = [
                 (low[suit] - n, high[suit] - n)

@@ -142,24 +142,24 @@ def is_single(cards: Cards) -> bool:
 
 def from_mask(mask: int) -> Cards:
     """The set that `sim.games.cards` writes as this mask."""
-    return Cards([mask >> 16 * suit & WHOLE_SUIT for suit in range(4)], mask.bit_count() <= 1)
+    return Cards([(mask >> (16 * suit)) & WHOLE_SUIT for suit in range(4)], mask.bit_count() <= 1)
 
 
 def to_mask(cards: Cards) -> int:
     """One deal's set as a mask."""
-    return sum(int(held) << 16 * suit for suit, held in enumerate(by_suit(cards)))
+    return sum(int(held) << (16 * suit) for suit, held in enumerate(by_suit(cards)))
 
 
 def card_numbered(number: Value) -> Cards:
     """The card 16 × suit + rank."""
     bit = pick(number & 15, [1 << rank for rank in range(SUIT_SIZE)])
-    return Cards([select(number >> 4 == suit, bit, 0) for suit in range(4)], single=True)
+    return Cards([select((number >> 4) == suit, bit, 0) for suit in range(4)], single=True)
 
 
 def number_of(card: Cards) -> Value:
     """The reverse of `card_numbered`."""
     suit = sum(select(held != 0, 16 * suit, 0) for suit, held in enumerate(by_suit(card)))
-    return suit + count_bits(larger(ranks(card) - 1, 0)) & 63
+    return (suit + count_bits(larger(ranks(card) - 1, 0))) & 63
 
 
 def cards(text: str) -> Cards:
@@ -172,7 +172,7 @@ def cards(text: str) -> Cards:
 
 
 NO_CARDS = from_mask(0)
-SUITS = CLUBS, DIAMONDS, HEARTS, SPADES = tuple(from_mask(WHOLE_SUIT << 16 * s) for s in range(4))
+SUITS = CLUBS, DIAMONDS, HEARTS, SPADES = tuple(from_mask(WHOLE_SUIT << (16 * s)) for s in range(4))
 ALL_CARDS = ~NO_CARDS
 QS = cards("QS")
 
@@ -214,7 +214,7 @@ def count(cards: Cards) -> Value:
 def is_one(cards: Cards) -> Value:
     """Whether the set has exactly one card."""
     merged = ranks(cards)
-    return plain(merged > 0) & (merged & merged - 1 == 0) & (sum(by_suit(cards)) == merged)
+    return plain(merged > 0) & ((merged & (merged - 1)) == 0) & (sum(by_suit(cards)) == merged)
 
 
 def where(condition: Value, yes: Value, no: Value) -> Value:
@@ -270,7 +270,7 @@ def highest(cards: Cards) -> Cards:
     cards('KH')
     """
     filled = fill_down(ranks(cards))
-    card = Cards(_one_of_rank(by_suit(cards)[::-1], filled ^ filled >> 1)[::-1], single=True)
+    card = Cards(_one_of_rank(by_suit(cards)[::-1], filled ^ (filled >> 1))[::-1], single=True)
     return _as_end(card, cards, True)
 
 
@@ -350,7 +350,7 @@ def shortest_suit(cards: Cards) -> Cards:
     >>> shortest_suit(cards("2C 3C 9H"))
     cards('9H')
     """
-    return _suit_with_least(cards, [count_bits(suit) - 1 & 15 for suit in by_suit(cards)])
+    return _suit_with_least(cards, [(count_bits(suit) - 1) & 15 for suit in by_suit(cards)])
 
 
 def longest_suit(cards: Cards) -> Cards:

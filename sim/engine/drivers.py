@@ -4,6 +4,8 @@ A block is vectors × rows × `LANES` numbers, usually with `VECTORS` vectors. A
 for each kernel call: its address, the address of its constants, the step, and its mode.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sim.compiler.jit import call_kernel, compiled, copy_lanes, inlined
@@ -22,6 +24,16 @@ _NUMBER, _ROUND, _CYCLE, _LIVE = (
 _HANDS, _CARD, _FAULT = Deal.hands.row, Deal.card.row, Deal.fault.row
 _TOTALS, _DUE, _OVER = Deal.totals.row, Deal.due.row, Deal.over.row
 _FINISHED, _WINNERS = Deal.finished.row, Deal.winners.row
+
+
+class Destination(NamedTuple):
+    """Where a driver writes: some rows of each deal go to the columns of two arrays."""
+
+    wide_rows: Array
+    wide: Array
+    small_rows: Array
+    small: Array
+    place: int  # The column of the first deal.
 
 
 @inlined
@@ -79,7 +91,7 @@ def _number_at_fault(block: Array) -> int:
             if block[vector, _FAULT, lane] and block[vector, _LIVE, lane]:
                 number = 0
                 for half in range(4):
-                    number |= (_wide(block[vector, _NUMBER + half, lane]) & 0xFFFF) << 16 * half
+                    number |= (_wide(block[vector, _NUMBER + half, lane]) & 0xFFFF) << (16 * half)
                 return number
     return 0
 
@@ -88,7 +100,7 @@ def _number_at_fault(block: Array) -> int:
 def _put(block: Array, vector: int, row: int, lane: int, number: int) -> None:
     """Spread 64 bits over four rows: a deal's number, or the four suits of a set of cards."""
     for half in range(4):
-        block[vector, row + half, lane] = number >> 16 * half
+        block[vector, row + half, lane] = number >> (16 * half)
 
 
 @inlined
@@ -99,7 +111,7 @@ def _seat_deals(block: Array, first: int, size: int, hands: Array, done: int) ->
         start, rows = first + vector * LANES, block[vector].reshape(-1)
         for lane in range(LANES):  # With fixed places in a flat array, this runs on vectors.
             for half in range(4):
-                rows[(_NUMBER + half) * LANES + lane] = start + lane >> 16 * half
+                rows[(_NUMBER + half) * LANES + lane] = (start + lane) >> (16 * half)
             rows[_LIVE * LANES + lane] = EVERY_SEAT if vector * LANES + lane < size else 0
     if len(hands):
         for at in range(vectors * LANES):
@@ -110,17 +122,17 @@ def _seat_deals(block: Array, first: int, size: int, hands: Array, done: int) ->
 
 
 @inlined
-def _collect(block: Array, size: int, rows: Array, columns: Array, first: int, done: int) -> None:
-    """Copy rows of the block into columns, from column `first` and place `done` on."""
+def _collect(block: Array, size: int, rows: Array, columns: Array, done: int) -> None:
+    """Copy these rows of the block into the rows of `columns`, from place `done` on."""
     whole = size // LANES
     for at in range(len(rows)):
-        row, start = rows[at], (first + at) * columns.shape[1] + done
+        row, start = rows[at], at * columns.shape[1] + done
         for vector in range(whole):
             copy_lanes(
                 block, (vector * block.shape[1] + row) * LANES, columns, start + vector * LANES
             )
         for lane in range(size - whole * LANES):
-            columns[first + at, done + whole * LANES + lane] = block[whole, row, lane]
+            columns[at, done + whole * LANES + lane] = block[whole, row, lane]
 
 
 @compiled
@@ -131,14 +143,10 @@ def play_deals(
     count: int,
     cycle: int,
     hands: Array,
-    wide_rows: Array,
-    wide: Array,
-    small_rows: Array,
-    small: Array,
-    place: int,
+    into: Destination,
     stop: Array,
 ) -> int:
-    """Play `count` deals from number `first` on, into the columns from `place` on."""
+    """Play `count` deals from number `first` on. `hands` is empty if they are to be shuffled."""
     width = len(block) * LANES
     turns = np.arange(cycle + width).astype(np.int16) % np.int16(cycle)
     for done in range(0, count, width):
@@ -152,8 +160,8 @@ def play_deals(
             copy_lanes(turns, turn + vector * LANES, block, at)
         if not _follow(schedule, block, vectors):
             return _number_at_fault(block)
-        _collect(block, size, wide_rows, wide, 0, place + done)
-        _collect(block, size, small_rows, small, 0, place + done)
+        _collect(block, size, into.wide_rows, into.wide, into.place + done)
+        _collect(block, size, into.small_rows, into.small, into.place + done)
     return DONE
 
 
@@ -182,15 +190,14 @@ def play_matches(
     first: int,
     count: int,
     totals: Array,
-    wide: Array,
-    small: Array,
-    place: int,
+    into: Destination,
     stop: Array,
 ) -> int:
     """Play `count` matches from these totals. A lane whose match is over starts the next.
 
-    `wide` gets the deals and the totals; `small` whether it finished, and the winners' bits.
+    `into.wide` gets the deals and the totals; `into.small` whether it finished, and the winners' bits.
     """
+    wide, small = into.wide, into.small
     lanes = min(len(block), (count + LANES - 1) // LANES) * LANES
     playing = np.arange(lanes)
     for at in range(lanes):
@@ -204,11 +211,11 @@ def play_matches(
         for at in range(lanes):
             vector, lane = at // LANES, at % LANES
             if block[vector, _OVER, lane]:
-                row = place + playing[at]
+                row = into.place + playing[at]
                 for seat in range(len(totals)):
                     lower = _wide(block[vector, _TOTALS + 2 * seat, lane]) & 0xFFFF
-                    wide[1 + seat, row] = (
-                        lower | _wide(block[vector, _TOTALS + 2 * seat + 1, lane]) << 16
+                    wide[1 + seat, row] = lower | (
+                        _wide(block[vector, _TOTALS + 2 * seat + 1, lane]) << 16
                     )
                 wide[0, row] = block[vector, _ROUND, lane]
                 small[0, row] = -block[vector, _FINISHED, lane]
@@ -237,9 +244,8 @@ def play_options(
     """Play out each option in each world.
 
     Every lane starts from `position` with a world's `hands` and goes through `opening`. Then, for
-    each option in turn, it restores the `changing` rows, makes that choice and
-    goes through `schedule`. `results` gets a column
-    for each option and each of `rows`.
+    each option in turn, it restores the `changing` rows, makes that choice and goes through
+    `schedule`. `results` is by option, then by each of `rows`, then by world.
     """
     saved = np.empty_like(block)
     flat, flat_saved = block.reshape(-1), saved.reshape(-1)
@@ -267,5 +273,5 @@ def play_options(
                     _put(block, vector, _CARD, lane, options[option])
             if not _follow(schedule, block, vectors):
                 return _number_at_fault(block)
-            _collect(block, size, rows, results, option * len(rows), done)
+            _collect(block, size, rows, results[option], done)
     return DONE

@@ -28,7 +28,7 @@ class Pile(Stream):
     spare_queens = Whole(0, MOST_PLAYERS - 2)
     joker_seen = Flag()
     alive = Whole(0, (1 << MOST_PLAYERS) - 1)
-    turn = Whole(0, 1 << MOST_PLAYERS - 1)
+    turn = Whole(0, 1 << (MOST_PLAYERS - 1))
     owed = Whole(0, _MOST_CARDS * MOST_ADDED)
     doomed = Flag()
     playing = Flag()
@@ -112,7 +112,7 @@ def _end_turn(pile: Pile, over: Value) -> None:
     pile.alive ^= where(over & pile.doomed, pile.turn, 0)
     pile.doomed &= ~over
     pile.playing &= ~(over & (pile.ends[0] == 0))
-    later = pile.alive & -2 * pile.turn
+    later = pile.alive & (-2 * pile.turn)
     waiting = where(later == 0, pile.alive, later)
     pile.turn = where(over, waiting & -waiting, pile.turn)
     pile.owed = where(over, 1, pile.owed)
@@ -139,7 +139,7 @@ def _draw_and_note(pile: Pile, rules: FindQueenRules, unread: tuple[Several[Valu
     """`draw_cards`, which also counts each seat's part."""
     seats = range(rules.players)
     for random_bits in next_luck(pile):
-        mine = [pile.playing & (pile.turn == 1 << seat) for seat in seats]
+        mine = [pile.playing & (pile.turn == (1 << seat)) for seat in seats]
         turns, alive = pile.turns, pile.alive
         draw_card(pile, rules, random_bits)
         place = where(pile.alive != alive, rules.players - count_bits(pile.alive), 0)
@@ -153,7 +153,7 @@ def _draw_and_note(pile: Pile, rules: FindQueenRules, unread: tuple[Several[Valu
 
 def close_game(pile: Pile, players: int) -> None:
     pile.survivors = count_bits(pile.alive)
-    out = [~pile.alive >> seat & 1 for seat in range(players)]
+    out = [(~pile.alive >> seat) & 1 for seat in range(players)]
     pile.eliminated = _first(pile.eliminated, out)
 
 

@@ -106,10 +106,10 @@ def _count(sizes: Array, low: Array, high: Array, room: Array) -> tuple:
 def _next_half(stream: tuple[int, ...], number: int, k0: int, k1: int) -> tuple:
     """Sixteen random bits, and the stream after them: (halves used, bits, more bits)."""
     used, bits, more = stream
-    if used & 7 == 0:
-        w0, w1, w2, w3 = _philox(number & WORD, number >> 32 & WORD, SAMPLING << 16, used, k0, k1)
-        bits, more = w0 | w1 << 32, w2 | w3 << 32
-    elif used & 7 == 4:
+    if (used & 7) == 0:
+        w0, w1, w2, w3 = _philox(number & WORD, (number >> 32) & WORD, SAMPLING << 16, used, k0, k1)
+        bits, more = w0 | (w1 << 32), w2 | (w3 << 32)
+    elif (used & 7) == 4:
         bits = more
     return bits & HALF, (used + 1, bits >> 16, more)
 
@@ -160,16 +160,18 @@ def _sample(
             free = np.int64(0)  # Each seat's byte counts the free places of the seats up to it.
             for seat in range(seats):
                 taken = splits[chosen[seat], group] if by_seat else splits[at, seat]
-                free += (np.int64(taken) * _BYTES << 8 * seat) & 255 * _BYTES
+                free += ((np.int64(taken) * _BYTES) << (8 * seat)) & (255 * _BYTES)
             rest = cards[group, 0]
             for size in range(cards[group, 1], 0, -1):
                 while True:  # Lemire's rejection makes the place exactly uniform.
                     half, stream = _next_half(stream, numbers[deal], key[0], key[1])
-                    if half * size & HALF >= size or half * size & HALF >= 65536 % size:
+                    if ((half * size) & HALF) >= size or ((half * size) & HALF) >= 65536 % size:
                         break
-                place, card = half * size >> 16, rest & -rest
-                within = free + (127 - place) * _BYTES >> 7 & _BYTES  # Where it is a free place.
-                hand[MOST_SEATS - (within * _BYTES >> 8 * (MOST_SEATS - 1) & 255)] |= card
+                place, card = (half * size) >> 16, rest & -rest
+                within = (
+                    (free + (127 - place) * _BYTES) >> 7
+                ) & _BYTES  # Where it is a free place.
+                hand[MOST_SEATS - (((within * _BYTES) >> (8 * (MOST_SEATS - 1))) & 255)] |= card
                 rest, free = rest ^ card, free - within
 
 

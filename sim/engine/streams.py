@@ -34,9 +34,9 @@ def philox(c0: Value, c1: Value, c2: Value, c3: Value, k0: Value, k1: Value) -> 
     """Four random 32-bit words from a counter of four words and a key of two."""
     for _ in range(10):
         p0, p1 = c0 * 0xD251_1F53, c2 * 0xCD9E_8D57
-        c0, c1 = (p1 >> 32 & WORD) ^ (c1 ^ k0), p1 & WORD
-        c2, c3 = (p0 >> 32 & WORD) ^ (c3 ^ k1), p0 & WORD
-        k0, k1 = k0 + 0x9E37_79B9 & WORD, k1 + 0xBB67_AE85 & WORD
+        c0, c1 = ((p1 >> 32) & WORD) ^ (c1 ^ k0), p1 & WORD
+        c2, c3 = ((p0 >> 32) & WORD) ^ (c3 ^ k1), p0 & WORD
+        k0, k1 = (k0 + 0x9E37_79B9) & WORD, (k1 + 0xBB67_AE85) & WORD
     return c0, c1, c2, c3
 
 
@@ -47,23 +47,25 @@ class Stream(Record):
     number = Several(4, Whole(*FULL_ROW), Seen.ALL, Lasts.SETTLED)
     round = Whole(0, 0x7FFF, Seen.ALL, Lasts.SETTLED)  # The deal within a match.
     cycle = Whole(0, 255, Seen.ALL, Lasts.SETTLED)  # The deal's place in the pass cycle.
-    live = Whole(
-        0, EVERY_SEAT, Seen.ALL, Lasts.SETTLED
-    )  # A bit for each seat; none in an idle lane.
+    # A bit for each seat; none in an idle lane.
+    live = Whole(0, EVERY_SEAT, Seen.ALL, Lasts.SETTLED)
     dither = Whole(*FULL_ROW, Seen.ALL, Lasts.SETTLED)
 
     @classmethod
     def numbered(cls, number: int, keys: Iterable[int] = ()) -> Self:
         """One deal, for the interpreter."""
         record = cls(constants=keys)
-        record.number, record.live = [number >> 16 * half & HALF for half in range(4)], EVERY_SEAT
+        record.number, record.live = (
+            [(number >> (16 * half)) & HALF for half in range(4)],
+            EVERY_SEAT,
+        )
         return record
 
     def halves(self, key: int, purpose: int, index: Value) -> list[Value]:
         """Eight random 16-bit numbers."""
         n0, n1, n2, n3 = self.number
         k0, k1 = (self.constant(key + at, 0, WORD) for at in range(2))
-        counter = n0 | n1 << 16, n2 | n3 << 16, self.round | purpose << 16, index
+        counter = n0 | (n1 << 16), n2 | (n3 << 16), self.round | (purpose << 16), index
         concrete = self.loads is None  # Bare integers are ten times as fast in the interpreter.
         words = philox(*map(int, (*counter, k0, k1))) if concrete else philox(*counter, k0, k1)
         return [half for word in words for half in (word & HALF, word >> 16)]
@@ -74,7 +76,7 @@ def scale(upper: Value, lower: Value, size: Value) -> tuple[Value, Value, Value]
 
     Long multiplication keeps it in 16-bit lanes.
     """
-    carried = lower * size >> 16
-    middle = (upper * size & HALF) + carried & HALF
-    whole = (upper * size >> 16) + (middle < carried)
-    return assume(whole, 0, 0x7FFF), middle, lower * size & HALF
+    carried = (lower * size) >> 16
+    middle = (((upper * size) & HALF) + carried) & HALF
+    whole = ((upper * size) >> 16) + (middle < carried)
+    return assume(whole, 0, 0x7FFF), middle, (lower * size) & HALF

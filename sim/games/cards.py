@@ -51,7 +51,7 @@ USUAL = Shape()
 
 def cards_in(mask: int) -> list[int]:
     """The cards of a set: clubs, diamonds, hearts, spades, each from the two up."""
-    return [card for card in NAMES if mask >> card & 1]
+    return [card for card in NAMES if (mask >> card) & 1]
 
 
 def names_in(mask: int) -> list[str]:

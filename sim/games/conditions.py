@@ -54,7 +54,7 @@ class Conditions:
 
 
 def _lengths(cards: int) -> list[int]:
-    return [(cards >> 16 * suit & WHOLE_SUIT).bit_count() for suit in range(len(SUITS))]
+    return [((cards >> (16 * suit)) & WHOLE_SUIT).bit_count() for suit in range(len(SUITS))]
 
 
 def _suit(name: str) -> int:

@@ -78,7 +78,7 @@ class LockstepDeals:
         """Deal, and play up to the learner's first choice."""
         self.numbers, self.seat, self._chosen = numbers, seat, list[Array]()
         for half, row in enumerate(Deal.number.rows):
-            self._set(row, numbers >> 16 * half & HALF)
+            self._set(row, (numbers >> (16 * half)) & HALF)
         cycle = int(numbers[0]) % len(self._game.rules.passing)
         self._set(Deal.cycle.row, cycle)
         self._set(Deal.live.row, EVERY_SEAT - (1 << seat))

@@ -1,6 +1,7 @@
-"""The net and its critic in floats, and which way their weights should move after some deals.
+"""The policy and its critic in floats, and the gradient of their loss over some deals.
 
-A layer is a matrix with a row for each input, and a last one for the biases.
+A layer is a matrix with a row for each input, and a last one for the biases. A *delta* is the
+loss's gradient with respect to a layer's sums, with a row for each example.
 """
 
 from typing import NamedTuple
@@ -15,18 +16,19 @@ from sim.compiler.matrices import (
     multiply_rectified,
     multiply_row,
 )
-from sim.learning.notes import CHOSEN, OPTIONS, SCORES, SEAT, Floats, Notes
+from sim.learning.buffer import CHOSEN, OPTIONS, SCORES, SEAT, Floats, RolloutBuffer
 from sim.players.learned.net import MOST_UNITS
 
-_MOST_ROWS = 8192  # More than the candidates in the deals of one call.
-_ROOM = _MOST_ROWS * MOST_UNITS
-MOST_DEALS = 8  # In one call. With more, the matrices would not stay in the processor's cache.
-_FIRST, _IN_TURN = np.zeros(_MOST_ROWS, np.int64), np.arange(_MOST_ROWS, dtype=np.int64)
+DEALS_AT_ONCE = 8  # With more, the matrices would not stay in the processor's cache.
+_MOST_ROWS = 8192  # More than the candidates in so many deals.
+# A product adds a row of `base` to each of its own. These say which: the first, or the same.
+_FIRST_ROW, _SAME_ROW = np.zeros(_MOST_ROWS, np.int64), np.arange(_MOST_ROWS, dtype=np.int64)
 _ONES, _ZEROS = np.ones((1, _MOST_ROWS), np.float32), np.zeros((1, _MOST_ROWS), np.float32)
+_FOR_ADVANTAGES, _FOR_TARGETS = range(2)
 
 
 class Weights(NamedTuple):
-    """Of the last layers' units, the net uses one, and the critic one for each player.
+    """Of the last layers' units, the policy uses one, and the critic one for each player.
 
     The others' weights must be zero. The biases of `own` are not used.
     """
@@ -41,205 +43,239 @@ class Weights(NamedTuple):
     critic_last: Floats
 
 
-class Lesson(NamedTuple):
+class Means(NamedTuple):
+    """The usual value of each feature, which is taken off it."""
+
+    context: Floats
+    critic_input: Floats
+    candidate: Floats
+
+
+class LossSettings(NamedTuple):
     """What is the same for every deal of a step."""
 
-    centres: tuple[Floats, Floats, Floats]  # Of a context, an overview and a candidate.
-    unit: float  # The byte that counts as one.
-    point: float  # What a point is worth.
-    decays: tuple[float, float]  # λ, for the advantages and for the critic's targets.
-    spread: float  # Of the advantages.
-    bonus: float  # For entropy.
+    means: Means
+    feature_unit: float  # The byte that counts as one.
+    reward_scale: float  # What a point is worth, with the sign that makes more better.
+    lambdas: tuple[float, float]  # For the advantages, and for the critic's targets.
+    advantage_scale: float  # Their standard deviation.
+    entropy_bonus: float
 
 
 @compiled
-def _sums(out: Floats, inputs: Floats, layer: Floats, base: Floats, owners: np.ndarray) -> None:
-    multiply(out, inputs, layer, base, owners)
+def _linear(out: Floats, inputs: Floats, layer: Floats, base: Floats, rows: np.ndarray) -> None:
+    """`out = inputs @ layer + base[rows]`"""
+    multiply(out, inputs, layer, base, rows)
 
 
 @compiled
-def _units(out: Floats, inputs: Floats, layer: Floats, base: Floats, owners: np.ndarray) -> None:
-    multiply_rectified(out, inputs, layer, base, owners)
+def _relu(out: Floats, inputs: Floats, layer: Floats, base: Floats, rows: np.ndarray) -> None:
+    """`out = max(inputs @ layer + base[rows], 0)`"""
+    multiply_rectified(out, inputs, layer, base, rows)
 
 
 @compiled
-def _gated(out: Floats, slopes: Floats, turned: Floats, units: Floats, rows: np.ndarray) -> None:
-    multiply_gated(out, slopes, turned, units, rows)
+def _relu_backward(
+    out: Floats, deltas: Floats, transposed: Floats, units: Floats, rows: np.ndarray
+) -> None:
+    """`out = deltas @ transposed` where `units[rows]` is above zero, and 0 elsewhere."""
+    multiply_gated(out, deltas, transposed, units, rows)
 
 
 @compiled
-def _add_runs(out: Floats, rows: Floats, ends: np.ndarray, ones: Floats, first: np.ndarray) -> None:
-    """To each row of `out`, add the rows up to the next of `ends`."""
+def _add_segment_sums(
+    out: Floats, rows: Floats, ends: np.ndarray, ones: Floats, first_row: np.ndarray
+) -> None:
+    """To each row of `out`, add the `rows` up to the next of `ends`."""
     start = 0
     for at in range(len(ends)):
-        total, run = out[at : at + 1], rows[start : ends[at]]
-        multiply_row(total, ones[:, : len(run)], run, total, first)
+        total, segment = out[at : at + 1], rows[start : ends[at]]
+        multiply_row(total, ones[:, : len(segment)], segment, total, first_row)
         start = ends[at]
 
 
 def product(left: Floats, right: Floats) -> Floats:
-    _sums(out := np.empty((len(left), right.shape[1]), np.float32), left, right, _ZEROS, _FIRST)
+    out = np.empty((len(left), right.shape[1]), np.float32)
+    _linear(out, left, right, _ZEROS, _FIRST_ROW)
     return out
 
 
-def _blame(inputs: Floats, slopes: Floats, gradient: Floats) -> None:
-    """Add a layer's gradient, given the loss's slope in each of its sums."""
-    _sums(gradient, inputs.T, slopes, gradient, _IN_TURN)
-    _add_runs(gradient[-1:], slopes, _IN_TURN[len(slopes) :][:1], _ONES, _FIRST)
+def _add_gradient(inputs: Floats, deltas: Floats, gradient: Floats) -> None:
+    """Of one layer: its weights' is `inputs.T @ deltas`, and its biases' the deltas' sum."""
+    _linear(gradient, inputs.T, deltas, gradient, _SAME_ROW)
+    _add_segment_sums(gradient[-1:], deltas, np.array([len(deltas)], np.int64), _ONES, _FIRST_ROW)
 
 
 @compiled
-def _centre(
-    out: Floats, noted: np.ndarray, counts: np.ndarray, centre: Floats, times: float
+def _normalize(
+    out: Floats, features: np.ndarray, counts: np.ndarray, means: Floats, scale: float
 ) -> None:
+    """Gather the first `counts` rows of each deal's features, centred and scaled."""
     row = np.uint64(0)  # Without a sign, an index needs no check, and the loop runs on vectors.
     for deal in range(len(counts)):
         for place in range(counts[deal]):
-            for at in range(np.uint64(len(centre))):
-                out[row, at] = (noted[deal, place, at] - centre[at]) * np.float32(times)
+            for at in range(np.uint64(len(means))):
+                out[row, at] = (features[deal, place, at] - means[at]) * np.float32(scale)
             row += np.uint64(1)
 
 
 @compiled
-def _surprises(
-    guesses: Floats,
+def _generalized_advantages(
+    values: Floats,
     advantages: Floats,
     steps: np.ndarray,
     counts: np.ndarray,
-    later: Floats,
-    ahead: Floats,
-    point: float,
-    decays: tuple[float, float],
+    next_values: Floats,
+    traces: Floats,
+    reward_scale: float,
+    lambdas: tuple[float, float],
 ) -> None:
-    """Replace the critic's guesses with its errors, and fill in each choice's advantage.
+    """Fill in each choice's advantage, and replace the critic's `values` with its deltas.
 
-    It guesses what each player has yet to gain on the table's mean. `later` starts as what they
-    gained in all, and `ahead` as zeros. Both results are generalized (Schulman et al. 2016).
+    A value is what a player has yet to gain on the table's mean. Each deal is walked backward, and
+    its temporal-difference errors are added up with a decay of λ (Schulman et al. 2016).
+    `next_values` starts as what each seat gained in all, and `traces` as zeros.
     """
-    step, seats = len(steps), later.shape[1]
+    step, seats = len(steps), next_values.shape[1]
     for deal in range(len(counts) - 1, -1, -1):
         for _ in range(counts[deal]):
-            step, mean = step - 1, 0.0
+            step, mean_score = step - 1, 0.0
             for player in range(seats):
-                mean += steps[step, SCORES + player] / seats
+                mean_score += steps[step, SCORES + player] / seats
             for player in range(seats):
                 seat = (steps[step, SEAT] + player) % seats
-                expected = (steps[step, SCORES + player] - mean) * point + guesses[step, player]
-                for use in range(2):
-                    ahead[use, deal, seat] *= decays[use]
-                    ahead[use, deal, seat] += later[deal, seat] - expected
-                later[deal, seat], guesses[step, player] = expected, -ahead[1, deal, seat]
-            advantages[step] = ahead[0, deal, steps[step, SEAT]]
+                gained = (steps[step, SCORES + player] - mean_score) * reward_scale
+                expected = gained + values[step, player]
+                for use in range(len(lambdas)):
+                    traces[use, deal, seat] *= lambdas[use]
+                    traces[use, deal, seat] += next_values[deal, seat] - expected
+                next_values[deal, seat] = expected
+                values[step, player] = -traces[_FOR_TARGETS, deal, seat]
+            advantages[step] = traces[_FOR_ADVANTAGES, deal, steps[step, SEAT]]
 
 
 @compiled
-def _softmax_slopes(
-    worths: Floats, steps: np.ndarray, stands_for: Floats, advantages: Floats, bonus: float
+def _policy_deltas(
+    outputs: Floats, steps: np.ndarray, sample_weights: Floats, advantages: Floats, bonus: float
 ) -> float:
-    """Replace the worths with the slopes of −advantage × log p − bonus × entropy.
+    """Replace the logits with the gradient of −advantage × log p − bonus × entropy.
 
-    Returns the sum of the entropies.
+    They are the first column of `outputs`. Returns the sum of the entropies.
     """
+    logs, chances = outputs[:, 0], outputs[:, 1]  # The second column is spare, and ends as zeros.
     stop, entropies = 0, 0.0
     for step in range(len(steps)):
         start, stop = stop, stop + steps[step, OPTIONS]
         best, total, entropy = -np.inf, 0.0, 0.0
         for at in range(start, stop):
-            best = worths[at, 0] if worths[at, 0] > best else best
+            best = logs[at] if logs[at] > best else best
         for at in range(start, stop):
-            worths[at, 0] -= best
-            worths[at, 1] = np.exp(worths[at, 0]) * stands_for[at]
-            total += worths[at, 1]
+            logs[at] -= best
+            chances[at] = np.exp(logs[at]) * sample_weights[at]
+            total += chances[at]
         for at in range(start, stop):
-            worths[at, 0] -= np.log(total)
-            worths[at, 1] /= total
-            entropy -= worths[at, 1] * worths[at, 0]
+            logs[at] -= np.log(total)
+            chances[at] /= total
+            entropy -= chances[at] * logs[at]
         for at in range(start, stop):
-            share, chosen = worths[at, 1], at - start == steps[step, CHOSEN]
-            slope = advantages[step] * (share - chosen) + bonus * share * (worths[at, 0] + entropy)
-            worths[at, 0], worths[at, 1] = slope, 0
+            chance, chosen = chances[at], at - start == steps[step, CHOSEN]
+            delta = advantages[step] * (chance - chosen) + bonus * chance * (logs[at] + entropy)
+            logs[at], chances[at] = delta, 0
         entropies += entropy
     return entropies
 
 
-class Gradient:
-    """It sums over the deals that it is given. `turned` has each layer's weights transposed."""
+def _in_use(by_deal: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The first `counts` entries of each deal, one deal after another."""
+    return by_deal[np.arange(by_deal.shape[1]) < counts[:, None]]
 
-    def __init__(self, weights: Weights, turned: Weights, into: Weights, lesson: Lesson) -> None:
-        self._weights, self._turned, self._into, self._lesson = weights, turned, into, lesson
-        self.decisions, self.squares, self.entropy = 0, 0.0, 0.0  # Of advantages, and of choices.
-        self.units: tuple[Floats, ...] = ()  # The net's hidden layers in the latest deals.
+
+class Backpropagation:
+    """Adds to `gradient` for all the deals that it is given. `transposed` are the weights'."""
+
+    def __init__(
+        self, weights: Weights, transposed: Weights, gradient: Weights, settings: LossSettings
+    ) -> None:
+        self._weights, self._transposed, self._gradient = weights, transposed, gradient
+        self._settings = settings
+        self.decisions, self.squared_advantages, self.entropy = 0, 0.0, 0.0
+        self.activations: tuple[Floats, ...] = ()  # The policy's hidden layers in the latest deals.
         self._memory, self._used = np.empty(0, np.float32), 0
 
     def _matrix(self, rows: int, width: int) -> Floats:
         """From memory that is used again and again, and so is in the cache."""
         if self._used + rows * width > len(self._memory):
-            self._memory, self._used = empty_aligned((_ROOM,), np.float32), 0
-        self._used += rows * width
-        return self._memory[self._used - rows * width : self._used].reshape(rows, width)
+            self._memory, self._used = empty_aligned((_MOST_ROWS * MOST_UNITS,), np.float32), 0
+        start, self._used = self._used, self._used + rows * width
+        return self._memory[start : self._used].reshape(rows, width)
 
-    def _inputs(self, noted: np.ndarray, counts: np.ndarray, centre: Floats) -> Floats:
-        out = self._matrix(int(counts.sum()), len(centre))
-        _centre(out, noted, counts, centre, 1 / self._lesson.unit)
+    def _inputs(self, features: np.ndarray, counts: np.ndarray, means: Floats) -> Floats:
+        out = self._matrix(int(counts.sum()), len(means))
+        _normalize(out, features, counts, means, 1 / self._settings.feature_unit)
         return out
 
-    def _forward(self, inputs: Floats, layer: Floats, *, rectified: bool = True) -> Floats:
+    def _forward(self, inputs: Floats, layer: Floats, *, relu: bool = True) -> Floats:
         out = self._matrix(len(inputs), layer.shape[1])
-        (_units if rectified else _sums)(out, inputs, layer, layer[-1:], _FIRST)
+        (_relu if relu else _linear)(out, inputs, layer, layer[-1:], _FIRST_ROW)
         return out
 
-    def _back(self, units: Floats, slopes: Floats, turned: Floats, gradient: Floats) -> Floats:
-        """Add a layer's gradient, and give the slopes in the layer before."""
-        _blame(units, slopes, gradient)
-        _gated(before := self._matrix(*units.shape), slopes, turned, units, _IN_TURN)
-        return before
+    def _backward(self, layer: str, inputs: Floats, deltas: Floats) -> Floats:
+        """Add this layer's gradient, and return the deltas of the layer that gave its inputs."""
+        _add_gradient(inputs, deltas, getattr(self._gradient, layer))
+        earlier = self._matrix(*inputs.shape)
+        _relu_backward(earlier, deltas, getattr(self._transposed, layer), inputs, _SAME_ROW)
+        return earlier
 
-    def add(self, notes: Notes, scores: Floats) -> None:
-        """Up to `MOST_DEALS` deals, with each seat's score."""
-        steps = notes.steps[np.arange(notes.steps.shape[1]) < notes.decisions[:, None]]
+    def add(self, buffer: RolloutBuffer, scores: Floats) -> None:
+        """Up to `DEALS_AT_ONCE` deals, with each seat's score."""
+        steps = _in_use(buffer.steps, buffer.decisions)
         if len(steps):
-            advantages = self._judge(notes, steps, scores)
+            advantages = self._critic_pass(buffer, steps, scores)
             self.decisions += len(steps)
-            self.squares += float(np.square(advantages).sum())
-            self._improve(notes, steps, advantages / np.float32(self._lesson.spread))
+            self.squared_advantages += float(np.square(advantages).sum())
+            advantages /= np.float32(self._settings.advantage_scale)
+            self._policy_pass(buffer, steps, advantages)
 
-    def _judge(self, notes: Notes, steps: np.ndarray, scores: Floats) -> Floats:
-        """The critic's part. Returns how much better than expected each choice did."""
-        weights, turned, into, lesson = self._weights, self._turned, self._into, self._lesson
-        self._used = 0
-        overviews = self._inputs(notes.overviews, notes.decisions, lesson.centres[1])
-        first = self._forward(overviews, weights.critic_first)
+    def _critic_pass(self, buffer: RolloutBuffer, steps: np.ndarray, scores: Floats) -> Floats:
+        """Returns how much better than expected each choice did."""
+        weights, settings, self._used = self._weights, self._settings, 0
+        inputs = self._inputs(buffer.critic_inputs, buffer.decisions, settings.means.critic_input)
+        first = self._forward(inputs, weights.critic_first)
         second = self._forward(first, weights.critic_second)
-        slopes = self._forward(second, weights.critic_last, rectified=False)
-        gains = (scores - scores.mean(axis=1, keepdims=True)) * lesson.point
-        advantages, ahead = np.empty(len(steps), np.float32), np.zeros((2, *scores.shape))
-        _surprises(
-            slopes, advantages, steps, notes.decisions, gains, ahead, lesson.point, lesson.decays
+        values = self._forward(second, weights.critic_last, relu=False)
+        scale, lambdas = settings.reward_scale, settings.lambdas
+        gains = (scores - scores.mean(axis=1, keepdims=True)) * scale
+        advantages, traces = np.empty(len(steps), np.float32), np.zeros((2, *scores.shape))
+        _generalized_advantages(
+            values, advantages, steps, buffer.decisions, gains, traces, scale, lambdas
         )
-        slopes = self._back(second, slopes, turned.critic_last, into.critic_last)
-        slopes = self._back(first, slopes, turned.critic_second, into.critic_second)
-        _blame(overviews, slopes, into.critic_first)
+        deltas = self._backward("critic_last", second, values)
+        deltas = self._backward("critic_second", first, deltas)
+        _add_gradient(inputs, deltas, self._gradient.critic_first)
         return advantages
 
-    def _improve(self, notes: Notes, steps: np.ndarray, advantages: Floats) -> None:
-        weights, turned, into, lesson = self._weights, self._turned, self._into, self._lesson
-        self._used = 0
-        contexts = self._inputs(notes.contexts, notes.decisions, lesson.centres[0])
-        cards = self._inputs(notes.candidates, notes.options, lesson.centres[2])
+    def _policy_pass(self, buffer: RolloutBuffer, steps: np.ndarray, advantages: Floats) -> None:
+        weights, settings, self._used = self._weights, self._settings, 0
+        contexts = self._inputs(buffer.contexts, buffer.decisions, settings.means.context)
+        candidates = self._inputs(buffer.candidates, buffer.options, settings.means.candidate)
         summaries = self._forward(contexts, weights.summary)
-        shared = self._forward(summaries, weights.shared, rectified=False)
-        owners = _IN_TURN[: len(steps)].repeat(steps[:, OPTIONS])
-        joint = self._matrix(len(cards), shared.shape[1])
-        _units(joint, cards, weights.own, shared, owners)
+        # A decision's part of the joint layer is worked out once, and added for each candidate.
+        shared = self._forward(summaries, weights.shared, relu=False)
+        decision_of = _SAME_ROW[: len(steps)].repeat(steps[:, OPTIONS])
+        joint = self._matrix(len(candidates), shared.shape[1])
+        _relu(joint, candidates, weights.own, shared, decision_of)
         mixed = self._forward(joint, weights.mixed)
-        slopes = self._forward(mixed, weights.worth, rectified=False)
-        stands_for = notes.stands_for[np.arange(notes.stands_for.shape[1]) < notes.options[:, None]]
-        self.entropy += _softmax_slopes(slopes, steps, stands_for, advantages, lesson.bonus)
-        self.units = summaries, joint, mixed
+        outputs = self._forward(mixed, weights.worth, relu=False)
+        self.activations = summaries, joint, mixed
 
-        slopes = self._back(mixed, slopes, turned.worth, into.worth)
-        slopes = self._back(joint, slopes, turned.mixed, into.mixed)
-        _sums(into.own, cards.T, slopes, into.own, _IN_TURN)
-        shared[:] = 0
-        _add_runs(shared, slopes, steps[:, OPTIONS].cumsum(), _ONES, _FIRST)
-        _blame(contexts, self._back(summaries, shared, turned.shared, into.shared), into.summary)
+        sample_weights = _in_use(buffer.sample_weights, buffer.options)
+        bonus = settings.entropy_bonus
+        self.entropy += _policy_deltas(outputs, steps, sample_weights, advantages, bonus)
+        deltas = self._backward("worth", mixed, outputs)
+        deltas = self._backward("mixed", joint, deltas)
+        _linear(self._gradient.own, candidates.T, deltas, self._gradient.own, _SAME_ROW)
+        by_decision = shared  # Its memory is free now.
+        by_decision[:] = 0
+        _add_segment_sums(by_decision, deltas, steps[:, OPTIONS].cumsum(), _ONES, _FIRST_ROW)
+        deltas = self._backward("shared", summaries, by_decision)
+        _add_gradient(contexts, deltas, self._gradient.summary)

@@ -16,7 +16,7 @@ from sim.common.inputs import MOST_DEALS, Attrs, Count, Options, read_count, rea
 from sim.common.progress import progress
 from sim.common.signals import tidy_on_signals
 from sim.common.text import counted, in_letters
-from sim.learning.practice import Desk, free_desk
+from sim.learning.actor import Actor, free_actor
 from sim.learning.saving import Destination
 from sim.learning.trainer import Trainer
 from sim.players.built_ins import DEFAULT, built_in_named
@@ -95,7 +95,7 @@ def _read_start(start: object, opponent: Strategy | None, setup: Setup) -> Net |
     return found
 
 
-class _Course:
+class _TrainingLoop:
     """A training with its tests."""
 
     def __init__(self, runner: Runner, setup: Setup, opponent: Strategy | None) -> None:
@@ -112,13 +112,15 @@ class _Course:
         least, most = (8, most // 50) if in_python([self.rival]) else (200, most)
         return whole_cycles(min(max(deals, least), most), self._setup.kind.cycle)
 
-    def note(self, trainer: Trainer, desk: Desk) -> None:
-        desk.play_with(trainer.layers(), self._setup.game)
-        found = self.test(desk.player, self.size_of_test(trainer.deals // 100, 4000), _FIRST_TESTED)
+    def log_progress(self, trainer: Trainer, actor: Actor) -> None:
+        actor.play_with(trainer.layers(), self._setup.game)
+        found = self.test(
+            actor.player, self.size_of_test(trainer.deals // 100, 4000), _FIRST_TESTED
+        )
         figures = found.advantage, found.se, found.low, found.high
         self.rows[trainer.deals] = [*figures, trainer.entropy]
 
-    def run(self, trainer: Trainer, desk: Desk, deals: int | None, minutes: float) -> None:
+    def run(self, trainer: Trainer, actor: Actor, deals: int | None, minutes: float) -> None:
         done, shown, began = 0.0, 0, None
         with progress(_BAR, f"training in {self._setup.rules.game}") as advance:
             for mark in _MARKS:
@@ -130,7 +132,7 @@ class _Course:
                     advance(int(_BAR * done) - shown)
                     shown = int(_BAR * done)
                 if trainer.deals not in self.rows:
-                    self.note(trainer, desk)
+                    self.log_progress(trainer, actor)
 
 
 def train(
@@ -193,9 +195,9 @@ def run_training(
     opponent = None if against is None else read_strategy(against)
     first = _read_start(start, opponent, setup)
 
-    with open_runner(setup) as runner, free_desk() as desk:
-        course = _Course(runner, setup, opponent)
-        trainer = Trainer(desk, setup, _FIRST, opponent, first)
+    with open_runner(setup) as runner, free_actor() as actor:
+        loop = _TrainingLoop(runner, setup, opponent)
+        trainer = Trainer(actor, setup, _FIRST, opponent, first)
         recipe: Attrs = {"seed": setup.seed, "against": opponent and "".join(str(opponent))}
         recipe["start"], stopped = first and first.digest, "deals" if size else "minutes"
 
@@ -206,27 +208,27 @@ def run_training(
 
         try:
             try:
-                course.run(trainer, desk, size, length)
+                loop.run(trainer, actor, size, length)
             finally:  # An opponent's fault must not cost the player so far either.
                 if trainer.deals:
                     net = kept_net()
-            count = asked or course.size_of_test(trainer.deals // 4, 20_000)
-            confirmation = course.test(players_of(net)[0], count)
+            count = asked or loop.size_of_test(trainer.deals // 4, 20_000)
+            confirmation = loop.test(players_of(net)[0], count)
         except KeyboardInterrupt:
             if not trainer.deals:
                 raise
             net = kept_net()  # The signal may have come while it was being kept.
             so_far = counted(trainer.deals, "deals")
             warnings.warn(f"Stopped after {so_far}, with the player so far.", stacklevel=3)
-            stopped, brief = "interrupted", course.size_of_test(trainer.deals // 100, 2000)
-            if trainer.deals not in course.rows:
-                course.note(trainer, desk)
-            confirmation = course.test(players_of(net)[0], min(asked or brief, brief))
+            stopped, brief = "interrupted", loop.size_of_test(trainer.deals // 100, 2000)
+            if trainer.deals not in loop.rows:
+                loop.log_progress(trainer, actor)
+            confirmation = loop.test(players_of(net)[0], min(asked or brief, brief))
 
     player = players_of(net)[0]
     field = [opponent] if opponent else []
-    attrs = seatings.study_attrs(setup, [player, course.rival], field, trainer.deals)
+    attrs = seatings.study_attrs(setup, [player, loop.rival], field, trainer.deals)
     attrs |= net.training
     columns = ["advantage", "se", "low", "high", "entropy"]
-    history = pd.DataFrame(list(course.rows.values()), pd.Index(course.rows, name="deals"), columns)
+    history = pd.DataFrame(list(loop.rows.values()), pd.Index(loop.rows, name="deals"), columns)
     return Training(player, confirmation, with_attrs(history, attrs), stopped, attrs, net)

@@ -2,17 +2,19 @@
 
 import contextlib
 import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from sim.common.errors import ReplayableError, SimError
 from sim.compiler.matrices import INPUT_STEP, aligned
+from sim.engine.tricks.scoring import Game
 from sim.games.rules import TrickRules
-from sim.learning import overview
-from sim.learning.gradients import MOST_DEALS, Gradient, Lesson, Weights
-from sim.learning.notes import Floats, Notes
-from sim.learning.practice import Desk
+from sim.learning import critic_input
+from sim.learning.actor import Actor
+from sim.learning.buffer import Floats, RolloutBuffer
+from sim.learning.gradients import DEALS_AT_ONCE, Backpropagation, LossSettings, Means, Weights
 from sim.learning.rounding import restore, rounded
 from sim.learning.soap import Soap
 from sim.players.learned.features import FLAG, sizes_of
@@ -25,26 +27,39 @@ from sim.strategies.strategy import Strategy
 
 _WIDTHS, _CRITIC_WIDTHS = (64, 64, 32), (128, 32)
 _PIECES = 4  # Of a step, whatever the threads, so that its sums come out the same.
-_RATE, _CRITIC_RATE, _LAST_RATE = 0.003, 0.002, 0.02
-_LAST_BONUS = 0.03
-_AVERAGED = 400  # Steps.
+_POLICY_RATE, _CRITIC_RATE = 0.003, 0.002
+_LAST_SHARE_OF_RATE, _LAST_ENTROPY_BONUS = 0.02, 0.03
+# In steps: the warm-up of all rates, that of a policy which is good already, the most that the
+# player's weights are averaged over, and the memory of the running scales.
+_WARM_UP, _CRITIC_HEAD_START, _AVERAGED, _SCALE_MEMORY = 10, 200, 400, 20
+_USUAL_PEAK = 96  # Of a saved net's unit, out of 127.
 
 
-class _Manner(NamedTuple):
-    decays: tuple[float, float]  # See `Lesson`.
-    first_bonus: float
-    care: float  # The net's share of the usual rate.
+class _Hyperparameters(NamedTuple):
+    lambdas: tuple[float, float]  # As in `LossSettings`.
+    first_entropy_bonus: float
+    share_of_rate: float  # For the policy.
 
 
-def _manner(start: Net | None, rules: TrickRules, *, answering: bool) -> _Manner:
-    """Trusting the critic learns fast. What is left after two trainings needs a longer view."""
-    if start and start.rules == rules and start.training.get("start") and not answering:
-        return _Manner((0.9, 0.9), 0.04, 1 / 3)
-    decays = (0.7**2, 0.8**2) if answering else (0.7, 0.8)  # One seat has fewer steps in a trick.
-    return _Manner(decays, 0.08, 1 / 2) if start else _Manner(decays, 0.16, 1)
+def _hyperparameters(start: Net | None, rules: TrickRules, *, one_seat: bool) -> _Hyperparameters:
+    """A low λ trusts the critic, and learns fast. After two trainings, a net needs a higher one."""
+    if start and start.rules == rules and start.training.get("start") and not one_seat:
+        return _Hyperparameters((0.9, 0.9), 0.04, 1 / 3)
+    lambdas = (0.7**2, 0.8**2) if one_seat else (0.7, 0.8)  # One seat has fewer steps in a trick.
+    return _Hyperparameters(lambdas, 0.08, 1 / 2) if start else _Hyperparameters(lambdas, 0.16, 1)
 
 
-def _zeros_like(shapes: list[tuple[int, int]]) -> tuple[Floats, Weights]:
+def _shapes(game: Game, start: Layers | None) -> list[tuple[int, int]]:
+    """Of each of the `Weights`. A product needs at least `INPUT_STEP` units."""
+    (context, candidate), critic = sizes_of(game), critic_input.size_of(game)
+    summary, joint, mixed = (len(each.biases) for each in start[:3]) if start else _WIDTHS
+    wide, narrow = _CRITIC_WIDTHS
+    sizes = [(context, summary), (summary, joint), (candidate, joint), (joint, mixed)]
+    sizes += [(mixed, INPUT_STEP), (critic, wide), (wide, narrow), (narrow, INPUT_STEP)]
+    return [(inputs + 1, units) for inputs, units in sizes]
+
+
+def _zeros(shapes: list[tuple[int, int]]) -> tuple[Floats, Weights]:
     """All layers as one vector, and each as a view of it."""
     ends = [0, *itertools.accumulate(rows * width for rows, width in shapes)]
     flat = aligned(np.zeros(ends[-1], np.float32))
@@ -52,97 +67,111 @@ def _zeros_like(shapes: list[tuple[int, int]]) -> tuple[Floats, Weights]:
     return flat, Weights(*(flat[start:end].reshape(shape) for (start, end), shape in parts))
 
 
-class _Learnt(NamedTuple):
+def _mean_row(features: np.ndarray, counts: np.ndarray) -> Floats:
+    """The rows that are not in use are still zeros."""
+    return (features.sum(axis=(0, 1)) / max(counts.sum(), 1)).astype(np.float32)
+
+
+class _Piece(NamedTuple):
+    """What some of a step's deals taught."""
+
     gradient: Floats
-    peaks: Floats
-    sums: tuple[int, float, float]
+    peaks: Floats  # The highest activation of each hidden unit, for rounding.
+    decisions: int
+    squared_advantages: float
+    entropy: float
 
 
 class Trainer:
-    """With an `opponent` the pupil has one seat, a different one in each piece; else it has all."""
+    """With an `opponent` the policy has one seat, another in each piece; without, it has all."""
 
     def __init__(
-        self, desk: Desk, setup: Setup, first: int, opponent: Strategy | None, net: Net | None
+        self, actor: Actor, setup: Setup, first: int, opponent: Strategy | None, net: Net | None
     ) -> None:
-        start = net.layers if net else None
-        self._manner = _manner(net, setup.game.rules, answering=opponent is not None)
-        self._desk, self._game, self._next = desk, setup.game, first
+        self._actor, self._game, self._next_deal = actor, setup.game, first
+        self._start = net.layers if net else None
+        self._hyper = _hyperparameters(net, setup.game.rules, one_seat=opponent is not None)
         seats = range(setup.game.seats)
         if opponent is None:
-            self._jobs = [Job.of(setup, [desk.explorer for _ in seats])]
+            self._jobs, self.batch = [Job.of(setup, [actor.explorer for _ in seats])], 128
         else:
-            line_ups = ([desk.explorer if s == own else opponent for s in seats] for own in seats)
+            line_ups = ([actor.explorer if s == own else opponent for s in seats] for own in seats)
             self._jobs = [Job.of(setup, line_up) for line_up in line_ups]
+            self.batch = 64 if in_python([opponent]) else 512
         self.one_thread = self._jobs[0].one_thread
-        self.batch = (64 if in_python([opponent]) else 512) if opponent else 128
         self.steps, self.entropy = 0, 0.0
-        self._notes = Notes.empty(self._game, self.batch)
+        self._buffer = RolloutBuffer.empty(self._game, self.batch)
 
-        (context, candidate), critic = sizes_of(self._game), overview.size_of(self._game)
-        summary, joint, mixed = (len(each.biases) for each in start[:3]) if start else _WIDTHS
-        wide, narrow = _CRITIC_WIDTHS
-        sizes = [(context, summary), (summary, joint), (candidate, joint), (joint, mixed)]
-        sizes += [(mixed, INPUT_STEP), (critic, wide), (wide, narrow), (narrow, INPUT_STEP)]
-        self._shapes = [(inputs + 1, units) for inputs, units in sizes]
-        self._flat, self._weights = _zeros_like(self._shapes)
-        chance = np.random.default_rng(setup.seed)
+        self._shapes = _shapes(self._game, self._start)
+        self._flat, self._weights = _zeros(self._shapes)
+        random = np.random.default_rng(setup.seed)
         for layer in self._weights:
-            gain = 0.1 if layer.shape[1] == INPUT_STEP else 1.0
-            layer[:-1] = chance.normal(0, gain / np.sqrt(len(layer)), layer[:-1].shape)
-        self._clear_unused()
-        self._peaks = np.full((3, MOST_UNITS), 4, np.float32)
-        self._lesson = self._first_look(start)
-        self._mean, self._average = _zeros_like(self._shapes)
-        self._mean[:] = self._flat
+            gain = 0.1 if layer.shape[1] == INPUT_STEP else 1.0  # Outputs start near zero.
+            layer[:-1] = random.normal(0, gain / np.sqrt(len(layer)), layer[:-1].shape)
+        self._clear_unused_outputs()
+        self._peaks = np.full((len(_WIDTHS), MOST_UNITS), 4, np.float32)
+        self._settings = self._first_settings()
+        if self._start:
+            self._restore(self._start)
+        self._flat_average, self._average = _zeros(self._shapes)
+        self._flat_average[:] = self._flat
         self._optimizers = [Soap(layer) for layer in self._weights]
-        self._start = start
 
-    def _clear_unused(self) -> None:
+    def _clear_unused_outputs(self) -> None:
         self._weights.worth[:, 1:] = self._weights.critic_last[:, self._game.seats :] = 0
 
-    def _first_look(self, start: Layers | None) -> Lesson:
+    def _first_settings(self) -> LossSettings:
         """Play a few deals, to see where the features and the scores lie."""
-        notes, sizes = self._notes, sizes_of(self._game)
-        layers = start or rounded(
-            self._weights, np.zeros(sizes[0]), np.zeros(sizes[1]), self._peaks
+        buffer, (context, candidate) = self._buffer, map(np.zeros, sizes_of(self._game))
+        layers = self._start or rounded(self._weights, context, candidate, self._peaks)
+        self._actor.explore_with(layers, self._game, buffer)
+        scores = self._play(self._next_deal, self.batch)
+        means = Means(
+            _mean_row(buffer.contexts, buffer.decisions),
+            _mean_row(buffer.critic_inputs, buffer.decisions),
+            _mean_row(buffer.candidates, buffer.options),
         )
-        self._desk.explore_with(layers, self._game, notes)
-        scores = self._play(self._next, self.batch)
-        steps, options = max(notes.decisions.sum(), 1), max(notes.options.sum(), 1)
-        context, seen, candidate = (
-            (each.sum(axis=(0, 1)) / count).astype(np.float32)
-            for each, count in zip(notes[3:6], (steps, steps, options), strict=True)
+        deviation = float((scores.T - scores.mean(axis=1)).std()) or 1.0
+        return LossSettings(
+            means,
+            feature_unit=float(FLAG),
+            reward_scale=self._game.rules.sign / deviation,
+            lambdas=self._hyper.lambdas,
+            advantage_scale=0.5,
+            entropy_bonus=0.0,
         )
-        if start:
-            restore(start, context, candidate, self._weights)
-            for peaks, layer in zip(self._peaks, start, strict=False):
-                peaks[: len(layer.scales)] = 96 * (1 << layer.shifts) / layer.scales
-        point = self._game.rules.sign / (float((scores.T - scores.mean(axis=1)).std()) or 1.0)
-        self._centres = context, candidate
-        return Lesson((context, seen, candidate), float(FLAG), point, self._manner.decays, 0.5, 0.0)
+
+    def _restore(self, start: Layers) -> None:
+        """Take the policy's floats from a saved net."""
+        means = self._settings.means
+        restore(start, means.context, means.candidate, self._weights)
+        for peaks, layer in zip(self._peaks, start, strict=False):
+            peaks[: len(layer.scales)] = _USUAL_PEAK * (1 << layer.shifts) / layer.scales
 
     def _play(self, first: int, count: int) -> Floats:
-        job = self._jobs[first // count % len(self._jobs)]
-        notes = self._notes.of_deals(first, count)
-        notes.decisions[:] = notes.options[:] = 0
+        """Fill the buffer with these deals, and return their scores by deal and seat."""
+        job = self._jobs[(first // count) % len(self._jobs)]
+        buffer = self._buffer.of_deals(first, count)
+        buffer.decisions[:] = buffer.options[:] = 0
         try:
             played = job.play(first, count).named()
-        except ReplayableError as error:  # No command can replay a deal of the pupil's.
+        except ReplayableError as error:  # No command can replay a deal of the policy's.
             raise SimError(error.problem) from error.__cause__
         return np.stack([played[f"score_{s}"] for s in range(self._game.seats)], 1).astype(float)
 
-    def _learn(self, first: int, count: int) -> _Learnt:
-        scores, (flat, into) = self._play(first, count), _zeros_like(self._shapes)
-        gradient = Gradient(self._weights, self._turned, into, self._lesson)
-        for at, size in chunks_of(count, MOST_DEALS):
-            gradient.add(self._notes.of_deals(first + at, size), scores[at : at + size])
+    def _learn_from(self, first: int, count: int) -> _Piece:
+        scores, (flat, gradient) = self._play(first, count), _zeros(self._shapes)
+        passes = Backpropagation(self._weights, self._transposed, gradient, self._settings)
+        for at, size in chunks_of(count, DEALS_AT_ONCE):
+            passes.add(self._buffer.of_deals(first + at, size), scores[at : at + size])
         peaks = np.zeros_like(self._peaks)
-        for row, units in zip(peaks, gradient.units, strict=False):
+        for row, units in zip(peaks, passes.activations, strict=False):
             row[: units.shape[1]] = units.max(axis=0)
-        return _Learnt(flat, peaks, (gradient.decisions, gradient.squares, gradient.entropy))
+        return _Piece(flat, peaks, passes.decisions, passes.squared_advantages, passes.entropy)
 
     def _rounded(self, weights: Weights) -> Layers:
-        return rounded(weights, *self._centres, self._peaks)
+        means = self._settings.means
+        return rounded(weights, means.context, means.candidate, self._peaks)
 
     @property
     def deals(self) -> int:
@@ -154,32 +183,41 @@ class Trainer:
 
     def step(self, runner: Runner, done: float) -> None:
         """`done` is the share of the training that is over."""
-        first = self._manner.first_bonus
-        self._lesson = self._lesson._replace(bonus=first * (_LAST_BONUS / first) ** done)
-        self._turned = Weights(*(aligned(layer[:-1].T) for layer in self._weights))
-        self._desk.explore_with(self._rounded(self._weights), self._game, self._notes)
-        pieces = chunks_of(self.batch, self.batch // _PIECES, self._next)
-        with contextlib.closing(runner.map(Trainer._learn, self, pieces)) as results:
-            learnt = list(results)
-        self._next, self.steps = self._next + self.batch, self.steps + 1
+        first_bonus = self._hyper.first_entropy_bonus
+        bonus = first_bonus * (_LAST_ENTROPY_BONUS / first_bonus) ** done
+        self._settings = self._settings._replace(entropy_bonus=bonus)
+        self._transposed = Weights(*(aligned(layer[:-1].T) for layer in self._weights))
+        self._actor.explore_with(self._rounded(self._weights), self._game, self._buffer)
+        chunks = chunks_of(self.batch, self.batch // _PIECES, self._next_deal)
+        with contextlib.closing(runner.map(Trainer._learn_from, self, chunks)) as results:
+            pieces = list(results)
+        self._next_deal, self.steps = self._next_deal + self.batch, self.steps + 1
+        self._update_weights(pieces, done)
+        self._update_scales(pieces)
 
-        flat, gradient = _zeros_like(self._shapes)
-        for each in learnt:
-            flat += each.gradient
-        pace = (1 - done * (1 - _LAST_RATE)) * min(self.steps / 10, 1)
-        # A player that is good already waits for its new critic, and then takes smaller steps.
-        care = min(self.steps / 200, 1) ** 2 * self._manner.care if self._start else 1
-        for name, optimizer, slopes in zip(
-            Weights._fields, self._optimizers, gradient, strict=True
-        ):
-            optimizer.step(slopes, pace * (_CRITIC_RATE if "critic" in name else care * _RATE))
-        self._clear_unused()
-        self._mean += (self._flat - self._mean) / min(_AVERAGED, 1 + self.steps / 10)
+    def _update_weights(self, pieces: list[_Piece], done: float) -> None:
+        flat, gradients = _zeros(self._shapes)
+        for piece in pieces:
+            flat += piece.gradient
+        # The rate warms up, and then falls in a straight line.
+        schedule = (1 - done * (1 - _LAST_SHARE_OF_RATE)) * min(self.steps / _WARM_UP, 1)
+        policy_rate = _POLICY_RATE
+        if self._start:  # A good policy waits for its new critic, and then takes smaller steps.
+            policy_rate *= min(self.steps / _CRITIC_HEAD_START, 1) ** 2 * self._hyper.share_of_rate
+        layers = zip(Weights._fields, self._optimizers, gradients, strict=True)
+        for name, optimizer, gradient in layers:
+            optimizer.step(gradient, schedule * (_CRITIC_RATE if "critic" in name else policy_rate))
+        self._clear_unused_outputs()
+        window = min(_AVERAGED, 1 + self.steps / 10)
+        self._flat_average += (self._flat - self._flat_average) / window
 
-        decisions, squares, entropy = np.sum([each.sums for each in learnt], axis=0).tolist()
-        spread = self._lesson.spread
-        spread += (np.sqrt(squares / max(decisions, 1)) - spread) / min(self.steps, 20)
-        self._lesson = self._lesson._replace(spread=max(float(spread), 1e-3))
-        self.entropy = entropy / max(decisions, 1)
-        peaks = np.max([each.peaks for each in learnt], axis=0)
-        self._peaks += (peaks - self._peaks) / min(self.steps, 20)
+    def _update_scales(self, pieces: list[_Piece]) -> None:
+        """Running means of the advantages' spread and of the hidden units' peaks."""
+        decisions = max(sum(piece.decisions for piece in pieces), 1)
+        self.entropy = sum(piece.entropy for piece in pieces) / decisions
+        deviation = math.sqrt(sum(piece.squared_advantages for piece in pieces) / decisions)
+        window, scale = min(self.steps, _SCALE_MEMORY), self._settings.advantage_scale
+        scale += (deviation - scale) / window
+        self._settings = self._settings._replace(advantage_scale=max(scale, 1e-3))
+        peaks = np.max([piece.peaks for piece in pieces], axis=0)
+        self._peaks += (peaks - self._peaks) / window

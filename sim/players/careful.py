@@ -42,7 +42,7 @@ def lead(view: View) -> Cards:
     safe = prefer(view.legal, ~(catchers(view) | queen_in(view, view.hand)))
     if not tricks_pay(view):
         return lowest(safe)
-    winners = safe & ACES_AND_KINGS - rules.penalties - view.voids_after
+    winners = safe & (ACES_AND_KINGS - rules.penalties - view.voids_after)
     return where(some(winners), highest(winners), lowest(prefer(safe, ~rules.trump)))
 
 
@@ -50,7 +50,7 @@ def follow(view: View, risk: int) -> Cards:
     """Also when it must trump, or may."""
     rules, legal = view.rules, view.legal
     losers = legal - view.beating
-    winners = legal & view.beating - rules.penalties
+    winners = legal & (view.beating - rules.penalties)
     if not view.last:
         winners -= catchers(view)
     worth = view.gain(view.trick) + rules.trick_gain - risk * (rules.players - 1 - view.position)

@@ -24,5 +24,5 @@ def distinct(game: Game, legal: Cards, live: Cards) -> Cards:
     for kind in _kinds(game):
         pairs = zip(by_suit(legal & kind), by_suit(live), strict=True)
         # A carry runs up through the cards that are gone, and stops at the next live one.
-        repeats |= Cards(own & 2 * own + (there ^ WHOLE_SUIT) for own, there in pairs)
+        repeats |= Cards(own & (2 * own + (there ^ WHOLE_SUIT)) for own, there in pairs)
     return legal - repeats

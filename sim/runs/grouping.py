@@ -127,7 +127,7 @@ class _Sorter:
         codes[:] = 1
         for at, (key, stride) in enumerate(zip(keys, _strides(keys), strict=True)):
             add_digit(self.rows(at).reshape(-1), key.least, stride, codes.reshape(-1))
-        if self._query.query.where:
+        if self._query.source.where:
             codes *= self.rows(STATUS).view(np.uint8)
         if self._hashing:
             codes[:, size:] = 0

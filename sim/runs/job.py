@@ -97,8 +97,8 @@ class Job(Setup):
         outputs, dealer = self.kind.layout.empty(count) if into is None else into, self.dealer
         assert 0 <= place <= place + count <= outputs.size
         hands = _SHUFFLED if dealer is None else dealer.hands(keys_of(self.seed), first, count)
-        rows = range(first, first + count)
-        outcome = self.kind.drive(self.compile(), rows, hands, outputs, place)
+        numbers = range(first, first + count)
+        outcome = self.kind.drive(self.compile(), numbers, hands, outputs.destination(place))
         if outcome == drivers.STOPPED:
             raise Stopped
         if outcome != drivers.DONE:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sim.compiler.record import Array, Field, Several
+from sim.engine.drivers import Destination
 
 UPPER = ", upper half"  # Ends the name of an array that is no column.
 Arrays = Mapping[str, Array]
@@ -174,6 +175,10 @@ class Outputs(NamedTuple):
             lower = arrays[name.removesuffix(UPPER)][span]
             lower &= 0xFFFF
             lower |= arrays[name][span] << 16
+
+    def destination(self, place: int) -> Destination:
+        layout = self.layout
+        return Destination(layout.wide_rows, self.wide, layout.small_rows, self.small, place)
 
     def find(self, name: str) -> tuple[Array, int]:
         """The array that has this array, and its place there."""

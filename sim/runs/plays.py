@@ -5,10 +5,10 @@ import pandas as pd
 
 from sim.common.errors import SimError
 from sim.common.inputs import MOST_DEALS, Count, Options, whole_number
+from sim.common.memory import check_fits, memory_advice
 from sim.games.cards import NAMES, Shape
 from sim.runs.dealers import Given
 from sim.runs.job import make_job
-from sim.runs.memory import check_fits, memory_advice
 from sim.runs.outputs import Outputs
 from sim.runs.playing import open_runner, play_all
 from sim.runs.simulate import Seats
@@ -20,11 +20,11 @@ def plays_frame(columns: Outputs, first: int, shape: Shape) -> pd.DataFrame:
     named, size, seats, plies = columns.named(), columns.size, shape.seats, shape.plies
     noted = np.stack([named[f"play_{ply}"] for ply in range(plies)], axis=1)
     noted = noted.view(np.uint8) if noted.dtype == np.int8 else noted
-    seat, suit, rank = (part.astype(np.int8) for part in (noted >> 6, noted >> 4 & 3, noted & 15))
+    seat, suit, rank = (part.astype(np.int8) for part in (noted >> 6, (noted >> 4) & 3, noted & 15))
     dealt_to = np.zeros_like(seat)
     for holder in range(1, seats):
         hand = np.stack([named[f"dealt_{4 * holder + s}"].astype(np.uint16) for s in range(4)], 1)
-        dealt_to[np.take_along_axis(hand, suit, axis=1) >> rank & 1 == 1] = holder
+        dealt_to[((np.take_along_axis(hand, suit, axis=1) >> rank) & 1) == 1] = holder
     # Whoever wins a trick leads the next; the last goes to the seat whose count is one short.
     winners = np.roll(seat[:, ::seats], -1, axis=1)
     for each in range(seats):

@@ -7,10 +7,10 @@ from typing import TypeAlias
 import pandas as pd
 
 from sim.common.inputs import Count, Options
+from sim.common.memory import check_fits, memory_advice
 from sim.measuring.query import Measures
 from sim.runs.dealers import Given
 from sim.runs.job import Job, make_job
-from sim.runs.memory import check_fits, memory_advice
 from sim.runs.playing import Scheduler, each_chunk, open_runner, play_all
 from sim.runs.tally import Tally, tallier_of, tally_chunk
 from sim.strategies.strategy import Strategy

@@ -81,9 +81,9 @@ def _card_due(record: RecordedDeal, deal: Deal, game: Game, seat: int) -> int | 
         later += [each for rest in record.tricks[trick + 1 :] for each in rest]
         if after := [NAMES[each] for each in later if each is not None]:
             raise record.refusal(f"Seat {seat} has no card {where}, yet {after[0]} comes later.")
-    elif not to_mask(deal.legal) >> card & 1:
+    elif not (to_mask(deal.legal) >> card) & 1:
         hand = deal.hands[position]
-        if to_mask(hand) >> card & 1:
+        if (to_mask(hand) >> card) & 1:
             cause = f"its legal cards are {deal.legal}"
         else:
             cause = f"it holds {hand}. A column of a Play section is a seat, whoever leads"
@@ -115,7 +115,7 @@ def decisions(record: RecordedDeal, rules: TrickRules, seats: Container[int]) ->
         seat = (int(deal.leader) + ply + first) % game.seats
         if (card := _card_due(record, deal, game, seat)) is None:
             return
-        if seat in seats and to_mask(deal.legal) != 1 << card:
+        if seat in seats and to_mask(deal.legal) != (1 << card):
             yield Decision(seat, view_of(deal, game), 1 << card)
         deal = _after(deal, game, card)
     extra = (each for rest in record.tricks[game.shape.hand :] for each in rest)

@@ -122,7 +122,7 @@ def replay_deals(job: Job, number: int) -> Iterator[Transcript]:
             return
         found.totals = list(map(int, deal.totals))
         if deal.over:
-            found.winners = [seat for seat in range(game.seats) if deal.winners >> seat & 1]
+            found.winners = [seat for seat in range(game.seats) if (deal.winners >> seat) & 1]
         yield found
 
 

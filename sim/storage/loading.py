@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from sim.common.errors import SimError, match_name, shown
+from sim.common.memory import check_fits
 from sim.common.progress import progress
-from sim.runs.memory import check_fits
 from sim.runs.outputs import Shown
 from sim.runs.runners import Threads, chunks_of
 from sim.runs.tally import Tally

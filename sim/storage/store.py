@@ -12,12 +12,12 @@ from sim.common.errors import SimError
 from sim.common.files import read_path, reason_of
 from sim.common.inputs import Attrs, Count, Options, read_count
 from sim.common.machine import cores
+from sim.common.memory import memory_advice
 from sim.common.signals import tidy_on_signals
 from sim.games.presets import game_name
 from sim.measuring.query import Measures
 from sim.runs.dealers import Given
 from sim.runs.job import make_job
-from sim.runs.memory import memory_advice
 from sim.runs.playing import Scheduler, open_runner
 from sim.runs.simulate import Seats, warn_unfinished
 from sim.storage.folder import store_in_folder

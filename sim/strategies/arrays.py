@@ -39,7 +39,7 @@ def lanes_to_choose(block: Array, seats: int) -> Array:
     lanes, found = np.empty(len(turns), np.int64), 0
     for lane in range(len(turns)):
         lanes[np.uint64(found)] = lane  # Unsigned, so Numba does not test for a count from the end.
-        found += turns[lane] & seats != 0
+        found += (turns[lane] & seats) != 0
     return lanes[:found]
 
 
@@ -84,9 +84,9 @@ def _packed(words: list[Word]) -> list[Value]:
     used = 0
     for value, bits in words:
         if used:
-            packed[-1] |= value << used & HALF
+            packed[-1] |= (value << used) & HALF
         if not used or used + bits > 16:
-            packed.append(value >> -used % 16)
+            packed.append(value >> (-used % 16))
         used = (used + bits) % 16
     return packed
 
@@ -138,7 +138,7 @@ def row_of(fact: Fact, view: View) -> Bytes:
     """The same for one deal, in the interpreter."""
     row: list[int] = []
     for value, bits in fact(view):
-        row += [int(value) >> bit & 1 for bit in range(bits)] if bits else [int(value) & 0xFF]
+        row += [(int(value) >> bit) & 1 for bit in range(bits)] if bits else [int(value) & 0xFF]
     return np.array([row], np.uint8).view(np.int8)
 
 
@@ -179,7 +179,7 @@ def choose_cards(block: Array, lanes: Array, numbers: Array) -> int:
             return place
         at, number = np.uint32(lanes[place]), np.uint32(numbers[place])
         vector, lane = at // np.uint32(LANES), at % np.uint32(LANES)
-        suit, bit = number // np.uint32(SUIT_SIZE), 1 << number % np.uint32(SUIT_SIZE)
+        suit, bit = number // np.uint32(SUIT_SIZE), 1 << (number % np.uint32(SUIT_SIZE))
         if not block[vector, np.uint32(_LEGAL) + suit, lane] & bit:
             return place
         for each in range(4):

@@ -28,12 +28,12 @@ MOST_DRAWS = 1024
 
 
 def _bytes_of(number: Value) -> list[Word]:
-    return [Word(number + 0 >> 8 * byte) for byte in range(4)]
+    return [Word((number + 0) >> (8 * byte)) for byte in range(4)]
 
 
 def next_draw(view: View) -> list[Word]:
     upper, lower = choices.draw(moment_of(view).deal)
-    return _bytes_of(upper << 16 | lower)
+    return _bytes_of((upper << 16) | lower)
 
 
 class _Form(NamedTuple):
@@ -70,7 +70,7 @@ class _Fact:
 
 
 def flags_of(cards: Cards) -> Flags:
-    return np.array([to_mask(cards) >> card & 1 for card in NAMES], bool)
+    return np.array([(to_mask(cards) >> card) & 1 for card in NAMES], bool)
 
 
 def _as_array(rule: Cards | int) -> Flags | bool | int:
@@ -173,12 +173,12 @@ class Views:
     def random_card(self, cards: ArrayLike) -> Array:
         """For each row, the number of one of these cards, each as likely as another; or −1."""
         up_to = np.broadcast_to(_set_of(cards), (len(self), len(DECK))).cumsum(1, np.int8)
-        place = self._draw() * up_to[:, -1:] >> 32
+        place = (self._draw() * up_to[:, -1:]) >> 32
         return np.where(up_to[:, -1] > 0, (up_to > place).argmax(axis=1), -1)
 
     def chance(self, probability: ArrayLike) -> Flags:
         """For each row, true with this probability."""
-        return self._draw()[:, 0] >> 1 < np.ceil(np.asarray(probability, float) * 2.0**31)
+        return (self._draw()[:, 0] >> 1) < np.ceil(np.asarray(probability, float) * 2.0**31)
 
 
 def game_in(views: Views) -> Game:

@@ -180,7 +180,7 @@ class Trace(Explorer):
         found: Value = Truth(False)
         number, mark, result = 0, None, Outcome(NO_CARDS, self._deal.draws)
         for card in NAMES:
-            held = by_suit(cards)[card >> 4] & 1 << (card & 15) != 0
+            held = (by_suit(cards)[card >> 4] & (1 << (card & 15))) != 0
             if not isinstance(held, Lanes) and not held:
                 continue
             try:
@@ -190,7 +190,10 @@ class Trace(Explorer):
             if self.signature(tried.draws) != self.signature(result.draws):
                 raise NotBranchFree("draws random numbers for each card")
             for kind, (condition, error) in tried.raised.items():
-                result.raised[kind] = result.raised.get(kind, (False,))[0] | held & condition, error
+                result.raised[kind] = (
+                    result.raised.get(kind, (False,))[0] | (held & condition),
+                    error,
+                )
             if tried.value is not NO_VALUE:
                 parts = tried.value if isinstance(tried.value, tuple) else (tried.value,)
                 if any(type(part) not in _NUMBERS for part in parts):
@@ -209,7 +212,7 @@ def beats(one: tuple[Value, ...], other: tuple[Value, ...]) -> Value:
     if len(one) != len(other) or not one:
         raise NotBranchFree("has keys of several lengths")
     ahead = one[0] > other[0]
-    return ahead | (one[0] == other[0]) & beats(one[1:], other[1:]) if one[1:] else ahead
+    return ahead | ((one[0] == other[0]) & beats(one[1:], other[1:])) if one[1:] else ahead
 
 
 _current: contextvars.ContextVar[Trace | None] = contextvars.ContextVar("trace", default=None)

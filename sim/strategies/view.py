@@ -163,10 +163,10 @@ class View:
         """All cards that would be winning if you played them now."""
         power, trump = self._deal.power, self._game.trump
         if not trump:
-            higher = Cards([whole & -2 * power for whole in by_suit(self._deal.led)])
+            higher = Cards([whole & (-2 * power) for whole in by_suit(self._deal.led)])
         else:
-            over = Cards([-2 * (power & WHOLE_SUIT) & WHOLE_SUIT] * 4)
-            higher = where(power >= TRUMP_POWER, over & trump, over & self._deal.led | trump)
+            over = Cards([(-2 * (power & WHOLE_SUIT)) & WHOLE_SUIT] * 4)
+            higher = where(power >= TRUMP_POWER, over & trump, (over & self._deal.led) | trump)
         return where(self.leading, ~NO_CARDS, higher)
 
     @property
@@ -190,13 +190,13 @@ class View:
         """`players` has four bits for each position."""
         voids = self._deal.voids & players
         each = 16**self._game.seats // 15
-        return Cards([where(voids & each << s != 0, WHOLE_SUIT, 0) for s in range(len(SUITS))])
+        return Cards([where((voids & (each << s)) != 0, WHOLE_SUIT, 0) for s in range(len(SUITS))])
 
     @property
     def voids(self) -> tuple[Cards, ...]:
         """For each player, the whole suits that their play has shown them to lack."""
         seats = range(self._game.seats)
-        places = [15 << 4 * position for position in seats]
+        places = [15 << (4 * position) for position in seats]
         shown = (self._shown_void(pick(self._round(self.position + at), places)) for at in seats)
         return _ByPlayer(shown)
 

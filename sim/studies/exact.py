@@ -35,7 +35,9 @@ def solver(
 def _odds(rules: FindQueenRules, pile: Pile) -> Values:
     odds = np.tile([1.0, 0.0, 0.0], (rules.players, 1))  # Of a seat that is out.
     drawer = int(pile.turn).bit_length() - 1
-    seats = [seat for seat in np.roll(range(rules.players), -drawer) if int(pile.alive) >> seat & 1]
+    seats = [
+        seat for seat in np.roll(range(rules.players), -drawer) if (int(pile.alive) >> seat) & 1
+    ]
     if not pile.playing:
         odds[seats] = 0.0, len(seats) == 1, 1 / len(seats)
         return odds

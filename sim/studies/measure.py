@@ -19,7 +19,7 @@ from sim.runs.simulate import Seats
 from sim.stats.estimates import ratio_of
 
 _SUITS = [
-    " and ".join(name for at, name in enumerate(SUIT_NAMES) if flags >> at & 1) or "none"
+    " and ".join(name for at, name in enumerate(SUIT_NAMES) if (flags >> at) & 1) or "none"
     for flags in range(16)
 ]
 _LABELS = {"card": NAMES | {NO_CARD: "none"}, "suit": dict(enumerate(_SUITS))}

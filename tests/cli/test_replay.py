@@ -226,7 +226,7 @@ def test_a_stored_run_chooses_no_code_and_notices_an_edit():
 
     edited = PLAYERS.replace("highest", "lowest") + "open('ran', 'w').close()\n"
     Path("my players.py").write_text(edited)
-    assert "add --seats" in refusal("replay --from stored")
+    assert "may not choose code" in refusal("replay --from stored")
     assert not Path("ran").exists()
     message = refusal(f"replay --from stored {seats}")
     assert "by_the_score has changed" in message

@@ -130,8 +130,13 @@ def test_the_exact_frame():
     odds = sim.exact("Find Queen", rules={"players": "2"})
     assert (odds.index.name, list(odds.index)) == ("seat", [0, 1])
     assert list(odds) == ["eliminated", "wins_alone", "won"]
-    rules = {"players": 2, "jokers": 2, "revival": "last-returns"}
-    assert odds.attrs == {"game": "find-queen", "rules": rules, "version": sim.__version__}
+    rules = {"players": 2, "jokers": 2, "revival": "last-returns", "decks": 1, "draws": {}}
+    assert odds.attrs == {
+        "game": "find-queen",
+        "rules": rules,
+        "drawn": [],
+        "version": sim.__version__,
+    }
 
 
 def test_a_trick_game_has_no_exact_odds():

@@ -1,6 +1,5 @@
 """Find Queen with other piles, and its exact odds in the middle of a game."""
 
-import json
 import random
 
 import numpy as np
@@ -155,16 +154,12 @@ def test_a_sweep_of_draws_keeps_the_other_changes(grid):
     assert list(turns.iloc[:, 0]) in ([0, 2], ["K:0", "K:2"])
 
 
-@pytest.mark.parametrize(
-    ("rules", "version"),
-    [({"decks": 1, "draws": "K:2"}, 1), ({"jokers": 5}, 2), ({"draws.K": 3}, 2), (LARGEST, 2)],
-)
-def test_a_stored_pile_resumes_and_opens(rules, version, tmp_path):
+@pytest.mark.parametrize("rules", [{"draws.K": 3}, LARGEST])
+def test_a_stored_pile_resumes_and_opens(rules, tmp_path):
     for size in (50, 120):
         sim.store("find-queen", tmp_path / "run", deals=size, rules=rules, seed=3)
     played = sim.simulate("find-queen", 120, rules=rules, seed=3)
     assert_frame_equal(sim.load(tmp_path / "run"), played)
-    assert json.loads((tmp_path / "run/_manifest.json").read_text())["format_version"] == version
     with pytest.raises(sim.SimError, match="the rule draws"):
         sim.store("find-queen", tmp_path / "run", deals=200, rules=rules | {"draws.A": 1}, seed=3)
 

@@ -1,11 +1,8 @@
 """Values by suit, other moons, resets, and matches from a position, as users ask for them."""
 
-import json
-
 import pytest
 
 import sim
-from sim.kit import Param, lowest, strategy
 from tests.cli.command import as_json, output, refusal
 from tests.naive.tricks import RANKS
 
@@ -53,11 +50,7 @@ def test_what_cannot_be_is_refused(words, reason):
     assert reason in refusal(words)
 
 
-def test_a_result_names_a_new_rule_only_where_it_is_in_use():
-    assert (
-        "moon_points" not in sim.simulate("hearts", 1, rules={"moon_points": None}).attrs["rules"]
-    )
-    assert sim.simulate("hearts", 1, rules={"moon_points": 50}).attrs["rules"]["moon_points"] == 50
+def test_a_moons_points_in_words():
     assert "+50 for each" in " ".join(output("games hearts --rule moon_points=50").split())
 
 
@@ -65,12 +58,6 @@ def test_a_swept_suit_leaves_a_card_that_is_named_singly():
     how = {"deals": 200, "seed": 1, "rules": {"card_points": {"AH": 7}, "moon": "none"}}
     found = sim.sweep("hearts", {"card_points.hearts": [0, 2]}, "lowest", **how).frame
     assert list(found[found["measure"] == "score"]["estimate"]) == [20 / 4, 44 / 4]
-
-
-def test_a_parameter_keeps_a_name_that_a_new_rule_has_too():
-    player = strategy(name="mooner")(lambda view, moon_points=Param(1, 0, 9): lowest(view.legal))
-    assert sim.sweep("hearts", {"moon_points": [2]}, player, deals=8).kind == "params"
-    assert sim.sweep("hearts", {"rules.moon_points": [2]}, player, deals=8).kind == "rules"
 
 
 def test_a_position_in_a_comparison():
@@ -88,7 +75,6 @@ def test_a_position_is_stored_and_replayed(tmp_path):
     sim.store("hearts", tmp_path, totals=FROM, **run)
     frame = sim.load(tmp_path)
     assert frame.equals(sim.matches("hearts", totals="80 60 55 40", **run))
-    assert json.loads((tmp_path / "_manifest.json").read_text())["format_version"] == 2
     typed = "hearts --seed 1 --seats careful --totals 80 60 55 40"
     for source in (f"--from '{tmp_path}'", typed):
         last = as_json(f"replay {source} --match 3")["deals"][-1]

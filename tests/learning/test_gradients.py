@@ -1,14 +1,14 @@
-"""The compiled gradients against the slopes of a loss written out in NumPy."""
+"""The compiled gradients against finite differences of a loss written out in NumPy."""
 
 import dataclasses
 
 import numpy as np
 import pytest
 
-from sim.learning import overview
-from sim.learning.gradients import Gradient, Lesson, Weights
-from sim.learning.notes import CHOSEN, OPTIONS, SCORES, SEAT, Notes
-from sim.learning.practice import free_desk
+from sim.learning import critic_input
+from sim.learning.actor import free_actor
+from sim.learning.buffer import CHOSEN, OPTIONS, SCORES, SEAT, RolloutBuffer
+from sim.learning.gradients import Backpropagation, LossSettings, Means, Weights
 from sim.learning.rounding import restore, rounded
 from sim.learning.soap import Soap
 from sim.players.learned.features import FLAG, sizes_of
@@ -18,7 +18,7 @@ DEALS, DECAYS, POINT, SPREAD, BONUS = 4, (0.7, 0.9), -0.1, 0.8, 0.2
 
 
 def random_weights(game, chance):
-    (context, candidate), critic = sizes_of(game), overview.size_of(game)
+    (context, candidate), critic = sizes_of(game), critic_input.size_of(game)
     sizes = [(context, 64), (64, 32), (candidate, 32), (32, 32), (32, 16)]
     sizes += [(critic, 48), (48, 32), (32, 16)]
     weights = Weights(*(chance.normal(0, 1.5 / m**0.5, (m + 1, n)).astype("f") for m, n in sizes))
@@ -41,33 +41,33 @@ class Practice:
             make_job("hearts", rules={"players": self.seats}, seed=3),
             np.random.default_rng(1),
         )
-        self.weights, self.notes = (
+        self.weights, self.buffer = (
             random_weights(job.game, self.chance),
-            Notes.empty(job.game, DEALS),
+            RolloutBuffer.empty(job.game, DEALS),
         )
-        sizes = (each.shape[2] for each in self.notes[3:6])
-        self.centres = tuple(self.chance.uniform(0, 6, size).astype("f") for size in sizes)
+        sizes = (each.shape[2] for each in self.buffer[3:6])
+        self.centres = Means(*(self.chance.uniform(0, 6, size).astype("f") for size in sizes))
         self.layers = rounded(self.weights, *self.centres[::2], np.full((3, 64), 8.0))
-        with free_desk() as desk:
-            desk.explore_with(self.layers, job.game, self.notes)
-            played = dataclasses.replace(job, seats=(desk.explorer,) * self.seats).play(0, DEALS)
+        with free_actor() as actor:
+            actor.explore_with(self.layers, job.game, self.buffer)
+            played = dataclasses.replace(job, seats=(actor.explorer,) * self.seats).play(0, DEALS)
         self.scores = played.frame(0).filter(like="score").to_numpy(float, copy=True)
 
     def deal(self, at):
-        notes = self.notes
-        size, options = notes.decisions[at], notes.options[at]
+        buffer = self.buffer
+        size, options = buffer.decisions[at], buffer.options[at]
         noted = (
-            notes.contexts[at, :size],
-            notes.overviews[at, :size],
-            notes.candidates[at, :options],
+            buffer.contexts[at, :size],
+            buffer.critic_inputs[at, :size],
+            buffer.candidates[at, :options],
         )
         inputs = [
             (each - centre.astype(float)) / FLAG
             for each, centre in zip(noted, self.centres, strict=True)
         ]
-        return notes.steps[at, :size], *inputs, notes.stands_for[at, :options]
+        return buffer.steps[at, :size], *inputs, buffer.sample_weights[at, :options]
 
-    def worths(self, weights, at):
+    def logits(self, weights, at):
         steps, contexts, _, cards, _ = self.deal(at)
         shared = layer(layer(contexts, weights.summary).clip(0), weights.shared)
         joint = (shared.repeat(steps[:, OPTIONS], axis=0) + cards @ weights.own[:-1]).clip(0)
@@ -86,15 +86,15 @@ class Practice:
     def loss(self, weights):
         total = 0.0
         for at in range(DEALS):
-            steps, *_, stands_for = self.deal(at)
+            steps, *_, sample_weights = self.deal(at)
             fixed = self.values(self.weights, at)  # Advantages and targets are not differentiated.
             ahead = np.subtract.outer(*[np.arange(len(steps))] * 2).T
             gains, errors = (np.triu(d ** ahead.clip(0)) @ np.diff(fixed, axis=0) for d in DECAYS)
             total += np.square(self.values(weights, at)[:-1] - fixed[:-1] - errors).sum() / 2
             ends = steps[:, OPTIONS].cumsum()[:-1]
-            split = np.split(self.worths(weights, at), ends), np.split(stands_for, ends)
-            for step, gain, worths, times in zip(steps, gains, *split, strict=True):
-                logs = worths - np.log(times @ np.exp(worths))
+            split = np.split(self.logits(weights, at), ends), np.split(sample_weights, ends)
+            for step, gain, logits, times in zip(steps, gains, *split, strict=True):
+                logs = logits - np.log(times @ np.exp(logits))
                 total -= gain[step[SEAT]] / SPREAD * logs[step[CHOSEN]]
                 total += BONUS * (times * np.exp(logs)) @ logs
         return total
@@ -108,10 +108,10 @@ def practice(request):
 def test_each_layers_gradient_is_the_slope_of_the_loss(practice):
     weights = practice.weights
     found = Weights(*map(np.zeros_like, weights))
-    turned = Weights(*(each[:-1].T.copy() for each in weights))
-    lesson = Lesson(practice.centres, FLAG, POINT, DECAYS, SPREAD, BONUS)
-    Gradient(weights, turned, found, lesson).add(practice.notes, practice.scores)
-    assert practice.notes.stands_for.max() > 1
+    transposed = Weights(*(each[:-1].T.copy() for each in weights))
+    settings = LossSettings(practice.centres, FLAG, POINT, DECAYS, SPREAD, BONUS)
+    Backpropagation(weights, transposed, found, settings).add(practice.buffer, practice.scores)
+    assert practice.buffer.sample_weights.max() > 1
     for name, gradient in found._asdict().items():
         for part in (slice(-1), slice(-1, None)):  # The weights, and the biases.
             way = np.zeros(gradient.shape)
@@ -127,7 +127,7 @@ def test_each_layers_gradient_is_the_slope_of_the_loss(practice):
 def test_whole_numbers_stand_for_the_floats(practice):
     back = Weights(*map(np.zeros_like, practice.weights))
     restore(practice.layers, *practice.centres[::2], back)
-    before, after = (practice.worths(each, 0) for each in (practice.weights, back))
+    before, after = (practice.logits(each, 0) for each in (practice.weights, back))
     assert np.abs(after - before).max() < 0.15 * before.std()
 
 

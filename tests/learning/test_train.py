@@ -34,16 +34,16 @@ def test_the_seed_decides_and_the_threads_do_not(tmp_path):
     assert_frame_equal(briefly(1, 1).history, briefly(3, 1).history)
 
 
-def test_a_best_response_learns_and_is_judged_by_its_lead_over_the_other_seats():
+def test_a_best_response_learns_and_is_judged_against_the_tables_mean():
     run = {"rules": {"players": 3}, "seed": 1, "threads": 1}
     found = sim.train("pikk-dama", against="random", deals=10_000, confirm=400, **run)
     leads = []
     for seat in range(3):
         seats = [found.strategy if each == seat else "random" for each in range(3)]
         scores = sim.simulate("pikk-dama", 400, seats=seats, **run).filter(like="score").mean()
-        leads.append((3 * scores.iloc[seat] - scores.sum()) / 2)
+        leads.append(scores.iloc[seat] - scores.mean())
     assert found.confirmation.advantage == pytest.approx(sum(leads) / 3)
-    assert found.confirmation.low > 3
+    assert found.confirmation.low > 2
 
 
 @pytest.mark.parametrize("how", [{"start": "learned"}, {"against": "careful"}])

@@ -1,7 +1,5 @@
 """`measures=` in runs, stored runs, studies, commands, charts and experiment files."""
 
-import json
-
 import pandas as pd
 import pytest
 
@@ -72,11 +70,9 @@ def test_a_stored_run_keeps_its_measures(tmp_path, name):
             sim.store("fekete-dama", out, deals=400, measures=other, **RUN)
 
 
-def test_only_a_run_with_measures_is_format_2(tmp_path):
-    for version, measures in enumerate(({}, MINE), 1):
-        sim.store("hearts", out := tmp_path / str(version), deals=5, measures=measures, **RUN)
-        assert json.loads((out / "_manifest.json").read_text())["format_version"] == version
-        assert "Trick" in output(f"replay --from '{out}' --deal 3").title()
+def test_a_run_with_measures_is_replayed(tmp_path):
+    sim.store("hearts", tmp_path, deals=5, measures=MINE, **RUN)
+    assert "Trick" in output(f"replay --from '{tmp_path}' --deal 3").title()
 
 
 def test_a_comparison_pairs_them():

@@ -5,6 +5,11 @@ SUITS = {"clubs": "C", "diamonds": "D", "hearts": "H", "spades": "S"}
 PACK = [rank + suit for suit in "CDHS" for rank in RANKS]
 
 _COMMON = {
+    "players": 4,
+    "remove": [],
+    "moon_points": None,
+    "sun_points": None,
+    "reset_to": None,
     "pass_cards": 3,
     "opening": "after-dealer",
     "first_trick_points": True,

@@ -179,10 +179,8 @@ def test_too_small_a_cap_is_no_fault_of_the_file():
 
 def test_a_rule_that_is_set_is_not_run_through_its_values(read):
     text = '[rules.find-queen]\nplayers = 3\n[[chart]]\nkind = "elimination"'
-    cases = [rules.options() for rules, _ in read(text).items[0].request.cases()]
-    assert cases == [
-        {"players": 3, "jokers": 2, "revival": r} for r in ("last-returns", "both-return")
-    ]
+    cases = [(rules.players, rules.revival) for rules, _ in read(text).items[0].request.cases()]
+    assert cases == [(3, "last-returns"), (3, "both-return")]
 
 
 def test_a_large_table_gets_its_decks_unless_the_file_sets_them(read):

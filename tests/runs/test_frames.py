@@ -63,8 +63,7 @@ def test_attrs_say_how_to_run_it_again(run):
     attrs = json.loads(json.dumps(frame.attrs))
     assert attrs == frame.attrs
     assert (attrs["game"], attrs["seats"]) == ("fekete-macska", SEATS)
-    unused = {"players": 4, "remove": [], "moon_points": None, "sun_points": None, "reset_to": None}
-    assert attrs["rules"] == GAMES["fekete-macska"] | unused | {"passing": ["none"]}
+    assert attrs["rules"] == GAMES["fekete-macska"] | {"passing": ["none"]}
     assert attrs["version"] == sim.__version__
     how = {name: attrs[name] for name in ("seats", "rules", "seed")}
     assert getattr(sim, run)(attrs["game"], 9, **how).equals(frame)

@@ -114,7 +114,7 @@ def test_bad_ways_to_load(tmp_path, options, message):
 
 def test_a_frame_too_large_for_memory_is_refused(tmp_path, monkeypatch):
     sim.store("hearts", tmp_path, deals=2_000_000, **RUN)
-    monkeypatch.setattr("sim.runs.memory.free_memory", lambda: 10**7)
+    monkeypatch.setattr("sim.common.memory.free_memory", lambda: 10**7)
     with pytest.raises(sim.SimError, match="summary=True"):
         sim.load(tmp_path)
     assert len(sim.load(tmp_path, columns=["opener"])) == 2_000_000

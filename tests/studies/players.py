@@ -52,12 +52,13 @@ def by_least_squares(values, cycle=4):
     return pytest.approx((test.effect.item(), test.sd.item()), rel=1e-7)
 
 
-def in_field(game, player, field, deals, seats=range(4), **options):
-    """For each deal, the player's mean score."""
+def in_field(game, player, field, deals, seats=range(4), relative=False, **options):
+    """For each deal, the player's mean score, less the table's if `relative`."""
     found = []
     for opponent, seat in itertools.product(field, seats):
         lineup = [player if each == seat else opponent for each in range(4)]
-        found.append(scores(sim.simulate(game, deals, seats=lineup, **options))[:, seat])
+        played = scores(sim.simulate(game, deals, seats=lineup, **options))
+        found.append(played[:, seat] - relative * played.mean(axis=1))
     return np.mean(found, axis=0)
 
 

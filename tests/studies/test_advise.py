@@ -129,7 +129,7 @@ def test_hopeless_passes_are_dropped_and_say_so():
 
     for worlds, rows in ranking.set_index("choice").groupby("worlds"):
         equal = sim.advise("hearts", HAND, worlds=worlds, **asked).set_index("choice")
-        assert "worlds" not in equal and rows.score.equals(equal.score[rows.index])
+        assert equal.worlds.nunique() == 1 and rows.score.equals(equal.score[rows.index])
         gaps = rows.score - equal.score[ranking.choice[1]]
         assert list(rows.behind) == pytest.approx(list(gaps))
     assert equal.index[0] == ranking.choice[1]

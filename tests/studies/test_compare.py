@@ -52,10 +52,12 @@ def test_two_against_two_is_a_t_test_on_the_deals_of_simulate(game, sign, cycle)
 @pytest.mark.parametrize(
     ("field", "seat"), [("random", None), (["random", "lowest"], None), ("random", 2)]
 )
-def test_against_a_field(field, seat):
-    found = sim.compare("hearts", "lowest", "highest", field, deals=600, seat=seat, seed=6)
+@pytest.mark.parametrize("relative", [True, False])
+def test_against_a_field(field, seat, relative):
+    how = {"relative": relative, "seed": 6}
+    found = sim.compare("hearts", "lowest", "highest", field, deals=600, seat=seat, **how)
     field, seats = np.atleast_1d(field).tolist(), range(4) if seat is None else [seat]
-    a, b = (in_field("hearts", each, field, 600, seats, seed=6) for each in ("lowest", "highest"))
+    a, b = (in_field("hearts", each, field, 600, seats, **how) for each in ("lowest", "highest"))
     assert numbers(found) == by_least_squares(b - a)
     assert (found.design, found.field) == ("field", tuple(field))
 

@@ -43,11 +43,11 @@ def draw(deal: Deal) -> Fraction:
     16 that the whole deal shares.
     """
     used = deal.draws
-    deal.draws = used + 1 & 0x7FFF
+    deal.draws = (used + 1) & 0x7FFF
     first = deal.read_at_step(Deal.random_bits), deal.dither
     if not isinstance(used, Lanes) and used == 0:
         return first
-    halves = deal.halves(PLAYERS_KEY, MORE_DECISIONS, deal.step | (used >> 2) << 8)
+    halves = deal.halves(PLAYERS_KEY, MORE_DECISIONS, deal.step | ((used >> 2) << 8))
     upper, lower = pick(used & 3, halves[1::2]), pick(used & 3, halves[::2])
     return where(used == 0, first[0], upper), where(used == 0, first[1], lower)
 
@@ -67,7 +67,7 @@ def card_at(fraction: Fraction, cards: Cards) -> Cards:
 
     def without_lowest(holding: Value, numbers: range) -> Value:
         for gone in numbers:
-            holding = assume(holding & holding - (skipped > gone), 0, 0x1FFF)
+            holding = assume(holding & (holding - (skipped > gone)), 0, 0x1FFF)
         return holding
 
     holding = without_lowest(holding, range(_USUAL))
@@ -83,7 +83,7 @@ def happens(fraction: Fraction, probability: Value) -> Value:
     """True for that share of all fractions."""
     upper, lower = fraction
     share = larger(0.0, smaller(1.0, probability))
-    return plain(upper << 15 | lower >> 1) < round_up(share * 2.0**31)
+    return plain((upper << 15) | (lower >> 1)) < round_up(share * 2.0**31)
 
 
 def blunder(deal: Deal, rate: Value, mine: Value) -> None:

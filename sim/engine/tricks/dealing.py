@@ -44,7 +44,7 @@ class _Places:
         rejected: Value = False
         for (upper, lower), outcomes in zip(self._fractions, self._outcomes, strict=True):
             high, low = divmod(2**32 % outcomes, 2**16)
-            rejected |= (upper < high) | (upper == high) & (lower < low)
+            rejected |= (upper < high) | ((upper == high) & (lower < low))
         return rejected
 
 
@@ -55,7 +55,7 @@ def _hands(places: _Places, shape: Shape) -> list[Cards]:
     held: list[list[Value]] = [[0] * 4 for _ in free]
     size = shape.plies
     for card in reversed(NAMES):
-        dealt, suit = shape.pack >> card & 1, card >> 4
+        dealt, suit = (shape.pack >> card) & 1, card >> 4
         place, size = places.below(size) if dealt else 0, size - dealt
         for k in range(len(free)):
             gets_it = place < free[k] if dealt else 0

@@ -48,7 +48,7 @@ def duties(
 def seat_bit(seat: Value, seats: int) -> Value:
     """1, 2, 4 and so on, without a shift: lanes of 16 bits have none by a varying amount."""
     bit = larger(seat + 1, 4 * seat - 4)
-    return assume(larger(bit, 16 * seat - 48) if seats > 4 else bit, 1, 1 << seats - 1)
+    return assume(larger(bit, 16 * seat - 48) if seats > 4 else bit, 1, 1 << (seats - 1))
 
 
 def _ask(deal: Deal, game: Game, position: int, first_trick: bool) -> None:
@@ -65,8 +65,8 @@ def hand_lead_to(deal: Deal, position: Value) -> None:
     """Turn the table so that this position comes first."""
     seats, voids = deal.shape.seats, deal.voids
     for places in (1 << at for at in range((seats - 1).bit_length())):
-        moved = (voids >> 4 * places | voids << 4 * (seats - places)) & 16**seats - 1
-        voids = where(position & places != 0, moved, voids)
+        moved = ((voids >> (4 * places)) | (voids << (4 * (seats - places)))) & (16**seats - 1)
+        voids = where((position & places) != 0, moved, voids)
     deal.hands, deal.voids = turned(deal.hands, position), voids
     deal.leader = round_the_table(deal.leader + position, seats)
 
@@ -108,7 +108,7 @@ def _put_down(deal: Deal, game: Game, position: int, card: Cards) -> None:
     shown = deal.led_flag
     if game.rules.must_trump:
         shown |= where(trumped, 0, suit_flags(game.trump))
-    deal.voids |= where(none(card & deal.led), shown, 0) << 4 * position
+    deal.voids |= where(none(card & deal.led), shown, 0) << (4 * position)
 
 
 def _gather_trick(deal: Deal, game: Game) -> None:

@@ -88,7 +88,7 @@ def _moon_stake(deal: Deal, game: Game) -> Value:
 
 def score_deal(deal: Deal, game: Game) -> None:
     rules, penalties = game.rules, game.penalties
-    shot = [some(penalties) & (taken & penalties == penalties) for taken in deal.taken]
+    shot = [some(penalties) & ((taken & penalties) == penalties) for taken in deal.taken]
     deal.shooter = _seat_where(shot, NOBODY)
     deal.queen_taker = seat_with(QS, deal.taken)
 
@@ -145,7 +145,7 @@ def _standing(deal: Deal, rules: TrickRules) -> _Standing:
 
     best = most if rules.goal == "high" else least
     leaders = sum(where(total == best, 1 << seat, 0) for seat, total in enumerate(totals))
-    alone = leaders & leaders - 1 == 0
+    alone = (leaders & (leaders - 1)) == 0
     return _Standing(totals, due, where(due & (alone | (rules.ties == "share")), leaders, 0))
 
 
@@ -157,7 +157,7 @@ def score_match(deal: Deal, game: Game) -> Value:
     if rules.moon == "choose":  # It was scored as `others`, and a flip is the stake less for all.
         winners, shooter = _standing(deal, rules).winners, deal.shooter
         own = sum(where(shooter == seat, 1 << seat, 0) for seat in range(len(deal.scores)))
-        loses = (shooter != NOBODY) & (winners != 0) & (winners & own == 0)
+        loses = (shooter != NOBODY) & (winners != 0) & ((winners & own) == 0)
         deal.scores = [score - where(loses, _moon_stake(deal, game), 0) for score in deal.scores]
     deal.totals, deal.due, deal.winners = _standing(deal, rules)
     deal.finished = deal.winners != 0

@@ -41,7 +41,7 @@ def needs_of(choosers: Iterable[Chooser]) -> Needs:
 
 def is_my_turn(deal: Deal) -> Value:
     """Whether the seat that must choose is one of the calling chooser's."""
-    return deal.turn & deal.constant(SEATS_AT, 0, EVERY_SEAT) != 0
+    return (deal.turn & deal.constant(SEATS_AT, 0, EVERY_SEAT)) != 0
 
 
 def choose(deal: Deal, choice: Cards) -> None:
@@ -77,7 +77,7 @@ class TrickSchedule(Schedule):
         ]
         seats: dict[Chooser, int] = {}
         for caller, seat in callers:
-            seats[caller] = seats.get(caller, 0) | 1 << seat
+            seats[caller] = seats.get(caller, 0) | (1 << seat)
         self.constants = [
             as_constants([*keys, bits, caller.mistakes, *caller.values])
             for caller, bits in seats.items()

@@ -45,7 +45,7 @@ def pass_step(seat: int, choice: int) -> int:
 def round_the_table(place: Value, seats: int) -> Value:
     """A seat or a position, from one that may be up to one round too high."""
     if seats.bit_count() == 1:
-        return place & seats - 1
+        return place & (seats - 1)
     return plain(assume(where(place >= seats, place - seats, place), 0, seats - 1))
 
 
@@ -53,7 +53,7 @@ def turned(entries: Sequence[Held], places: Value) -> list[Held]:
     """The entries of a table, starting so many places on."""
     turn, size = list(entries), len(entries)
     for bit in (1 << at for at in range((size - 1).bit_length())):
-        wanted = places & bit != 0
+        wanted = (places & bit) != 0
         turn = [where(wanted, turn[(at + bit) % size], turn[at]) for at in range(size)]
     return turn
 

@@ -26,7 +26,7 @@ class Stage(NamedTuple):
 
 def _waits_at(deal: Deal, position: int) -> Value:
     seats = deal.shape.seats
-    return seat_bit(round_the_table(deal.leader + position, seats), seats) & deal.live == 0
+    return (seat_bit(round_the_table(deal.leader + position, seats), seats) & deal.live) == 0
 
 
 def waiting_phase(deal: Deal) -> Value:
@@ -70,7 +70,7 @@ def stages(game: Game, needs: Needs, seat: int) -> list[Stage]:
         steps.clear()
 
     for place, (ask, then) in enumerate(turns):
-        if ask.phase == PASSING and ask.seats == 1 << seat:
+        if ask.phase == PASSING and ask.seats == (1 << seat):
             wait(ask.at)
         elif ask.phase == 0:
             for early, after in turns[place : place + game.seats - 1]:

@@ -61,7 +61,7 @@ def _clean_hands(text: str) -> list[int] | None:
     hands = []
     for hand in text.split(" "):
         spades, hearts, diamonds, clubs = map(_holding, hand.split("."))
-        hands.append(spades << 48 | hearts << 32 | diamonds << 16 | clubs)
+        hands.append((spades << 48) | (hearts << 32) | (diamonds << 16) | clubs)
     whole = sum(hands) == PACK and all(hand.bit_count() == USUAL.hand for hand in hands)
     return hands if whole else None
 

@@ -120,7 +120,7 @@ class Counted:
         """Points as a worth."""
         if self._stakes <= STAKES:
             return gain * round(STAKES / self._stakes)
-        return gain >> (self._stakes // STAKES).bit_length() - 1
+        return gain >> ((self._stakes // STAKES).bit_length() - 1)
 
     def worth(self, cards: Cards) -> Value:
         """What taking these cards is worth."""
@@ -142,7 +142,7 @@ class Counted:
         """Whether a player after me may hold the queen. If I passed her, I know who does."""
         view = self.view
         gone_by = where(view.pass_to > self.to_come, view.passed, NO_CARDS)
-        return some(self.unseen & self.queen - gone_by) & ~view.last
+        return some(self.unseen & (self.queen - gone_by)) & ~view.last
 
     def thinness(self, suit: Cards, out: Value) -> Value:
         """From 0 to 8, the fear that a player after me cannot follow this suit."""
@@ -152,7 +152,7 @@ class Counted:
     @cached_property
     def discard_cost(self) -> Value:
         """What each step of that fear costs, if I win the trick."""
-        cost = self.p.fear_discard + (self.penalties_out * self.p.fear_penalties >> 2)
+        cost = self.p.fear_discard + ((self.penalties_out * self.p.fear_penalties) >> 2)
         return cost + self.queen_to_come * self.p.fear_queen
 
     @cached_property
@@ -199,7 +199,7 @@ class Counted:
         if not self.view.rules.moon_scores:
             return some(NO_CARDS)
         mine, *others = self._has_penalties
-        coming = count(self.view.trick & self.view.rules.penalties - self.queen)
+        coming = count(self.view.trick & (self.view.rules.penalties - self.queen))
         return ~mine & (sum(others) == 1) & (self.penalties_gone + coming >= self.p.stop_after)
 
     @cached_property

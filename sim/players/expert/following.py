@@ -65,7 +65,7 @@ def _worth_of_taking(seen: Counted, have: _Options, card: Cards) -> Value:
     if have.scoring_trumps:  # My trump scores only if it holds.
         trick -= where(sure, NO_CARDS, have.scoring_trumps - view.trick)
     points = seen.worth(trick)
-    worth = points + (points * p.take_points >> 3) + seen.scaled(rules.trick_gain)
+    worth = points + ((points * p.take_points) >> 3) + seen.scaled(rules.trick_gain)
     worth -= some(view.trick & seen.queen) * p.take_queen
     # What the lead is worth afterwards.
     worth += seen.masters * p.take_masters if seen.tricks_pay else seen.has_exit * p.take_exit
@@ -82,7 +82,7 @@ def _worth_of_taking(seen: Counted, have: _Options, card: Cards) -> Value:
         worth += none(view.legal & view.led) * p.take_ruff
     if not view.last:
         out = seen.of_suit(view.led, lambda suit: suit.out) + view.position
-        worth -= seen.thinness(view.led, out) * seen.discard_cost * seen.to_come >> 1
+        worth -= (seen.thinness(view.led, out) * seen.discard_cost * seen.to_come) >> 1
         worth -= ~sure * p.take_unsure
     stopping = p.stop_take + p.stop_urgency * seen.penalties_gone
     stopping = where(some(trick & rules.penalties), stopping, p.stop_take_lead)

@@ -32,7 +32,7 @@ def _low(seen: Counted, suit: Suit) -> Value:
     stuck = where(
         suit.over_bottom == 0, 8, smaller(2 * suit.trouble, 9 - smaller(suit.over_bottom, 7))
     )
-    cost = p.lead_stuck + (seen.thinness(suit.whole, suit.out) * seen.discard_cost >> 3)
+    cost = p.lead_stuck + ((seen.thinness(suit.whole, suit.out) * seen.discard_cost) >> 3)
     worth = (suit.under_bottom == 0) * p.lead_sure_loser - (suit.out == 0) * p.lead_dead_suit
     worth += some(suit.masters) * p.lead_low_master
     if suit.whole & seen.penalty_suits:

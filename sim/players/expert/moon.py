@@ -17,13 +17,13 @@ def _at_this_trick(seen: Counted) -> Value:
     """The hope that what has been taken, and what lies on the table, add or take away."""
     view, p = seen.view, seen.p
     hope = p.moon_hope + p.moon_taken * seen.penalties_gone - p.moon_late * view.trick_number
-    hope += some(seen.queen & view.played - view.trick) * p.moon_queen_taken
+    hope += some(seen.queen & (view.played - view.trick)) * p.moon_queen_taken
     hope -= (seen.penalties_gone == 0) * p.moon_unproven
     if view.leading:
         return hope + p.moon_lead
     # Taking the queen, or letting a chance to drop her go by, cannot be undone.
     hope -= some(view.trick & seen.queen) * p.moon_queen_price
-    can_drop_her = some(view.legal & seen.queen - view.beating)
+    can_drop_her = some(view.legal & (seen.queen - view.beating))
     hope -= can_drop_her * p.moon_queen_chance
     lost = some(view.trick & view.rules.penalties) & none(view.legal & view.beating)
     lost |= can_drop_her & (seen.penalties_gone == 0)  # No moon is that sure before it has begun.

@@ -23,7 +23,7 @@ def _discarding(seen: Counted, suit: Suit, card: Cards) -> Value:
     p = seen.p
     worth = p.shed_trouble * suit.trouble + p.shed_rank * suit.under_top
     worth += p.shed_short * (4 - smaller(suit.length, 4)) - (suit.out == 0) * p.shed_dead_suit
-    worth -= some(card & suit.masters) * p.shed_master + (seen.worth(card) * p.shed_points >> 3)
+    worth -= some(card & suit.masters) * p.shed_master + ((seen.worth(card) * p.shed_points) >> 3)
     if seen.is_queens(suit):
         worth += some(card & seen.catchers) * (
             p.shed_catcher - p.shed_catcher_guard * smaller(seen.guards(suit), 4)

@@ -29,7 +29,7 @@ from sim.engine.tricks.scoring import Game
 from sim.games.cards import LONGEST_HAND
 from sim.players.learned.features import describe_candidate, describe_context
 from sim.players.learned.net import MOST_UNITS, Layers
-from sim.players.learned.sight import MOST_FEATURES, Sight, Workings
+from sim.players.learned.observation import MOST_FEATURES, FeatureRecord, Observation
 from sim.strategies.view import View
 
 # The routine's header: itself, two kernels, and for each product its inputs, width, weights,
@@ -40,17 +40,17 @@ _WIDTH, _WEIGHTS, _BIASES = 1, 2, 4
 
 _ROW, _BATCH, _MOST_CANDIDATES = 2 * LANES, 64, LONGEST_HAND * LANES
 _SIZES = {
-    "workings": Workings.size * _ROW,
+    "workings": FeatureRecord.size * _ROW,
     "contexts": MOST_FEATURES * LANES,
     "candidates": 64 * _MOST_CANDIDATES,
     "units": _BATCH * MOST_UNITS,
     "mixed": _BATCH * MOST_UNITS,
     "shared": 4 * LANES * MOST_UNITS,
     **dict.fromkeys(["lanes", "best", "zeros", "in turn"], 8 * _BATCH),
-    **dict.fromkeys(["starts", "owners", "cards", "worths"], 8 * _MOST_CANDIDATES),
+    **dict.fromkeys(["starts", "owners", "cards", "logits"], 8 * _MOST_CANDIDATES),
 }
 # Places in a call's own memory. `LANES_AT` has four times the lane of each decision. The last
-# four have an entry for each candidate: where its bytes are, its decision, its number, its worth.
+# four have an entry for each candidate: where its bytes are, its decision, its number, its logit.
 (
     _,
     CONTEXTS,
@@ -65,18 +65,26 @@ _SIZES = {
     STARTS,
     OWNERS,
     CARDS,
-    WORTHS,
+    LOGITS,
     _MEMORY,
 ) = np.cumsum([0, *_SIZES.values()]).tolist()
+CARD_BITS = 6
 ROOM, COUNTS = _MEMORY + 64, 1024
-FEATURES = Workings.features.row * _ROW
-_NUMBER, _WAITING = Workings.number.row * LANES, Workings.waiting.row * LANES
-_TOLD = Sight.size
+FEATURES = FeatureRecord.features.row * _ROW
+_NUMBER, _WAITING = FeatureRecord.number.row * LANES, FeatureRecord.waiting.row * LANES
+_INPUT_ROWS = Observation.size
 SOURCE = source_hash("players/learned")
 
 
 @helper
-def take_in(rows: int, lanes: int, count: int, memory: int) -> None:
+def on_cache_line(address: int) -> int:
+    """The address, rounded up to a multiple of 64."""
+    return (address + 63) & -64
+
+
+@helper
+def copy_rows(rows: int, lanes: int, count: int, memory: int) -> None:
+    """Copy so many rows to `memory`, and pad a single deal's to whole vectors."""
     given, own = numbers_at(rows, np.int16), numbers_at(memory, np.int16)
     if lanes == LANES:
         for at in range(count * LANES):
@@ -91,44 +99,45 @@ def take_in(rows: int, lanes: int, count: int, memory: int) -> None:
 @helper
 def _describe(header: int, memory: int) -> tuple[int, int]:
     """List the decisions and their candidates, with their features. Returns how many of each."""
-    net, own = numbers_at(header, np.int64), numbers_at(memory, np.int16)
+    fields, own = numbers_at(header, np.int64), numbers_at(memory, np.int16)
     lanes, starts = numbers_at(memory + LANES_AT, np.int64), numbers_at(memory + STARTS, np.int64)
     owners, cards = numbers_at(memory + OWNERS, np.int64), numbers_at(memory + CARDS, np.int64)
-    interleave(memory + FEATURES, net[SUMMARY], memory + CONTEXTS)
+    interleave(memory + FEATURES, fields[SUMMARY], memory + CONTEXTS)
     decisions = candidates = start = 0
     for lane in range(LANES):
         at = _WAITING + lane
         lanes[decisions] = 4 * lane
         decisions += (own[at] | own[at + LANES] | own[at + 2 * LANES] | own[at + 3 * LANES]) != 0
     for _ in range(LONGEST_HAND):
-        more = call_kernel(net[_CANDIDATE], memory, 1, 0, 0)
-        interleave(memory + FEATURES, net[OWN], memory + CANDIDATES + start)
+        more = call_kernel(fields[_CANDIDATE], memory, 1, 0, 0)
+        interleave(memory + FEATURES, fields[OWN], memory + CANDIDATES + start)
         for decision in range(decisions):
             number = own[_NUMBER + (lanes[decision] >> 2)]
             starts[candidates], owners[candidates] = start + lanes[decision], decision
             cards[candidates] = number
             candidates += number >= 0
-        start += net[OWN] * LANES
+        start += fields[OWN] * LANES
         if not more:
             break
     return decisions, candidates
 
 
 @helper
-def _weigh(header: int, memory: int, decisions: int, candidates: int) -> None:
-    net, worths = numbers_at(header, np.int64), numbers_at(memory + WORTHS, np.int64)
+def _forward(header: int, memory: int, decisions: int, candidates: int) -> None:
+    """Run the net, and leave each candidate's logit in the memory."""
+    fields, logits = numbers_at(header, np.int64), numbers_at(memory + LOGITS, np.int64)
     zeros, in_turn = memory + _ZEROS, memory + _IN_TURN
     units, mixed, shared = memory + _UNITS, memory + _MIXED_UNITS, memory + _SHARED_SUMS
     for row in range(_BATCH):
         numbers_at(zeros, np.int64)[row] = 0
-        numbers_at(in_turn, np.int64)[row] = row * net[_SHARED]
-    contexts, lanes, biases = memory + CONTEXTS, memory + LANES_AT, net[SUMMARY + _BIASES]
+        numbers_at(in_turn, np.int64)[row] = row * fields[_SHARED]
+    contexts, lanes, biases = memory + CONTEXTS, memory + LANES_AT, fields[SUMMARY + _BIASES]
     layer_on_features(header + 8 * SUMMARY, decisions, contexts, lanes, biases, zeros, units)
-    biases = net[_SHARED + _BIASES]
+    biases = fields[_SHARED + _BIASES]
     sums_of_units(header + 8 * _SHARED, decisions, units, in_turn, biases, zeros, shared)
     for row in range(_BATCH):
-        numbers_at(in_turn, np.int64)[row] = row * net[_MIXED]
-    width, biases = net[_MIXED + _WIDTH], net[_MIXED + _BIASES]
+        numbers_at(in_turn, np.int64)[row] = row * fields[_MIXED]
+    width, biases = fields[_MIXED + _WIDTH], fields[_MIXED + _BIASES]
     for first in range(0, candidates, _BATCH):
         rows = min(candidates - first, _BATCH)
         starts, owners = memory + STARTS + 8 * first, memory + OWNERS + 8 * first
@@ -139,8 +148,8 @@ def _weigh(header: int, memory: int, decisions: int, candidates: int) -> None:
         for row in range(rows):
             total = 0
             for unit in range(0, width, WIDTH_STEP):
-                total += byte_dot(mixed + row * width + unit, net[_WORTH + _WEIGHTS] + unit)
-            worths[first + row] = total
+                total += byte_dot(mixed + row * width + unit, fields[_WORTH + _WEIGHTS] + unit)
+            logits[first + row] = total
 
 
 def _choose_best(rows: int, lanes: int, header: int, lent: int) -> int:
@@ -149,21 +158,22 @@ def _choose_best(rows: int, lanes: int, header: int, lent: int) -> int:
     Returns `COUNTS` × the decisions + the candidates.
     """
     room = 0 if lent else allocate(ROOM)
-    memory, answers = lent or room + 63 & -64, numbers_at(rows, np.int16)
-    take_in(rows, lanes, _TOLD, memory)
+    memory, answers = lent or on_cache_line(room), numbers_at(rows, np.int16)
+    copy_rows(rows, lanes, _INPUT_ROWS, memory)
     decisions = candidates = 0
     any_choice = call_kernel(numbers_at(header, np.int64)[_CONTEXT], memory, 1, 0, 0)
     for lane in range(lanes):
         answers[lane] = numbers_at(memory, np.int16)[_NUMBER + lane] & 63
     if any_choice:
         decisions, candidates = _describe(header, memory)
-        _weigh(header, memory, decisions, candidates)
+        _forward(header, memory, decisions, candidates)
     best, owners = numbers_at(memory + BEST, np.int64), numbers_at(memory + OWNERS, np.int64)
-    cards, worths = numbers_at(memory + CARDS, np.int64), numbers_at(memory + WORTHS, np.int64)
+    cards, logits = numbers_at(memory + CARDS, np.int64), numbers_at(memory + LOGITS, np.int64)
     for decision in range(decisions):
         best[decision] = -(2**62)
-    for at in range(candidates):  # Of equals, the first.
-        best[owners[at]] = max(best[owners[at]], worths[at] << 6 | 63 - cards[at])
+    # The card rides in the low bits, inverted, so that of equal logits the first card wins.
+    for at in range(candidates):
+        best[owners[at]] = max(best[owners[at]], (logits[at] << CARD_BITS) | (63 - cards[at]))
     for decision in range(decisions):
         answers[numbers_at(memory + LANES_AT, np.int64)[decision] >> 2] = ~best[decision] & 63
     release(room)
@@ -177,24 +187,26 @@ def _kernel() -> Kernel:
 
 def choice_of(routine: Routine, view: View) -> Cards:
     """The card that a net's routine chooses."""
-    return card_numbered(routine(Sight.of(view).rows(_TOLD), 63))
+    return card_numbered(routine(Observation.of(view).rows(_INPUT_ROWS), 63))
 
 
-def worths_of(routine: Routine, sight: Sight) -> dict[int, int]:
-    """In one deal, each candidate's worth, by its number. An only candidate's is 0."""
+def logits_of(routine: Routine, seen: Observation) -> dict[int, int]:
+    """In one deal, each candidate's logit, by its number. An only candidate's is 0."""
     rows, memory = (
-        np.array(sight.rows(_TOLD)).astype(np.int16),
+        np.array(seen.rows(_INPUT_ROWS)).astype(np.int16),
         empty_aligned((ROOM // 8,), np.int64),
     )
     count = routine.run(rows, memory.ctypes.data) % COUNTS
-    cards, worths = (memory[at // 8 :][:count].tolist() for at in (CARDS, WORTHS))
-    return dict(zip(cards, worths, strict=True)) or {int(rows[0]): 0}
+    cards, logits = (memory[at // 8 :][:count].tolist() for at in (CARDS, LOGITS))
+    return dict(zip(cards, logits, strict=True)) or {int(rows[0]): 0}
 
 
 def header_of(layers: Layers, game: Game) -> tuple[list[int], list[np.ndarray]]:
     """The numbers of a routine's header, and the memory that they point to."""
     header, memory = [_kernel().address or 0], list[np.ndarray]()
-    header += [kernel_of(Workings.traced, f, game) for f in (describe_context, describe_candidate)]
+    header += [
+        kernel_of(FeatureRecord.traced, f, game) for f in (describe_context, describe_candidate)
+    ]
     summary, joint, mixed, worth = layers
     split = len(summary.biases)
     shared, own = (joint._replace(weights=w) for w in np.split(joint.weights, [split]))

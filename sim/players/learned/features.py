@@ -31,7 +31,7 @@ from sim.engine.cards import (
 from sim.engine.tricks.scoring import Game
 from sim.games.cards import WHOLE_SUIT
 from sim.players.equals import distinct
-from sim.players.learned.sight import Sight, Workings
+from sim.players.learned.observation import FeatureRecord, Observation
 
 FLAG = 8  # What a truth is worth. The net takes that for one.
 CATCHERS, GUARDS = above(QS), below(QS)
@@ -54,11 +54,11 @@ def over(bits: Value) -> Value:
 
 
 def but_lowest(bits: Value) -> Value:
-    return assume(bits & bits - 1, 0, WHOLE_SUIT)
+    return assume(bits & (bits - 1), 0, WHOLE_SUIT)
 
 
 def but_highest(bits: Value) -> Value:
-    return bits & fill_down(bits) >> 1
+    return bits & (fill_down(bits) >> 1)
 
 
 def worth(game: Game, cards: Cards, among: Cards, *, fine: bool) -> Value:
@@ -74,7 +74,7 @@ def worth(game: Game, cards: Cards, among: Cards, *, fine: bool) -> Value:
     points = game.points(cards & among) * (1 if game.points(among) > 0 else -1)
     coarse = max(whole.bit_length() - 8, 0)  # Keeps the product within 16 bits.
     kept = smaller(larger(points, 0), whole) >> coarse
-    return kept * (256 * MOST_INPUT // (whole >> coarse)) + 128 >> 8
+    return (kept * (256 * MOST_INPUT // (whole >> coarse)) + 128) >> 8
 
 
 def stakes(game: Game, cards: Cards, *, fine: bool = True) -> Features:
@@ -82,111 +82,111 @@ def stakes(game: Game, cards: Cards, *, fine: bool = True) -> Features:
     yield worth(game, cards, game.bonuses, fine=fine)
 
 
-def sole_takers(game: Game, sight: Sight) -> list[Value]:
+def sole_takers(game: Game, seen: Observation) -> list[Value]:
     """For each player, whether it has taken penalties and nobody else has."""
-    hit = [some(cards & game.penalties) for cards in sight.taken[: game.seats]]
+    hit = [some(cards & game.penalties) for cards in seen.taken[: game.seats]]
     return [each & (sum(hit) == 1) for each in hit]
 
 
-def _kept(sight: Sight) -> Cards:
+def _kept(seen: Observation) -> Cards:
     """The hand, without what is chosen for the pass."""
-    return sight.hand - sight.passed
+    return seen.hand - seen.passed
 
 
-def _given(sight: Sight) -> Cards:
+def _given(seen: Observation) -> Cards:
     """The cards that it passed, and that are still out."""
-    return sight.passed & (sight.unseen | sight.hand)
+    return seen.passed & (seen.unseen | seen.hand)
 
 
-def _out(sight: Sight) -> Cards:
-    return sight.unseen | _given(sight)
+def _out(seen: Observation) -> Cards:
+    return seen.unseen | _given(seen)
 
 
-def _void_behind(game: Game, sight: Sight) -> Cards:
+def _void_behind(game: Game, seen: Observation) -> Cards:
     behind = (
-        where(sight.position + at < game.seats, sight.voids[at], NO_CARDS)
+        where(seen.position + at < game.seats, seen.voids[at], NO_CARDS)
         for at in range(1, game.seats)
     )
     return functools.reduce(Cards.__or__, behind)
 
 
-def _suit(game: Game, sight: Sight, suit: int) -> Features:
-    mine, out = by_suit(_kept(sight))[suit], by_suit(_out(sight))[suit]
+def _suit(game: Game, seen: Observation, suit: int) -> Features:
+    mine, out = by_suit(_kept(seen))[suit], by_suit(_out(seen))[suit]
     second = but_lowest(mine)
     yield from (many(mine), mine == 0, (mine != 0) & (second == 0), many(out))
-    yield by_suit(sight.led)[suit] != 0
+    yield by_suit(seen.led)[suit] != 0
     yield from (many(out & under(each)) for each in (mine, second, but_lowest(second)))
     lower = but_highest(mine)
     yield from (many(out & over(each)) for each in (mine, lower, but_highest(lower)))
     yield from (many(mine & over(out)), many(mine & under(out)))
-    yield 2 * many(by_suit(_given(sight))[suit])
-    yield 2 * many(by_suit(sight.received & sight.hand)[suit])
+    yield 2 * many(by_suit(_given(seen))[suit])
+    yield 2 * many(by_suit(seen.received & seen.hand)[suit])
     for player in range(1, game.seats):
-        played = by_suit(sight.played_by[player])[suit]
-        yield by_suit(sight.voids[player])[suit] != 0
+        played = by_suit(seen.played_by[player])[suit]
+        yield by_suit(seen.voids[player])[suit] != 0
         yield 2 * many(played)
         yield many(out & under(played))
         yield where(played != 0, many(out & over(played)), 0)
 
 
-def _table(game: Game, sight: Sight) -> Features:
-    mine, out, seats = _kept(sight), _out(sight), game.seats
-    yield from (sight.passing, 4 * sight.to_pass, 2 * sight.trick_number, sight.trick_number == 1)
+def _table(game: Game, seen: Observation) -> Features:
+    mine, out, seats = _kept(seen), _out(seen), game.seats
+    yield from (seen.passing, 4 * seen.to_pass, 2 * seen.trick_number, seen.trick_number == 1)
     # A rollout does not know the others' passes. To the net that is a deal without one.
-    knows = sight.passing | some(sight.passed)
+    knows = seen.passing | some(seen.passed)
     for at in range(1, seats):
-        yield from (knows & (sight.pass_to == at), sight.position == at, sight.winner == at)
-        yield some(_given(sight) & QS) & (sight.pass_to == at)
-    yield from stakes(game, sight.trick)
-    yield some(sight.trick & game.penalties)
-    yield from (some(sight.legal - sight.beating), some(sight.legal & sight.beating))
-    yield some(sight.led) & none(mine & sight.led)
-    yield many(ranks(out & sight.led & sight.beating))
-    yield some(_void_behind(game, sight) & sight.led)
+        yield from (knows & (seen.pass_to == at), seen.position == at, seen.winner == at)
+        yield some(_given(seen) & QS) & (seen.pass_to == at)
+    yield from stakes(game, seen.trick)
+    yield some(seen.trick & game.penalties)
+    yield from (some(seen.legal - seen.beating), some(seen.legal & seen.beating))
+    yield some(seen.led) & none(mine & seen.led)
+    yield many(ranks(out & seen.led & seen.beating))
+    yield some(_void_behind(game, seen) & seen.led)
     yield some((game.pack & HEARTS) - out - mine)
-    yield from (some(cards & QS) for cards in (mine, out, sight.trick, sight.received))
-    yield from (4 * count(cards & CATCHERS) for cards in (mine, out, _given(sight)))
+    yield from (some(cards & QS) for cards in (mine, out, seen.trick, seen.received))
+    yield from (4 * count(cards & CATCHERS) for cards in (mine, out, _given(seen)))
     yield from (2 * count(cards & GUARDS) for cards in (mine, out))
     yield from stakes(game, mine, fine=False)
     yield from stakes(game, out, fine=False)
-    yield none(game.penalties - out - mine - sight.trick)
-    for player, alone in enumerate(sole_takers(game, sight)):
-        yield from (alone, 2 * sight.tricks[player])
-        yield worth(game, sight.taken[player], game.penalties, fine=False)
+    yield none(game.penalties - out - mine - seen.trick)
+    for player, alone in enumerate(sole_takers(game, seen)):
+        yield from (alone, 2 * seen.tricks[player])
+        yield worth(game, seen.taken[player], game.penalties, fine=False)
 
 
-def context(game: Game, sight: Sight) -> Features:
+def context(game: Game, seen: Observation) -> Features:
     for suit in range(4):
-        yield from _suit(game, sight, suit)
-    yield from _table(game, sight)
+        yield from _suit(game, seen, suit)
+    yield from _table(game, seen)
 
 
-def candidate(game: Game, sight: Sight, card: Cards) -> Features:
-    suit, bit, unseen = suit_of(card), ranks(card), _out(sight)
-    mine, out, given = (ranks(cards & suit) for cards in (_kept(sight), unseen, _given(sight)))
-    lower, higher, rest = under(bit), -2 * bit & WHOLE_SUIT, mine & ~bit
+def candidate(game: Game, seen: Observation, card: Cards) -> Features:
+    suit, bit, unseen = suit_of(card), ranks(card), _out(seen)
+    mine, out, given = (ranks(cards & suit) for cards in (_kept(seen), unseen, _given(seen)))
+    lower, higher, rest = under(bit), (-2 * bit) & WHOLE_SUIT, mine & ~bit
     yield from (some(card & each) for each in SUITS)
     yield from (many(lower), many(out & lower), many(out & higher))
-    yield from (many(mine & lower), many(mine & higher), out & lower == 0, out & higher == 0)
-    yield from (rest == 0, mine & lower == 0, mine & higher == 0, out == 0)
+    yield from (many(mine & lower), many(mine & higher), (out & lower) == 0, (out & higher) == 0)
+    yield from (rest == 0, (mine & lower) == 0, (mine & higher) == 0, out == 0)
     yield from (many(out & under(rest)), many(out & under(but_lowest(rest))))
     yield from (many(out & over(rest)), many(rest & over(out)))
-    yield from (2 * many(given & lower), 2 * many(given & higher), some(card & sight.received))
+    yield from (2 * many(given & lower), 2 * many(given & higher), some(card & seen.received))
     yield from (some(card & QS), some(card & CATCHERS) & some(unseen & QS))
-    yield from (some(card & SPADES) & some(cards & QS) for cards in (unseen, _kept(sight)))
+    yield from (some(card & SPADES) & some(cards & QS) for cards in (unseen, _kept(seen)))
     yield from stakes(game, card)
     yield worth(game, unseen & below(card), game.penalties, fine=True)
 
-    beats, leading = some(card & sight.beating) & ~sight.passing, sight.position == 0
-    last, follows = sight.position == game.seats - 1, some(card & sight.led)
-    yield from (sight.passing, leading & ~sight.passing, ~leading & ~follows, beats & ~leading)
-    yield from (where(beats, each, 0) for each in stakes(game, sight.trick | card))
-    yield from (beats & last, beats & (last | (out & higher == 0)))
-    yield beats & some(_void_behind(game, sight) & where(leading, suit, sight.led))
-    yield follows & ~beats & (ranks(sight.legal - sight.beating) & higher == 0)
+    beats, leading = some(card & seen.beating) & ~seen.passing, seen.position == 0
+    last, follows = seen.position == game.seats - 1, some(card & seen.led)
+    yield from (seen.passing, leading & ~seen.passing, ~leading & ~follows, beats & ~leading)
+    yield from (where(beats, each, 0) for each in stakes(game, seen.trick | card))
+    yield from (beats & last, beats & (last | ((out & higher) == 0)))
+    yield beats & some(_void_behind(game, seen) & where(leading, suit, seen.led))
+    yield follows & ~beats & ((ranks(seen.legal - seen.beating) & higher) == 0)
     for player in range(1, game.seats):
-        played = ranks(sight.played_by[player] & suit)
-        yield from (some(card & sight.voids[player]), 2 * many(played), played & higher != 0)
+        played = ranks(seen.played_by[player] & suit)
+        yield from (some(card & seen.voids[player]), 2 * many(played), (played & higher) != 0)
 
 
 def write_bytes(record: Record, field: Field, features: Iterable[Value]) -> int:
@@ -209,30 +209,30 @@ def _first(cards: Cards) -> tuple[Cards, Value]:
     return card, number + count_bits(under(ranks(card)))
 
 
-def describe_context(sight: Workings, game: Game) -> Value:
+def describe_context(seen: FeatureRecord, game: Game) -> Value:
     """Flags the lanes with a real choice. In the others, `number` is already the answer."""
-    live = sight.unseen | sight.hand | sight.winning
+    live = seen.unseen | seen.hand | seen.winning
     # A card that is passed stays in play, so there no two are alike.
-    cards = where(sight.passing, sight.legal, distinct(game, sight.legal, live))
-    sight.number = _first(cards)[1]
-    sight.waiting = where(sight.asked & ~is_one(cards), cards, NO_CARDS)
-    write_bytes(sight, Workings.features, context(game, sight))
-    return some(sight.waiting)
+    cards = where(seen.passing, seen.legal, distinct(game, seen.legal, live))
+    seen.number = _first(cards)[1]
+    seen.waiting = where(seen.asked & ~is_one(cards), cards, NO_CARDS)
+    write_bytes(seen, FeatureRecord.features, context(game, seen))
+    return some(seen.waiting)
 
 
-def describe_candidate(sight: Workings, game: Game) -> Value:
+def describe_candidate(seen: FeatureRecord, game: Game) -> Value:
     """The next one. Flags the lanes that have more."""
-    card, sight.number = _first(sight.waiting)
-    sight.waiting -= card
-    write_bytes(sight, Workings.features, candidate(game, sight, card))
-    return some(sight.waiting)
+    card, seen.number = _first(seen.waiting)
+    seen.waiting -= card
+    write_bytes(seen, FeatureRecord.features, candidate(game, seen, card))
+    return some(seen.waiting)
 
 
 @functools.lru_cache(maxsize=64)
 def sizes_of(game: Game) -> tuple[int, int]:
     """How many bytes a context and a candidate have. Only the number of seats matters."""
-    sight = Workings()
+    seen = FeatureRecord()
     return (
-        write_bytes(sight, Workings.features, context(game, sight)),
-        write_bytes(sight, Workings.features, candidate(game, sight, QS)),
+        write_bytes(seen, FeatureRecord.features, context(game, seen)),
+        write_bytes(seen, FeatureRecord.features, candidate(game, seen, QS)),
     )

@@ -8,9 +8,9 @@ from sim.compiler.routines import Routine
 from sim.engine.cards import Cards, from_mask, to_mask
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import LineUp
-from sim.players.learned.choosing import worths_of
+from sim.players.learned.choosing import logits_of
 from sim.players.learned.net import Net
-from sim.players.learned.sight import Sight
+from sim.players.learned.observation import Observation
 from sim.players.search.player import DOUBT as USUAL_DOUBT
 from sim.players.search.player import WORLDS as USUAL_WORLDS
 from sim.players.search.player import Search, Trial
@@ -29,22 +29,22 @@ _HOPELESS = 6.0  # How far below the best, in the logarithm of the net's odds.
 _TRUST = 2.5  # What one unit of that counts, in a rollout's standard deviations.
 
 
-def _shortfalls(net: Net, routine: Routine, sight: Sight) -> dict[int, float]:
+def _shortfalls(net: Net, routine: Routine, seen: Observation) -> dict[int, float]:
     """Each candidate as a mask, the best first, and how far it is below that."""
-    worths = sorted(worths_of(routine, sight).items(), key=lambda pair: -pair[1])
+    logits = sorted(logits_of(routine, seen).items(), key=lambda pair: -pair[1])
     scale = float(net.layers.worth.scales[0])
-    return {1 << card: (worths[0][1] - worth) / scale for card, worth in worths}
+    return {1 << card: (logits[0][1] - logit) / scale for card, logit in logits}
 
 
 def _passes(net: Net, routine: Routine, view: View) -> dict[int, float]:
     """The net's pass, and its rivals: at each card it tries the best few."""
-    sight, passes = Sight.of(view), {0: 0.0}
-    legal, passed = sight.legal, sight.passed
-    for sight.to_pass in range(view.to_pass, 0, -1):
+    seen, passes = Observation.of(view), {0: 0.0}
+    legal, passed = seen.legal, seen.passed
+    for seen.to_pass in range(view.to_pass, 0, -1):
         longer: dict[int, float] = {}
         for chosen, behind in passes.items():
-            sight.legal, sight.passed = legal - from_mask(chosen), passed | from_mask(chosen)
-            for card, more in _shortfalls(net, routine, sight).items():
+            seen.legal, seen.passed = legal - from_mask(chosen), passed | from_mask(chosen)
+            for card, more in _shortfalls(net, routine, seen).items():
                 longer[chosen | card] = min(behind + more, longer.get(chosen | card, behind + more))
         passes = dict(sorted(longer.items(), key=lambda pair: pair[1])[: 2 * _MOST_CHOICES])
     return passes
@@ -68,7 +68,9 @@ def guided_search(
     if len(view.legal) <= max(view.to_pass, 1):
         return view.legal
     ranked = (
-        _passes(net, routine, view) if view.passing else _shortfalls(net, routine, Sight.of(view))
+        _passes(net, routine, view)
+        if view.passing
+        else _shortfalls(net, routine, Observation.of(view))
     )
     best = itertools.islice(ranked.items(), _MOST_CHOICES)
     choices = {choice: behind for choice, behind in best if behind <= _HOPELESS}

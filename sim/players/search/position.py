@@ -40,7 +40,9 @@ def _schedules(
             else []
         )
         shared += order.note_holdings(needs, anew=False)
-        rest = list(order.play_on(game, needs, ply))[ply != shape.last_trick :]  # It has chosen.
+        rest = list(order.play_on(game, needs, ply))
+        if ply != shape.last_trick:  # The first step would ask for the choice, which is made.
+            del rest[0]
     else:
         shared = list(order.open_deal(game, needs))
         rest = [
@@ -56,9 +58,8 @@ def _history_schedules(
     keys: tuple[int, ...], game: Game, player: Chooser, plies: int
 ) -> tuple[TrickSchedule, TrickSchedule]:
     past, shape = order.follow_history(game, player.needs, plies), game.shape
-    return TrickSchedule(keys, shape, (player,) * game.seats, past), TrickSchedule(
-        keys, shape, (), ()
-    )
+    nothing_more = TrickSchedule(keys, shape, (), ())
+    return TrickSchedule(keys, shape, (player,) * game.seats, past), nothing_more
 
 
 class Position:
@@ -121,18 +122,22 @@ class Position:
         rows: Array,
         in_python: Callable[[], object] | None = None,
     ) -> Array:
-        results = np.empty((len(choices) * len(rows), len(hands)), np.int16)
-        worlds = (
-            drivers.block_for(shared, len(hands)),
-            self._rows,
-            changing_rows(self.game.seats),
-            first,
-            hands,
+        results = np.empty((len(choices), len(rows), len(hands)), np.int16)
+        outcome = drivers.play_options(
+            opening=shared.calls,
+            schedule=rest.calls,
+            block=drivers.block_for(shared, len(hands)),
+            position=self._rows,
+            changing=changing_rows(self.game.seats),
+            first=first,
+            hands=hands,
+            options=np.array(choices, np.int64),
+            rows=rows,
+            results=results,
+            stop=stop_flag.get(),
         )
-        outputs = np.array(choices, np.int64), rows, results, stop_flag.get()
-        outcome = drivers.play_options(shared.calls, rest.calls, *worlds, *outputs)
         if outcome == drivers.STOPPED:
             raise Stopped
         if outcome != drivers.DONE:
             explain_fault(outcome, in_python)
-        return results.reshape(len(choices), len(rows), len(hands))
+        return results

@@ -17,10 +17,10 @@ _BREAKERS = to_mask(HEARTS), to_mask(QS)  # All that the duties ask about the ca
 @functools.lru_cache(maxsize=8192)
 def ruled_out(game: Game, card: int, led: int | None, broken: int, first_trick: bool) -> int:
     """The cards that would have made this one illegal, and so were not in its player's hand."""
-    suit = None if led is None else from_mask(WHOLE_SUIT << 16 * led)
+    suit = None if led is None else from_mask(WHOLE_SUIT << (16 * led))
     possible, impossible = PACK, 0
     for held, required in duties(game, suit, from_mask(broken), first_trick):
-        if to_mask(required) >> card & 1:
+        if (to_mask(required) >> card) & 1:
             possible &= to_mask(required) if held else PACK
         else:
             impossible |= possible & to_mask(held)
@@ -31,14 +31,14 @@ def _lacking(game: Game, plays: list[tuple[int, int]]) -> list[int]:
     """For each seat, the cards that its play has shown it not to hold."""
     lacking, broken, seats = [0] * game.seats, 0, game.seats
     for ply, (seat, card) in enumerate(plays):
-        if lacking[seat] >> card & 1:
+        if (lacking[seat] >> card) & 1:
             raise SimError(
                 f"{NAMES[card]} in trick {ply // seats + 1} cannot be: its player's earlier cards "
                 "would have been illegal with it in hand. Check the order of the cards played."
             )
         led = plays[ply - ply % seats][1] >> 4 if ply % seats else None
         lacking[seat] |= ruled_out(game, card, led, broken, ply < seats)
-        broken |= sum(cards for cards in _BREAKERS if cards >> card & 1)
+        broken |= sum(cards for cards in _BREAKERS if (cards >> card) & 1)
     return lacking
 
 

@@ -16,6 +16,7 @@ from sim.charts.estimates import estimates
 from sim.charts.sources import MOST_SERIES
 from sim.common.errors import SimError, shown
 from sim.common.inputs import Attrs, read_count, true_or_false
+from sim.common.memory import check_fits
 from sim.games.in_words import changed_options
 from sim.games.pile import MOST_DECKS, FindQueenRules
 from sim.games.presets import FIND_QUEEN, read_rules
@@ -24,7 +25,6 @@ from sim.players.about import identity_of
 from sim.players.pass_variants import queen_variants, random_passer
 from sim.report.experiments.request import Request, Seating
 from sim.runs.job import make_job
-from sim.runs.memory import check_fits
 from sim.runs.plays import plays
 from sim.runs.runners import chunks_of
 from sim.runs.setup import read_setup

@@ -10,6 +10,7 @@ from sim.common.errors import SimError, fold
 from sim.compiler.record import Array, Field
 from sim.engine import drivers
 from sim.engine.cancel import stop_flag
+from sim.engine.drivers import Destination
 from sim.engine.schedule import Ask, Schedule, Step, Steps
 from sim.engine.tricks.order import Needs, noting
 from sim.engine.tricks.scoring import Game
@@ -18,7 +19,7 @@ from sim.games.rules import Rules
 from sim.measuring.compiled_query import CompiledQuery, QueryColumn
 from sim.measuring.query import Query
 from sim.runs.measures import Listed, Measure
-from sim.runs.outputs import Column, Layout, MeasureColumn, Outputs, Unshown
+from sim.runs.outputs import Column, Layout, MeasureColumn, Unshown
 
 STATUS = "_status"
 
@@ -132,19 +133,8 @@ class RunKind:
         steps = self._every_step(needs_of(players), shuffled)
         return TrickSchedule(keys, self.game.shape, players, steps, fuse=fuse)
 
-    def drive(
-        self, schedule: Schedule, rows: range, hands: Array, into: Outputs, place: int
-    ) -> int:
-        """Play these rows into the outputs from `place` on, and give the driver's outcome."""
-        block, layout = drivers.block_for(schedule, len(rows)), self.layout
-        outputs = layout.wide_rows, into.wide, layout.small_rows, into.small, place
-        return drivers.play_deals(
-            schedule.calls,
-            block,
-            rows.start,
-            len(rows),
-            self.cycle,
-            hands,
-            *outputs,
-            stop_flag.get(),
-        )
+    def drive(self, schedule: Schedule, numbers: range, hands: Array, into: Destination) -> int:
+        """Play these deals or matches, and give the driver's outcome."""
+        first, count, calls = numbers.start, len(numbers), schedule.calls
+        block, stop = drivers.block_for(schedule, count), stop_flag.get()
+        return drivers.play_deals(calls, block, first, count, self.cycle, hands, into, stop)

@@ -10,6 +10,7 @@ from sim.common.inputs import whole_number
 from sim.compiler.record import Array
 from sim.engine import drivers
 from sim.engine.cancel import stop_flag
+from sim.engine.drivers import Destination
 from sim.engine.schedule import Schedule, Steps
 from sim.engine.tricks.order import Needs, deal_of_a_match
 from sim.engine.tricks.scoring import game_of, score_bounds
@@ -18,7 +19,7 @@ from sim.games.notation import by_seat
 from sim.games.rules import MOST_START, TrickRules
 from sim.runs.kinds.kind import RunKind
 from sim.runs.measures import Measure, shared_out
-from sim.runs.outputs import Arrays, Column, Counts, Outputs, Shown
+from sim.runs.outputs import Arrays, Column, Counts, Shown
 from sim.stats.estimates import Bounds
 
 Totals = tuple[int, ...] | None  # By seat, where a match does not start from zero.
@@ -27,7 +28,7 @@ _WHOLE_WIN = 60  # A win shared by one to six seats is a whole number of sixtiet
 
 
 def _sixtieths(winners: Array, seat: int) -> Array:
-    return _WHOLE_WIN * (winners >> seat & 1) // np.maximum(np.bitwise_count(winners), 1)
+    return _WHOLE_WIN * ((winners >> seat) & 1) // np.maximum(np.bitwise_count(winners), 1)
 
 
 class _Wins(Column):
@@ -117,11 +118,7 @@ class Matches(RunKind):
     def steps(self, needs: Needs, *, shuffled: bool) -> Steps:
         return deal_of_a_match(self.game, needs)
 
-    def drive(
-        self, schedule: Schedule, rows: range, hands: Array, into: Outputs, place: int
-    ) -> int:
-        block = drivers.block_for(schedule, len(rows))
-        outputs = np.array(self.totals, np.int64), into.wide, into.small, place
-        return drivers.play_matches(
-            schedule.calls, block, rows.start, len(rows), *outputs, stop_flag.get()
-        )
+    def drive(self, schedule: Schedule, numbers: range, hands: Array, into: Destination) -> int:
+        first, count, totals = numbers.start, len(numbers), np.array(self.totals, np.int64)
+        block, stop = drivers.block_for(schedule, count), stop_flag.get()
+        return drivers.play_matches(schedule.calls, block, first, count, totals, into, stop)

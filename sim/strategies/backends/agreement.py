@@ -30,7 +30,7 @@ _PLAYS, _NO_ROWS = np.array(Deal.plays.rows), np.empty(0, np.int64)
 
 def _in_mid_match(deal: Deal, game: Game) -> None:
     """Later deals get totals that rise to the target, so that a match's branches are tried too."""
-    deal.round = deal.number[0] & DEALS - 1
+    deal.round = deal.number[0] & (DEALS - 1)
     stride = (game.rules.target or 1000) // 48 or 1
     shares = [6 - (seat + deal.round) % game.seats for seat in range(game.seats)]
     deal.totals = [stride * deal.round * share for share in shares]
@@ -41,16 +41,10 @@ def _plays(player: Chooser, game: Game) -> Array | None:
     steps = [Step(_in_mid_match, (game,)), *whole_deal(game, player.needs | Needs.HISTORY)]
     schedule = TrickSchedule(keys_of(0), game.shape, (player,) * game.seats, steps)
     plays, shuffled = np.zeros((game.shape.plies, DEALS), np.int32), np.empty((0, 0), np.int64)
-    deals: tuple = drivers.new_block(Deal.size), 0, DEALS, len(game.rules.passing), shuffled
-    outputs: tuple = (
-        _PLAYS[: len(plays)],
-        plays,
-        _NO_ROWS,
-        np.empty((0, DEALS), np.int8),
-        0,
-        stop_flag.get(),
-    )
-    return plays if drivers.play_deals(schedule.calls, *deals, *outputs) == drivers.DONE else None
+    into = drivers.Destination(_PLAYS[: len(plays)], plays, _NO_ROWS, np.empty((0, DEALS), "i1"), 0)
+    block, cycle, stop = drivers.new_block(Deal.size), len(game.rules.passing), stop_flag.get()
+    outcome = drivers.play_deals(schedule.calls, block, 0, DEALS, cycle, shuffled, into, stop)
+    return plays if outcome == drivers.DONE else None
 
 
 def _plays_aside(player: Chooser, game: Game) -> Array | None:

@@ -96,7 +96,7 @@ def measured(job: Job, measure: str, seat: int = 0) -> Contrast:
 
 
 class Samples(dict[Key, Sample]):
-    """A sample for each contrast of a design, and how often its counted contrasts had each value."""
+    """A sample for each contrast of a design, and how often the counted ones had each value."""
 
     def __init__(self, samples: Mapping[Key, Sample], values: Mapping[int, int] = {}) -> None:
         super().__init__(samples)

@@ -93,7 +93,7 @@ def _adaptor(play: Choice, arguments: Word, view_type: ViewType) -> Callable[...
             for lane in range(LANES):
                 view = view_at(block + vector * _VECTOR_BYTES + 2 * lane, constants, step)
                 mine = _is_asked(view)
-                asked, many = asked | mine << lane, many + mine
+                asked, many = asked | (mine << lane), many + mine
             for _ in range(many):  # With `while`, Numba loses the `try` on Python 3.12 and 3.13.
                 lane = trailing_zeros(asked)
                 asked &= asked - 1

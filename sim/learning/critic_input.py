@@ -36,14 +36,14 @@ from sim.players.learned.features import (
     worth,
     write_bytes,
 )
-from sim.players.learned.sight import MOST_FEATURES, Sight
+from sim.players.learned.observation import MOST_FEATURES, Observation
 from sim.strategies.view import View, moment_of
 
 
-class Overview(Sight):
+class CriticInput(Observation):
     deal = Whole(*FULL_ROW)  # The low bits of its number.
     seat = Whole(0, MOST_SEATS - 1)
-    luck = Whole(*FULL_ROW)
+    random_bits = Whole(*FULL_ROW)
     scores = Several(MOST_SEATS, Whole(-MOST_POINTS, MOST_POINTS))
     hands = Several(MOST_SEATS, CardsField())
     features = Several(MOST_FEATURES, Whole(0, 255))
@@ -59,19 +59,19 @@ def _hands(view: View) -> list[Cards]:
     gone = [view.passed]
     gone += [where(view.seat + at >= game.seats, passed[at], NO_CARDS) for at in seats[1:]]
     come = [pick(view.pass_to, [gone[at - offset] for offset in seats], where) for at in seats]
-    return [hands[at] - gone[at] | come[at] for at in seats]
+    return [(hands[at] - gone[at]) | come[at] for at in seats]
 
 
-def overview_of(view: View) -> Overview:
+def critic_input_of(view: View) -> CriticInput:
     """Of a traced view, which stands on the whole deal."""
-    seen, deal = Overview.of(view), moment_of(view).deal
-    seen.deal, seen.seat, seen.luck = deal.number[0], view.seat, draw(deal)[0]
-    seen.note(Overview.scores, view.scores)
-    seen.note(Overview.hands, _hands(view))
+    seen, deal = CriticInput.of(view), moment_of(view).deal
+    seen.deal, seen.seat, seen.random_bits = deal.number[0], view.seat, draw(deal)[0]
+    seen.note(CriticInput.scores, view.scores)
+    seen.note(CriticInput.hands, _hands(view))
     return seen
 
 
-def _player(game: Game, seen: Overview, at: int, live: Cards) -> Features:
+def _player(game: Game, seen: CriticInput, at: int, live: Cards) -> Features:
     hand = seen.hands[at]
     for mine, out in zip(by_suit(hand), by_suit(live - hand), strict=True):
         second = but_lowest(mine)
@@ -94,7 +94,7 @@ def _player(game: Game, seen: Overview, at: int, live: Cards) -> Features:
     yield seen.passing & (seen.pass_to == at)
 
 
-def _features(game: Game, seen: Overview) -> Features:
+def _features(game: Game, seen: CriticInput) -> Features:
     live = functools.reduce(Cards.__or__, seen.hands[: game.seats])
     for at in range(game.seats):
         yield from _player(game, seen, at, live)
@@ -109,10 +109,10 @@ def _features(game: Game, seen: Overview) -> Features:
     yield sum(sole_takers(game, seen)) > 0
 
 
-def describe(seen: Overview, game: Game) -> Value:
-    write_bytes(seen, Overview.features, _features(game, seen))
+def describe(seen: CriticInput, game: Game) -> Value:
+    write_bytes(seen, CriticInput.features, _features(game, seen))
 
 
 def size_of(game: Game) -> int:
     """How many bytes the critic gets."""
-    return write_bytes(seen := Overview(), Overview.features, _features(game, seen))
+    return write_bytes(seen := CriticInput(), CriticInput.features, _features(game, seen))

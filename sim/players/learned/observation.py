@@ -14,7 +14,7 @@ MOST_FEATURES = 320
 _LAST = MOST_SEATS - 1
 
 
-class Sight(Record):
+class Observation(Record):
     """The view's facts under the view's names. Players are counted from the one who chooses."""
 
     asked = Flag()
@@ -41,11 +41,11 @@ class Sight(Record):
     @classmethod
     def of(cls, view: View) -> Self:
         deal = moment_of(view).deal
-        sight = cls() if deal.loads is None else cls.traced()
-        sight.asked = True if deal.loads is None else is_my_turn(deal)
-        for field in Sight.fields[1:]:
-            sight.note(field, getattr(view, field.name))
-        return sight
+        seen = cls() if deal.loads is None else cls.traced()
+        seen.asked = True if deal.loads is None else is_my_turn(deal)
+        for field in Observation.fields[1:]:
+            seen.note(field, getattr(view, field.name))
+        return seen
 
     def note(self, field: Field, fact: Value) -> None:
         """Set a field. At a smaller table, the last players' entries are empty."""
@@ -59,8 +59,8 @@ class Sight(Record):
         return [self.cells[row] for row in range(count)]
 
 
-class Workings(Sight):
-    """A sight, and what the features' kernels work out from it."""
+class FeatureRecord(Observation):
+    """An observation, and what the features' kernels work out from it."""
 
     waiting = CardsField()  # The candidates that have yet to be described.
     number = Whole(-1, 63)  # Of the card described last; −1 if there was none left.
