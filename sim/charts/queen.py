@@ -133,7 +133,8 @@ def _case(split: str, value: str) -> str:
 
 
 def _capture_finding(split: str, rows: pd.DataFrame, verb: str) -> str:
-    least, most = extremes(first := of_first(rows))
+    first = of_first(rows)
+    least, most = extremes(first)
     noun = {"spades": "spade length", "passing": "pass direction", "seat": "seat"}[split]
     if len(first) == 1:  # As in a game without a pass: there is nothing to compare.
         rate = figure(rows[rows["value"] == most.value], percent=True)

@@ -140,7 +140,8 @@ def moons(frames: Frames) -> Chart:
 
 def _seat_finding(rows: pd.DataFrame) -> tuple[bool, str]:
     """Whether the seats clearly differ, and how."""
-    worst, best = extremes(first := of_first(rows))
+    first = of_first(rows)
+    worst, best = extremes(first)
     if not apart(worst, best, len(first)):
         return False, f"In {setting(first)}, no seat is clearly better than another."
     low, high = (figure(rows[rows["seat"] == each.seat], signed=True) for each in (worst, best))

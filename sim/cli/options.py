@@ -76,7 +76,8 @@ def passing_on(*shared: str, **own: Any) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**typed: Any) -> None:
-            given = {name: each for name in options if (each := typed.pop(name)) not in (None, [])}
+            passed_on = {name: typed.pop(name) for name in options}
+            given = {name: each for name, each in passed_on.items() if each not in (None, [])}
             command(**typed, **_as_arguments(given))
 
         *before, _arguments = inspect.signature(command).parameters.values()

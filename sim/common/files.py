@@ -135,7 +135,8 @@ def move_over(source: Path, target: Path) -> None:
 
 def check_writable(folder: Path) -> None:
     """Raise `OSError` unless a file can be made here. On Windows, `tempfile` may try for ever."""
-    (probe := folder / _draft_name()).touch(exist_ok=False)
+    probe = folder / _draft_name()
+    probe.touch(exist_ok=False)
     probe.unlink()
 
 

@@ -54,7 +54,8 @@ class _Writer(ir.IRBuilder):
     @classmethod
     @contextlib.contextmanager
     def after(cls, builder: ir.IRBuilder) -> Iterator["_Writer"]:
-        yield (writer := cls(builder.block))
+        writer = cls(builder.block)
+        yield writer
         builder.position_at_end(writer.block)
 
     def at(self, address: ir.Value, *steps: tuple[ir.Value, ir.Value | int]) -> ir.Value:

@@ -78,7 +78,8 @@ class Explorer:
 
         def grow(script: Sequence[bool]) -> Outcome | Fork[Outcome]:
             nonlocal paths
-            before = oracle.set(path := _Path(self, script))
+            path = _Path(self, script)
+            before = oracle.set(path)
             try:
                 tree: Outcome | Fork[Outcome] = run()
             finally:

@@ -37,7 +37,8 @@ class Routine:
         """Its answer, from 0 to `most`, to arguments of 16 bits."""
         if any(isinstance(each, Lanes) for each in arguments):
             return Lanes("call", tuple(map(lift, arguments)), 0, most, WHOLE, self.name)
-        self.run(rows := np.array(arguments).astype(np.int16))
+        rows = np.array(arguments).astype(np.int16)
+        self.run(rows)
         return Number(rows[0])
 
     def run(self, rows: np.ndarray, more: int = 0) -> int:

@@ -195,7 +195,7 @@ def play_matches(
 ) -> int:
     """Play `count` matches from these totals. A lane whose match is over starts the next.
 
-    `into.wide` gets the deals and the totals; `into.small` whether it finished, and the winners' bits.
+    `into.wide` gets the deals and the totals, and `into.small` the flag `finished` and the winners.
     """
     wide, small = into.wide, into.small
     lanes = min(len(block), (count + LANES - 1) // LANES) * LANES

@@ -115,4 +115,5 @@ def describe(seen: CriticInput, game: Game) -> Value:
 
 def size_of(game: Game) -> int:
     """How many bytes the critic gets."""
-    return write_bytes(seen := CriticInput(), CriticInput.features, _features(game, seen))
+    seen = CriticInput()
+    return write_bytes(seen, CriticInput.features, _features(game, seen))

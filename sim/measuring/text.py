@@ -88,7 +88,8 @@ class _Checker:
                 inner = self._arguments(node, own, depth)
             case ast.GeneratorExp() | ast.ListComp():
                 for loop in node.generators:
-                    self.check(loop.iter, own, depth := depth + 1)
+                    depth = depth + 1
+                    self.check(loop.iter, own, depth)
                     if not isinstance(loop.target, ast.Name) or loop.is_async:
                         raise self._refuse(loop.target, "must be one name, as in `for s in seats`.")
                     own = [*own, loop.target.id]

@@ -104,7 +104,8 @@ def strategy(
         if batch:
             batched = tuple(filter(None, (function, passes)))
             code = dataclasses.replace(code, compiled=False, batched=batched)
-        definitions.get()[title] = Definition(player := Strategy(title, code))
+        player = Strategy(title, code)
+        definitions.get()[title] = Definition(player)
         return player
 
     return define if play is None else define(play)

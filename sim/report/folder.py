@@ -70,7 +70,8 @@ class Folder:
 
     def check(self, names: Iterable[str]) -> None:
         """Refuse now what would fail, or destroy something, at the end."""
-        for name in (names := list(names)):
+        names = list(names)
+        for name in names:
             check_outside_runs(self.path / name)
         try:
             nearest = next(p for p in (self.path, *self.path.absolute().parents) if p.exists())

@@ -104,7 +104,8 @@ class Job(Setup):
         if outcome != drivers.DONE:
             self._explain_fault(outcome)
         if self.query:
-            outputs.join_halves(span := slice(place, place + count))
+            span = slice(place, place + count)
+            outputs.join_halves(span)
             self._check_measures(outputs, span, first)
         return outputs
 

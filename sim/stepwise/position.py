@@ -20,7 +20,8 @@ from sim.strategies.view import View, view_of
 
 
 def read_set(cards: object, game: Game) -> Cards:
-    check_in_pack(mask := 0 if cards is None else mask_of(read_cards(cards)), game.shape)
+    mask = 0 if cards is None else mask_of(read_cards(cards))
+    check_in_pack(mask, game.shape)
     return from_mask(mask)
 
 

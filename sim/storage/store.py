@@ -87,7 +87,8 @@ def store(
         if single := is_single(path, out):
             stored = stored_label(path)
         else:
-            stored = run.manifest if (run := read_run(path)) and not run.is_empty else None
+            run = read_run(path)
+            stored = run.manifest if run and not run.is_empty else None
         job = make_job(**arguments | (_stored_defaults(stored, arguments, path) if stored else {}))
         job = dataclasses.replace(job, threads=_threads(job.threads))
         count = job.count()

@@ -221,7 +221,8 @@ _current: contextvars.ContextVar[Trace | None] = contextvars.ContextVar("trace",
 def explore(run: Callable[[], Value], trace: Trace | None = None) -> Outcome:
     """What a function gives in each deal, whichever way its branches go."""
     NotBranchFree.latest.set(None)
-    before = _current.set(trace := trace or Trace(Deal()))
+    trace = trace or Trace(Deal())
+    before = _current.set(trace)
     try:
         return trace.outcome(run)
     finally:
@@ -250,7 +251,8 @@ def traced_choice(deal: Deal, choose: Callable[[], object]) -> tuple[Cards, Valu
             raise TypeError('it returns something other than a card. For text, write cards("QS")')
         return choice
 
-    outcome = explore(checked, trace := Trace(deal))
+    trace = Trace(deal)
+    outcome = explore(checked, trace)
     if outcome.value is NO_VALUE:  # Every path raises.
         raise next(iter(outcome.raised.values()))[1]
     deal.draws = outcome.draws

@@ -84,7 +84,8 @@ class _Packer(cloudpickle.Pickler):
 
 def pack(value: object, noting: type = Strategy) -> bytes:
     """Two pickles for one unpickler: the value, and a list of what it holds of type `noting`."""
-    whole = _Packer(file := io.BytesIO(), noting, None)
+    file = io.BytesIO()
+    whole = _Packer(file, noting, None)
     with contextlib.suppress(Exception):  # Objects refuse in ways of their own.
         whole.pack(value)
         return file.getvalue()
@@ -93,7 +94,8 @@ def pack(value: object, noting: type = Strategy) -> bytes:
     players = {player for player in whole.players + seated if not code_of(player).built_in}
     names = {name for player in players for name in fingerprint_of(player).names}
     try:
-        _Packer(file := io.BytesIO(), noting, names).pack(value)
+        file = io.BytesIO()
+        _Packer(file, noting, names).pack(value)
     except Exception as error:
         who = ", ".join(sorted({player.name for player in players})) or "The work"
         raise SimError(

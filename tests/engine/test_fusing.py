@@ -79,9 +79,12 @@ def test_only_a_long_run_of_one_strategy_is_fused():
     ids=["matches", "plays", "measure"],
 )
 def test_other_kinds_of_run(run, every_run_is_long):
-    short = run(seats="random", seed=1)
-    every_run_is_long()
-    assert_frame_equal(run(seats="random", seed=1), short)
+    with mock.patch("sim.engine.tricks.seating.fused", wraps=fusing.fused) as fused:
+        short = run(seats="random", seed=1)
+        assert not fused.called
+        every_run_is_long()
+        assert_frame_equal(run(seats="random", seed=1), short)
+        assert fused.called
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,8 @@ def _tidy(text: str) -> str:
 def _font_name(font: object) -> str:
     with contextlib.suppress(OSError, RuntimeError, ValueError):
         if Path(str(font)).suffix.lower() in (".ttf", ".otf", ".ttc"):
-            font_manager.fontManager.addfont(file := str(Path(str(font)).expanduser()))
+            file = str(Path(str(font)).expanduser())
+            font_manager.fontManager.addfont(file)
             return str(font_manager.get_font(file).family_name)
         if isinstance(font, str):
             wanted = font_manager.FontProperties(family=[font])

@@ -145,7 +145,7 @@ def _standing(deal: Deal, rules: TrickRules) -> _Standing:
 
     best = most if rules.goal == "high" else least
     leaders = sum(where(total == best, 1 << seat, 0) for seat, total in enumerate(totals))
-    alone = (leaders & (leaders - 1)) == 0
+    alone = (leaders & (leaders - 1)) == 0  # Clearing the lowest bit leaves none.
     return _Standing(totals, due, where(due & (alone | (rules.ties == "share")), leaders, 0))
 
 

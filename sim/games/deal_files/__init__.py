@@ -96,7 +96,8 @@ def pasted_deal(given: object, shape: Shape = USUAL) -> object:
     text = given[0] if isinstance(given, list) and len(given) == 1 else given
     if not isinstance(text, str):
         return given
-    text = tag["value"] if (tag := pbn.TAG.fullmatch(text.strip())) else text
+    tag = pbn.TAG.fullmatch(text.strip())
+    text = tag["value"] if tag else text
     start = re.fullmatch(r"\s*([NESW])\s*:(.*)", text[:LONGEST_TEXT], re.IGNORECASE | re.DOTALL)
     hands = [None if word in "-–—" else word for word in start[2].split()] if start else []
     if start and len(hands) == len(COMPASS) and hands.count(None) > 1:

@@ -56,7 +56,8 @@ def read_records(
             frame = tables.parquet_frame(data, source)
         elif has_deal_tag(text := _FENCE.sub("", text_of(data))) or has_tags(text):
             boards = pbn.boards(text)
-            found = _rules(game, rules, noted := pbn.noted_rules(boards))
+            noted = pbn.noted_rules(boards)
+            found = _rules(game, rules, noted)
             return found, _marked(pbn.records(boards, found, source), noted)
         else:
             frame = tables.frame_of(text)

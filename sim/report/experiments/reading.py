@@ -281,7 +281,8 @@ class _Reader:
         rule_sets = self.rule_sets(part, kind.games)
         fixed = {*self.rules.get(FIND_QUEEN, ()), *map(fold, part.get("rules", dict, ()))}
         # A rule that the file sets is not run through all its values.
-        usual = {key: each for key, each in kind.defaults.items() if not {key, key[:-1]} & fixed}
+        fixed |= {f"{rule}s" for rule in fixed}  # The chart's key `revivals` lists a `revival`.
+        usual = {key: each for key, each in kind.defaults.items() if key not in fixed}
         checked = self.cross_check and kind.players == 1 and not kind.needs_choice
         checked = checked and not {"strategies", "seats"} & options.keys()
         options = (
@@ -312,7 +313,8 @@ class _Reader:
 
     def labels(self) -> Labels:
         def font(value: Any) -> object:
-            beside = self.source.path.parent / (name := _text(1000)(value))
+            name = _text(1000)(value)
+            beside = self.source.path.parent / name
             return Labels(font=beside if os.path.isfile(beside) else name).fonts[0]
 
         family = self.top.get("font", font)

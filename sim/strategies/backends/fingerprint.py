@@ -50,7 +50,7 @@ def _entries(mapping: dict) -> list[tuple[object, object]]:
 
 
 def _holds_more(value: object) -> bool:
-    """Whether the first round may have seen only part of it."""
+    """Whether it has state beyond its code and plain values, such as an object's attributes."""
     if type(value) is np.ndarray:
         return value.dtype.kind in "OV"
     if isinstance(value, FunctionType):
@@ -103,26 +103,35 @@ class Fingerprint:
         self._obstacles.append(self._place._replace(what=what))
 
     def _follow_modules(self) -> None:
-        known = None
-        while known != (known := len(self.names)):  # A module may be handed to another function.
+        """A module may be handed to another function, so any name in use may be its attribute."""
+        names_followed = None
+        while names_followed != len(self.names):  # Following an attribute can bring new names.
+            names_followed = len(self.names)
             for module, name in list(self._own_modules.values()):
                 self._follow(module, name, sorted(self.names))
 
     def _follow_holders(self) -> None:
-        done, size = 0, None
-        while size != (size := (done, len(self.names))):
-            waiting = list(self._holders.values())[done:]
+        """Work through the objects that hold state. Each may add others to the list."""
+        done = 0
+        while True:
+            names_before, waiting = len(self.names), list(self._holders.values())[done:]
             done += len(waiting)
             for value, place in waiting:
-                try:
-                    self._blamed = place
-                    self._follow(state_of(value), "", [])
-                except Opaque:
-                    self.whole = False
-                    self._obstacles.append(place)
-            for module, _ in self._own_modules.values() if self.names & {"getattr", "vars"} else ():
-                self.names |= {name for name in vars(module) if not name.startswith("__")}
+                self._follow_state(value, place)
+            if self.names & {"getattr", "vars"}:  # Then any attribute of a module may be read.
+                for module, _ in self._own_modules.values():
+                    self.names |= {name for name in vars(module) if not name.startswith("__")}
             self._follow_modules()
+            if done == len(self._holders) and names_before == len(self.names):
+                return
+
+    def _follow_state(self, value: object, place: Obstacle) -> None:
+        try:
+            self._blamed = place
+            self._follow(state_of(value), "", [])
+        except Opaque:
+            self.whole = False
+            self._obstacles.append(place)
 
     def _note(self, *facts: object) -> None:
         self._hash.update(as_noted(*facts))

@@ -192,7 +192,8 @@ def _read_record(
 def _read_seats(seat: object, rules: TrickRules) -> range:
     if seat is None:
         return range(rules.players)
-    return range(chair := whole_number(seat, "seat", 0, rules.players - 1), chair + 1)
+    chair = whole_number(seat, "seat", 0, rules.players - 1)
+    return range(chair, chair + 1)
 
 
 def _worst(found: list[_Row], top: int, judge: Judge, jobs: dict[int, Job]) -> Iterator[Attrs]:
