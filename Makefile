@@ -3,13 +3,19 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PYTEST = pytest -n 2 --dist loadfile $(ONLY)
 
-.PHONY: report test test-versions test-lowest test-newest lint bench fit weights publish
+.PHONY: report test test-slow test-all test-versions test-lowest test-newest lint bench fit weights publish
 
 report: $(VENV)/.product
 	$(BIN)/queensim report
 
 test: $(VENV)/.dev
-	$(BIN)/$(PYTEST)
+	$(BIN)/$(PYTEST) -m "not slow"
+
+# Notebooks, a real cluster, other processors and long calibrations.
+test-slow: $(VENV)/.dev
+	$(BIN)/$(PYTEST) -m slow
+
+test-all: test test-slow
 
 # The tests with the lowest allowed dependencies, and with the newest. These need uv.
 OLDEST_PYTHON ?= 3.11

@@ -6,14 +6,16 @@ import numbers
 import operator
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, ClassVar, NoReturn, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
 from sim.compiler.plain import Number, Truth, plain
 
-# A plain number in one deal, or `Lanes` for many.
-Value: TypeAlias = Any
+# A whole number or a truth in one deal, or `Lanes` for many. `Quantity` may be a fraction too.
+Value: TypeAlias = "int | Lanes"
+Quantity: TypeAlias = "float | Lanes"
+Amount = TypeVar("Amount", "int | Lanes", "float | Lanes")
 
 TRUTH, WHOLE, REAL = "truth", "whole", "real"
 SELDOM = "seldom"
@@ -75,8 +77,8 @@ class Lanes:
         self,
         op: str,
         args: tuple["Lanes", ...],
-        low: Value,
-        high: Value,
+        low: Any,  # A whole number, unless `kind` is REAL.
+        high: Any,
         kind: str,
         data: int | str | None = None,
     ) -> None:
@@ -87,9 +89,15 @@ class Lanes:
             self.bare |= all(arg.bare or arg.op == "const" for arg in args)
         self.serial = next(_serials)
 
-    # Arithmetic and comparisons are attached further down; these two tell the type checker.
-    __lt__: Any
-    __and__: Any
+    if TYPE_CHECKING:  # These operators are attached further down.
+
+        def _operator(self, other: Quantity) -> "Lanes": ...
+
+        __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _operator
+        __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _operator
+        __pow__ = __rpow__ = __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = _operator
+        __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = _operator
+        __lt__ = __le__ = __gt__ = __ge__ = _operator
 
     def __format__(self, _: str = "") -> NoReturn:
         raise NeedsNumber("writes out one deal's number")
@@ -109,7 +117,7 @@ class Lanes:
     def __hash__(self) -> int:
         return hash(self.__index__())
 
-    def __round__(self, digits: Value = None) -> Value:
+    def __round__(self, digits: Value | None = None) -> Value:
         places = 0 if digits is None else operator.index(digits)
         if self.kind == REAL:
             raise NeedsNumber
@@ -147,11 +155,11 @@ def negated(value: Value) -> Value:
     return _make("not", (_whole(value),), -value.high - 1, -value.low - 1)
 
 
-def is_truth(value: Value) -> bool:
+def is_truth(value: object) -> bool:
     return value.kind == TRUTH if isinstance(value, Lanes) else isinstance(value, _TRUTHS)
 
 
-def lift(value: Value) -> Lanes:
+def lift(value: Any) -> Lanes:
     """Any number as `Lanes`."""
     if isinstance(value, Lanes):
         return value
@@ -164,7 +172,7 @@ def lift(value: Value) -> Lanes:
     raise NotANumber(value)
 
 
-def _make(op: str, args: tuple[Lanes, ...], low: Value, high: Value, kind: str = WHOLE) -> Value:
+def _make(op: str, args: tuple[Lanes, ...], low: Any, high: Any, kind: str = WHOLE) -> Any:
     if kind == WHOLE and any(arg.kind == REAL for arg in args):
         kind, low, high = REAL, float(low), float(high)
         if not -1e300 < low <= high < 1e300:
@@ -203,7 +211,7 @@ def _subtract(a: Lanes, b: Lanes) -> Value:
     return _number(a) if _is(b, 0) else _make("sub", (a, b), a.low - b.high, a.high - b.low)
 
 
-def _corners(combine: Callable[[Value, Value], Value], a: Lanes, b: Lanes) -> tuple[float, float]:
+def _corners(combine: Callable[[float, float], float], a: Lanes, b: Lanes) -> tuple[float, float]:
     corners = [combine(x, y) for x in (a.low, a.high) for y in (b.low, b.high)]
     return min(corners), max(corners)
 
@@ -238,7 +246,9 @@ def _floor_divide(a: Lanes, b: Lanes) -> Value:
     if b.low == b.high and b.low.bit_count() == 1:
         return _shift_right(a, lift(b.low.bit_length() - 1))
     if _whole(a).low < 0:  # Python rounds down; the processor rounds toward zero.
-        return select(a < 0, ~(larger(~_number(a), 0) // b), larger(a, 0) // b)
+        if_negative: Value = larger(~_number(a), 0)
+        if_positive: Value = larger(a, 0)
+        return select(a < 0, ~(if_negative // b), if_positive // b)
     return _make("quotient", (a, b), *_corners(operator.floordiv, a, b))
 
 
@@ -376,7 +386,7 @@ _define("eq", _equal, False)
 _define("ne", lambda a, b: negated(_equal(a, b)), False)
 
 
-def select(condition: Value, yes: Value, no: Value) -> Value:
+def select(condition: Value, yes: Amount, no: Amount) -> Amount:
     """`yes` in the deals where the condition holds, `no` in the others."""
     if isinstance(condition, Lanes) and condition.kind != TRUTH:
         condition = condition != 0
@@ -414,14 +424,14 @@ def pick(index: Value, options: Sequence[Any], choose: Callable[..., Any] = sele
     return picked
 
 
-def _extreme(op: str, best: Callable[[Value, Value], Value], first: Value, second: Value) -> Value:
+def _extreme(op: str, best: Callable[[Any, Any], Any], first: Quantity, second: Quantity) -> Any:
     if not isinstance(first, Lanes) and not isinstance(second, Lanes):
         return plain(best(first, second))
     a, b = lift(first), lift(second)
     return _make(op, (a, b), best(a.low, b.low), best(a.high, b.high))
 
 
-def larger(a: Value, b: Value) -> Value:
+def larger(a: Amount, b: Amount) -> Amount:
     """Return the larger of the numbers `a` and `b`. It is `max` without a branch.
 
     >>> larger(3, 5)
@@ -430,7 +440,7 @@ def larger(a: Value, b: Value) -> Value:
     return _extreme("max", max, a, b)
 
 
-def smaller(a: Value, b: Value) -> Value:
+def smaller(a: Amount, b: Amount) -> Amount:
     """Return the smaller of the numbers `a` and `b`. It is `min` without a branch.
 
     >>> smaller(3, 5)
@@ -439,14 +449,14 @@ def smaller(a: Value, b: Value) -> Value:
     return _extreme("min", min, a, b)
 
 
-def assume(value: Value, low: Value, high: Value) -> Value:
+def assume(value: Value, low: Any, high: Any) -> Value:
     """The value, promised to lie from `low` to `high`, so that it takes narrower lanes."""
     if not isinstance(value, Lanes) or value.kind == TRUTH:
         return value
     return _make("same", (value,), max(low, value.low), min(high, value.high))
 
 
-def round_up(value: Value) -> Value:
+def round_up(value: Quantity) -> Value:
     """The least whole number that is not below a value of zero or more."""
     if not isinstance(value, Lanes):
         return math.ceil(value)

@@ -26,7 +26,7 @@ State = TypeVar("State", bound=Record)
 _addresses: dict[str, int] = {}
 
 
-def trace(step: Callable[[State], Value], record: State) -> Program:
+def trace(step: Callable[[State], Value | None], record: State) -> Program:
     """What `step` does to a traced record. It may return a condition, to flag lanes."""
     flag = step(record)
     return flatten(record.changes(), [lift(False if flag is None else flag)])

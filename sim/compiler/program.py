@@ -1,9 +1,9 @@
 """A recorded computation as a flat list of instructions, each done once."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sim.compiler.graph import Lanes, Value
+from sim.compiler.graph import Lanes
 
 Row = int | tuple[str, int]  # A row of a record, or ("at step", the first of one for each step).
 
@@ -11,10 +11,10 @@ Row = int | tuple[str, int]  # A row of a record, or ("at step", the first of on
 class Instruction(NamedTuple):
     op: str
     args: tuple[int, ...]  # Earlier instructions, by position.
-    low: Value
-    high: Value
+    low: Any
+    high: Any
     kind: str
-    data: Value  # Which row, constant or input it is.
+    data: Any  # Which row, constant or input it is.
 
 
 class Program(NamedTuple):

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Container, Iterable, Iterator, Sequence
-from typing import ClassVar, Generic, Self, TypeVar, overload
+from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -141,9 +141,9 @@ class Record:
     last_step: ClassVar[int] = 0
 
     def __init__(self, cells: Iterable[int] | None = None, constants: Iterable[int] = ()) -> None:
-        self.cells: Value = [0] * self.size if cells is None else list(cells)  # Or by `Row`.
+        self.cells: Any = [0] * self.size if cells is None else list(cells)  # Or by `Row`.
         self.constants = list(constants)
-        self.step: Value = 0
+        self.step: Any = 0  # `Lanes` in a traced record.
         self.loads: dict[int, Lanes] | None = None
 
     @classmethod

@@ -5,10 +5,11 @@ of one. Every word works alike on one deal and on lanes.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NoReturn
+from typing import Any, NoReturn, overload
 
 from sim.common.errors import SimError
 from sim.compiler.graph import (
+    Amount,
     Lanes,
     NotBranchFree,
     TooManyPaths,
@@ -74,10 +75,10 @@ class Cards:
     def __invert__(self) -> "Cards":
         return Cards([suit ^ WHOLE_SUIT for suit in self._suits])
 
-    def __eq__(self, other: object) -> Value:
+    def __eq__(self, other: object) -> Any:
         return none(self ^ other)  # type: ignore[operator]
 
-    def __ne__(self, other: object) -> Value:
+    def __ne__(self, other: object) -> Any:
         return some(self ^ other)  # type: ignore[operator]
 
     def __lt__(self, other: object) -> NoReturn:
@@ -103,7 +104,7 @@ class Cards:
         return bool(some(self))
 
     def __len__(self) -> int:
-        return count(self)
+        return count(self)  # type: ignore[return-value]
 
     def __contains__(self, card: "Cards") -> bool:
         return bool(some(self & card) & (is_single(card) or none(card - self)))
@@ -217,7 +218,11 @@ def is_one(cards: Cards) -> Value:
     return plain(merged > 0) & ((merged & (merged - 1)) == 0) & (sum(by_suit(cards)) == merged)
 
 
-def where(condition: Value, yes: Value, no: Value) -> Value:
+@overload
+def where(condition: Value | Cards, yes: Cards, no: Cards) -> Cards: ...
+@overload
+def where(condition: Value | Cards, yes: Amount, no: Amount) -> Amount: ...
+def where(condition: Value | Cards, yes: Any, no: Any) -> Any:
     """Return `yes` if `condition` holds, or else `no`. Both are sets, or both are numbers.
 
     >>> where(count(HEARTS) > 5, QS, NO_CARDS)

@@ -82,12 +82,13 @@ def take_card(pile: Pile, rules: FindQueenRules, place: Value) -> dict[str, Valu
     ends = pile.ends[: len(more_draws)]
     up_to = [place < end for end in ends]
     each = [up_to[0], *(later ^ earlier for earlier, later in itertools.pairwise(up_to))]
-    drew = dict(zip(more_draws, each, strict=True))
+    drew: dict[str, Value] = dict(zip(more_draws, each, strict=True))
 
     spare = drew["queen"] & (rules.spare_queens > 0 and pile.spare_queens > 0)
     deadly = drew["queen"] ^ spare
     second = deadly & pile.doomed
-    counts, added = {"queen": spare, "joker": ~pile.joker_seen}, 0
+    counts = {"queen": spare, "joker": ~pile.joker_seen}
+    added: Value = 0
     for kind, this_or_earlier in reversed(list(zip(more_draws, up_to, strict=True))):
         added = where(this_or_earlier, where(counts.get(kind, True), more_draws[kind], 0), added)
     pile.owed += added - pile.playing

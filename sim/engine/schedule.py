@@ -19,7 +19,7 @@ AT_ONCE = 3  # As ONCE, in one call for the whole block, however wide.
 class Step(NamedTuple):
     """Call `function(record, *fixed)`, with `record.step` set to `at`."""
 
-    function: Callable[..., Value]
+    function: Callable[..., Value | None]
     fixed: tuple[Hashable, ...] = ()
     at: int = 0
     mode: int = ONCE
@@ -49,7 +49,10 @@ def follow(record: Record, steps: Iterable[Step | Ask]) -> Iterator[Ask]:
 
 @functools.lru_cache(maxsize=8192)
 def kernel_of(
-    traced: Callable[[], Record], function: Callable[..., Value], *fixed: Hashable, mode: int = ONCE
+    traced: Callable[[], Record],
+    function: Callable[..., Value | None],
+    *fixed: Hashable,
+    mode: int = ONCE,
 ) -> int:
     """The address of a step's machine code."""
     record = traced()

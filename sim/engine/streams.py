@@ -6,7 +6,7 @@ as 1, 2, 3" (SC11). `docs/reference/randomness.md` gives the counter's layout an
 
 import hashlib
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 from sim.compiler.graph import Value, assume
 from sim.compiler.record import FULL_ROW, Lasts, Record, Seen, Several, Whole
@@ -30,8 +30,8 @@ def keys_of(seed: int) -> list[int]:
     return [int.from_bytes(digest[4 * at : 4 * at + 4], "little") for at in range(KEY_WORDS)]
 
 
-def philox(c0: Value, c1: Value, c2: Value, c3: Value, k0: Value, k1: Value) -> tuple[Value, ...]:
-    """Four random 32-bit words from a counter of four words and a key of two."""
+def philox(c0: Any, c1: Any, c2: Any, c3: Any, k0: Any, k1: Any) -> tuple[Any, ...]:
+    """Four random words from a counter of four and a key of two: numbers, lanes or arrays."""
     for _ in range(10):
         p0, p1 = c0 * 0xD251_1F53, c2 * 0xCD9E_8D57
         c0, c1 = ((p1 >> 32) & WORD) ^ (c1 ^ k0), p1 & WORD

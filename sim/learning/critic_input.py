@@ -2,7 +2,7 @@
 
 import functools
 
-from sim.compiler.graph import Value, pick
+from sim.compiler.graph import pick
 from sim.compiler.record import FULL_ROW, Several, Whole
 from sim.engine.cards import (
     HEARTS,
@@ -109,7 +109,7 @@ def _features(game: Game, seen: CriticInput) -> Features:
     yield sum(sole_takers(game, seen)) > 0
 
 
-def describe(seen: CriticInput, game: Game) -> Value:
+def describe(seen: CriticInput, game: Game) -> None:
     write_bytes(seen, CriticInput.features, _features(game, seen))
 
 

@@ -18,6 +18,7 @@ from sim.compiler.graph import (
     NeedsNumber,
     NotANumber,
     NotBranchFree,
+    Quantity,
     TooManyPaths,
     Value,
     assume,
@@ -137,7 +138,7 @@ def _in_units(values: list[Value], kind: str) -> tuple[list[Value], int]:
     divisor = max(each for each in divisors if size * each <= LARGEST_WHOLE) if size else 1
     lifted = LARGEST_WHOLE + 1  # `round_up` takes nothing below zero.
 
-    def rounded(units: Value) -> Value:
+    def rounded(units: Quantity) -> Value:
         ends = math.floor(lift(units).low), math.ceil(lift(units).high)
         return assume(round_up(units + (lifted - 0.5)) - lifted, *ends)
 

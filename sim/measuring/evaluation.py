@@ -9,8 +9,9 @@ import functools
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from sim.compiler.graph import REAL, TRUTH, Lanes, Value, lift, select
+from sim.compiler.graph import REAL, TRUTH, Lanes, lift, select
 from sim.compiler.plain import Truth, plain
 from sim.engine.cards import (
     ALL_CARDS,
@@ -28,7 +29,7 @@ from sim.measuring.records import Subject
 from sim.measuring.text import OPERATORS, SETS, WORDS, arguments_of
 from sim.strategies.branching import NO_VALUE, beats, only_if
 
-Scope = Mapping[str, Value]
+Scope = Mapping[str, Any]
 SET_AS_NUMBER = (
     "it uses a set of cards as a number. Write count(...) for how many cards it has, some(...) for "
     "whether it has any, or rank(...) for a card's rank"
@@ -46,7 +47,7 @@ _OF_SETS = ast.BitAnd, ast.BitOr, ast.BitXor, ast.Sub, ast.Invert, ast.Eq, ast.N
 class _Loop:
     """What a comprehension gives: each item, with the deals in which it is there."""
 
-    items: list[tuple[Value, Value]]
+    items: list[tuple[Any, Any]]
 
 
 class _OneOf(Subject):
@@ -55,24 +56,25 @@ class _OneOf(Subject):
     def __init__(self, condition: Lanes, yes: Subject, no: Subject) -> None:
         self._condition, self._both, self.noun = condition, (yes, no), yes.noun
 
-    def parts(self) -> tuple[Value, ...]:
+    def parts(self) -> tuple[Any, ...]:
         yes, no = (each.parts() for each in self._both)
-        return *yes[:-1], select(self._condition, yes[-1], no[-1])
+        places: tuple[Any, Any] = yes[-1], no[-1]
+        return *yes[:-1], select(self._condition, *places)
 
-    def __getattr__(self, name: str) -> Value:
+    def __getattr__(self, name: str) -> Any:
         if name == "points":  # All records of a deal count them alike.
             return self._both[0].points
         found = _either(self._condition, *(getattr(each, name) for each in self._both))
         return vars(self).setdefault(name, found)
 
 
-def truth_of(value: Value) -> Value:
+def truth_of(value: Any) -> Any:
     if isinstance(value, _Loop | tuple):
         return functools.reduce(operator.or_, (there for there, _ in _items(value)), _NO)
     return some(value) if isinstance(value, Cards) else _as_truth(_number(value))
 
 
-def _is_whole_or_empty(suit: Value) -> bool:
+def _is_whole_or_empty(suit: Any) -> bool:
     if isinstance(suit, Lanes) and suit.op in ("select", "same"):
         return all(map(_is_whole_or_empty, suit.args[-2:]))
     return lift(suit).low == lift(suit).high in (0, WHOLE_SUIT)
@@ -83,11 +85,11 @@ def is_whole_suits(cards: Cards) -> bool:
     return all(map(_is_whole_or_empty, by_suit(cards)))
 
 
-def _as_truth(number: Value) -> Value:
+def _as_truth(number: Any) -> Any:
     return number if lift(number).kind == TRUTH else plain(number != 0)
 
 
-def _number(value: Value) -> Value:
+def _number(value: Any) -> Any:
     if isinstance(value, Cards):
         raise TypeError(SET_AS_NUMBER)
     if isinstance(value, Subject):
@@ -99,12 +101,12 @@ def _number(value: Value) -> Value:
     return plain(value)
 
 
-def _one_thing(value: Value) -> Value:
+def _one_thing(value: Any) -> Any:
     """Lists are flat, so that none can grow beyond the text that spells it."""
     return value if isinstance(value, Cards | Subject) else _number(value)
 
 
-def _either(condition: Value, yes: Value, no: Value) -> Value:
+def _either(condition: Any, yes: Any, no: Any) -> Any:
     if yes is NO_VALUE or no is NO_VALUE:
         return no if yes is NO_VALUE else yes
     if isinstance(yes, Cards) and isinstance(no, Cards):
@@ -120,7 +122,7 @@ def _either(condition: Value, yes: Value, no: Value) -> Value:
     return plain(select(condition, _number(yes), _number(no)))
 
 
-def _items(things: Value) -> list[tuple[Value, Value]]:
+def _items(things: Any) -> list[tuple[Any, Any]]:
     if isinstance(things, _Loop):
         return things.items
     if isinstance(things, Cards):
@@ -130,7 +132,7 @@ def _items(things: Value) -> list[tuple[Value, Value]]:
     return [(_YES, thing) for thing in things]
 
 
-def _operate(op: ast.AST, *operands: Value) -> Value:
+def _operate(op: ast.AST, *operands: Any) -> Any:
     if isinstance(op, ast.In | ast.NotIn):
         return _holds(*operands) ^ Truth(isinstance(op, ast.NotIn))
     sets = isinstance(op, _OF_SETS) and all(isinstance(each, Cards) for each in operands)
@@ -149,7 +151,7 @@ def _operate(op: ast.AST, *operands: Value) -> Value:
     return _one_thing(OPERATORS[type(op)](*operands))
 
 
-def _holds(part: Value, whole: Value) -> Value:
+def _holds(part: Any, whole: Any) -> Any:
     if not isinstance(whole, Cards):
         sets = [each for _, each in _items(whole) if isinstance(each, Cards)]
         if isinstance(part, Cards) and is_single(part) and not all(map(is_single, sets)):
@@ -159,7 +161,7 @@ def _holds(part: Value, whole: Value) -> Value:
     return some(whole & part) & none(part - whole)
 
 
-def _extreme(items: list[tuple[Value, Value, Value]], sign: int, otherwise: Value) -> Value:
+def _extreme(items: list[tuple[Any, Any, Any]], sign: int, otherwise: Any) -> Any:
     """The first item with the greatest key, of those that are there."""
     found, best, mark = _NO, NO_VALUE, None
     for there, item, key in items:
@@ -177,7 +179,7 @@ class Evaluator:
     def __init__(self, record: Subject, steps: int) -> None:
         self._record, self._steps = record, steps
 
-    def truth(self, node: ast.expr, scope: Scope) -> Value:
+    def truth(self, node: ast.expr, scope: Scope) -> Any:
         """Whether it holds. Here `and` and `or` may join sets with numbers."""
         if not isinstance(node, ast.BoolOp):
             return truth_of(self.value(node, scope))
@@ -188,10 +190,10 @@ class Evaluator:
             held = held if more is NO_VALUE else held & more if both else held | more
         return held
 
-    def _where(self, condition: Value, node: ast.expr, scope: Scope) -> Value:
+    def _where(self, condition: Any, node: ast.expr, scope: Scope) -> Any:
         return only_if(condition, functools.partial(self.value, node, scope))
 
-    def value(self, node: ast.expr, scope: Scope) -> Value:
+    def value(self, node: ast.expr, scope: Scope) -> Any:
         self._steps -= 1
         if self._steps < 0:
             raise TypeError(TOO_MANY_LOOPS)
@@ -244,7 +246,7 @@ class Evaluator:
         assert isinstance(node, ast.Call)
         return self._call(node, scope)
 
-    def _and_or(self, op: ast.boolop, left: Value, node: ast.expr, scope: Scope) -> Value:
+    def _and_or(self, op: ast.boolop, left: Any, node: ast.expr, scope: Scope) -> Any:
         held, both = truth_of(left), isinstance(op, ast.And)
         right = self._where(held if both else ~held, node, scope)
         if right is NO_VALUE:
@@ -259,7 +261,7 @@ class Evaluator:
             left = _NO
         return _either(held, right, left) if both else _either(held, left, right)
 
-    def _compare(self, node: ast.Compare, scope: Scope) -> Value:
+    def _compare(self, node: ast.Compare, scope: Scope) -> Any:
         held, left = _YES, self.value(node.left, scope)
         for op, each in zip(node.ops, node.comparators, strict=True):
             if (right := self._where(held, each, scope)) is NO_VALUE:
@@ -268,8 +270,8 @@ class Evaluator:
         return held
 
     def _loop(
-        self, item: ast.expr, loops: list[ast.comprehension], scope: Scope, there: Value
-    ) -> Iterator[tuple[Value, Value]]:
+        self, item: ast.expr, loops: list[ast.comprehension], scope: Scope, there: Any
+    ) -> Iterator[tuple[Any, Any]]:
         things = self._where(there, loops[0].iter if loops else item, scope)
         if things is NO_VALUE:
             return
@@ -284,16 +286,16 @@ class Evaluator:
                 kept &= _NO if holds is NO_VALUE else holds
             yield from self._loop(item, loops[1:], inner, kept)
 
-    def _key(self, key: ast.expr | None, scope: Scope) -> Callable[[Value], Value]:
+    def _key(self, key: ast.expr | None, scope: Scope) -> Callable[[Any], Any]:
         if isinstance(key, ast.Lambda):
             return lambda item: self.value(key.body, {**scope, key.args.args[0].arg: item})
         return WORDS[key.id] if isinstance(key, ast.Name) else _number
 
-    def _call(self, node: ast.Call, scope: Scope) -> Value:
+    def _call(self, node: ast.Call, scope: Scope) -> Any:
         word = node.func.id if isinstance(node.func, ast.Name) else "points"
         arguments, key = arguments_of(node)
         given = [self.value(each, scope) for each in arguments]
-        called: tuple[Value, ...] = word, *given
+        called: tuple[Any, ...] = word, *given
         match called:
             case ("points", Cards() as cards):
                 if isinstance(node.func, ast.Attribute):

@@ -7,16 +7,16 @@ import functools
 import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import Generic, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar, cast
 
 from sim.common.errors import SimError, match_name
-from sim.compiler.graph import Lanes, Value, assume, pick
+from sim.compiler.graph import Lanes, Value, assume, lift, pick
 from sim.compiler.plain import plain
 from sim.engine.cards import NO_CARDS, Cards, by_suit, some, suit_of, where
 from sim.engine.find_queen import Pile
 from sim.engine.tricks.history import finished_trick
 from sim.engine.tricks.scoring import Game, score_bounds
-from sim.engine.tricks.state import NOBODY, Deal, round_the_table
+from sim.engine.tricks.state import NOBODY, Deal, Held, round_the_table
 from sim.games.pile import FindQueenRules
 from sim.measuring.swings import LENGTH_SWING, REVIVALS_SWING, with_swing
 from sim.strategies.branching import Fixed
@@ -40,12 +40,12 @@ class Subject(Fixed):
             raise AttributeError(str(error)) from None
         raise AttributeError(f"Unknown name for {self.noun} {name!r}. Did you mean {right!r}?")
 
-    def __eq__(self, other: object) -> Value:
+    def __eq__(self, other: object) -> Any:
         if not isinstance(other, Subject) or other.noun != self.noun:
             raise TypeError(f"it compares the record of {self.noun} with something else")
         return plain(self.parts()[-1] == other.parts()[-1])
 
-    def __ne__(self, other: object) -> Value:
+    def __ne__(self, other: object) -> Any:
         return ~(self == other)
 
 
@@ -54,7 +54,7 @@ class _Seats(tuple):
 
     __slots__ = ()
 
-    def __getitem__(self, seat: Value) -> Value:
+    def __getitem__(self, seat: Any) -> Any:
         if isinstance(seat, Lanes) and 0 <= seat.low <= seat.high < len(self):
             first = super().__getitem__(0)
             return type(first)(first.deal, seat)
@@ -117,7 +117,7 @@ class _Part(Subject, Generic[Parent]):
 class _Seat(_Part[Parent]):
     noun = "a seat"
 
-    def _own(self, by_seat: Sequence[Value]) -> Value:
+    def _own(self, by_seat: Sequence[Held]) -> Held:
         return pick(self._at, by_seat[: len(self._deal.seats)], where)
 
     @property
@@ -212,7 +212,7 @@ class TrickRecord(_Part[DealRecord]):
     def hands(self) -> Sequence[Cards]:
         seats = self._deal.seats
         order = (round_the_table(self.leader + at, len(seats)) for at in range(len(seats)))
-        return tuple(seats[seat].hand - self.earlier for seat in order)
+        return tuple(seats[cast(int, seat)].hand - self.earlier for seat in order)
 
     @cached_property
     def plays(self) -> Sequence[Cards]:
@@ -244,7 +244,9 @@ class PileRecord(Subject):
         return (id(self._state),)
 
     def _length(self, count: Value, least: int = 0, swing: int = LENGTH_SWING) -> Value:
-        return with_swing(assume(count, least, self._rules.most_draws), swing * self._rules.decks)
+        return with_swing(
+            lift(assume(count, least, self._rules.most_draws)), swing * self._rules.decks
+        )
 
     @cached_property
     def seats(self) -> Sequence["DrawerRecord"]:

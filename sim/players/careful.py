@@ -1,6 +1,7 @@
 """`careful`: ducks bad tricks, takes good ones, and sheds its dangers. It counts no cards."""
 
-from sim.compiler.graph import Value
+from typing import Any
+
 from sim.engine.cards import (
     NO_CARDS,
     QS,
@@ -73,12 +74,12 @@ def follow(view: View, risk: int) -> Cards:
     return where(some(from_top), highest(from_top), lowest(spare))
 
 
-def play_carefully(view: View, risk: Value = RISK) -> Cards:
+def play_carefully(view: View, risk: Any = RISK) -> Cards:
     """Ducks bad tricks, takes good ones, and sheds its dangers. It counts no cards."""
     return lead(view) if view.leading else follow(view, risk)
 
 
-def pass_carefully(view: View, guards: Value = GUARDS) -> Cards:
+def pass_carefully(view: View, guards: Any = GUARDS) -> Cards:
     rules, legal = view.rules, view.legal
     exposed = count(view.hand & SPADES) < guards
     top_spades = (QS | QUEEN_CATCHERS) if rules.penalties & QS else NO_CARDS

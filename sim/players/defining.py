@@ -5,12 +5,11 @@ import contextvars
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
-from typing import Literal, overload
+from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
 
 from sim.common.errors import SimError, fold, shown
-from sim.compiler.graph import Value
 from sim.players.built_ins import BUILT_IN_NAMES
 from sim.players.careful import pass_carefully
 from sim.strategies.backends.fingerprint import version_of
@@ -65,10 +64,10 @@ def strategy(
     /,
     *,
     name: str | None = None,
-    passes: Callable[..., Value] | None = None,
+    passes: Callable[..., Any] | None = None,
     compile: bool = True,
     batch: bool = False,
-) -> Strategy | Callable[[Callable[..., Value]], Strategy]:
+) -> Strategy | Callable[[Callable[..., Any]], Strategy]:
     """Turn a function into a `Strategy`. Use it as `@strategy` or as `@strategy(...)`.
 
     - `play`: a function from a `View` to one legal card. Each argument whose default is a `Param`

@@ -13,7 +13,7 @@ def _kinds(game: Game) -> list[Cards]:
     kinds: dict[tuple[int, int], Cards] = {}
     for at, suit in enumerate(SUITS):
         for card in suit - QS:
-            key = at, game.points(card)
+            key = at, int(game.points(card))
             kinds[key] = kinds.get(key, NO_CARDS) | card
     return [cards for cards in kinds.values() if len(cards) > 1]
 

@@ -150,7 +150,7 @@ def replay_draws(job: Job, number: int) -> list[Draw]:
             before = find_queen.Pile(pile.cells)
             drew = find_queen.draw_card(pile, job.rules, random_bits)
             for kind in filter(drew.__getitem__, drew if before.playing else ()):
-                turn, seat = int(before.turns) + 1, before.turn.bit_length() - 1
+                turn, seat = int(before.turns) + 1, int(before.turn).bit_length() - 1
                 owed = int(pile.owed) if pile.turns == before.turns else 0
                 out = bool(pile.alive != before.alive)
                 draws.append(Draw(turn, seat, kind, _effect(kind, before, job.rules), owed, out))

@@ -111,7 +111,7 @@ class Table:
         return int(self._deal.leader + self._deal.step) % self._game.seats
 
     def _hand(self, seat: int) -> Cards:
-        return self._deal.hands[(seat - self._deal.leader) % self._game.seats]
+        return self._deal.hands[(seat - int(self._deal.leader)) % self._game.seats]
 
     def view(self, seat: int) -> SeatView:
         """What that seat may know."""

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,7 +39,7 @@ def next_draw(view: View) -> list[Word]:
 class _Form(NamedTuple):
     """How one value is written as bytes, and read from them."""
 
-    words: Callable[[Value], list[Word]]
+    words: Callable[[Any], list[Word]]
     read: Callable[[Bytes], np.ndarray]
     shape: tuple[int, ...] = ()
 

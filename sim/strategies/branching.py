@@ -11,10 +11,11 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from types import CodeType, FunctionType
+from typing import Any
 
 import numpy as np
 
-from sim.compiler.graph import Lanes, NotBranchFree, Value, bare, select
+from sim.compiler.graph import Lanes, NotBranchFree, bare, select
 from sim.compiler.paths import Explorer, Fork
 from sim.compiler.plain import Number, Real, Truth
 from sim.engine.cards import (
@@ -50,13 +51,13 @@ class Fixed:
 
 @dataclass
 class Outcome:
-    value: Value
-    draws: Value  # How many random numbers the choice has used by then.
+    value: Any
+    draws: Any  # How many random numbers the choice has used by then.
     # For each kind of exception, in which deals it is raised instead.
-    raised: dict[type, tuple[Value, Exception]] = field(default_factory=dict)
+    raised: dict[type, tuple[Any, Exception]] = field(default_factory=dict)
 
     @property
-    def failed(self) -> Value:
+    def failed(self) -> Any:
         return functools.reduce(lambda a, b: a | b[0], self.raised.values(), Truth(False))
 
 
@@ -103,7 +104,7 @@ class Trace(Explorer):
             return of(tuple((value if isinstance(value, dict) else vars(value)).items()))
         return value.tobytes() if isinstance(value, np.ndarray) else id(value)
 
-    def _either(self, condition: Lanes, yes: Value, no: Value) -> Value:
+    def _either(self, condition: Lanes, yes: Any, no: Any) -> Any:
         if yes is NO_VALUE or no is NO_VALUE:
             return no if yes is NO_VALUE else yes
         if self.signature(yes) == self.signature(no):
@@ -128,7 +129,7 @@ class Trace(Explorer):
         }
         return Outcome(one_of(yes.value, no.value), one_of(yes.draws, no.draws), raised)
 
-    def outcome(self, run: Callable[[], Value], inputs: object = None) -> Outcome:
+    def outcome(self, run: Callable[[], Any], inputs: object = None) -> Outcome:
         """What the function gives in each deal. The count of draws is left as it was.
 
         It runs on paths, and for cards, that a deal does not have, so it may not change `inputs`.
@@ -152,7 +153,7 @@ class Trace(Explorer):
 
         return self._joined(self.explore(attempt))
 
-    def resume(self, outcome: Outcome) -> Value:
+    def resume(self, outcome: Outcome) -> Any:
         """Go on as if the function had just returned, or raised."""
         self._deal.draws = outcome.draws
         for condition, error in outcome.raised.values():
@@ -175,9 +176,9 @@ class Trace(Explorer):
                 self._memory[key] = None
         return self._memory[key]
 
-    def best(self, cards: Cards, key: Callable[[Cards], Value], sign: int) -> Outcome:
+    def best(self, cards: Cards, key: Callable[[Cards], Any], sign: int) -> Outcome:
         """Try the key on each card of the pack, and keep the first best that is in the set."""
-        found: Value = Truth(False)
+        found: Any = Truth(False)
         number, mark, result = 0, None, Outcome(NO_CARDS, self._deal.draws)
         for card in NAMES:
             held = (by_suit(cards)[card >> 4] & (1 << (card & 15))) != 0
@@ -202,12 +203,12 @@ class Trace(Explorer):
                 better = held if mark is None else held & (~found | beats(parts, mark))
                 pairs = zip(parts, mark or parts, strict=False)
                 mark = tuple(select(better, new, old) for new, old in pairs)
-                number, found = select(better, card, number), found | held
+                number, found = select(better, card, number), found | held  # type: ignore[assignment]
         result.value = where(found, card_numbered(number), NO_CARDS)
         return result
 
 
-def beats(one: tuple[Value, ...], other: tuple[Value, ...]) -> Value:
+def beats(one: tuple[Any, ...], other: tuple[Any, ...]) -> Any:
     """`one > other`, without a branch."""
     if len(one) != len(other) or not one:
         raise NotBranchFree("has keys of several lengths")
@@ -218,7 +219,7 @@ def beats(one: tuple[Value, ...], other: tuple[Value, ...]) -> Value:
 _current: contextvars.ContextVar[Trace | None] = contextvars.ContextVar("trace", default=None)
 
 
-def explore(run: Callable[[], Value], trace: Trace | None = None) -> Outcome:
+def explore(run: Callable[[], Any], trace: Trace | None = None) -> Outcome:
     """What a function gives in each deal, whichever way its branches go."""
     NotBranchFree.latest.set(None)
     trace = trace or Trace(Deal())
@@ -229,7 +230,7 @@ def explore(run: Callable[[], Value], trace: Trace | None = None) -> Outcome:
         _current.reset(before)
 
 
-def only_if(condition: Value, run: Callable[[], Value]) -> Value:
+def only_if(condition: Any, run: Callable[[], Any]) -> Any:
     """A value for the deals in which the condition holds, or `NO_VALUE`. The rest never raise."""
     if isinstance(condition, Lanes) and (trace := _current.get()):
         with contextlib.suppress(_Unlike):
@@ -240,7 +241,7 @@ def only_if(condition: Value, run: Callable[[], Value]) -> Value:
     return run() if condition else NO_VALUE
 
 
-def traced_choice(deal: Deal, choose: Callable[[], object]) -> tuple[Cards, Value, int]:
+def traced_choice(deal: Deal, choose: Callable[[], object]) -> tuple[Cards, Any, int]:
     """The cards chosen in each deal, whether it raised instead, and how often it forked."""
 
     def checked() -> Cards:
@@ -259,7 +260,7 @@ def traced_choice(deal: Deal, choose: Callable[[], object]) -> tuple[Cards, Valu
     return outcome.value, outcome.failed, trace.forks
 
 
-def joined(function: Callable[..., Value], *arguments: object, **named: object) -> Value:
+def joined(function: Callable[..., Any], *arguments: object, **named: object) -> Any:
     """Call a function. In a trace its paths are joined, if that cannot change what it does."""
     run, trace = functools.partial(function, *arguments, **named), _current.get()
     inputs = function, arguments, tuple(named.items())
@@ -267,7 +268,7 @@ def joined(function: Callable[..., Value], *arguments: object, **named: object) 
     return trace.resume(outcome) if trace and outcome else run()
 
 
-def extreme(cards: Cards, key: Callable[[Cards], Value], sign: int) -> Cards:
+def extreme(cards: Cards, key: Callable[[Cards], Any], sign: int) -> Cards:
     """The first card with the greatest key; with a `sign` of −1, with the least."""
     by_suit(cards)
     if (trace := _current.get()) is None:
@@ -276,7 +277,7 @@ def extreme(cards: Cards, key: Callable[[Cards], Value], sign: int) -> Cards:
     return trace.resume(trace.once((cards, key, sign), work) or work())
 
 
-def best(cards: Cards, key: Callable[[Cards], Value]) -> Cards:
+def best(cards: Cards, key: Callable[[Cards], Any]) -> Cards:
     """Return the one of `cards` with the greatest `key(card)`, or no card if there is none.
 
     `key` returns a number or a tuple. A tie goes to the first card, counting from the two of clubs

@@ -6,7 +6,7 @@ A trained policy depends on each column's place and meaning, so version 1 never 
 
 import itertools
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sim.compiler.graph import Value, larger, smaller
 from sim.engine.cards import Cards, by_suit, where
@@ -51,7 +51,7 @@ class _Part(NamedTuple):
     """Facts that are written alike, and the range of their columns."""
 
     facts: str
-    words: Callable[[Value, Game], list[Word]]
+    words: Callable[[Any, Game], list[Word]]
     low: int = 0
     high: int = 1
 
@@ -74,7 +74,7 @@ _PARTS = (
 )
 
 
-def each_of(fact: Value) -> Iterable[Value]:
+def each_of(fact: Any) -> Iterable[Any]:
     """A fact's value for each player, or its only one."""
     return fact if isinstance(fact, tuple) else (fact,)
 

@@ -7,14 +7,13 @@ import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Self, cast, overload
+from typing import Any, Self, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.inputs import real_number, whole_number
-from sim.compiler.graph import Value
 from sim.compiler.plain import Number, Real, Truth, plain
 from sim.compiler.record import Array
 from sim.engine.cards import Cards, cards, none, prefer
@@ -27,7 +26,7 @@ from sim.strategies.view import View, moment_of
 Choice = Callable[..., Cards]
 Values = Mapping[str, int | float]
 LARGEST_PARAM = 10**9
-_PYTHONS: dict[type, Callable[[Value], object]] = {Number: int, Real: float, Truth: bool}
+_PYTHONS: dict[type, Callable[[Any], object]] = {Number: int, Real: float, Truth: bool}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,9 +44,9 @@ class Param:
     <Strategy bold:until=5>
     """
 
-    default: Value
-    low: Value
-    high: Value
+    default: Any
+    low: Any
+    high: Any
     help: str = ""
 
     def __post_init__(self) -> None:
@@ -119,7 +118,7 @@ class Code:
     def function(self, passing: bool) -> Choice:
         return self.passes if passing else self.play
 
-    def arguments(self, function: Choice, values: Mapping[str, Value]) -> dict[str, Value]:
+    def arguments(self, function: Choice, values: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments after the view that one of its functions takes."""
         arguments = _arguments(function)
         if any(argument.kind == argument.VAR_KEYWORD for argument in arguments):
@@ -131,7 +130,7 @@ class Code:
         }
         return {name: values[name] if name in own else plain(unset[name]) for name in unset}
 
-    def decide(self, view: View, values: Mapping[str, Value]) -> Cards:
+    def decide(self, view: View, values: Mapping[str, Any]) -> Cards:
         function = self.function(bool(view.passing))
         if function in self.batched:
             return choice_in_one_deal(self.with_arguments(function, values), view)
@@ -198,7 +197,7 @@ class Strategy:
     def __call__(self, view: View, among: Cards | None = None) -> Cards: ...
     @overload
     def __call__(self, view: Views, among: ArrayLike | None = None) -> Array: ...
-    def __call__(self, view: View | Views, among: Value = None) -> Cards | Array:
+    def __call__(self, view: View | Views, among: Any = None) -> Cards | Array:
         """Its choice, mistakes aside. This is how one strategy builds on another.
 
         With `among`, it chooses as if only those cards were legal, unless none of them is.

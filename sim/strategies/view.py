@@ -2,9 +2,9 @@
 
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sim.compiler.graph import Lanes, NotBranchFree, Value, assume, pick
+from sim.compiler.graph import Lanes, NotBranchFree, Quantity, Value, assume, pick
 from sim.compiler.plain import Number, Truth, plain
 from sim.compiler.record import Lasts, Seen, Several
 from sim.engine.cards import NO_CARDS, SUITS, Cards, by_suit, from_mask, where
@@ -13,7 +13,7 @@ from sim.engine.tricks import choices
 from sim.engine.tricks.history import played_by_seat, plays_of
 from sim.engine.tricks.play import TRUMP_POWER
 from sim.engine.tricks.scoring import Game
-from sim.engine.tricks.state import FIRST_PASS, PASSING, Deal, round_the_table, turned
+from sim.engine.tricks.state import FIRST_PASS, PASSING, Deal, Held, round_the_table, turned
 from sim.games.cards import WHOLE_SUIT
 
 
@@ -48,7 +48,7 @@ class _ByPlayer(tuple):
 
     __slots__ = ()
 
-    def __getitem__(self, player: Value) -> Value:
+    def __getitem__(self, player: Any) -> Any:
         try:
             return super().__getitem__(player)
         except IndexError:
@@ -78,7 +78,7 @@ class View:
             return "<View of many deals>"
         return f"<View of seat {self.seat}: hand {self.hand}, trick {str(self.trick) or 'empty'}>"
 
-    def _from_me(self, by_seat: Sequence[Value]) -> tuple[Value, ...]:
+    def _from_me(self, by_seat: Sequence[Held]) -> tuple[Held, ...]:
         return _ByPlayer(turned(by_seat, self.seat))
 
     def _round(self, place: Value) -> Value:
@@ -280,7 +280,7 @@ class View:
         """One of these cards, each as likely as another."""
         return choices.card_at(choices.draw(self._deal), cards)
 
-    def chance(self, probability: Value) -> Value:
+    def chance(self, probability: Quantity) -> Value:
         """True with this probability."""
         return choices.happens(choices.draw(self._deal), probability)
 

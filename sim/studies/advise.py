@@ -257,7 +257,7 @@ def advise(
         precision = _usual_precision(setup.game)
     from_me = read_strategy(player), *read_opponents(opponents, setup.game.seats)
     keys = tuple(keys_of(setup.seed))
-    rollouts = Rollouts(Position(view), seated(from_me, view.seat), keys, utility)
+    rollouts = Rollouts(Position(view), seated(from_me, int(view.seat)), keys, utility)
     with placing_faults(_place_of, setup.seed), open_runner(setup) as runner:
         stages = _sample(runner, rollouts, most, precision)
     frame = _ranking(stages, utility)

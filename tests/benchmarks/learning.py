@@ -71,7 +71,7 @@ def house_rules(**size):
 
 
 def best_responses(players=BUILT_IN_NAMES, **size):
-    """One seat's lead over three of the player. Against a search, few deals fit in the time."""
+    """One seat's lead over the table's mean. Against a search, few deals fit in the time."""
     for b in players:
         found = sim.train("hearts", against=b, seed=SEED, **(size or {"minutes": 3}))
         yield row_of("hearts", f"{found.attrs['deals']:,} deals", b, found.confirmation)

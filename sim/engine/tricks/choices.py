@@ -2,6 +2,7 @@
 
 from sim.compiler.graph import (
     Lanes,
+    Quantity,
     Value,
     assume,
     count_bits,
@@ -79,14 +80,14 @@ def card_at(fraction: Fraction, cards: Cards) -> Cards:
     return Cards([up_to[0], up_to[1] ^ up_to[0], up_to[2] ^ up_to[1], bit ^ up_to[2]], single=True)
 
 
-def happens(fraction: Fraction, probability: Value) -> Value:
+def happens(fraction: Fraction, probability: Quantity) -> Value:
     """True for that share of all fractions."""
     upper, lower = fraction
     share = larger(0.0, smaller(1.0, probability))
     return plain((upper << 15) | (lower >> 1)) < round_up(share * 2.0**31)
 
 
-def blunder(deal: Deal, rate: Value, mine: Value) -> None:
+def blunder(deal: Deal, rate: Quantity, mine: Value) -> None:
     """At this rate, replace the chosen card with a random legal one, where `mine` holds."""
     halves = deal.halves(PLAYERS_KEY, MISTAKES, deal.step)
     slips = mine & happens((halves[1], halves[0]), rate)

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -51,7 +51,8 @@ def round_the_table(place: Value, seats: int) -> Value:
 
 def turned(entries: Sequence[Held], places: Value) -> list[Held]:
     """The entries of a table, starting so many places on."""
-    turn, size = list(entries), len(entries)
+    turn: list[Any] = list(entries)
+    size = len(entries)
     for bit in (1 << at for at in range((size - 1).bit_length())):
         wanted = (places & bit) != 0
         turn = [where(wanted, turn[(at + bit) % size], turn[at]) for at in range(size)]

@@ -36,7 +36,7 @@ class Suit:
     """One suit, as I see it."""
 
     def __init__(
-        self, whole: Cards, hand: Cards, unseen: Cards, unplayed: bool, pack: Cards
+        self, whole: Cards, hand: Cards, unseen: Cards, unplayed: Value, pack: Cards
     ) -> None:
         self.whole, self.mine, self.theirs = whole, hand & whole, unseen & whole
         self.length = count(self.mine)
@@ -73,7 +73,7 @@ def _feared(view: View) -> list[Cards]:
     """The penalty cards that cost far more than the middle card of their suit, dearest first."""
     feared = []
     for suit in SUITS:
-        usual = statistics.median(max(-view.gain(card), 0) for card in suit)
+        usual = statistics.median(max(-int(view.gain(card)), 0) for card in suit)
         penalties = suit & view.rules.penalties
         feared += [card for card in penalties if -view.gain(card) > _FEARED_ABOVE * usual]
     return sorted(feared, key=view.gain)
@@ -113,7 +113,7 @@ class Counted:
     @cached_property
     def _stakes(self) -> int:
         view, rules = self.view, self.view.rules
-        sums = view.points(rules.penalties), view.points(rules.bonuses)
+        sums = int(view.points(rules.penalties)), int(view.points(rules.bonuses))
         return max(1, *map(abs, sums), len(rules.pack) // rules.players * abs(rules.trick_points))
 
     def scaled(self, gain: Value) -> Value:

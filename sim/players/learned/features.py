@@ -68,9 +68,9 @@ def worth(game: Game, cards: Cards, among: Cards, *, fine: bool) -> Value:
     """
     if not among:
         return 0
-    whole = abs(game.points(among))
+    whole = abs(int(game.points(among)))
     if fine:
-        whole = min(whole, 2 * max(abs(game.points(card)) for card in among))
+        whole = min(whole, 2 * max(abs(int(game.points(card))) for card in among))
     points = game.points(cards & among) * (1 if game.points(among) > 0 else -1)
     coarse = max(whole.bit_length() - 8, 0)  # Keeps the product within 16 bits.
     kept = smaller(larger(points, 0), whole) >> coarse
@@ -200,7 +200,9 @@ def write_bytes(record: Record, field: Field, features: Iterable[Value]) -> int:
 
 def _first(cards: Cards) -> tuple[Cards, Value]:
     """The lowest card of the first suit that has one, and its number."""
-    suits, before, number = [], False, -1
+    suits: list[Value] = []
+    before: Value = False
+    number: Value = -1
     for suit, held in enumerate(by_suit(cards)):
         suits.append(where(before, 0, held & -held))
         number = where(suits[-1] != 0, 16 * suit, number)

@@ -2,8 +2,8 @@
 
 import functools
 import itertools
+from typing import Any
 
-from sim.compiler.graph import Value
 from sim.compiler.routines import Routine
 from sim.engine.cards import Cards, from_mask, to_mask
 from sim.engine.tricks.scoring import Game
@@ -61,9 +61,9 @@ def guided_search(
     guide: Strategy,
     net: Net,
     routine: Routine,
-    worlds: Value,
-    doubt: Value,
-    slip: Value,
+    worlds: Any,
+    doubt: Any,
+    slip: Any,
 ) -> Cards:
     if len(view.legal) <= max(view.to_pass, 1):
         return view.legal

@@ -1,7 +1,7 @@
 """What the net is told of a decision. It is copied from a `View`, so it has no hidden card."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from sim.compiler.graph import Value
 from sim.compiler.record import Field, Flag, Record, Several, Whole
@@ -47,7 +47,7 @@ class Observation(Record):
             seen.note(field, getattr(view, field.name))
         return seen
 
-    def note(self, field: Field, fact: Value) -> None:
+    def note(self, field: Field, fact: Any) -> None:
         """Set a field. At a smaller table, the last players' entries are empty."""
         if isinstance(field, Several):
             nothing = NO_CARDS if isinstance(field.one, CardsField) else 0

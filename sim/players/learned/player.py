@@ -4,12 +4,12 @@ import functools
 import warnings
 from collections.abc import Callable
 from importlib.resources import as_file
+from typing import Any
 
 from sim.common.errors import SimError
 from sim.common.files import own_file
 from sim.common.text import command_line, in_letters
 from sim.compiler import cache
-from sim.compiler.graph import Value
 from sim.compiler.routines import Routine
 from sim.engine.cards import Cards
 from sim.engine.tricks.scoring import Game
@@ -83,9 +83,7 @@ def play_learned(view: View) -> Cards:
     return choice_of(_shipped_routine(moment_of(view).game), view)
 
 
-def search_learned(
-    view: View, worlds: Value = WORLDS, doubt: Value = DOUBT, slip: Value = SLIP
-) -> Cards:
+def search_learned(view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any = SLIP) -> Cards:
     """Plays the net's best few choices out with learned, in many deals of the unseen cards."""
     game = moment_of(view).game
     net, routine = _shipped(game.rules.game), _shipped_routine(game)
@@ -120,9 +118,7 @@ def players_of(net: Net, label: str = "") -> tuple[Strategy, Strategy]:
     def play(view: View) -> Cards:
         return choice_of(ready(moment_of(view).game), view)
 
-    def search(
-        view: View, worlds: Value = WORLDS, doubt: Value = DOUBT, slip: Value = SLIP
-    ) -> Cards:
+    def search(view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any = SLIP) -> Cards:
         guide, routine = players_of(net, label)[0], ready(moment_of(view).game)
         return guided_search(view, guide, net, routine, worlds, doubt, slip)
 

@@ -2,11 +2,10 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.compiler.graph import Value
 from sim.compiler.record import Array
 from sim.engine.cards import Cards, from_mask, to_mask
 from sim.engine.streams import keys_of
@@ -139,9 +138,7 @@ def _random_world_number(position: Position) -> int:
     return number >> 2
 
 
-def search_for(
-    view: View, worlds: Value = WORLDS, doubt: Value = DOUBT, slip: Value = SLIP
-) -> Cards:
+def search_for(view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any = SLIP) -> Cards:
     """Deals the unseen cards many ways, plays each choice out with expert, and takes the best."""
     if not view.passing and len(cards := _distinct_cards(view)) == 1:
         return from_mask(cards[0])

@@ -73,7 +73,9 @@ def _objection(view: View, choice: Cards) -> str | None:
 def fault_of(player: Strategy, view: View, what: str) -> Fault:
     moment = "the pass" if view.passing else f"trick {view.trick_number}, card {view.position + 1}"
     fault = Fault(f"Strategy {player.name} {what}. It was in seat {view.seat} at {moment}.")
-    fault.number = sum(half << (16 * at) for at, half in enumerate(moment_of(view).deal.number))
+    fault.number = sum(
+        int(half) << (16 * at) for at, half in enumerate(moment_of(view).deal.number)
+    )
     fault.round = int(view.deals_played)
     return fault
 

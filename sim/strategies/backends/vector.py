@@ -5,12 +5,13 @@ import dataclasses
 import functools
 from collections.abc import Callable, Mapping
 from types import CellType, FunctionType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sim.compiler import native
-from sim.compiler.graph import REAL, WHOLE, Lanes, Value, bare, larger, lift, smaller
+from sim.compiler.graph import REAL, WHOLE, Lanes, bare, larger, lift, smaller
 from sim.compiler.jit import unjitted
 from sim.compiler.program import Program, flatten
+from sim.compiler.record import Field
 from sim.engine.cards import NO_CARDS, Cards, by_suit, count, is_single, where
 from sim.engine.tricks.order import Needs
 from sim.engine.tricks.scoring import Game
@@ -22,19 +23,19 @@ from sim.strategies.ownership import cell_value, is_users
 from sim.strategies.strategy import Choice, Code, Strategy, code_of, settings_of
 from sim.strategies.view import View
 
-_ROWS_NEED = {
+_ROWS_NEED: dict[Needs, Field] = {
     Needs.RANDOM_BITS: Deal.random_bits,
     Needs.VOIDS: Deal.voids,
     Needs.HOLDINGS: Deal.held,
 }
 
 
-def _len(sized: Value) -> Value:
+def _len(sized: Any) -> Any:
     return bare(count(sized)) if isinstance(sized, Cards) else len(sized)
 
 
-def _stand_in(builtin: Callable[..., Value], of_two: Callable[..., Value], sign: int) -> Choice:
-    def stand_in(*given: Value, **named: Value) -> Value:
+def _stand_in(builtin: Callable[..., Any], of_two: Callable[..., Any], sign: int) -> Choice:
+    def stand_in(*given: Any, **named: Any) -> Any:
         if len(given) == 1 and isinstance(given[0], Cards) and named.get("key"):
             return extreme(given[0], named["key"], sign) if given[0] else builtin((), **named)
         numbers = all(isinstance(each, Lanes | int | float) for each in given)
@@ -67,7 +68,7 @@ class _Joiner:
             return value
         copy = self.copy(value)
 
-        def call(*arguments: object, **named: object) -> Value:
+        def call(*arguments: object, **named: object) -> Any:
             return joined(copy, *arguments, **named)
 
         call.__dict__ = value.__dict__
@@ -91,12 +92,12 @@ class _Joiner:
         return self._copies[function]
 
 
-def with_joins(function: Choice) -> Choice:
+def with_joins(function: Callable[..., Any]) -> Callable[..., Any]:
     """A user's function, with helpers that join their paths."""
     return _Joiner().copy(function)
 
 
-def parameters(code: Code, deal: Deal) -> Mapping[str, Value]:
+def parameters(code: Code, deal: Deal) -> Mapping[str, Any]:
     """Each parameter as a constant of a traced deal."""
     return {
         name: deal.constant(PARAMS_AT + at, param.low, param.high, WHOLE if param.whole else REAL)

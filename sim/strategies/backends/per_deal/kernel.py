@@ -15,7 +15,6 @@ from numba.extending import intrinsic
 
 from sim.compiler import cache
 from sim.compiler.emit import I64
-from sim.compiler.graph import Value
 from sim.compiler.internals import Kernel, compile_kernel
 from sim.compiler.record import LANES
 from sim.engine.cards import NO_CARDS, Cards
@@ -50,7 +49,7 @@ class CannotCompile(Exception):
 
 
 @teach
-def _is_asked(view: View) -> Value:
+def _is_asked(view: View) -> Any:
     return is_my_turn(moment_of(view).deal)
 
 
@@ -81,8 +80,8 @@ def _adaptor(play: Choice, arguments: Word, view_type: ViewType) -> Callable[...
             context: BaseContext,
             builder: ir.IRBuilder,
             signature: Signature,
-            values: Sequence[ir.Value],
-        ) -> ir.Value:
+            values: Sequence[ir.Any],
+        ) -> ir.Any:
             return context.make_tuple(builder, types.UniTuple(types.int64, 4), [*values, I64(-1)])
 
         return view_type(types.int64, types.int64, types.int64), generate
@@ -131,7 +130,7 @@ def compile_per_deal(code: Code, passing: bool, game: Game, fingerprint: Fingerp
     ingredients = fingerprint.digest, function is code.play, rules, cache.ENGINE, cache.KIT
     tag = cache.key_of(ingredients)
 
-    def arguments(view: View) -> tuple[Value, ...]:
+    def arguments(view: View) -> tuple[Any, ...]:
         return tuple(code.arguments(function, parameters(code, moment_of(view).deal)).values())
 
     copy = Translator(tag, game, fingerprint.names).copy(function)

@@ -19,7 +19,7 @@ from numba.extending import intrinsic, lower_builtin, models, overload, register
 
 from sim.compiler import graph
 from sim.compiler.emit import I64, POINTER, Emitter
-from sim.compiler.graph import INT64, REAL, TRUTH, WHOLE, Lanes, Value, lift
+from sim.compiler.graph import INT64, REAL, TRUTH, WHOLE, Lanes, lift
 from sim.compiler.program import flatten
 from sim.engine import cards as words
 from sim.engine.cards import Cards, by_suit, from_mask, to_mask
@@ -30,7 +30,7 @@ from sim.strategies.branching import traced_choice
 from sim.strategies.strategy import Strategy
 from sim.strategies.view import View, ViewRules, moment_of, phase_at
 
-Word = Callable[..., Value]
+Word = Callable[..., Any]
 
 
 class CardsType(types.SimpleIterableType, types.Hashable):
@@ -90,7 +90,7 @@ class _Call:
         except (TypeError, AttributeError) as error:
             raise errors.TypingError(f"queensim: {error}") from None
 
-    def _argument(self, kind: types.Type, name: str) -> Value:
+    def _argument(self, kind: types.Type, name: str) -> Any:
         kind = _bare(kind)
         if isinstance(kind, ViewType):
             deal = self.deal.at(kind.game.shape)
@@ -108,7 +108,7 @@ class _Call:
             return Lanes("input", (), *INT64, WHOLE, name)
         raise TypeError(f"expected cards or a number, not {kind}")
 
-    def type_of(self, result: Value) -> types.Type:
+    def type_of(self, result: Any) -> types.Type:
         if isinstance(result, tuple):
             return types.BaseTuple.from_types([self.type_of(each) for each in result])
         if isinstance(result, ViewRules):
@@ -122,9 +122,9 @@ class _Call:
         context: BaseContext,
         builder: ir.IRBuilder,
         kinds: Sequence[types.Type],
-        values: Sequence[ir.Value],
-    ) -> ir.Value:
-        inputs: dict[str, ir.Value] = {}
+        values: Sequence[ir.Any],
+    ) -> ir.Any:
+        inputs: dict[str, ir.Any] = {}
         for at, (kind, value) in enumerate(zip(kinds, values, strict=True)):
             if isinstance(kind, ViewType):
                 rows, constants, step, among = (builder.extract_value(value, n) for n in range(4))
@@ -147,8 +147,8 @@ class _Call:
         return self._assemble(context, emitter, self.result, iter(program.results))
 
     def _assemble(
-        self, context: BaseContext, emitter: Emitter, result: Value, places: Iterator[int]
-    ) -> ir.Value:
+        self, context: BaseContext, emitter: Emitter, result: Any, places: Iterator[int]
+    ) -> ir.Any:
         builder, kind = emitter.builder, self.type_of(result)
         if isinstance(result, tuple):
             parts = [self._assemble(context, emitter, each, places) for each in result]
@@ -165,19 +165,19 @@ class _Call:
         return emitter.number(next(places), 64 if kind == types.int64 else 0)
 
 
-def _numbers_in(result: Value) -> list[Value]:
+def _numbers_in(result: Any) -> list[Any]:
     if isinstance(result, tuple):
         return [number for each in result for number in _numbers_in(each)]
     return list(by_suit(result)) if isinstance(result, Cards) else [result]
 
 
-def _lowering(word: Word) -> Callable[..., ir.Value]:
+def _lowering(word: Word) -> Callable[..., ir.Any]:
     def lower(
         context: BaseContext,
         builder: ir.IRBuilder,
         signature: Signature,
-        values: Sequence[ir.Value],
-    ) -> ir.Value:
+        values: Sequence[ir.Any],
+    ) -> ir.Any:
         return _Call(word, signature.args).emit(context, builder, signature.args, values)
 
     return lower
@@ -229,7 +229,7 @@ def teach_strategy(player: Strategy, version: str, game: Game, passing: bool) ->
 
 
 def _traced(player: Strategy, game: Game, phases: Sequence[int]) -> Word:
-    def word(view: View) -> tuple[Cards, Value]:
+    def word(view: View) -> tuple[Cards, Any]:
         return traced_choice(moment_of(view).deal, lambda: player(view))[:2]
 
     calls = [_Call(word, [ViewType(game)], phase) for phase in phases]
@@ -239,8 +239,8 @@ def _traced(player: Strategy, game: Game, phases: Sequence[int]) -> Word:
         context: BaseContext,
         builder: ir.IRBuilder,
         signature: Signature,
-        values: Sequence[ir.Value],
-    ) -> ir.Value:
+        values: Sequence[ir.Any],
+    ) -> ir.Any:
         phase = _lowering(lambda view: view.position)(context, builder, signature, values)
         end, blocks = builder.append_basic_block(), [builder.append_basic_block() for _ in calls]
         switch, choices = builder.switch(phase, blocks[0]), []
@@ -290,8 +290,8 @@ class _Attributes(templates.AttributeTemplate):
 
 @imputils.lower_getattr_generic(ViewType)
 def _read_attribute(
-    context: BaseContext, builder: ir.IRBuilder, owner: types.Type, value: ir.Value, name: str
-) -> ir.Value:
+    context: BaseContext, builder: ir.IRBuilder, owner: types.Type, value: ir.Any, name: str
+) -> ir.Any:
     return _Call(operator.attrgetter(name), [owner]).emit(context, builder, [owner], [value])
 
 
@@ -321,7 +321,7 @@ def teach_on_masks(
     keys: Iterable[Word],
     result: types.Type,
     operands: Sequence[types.Type],
-    build: Callable[..., ir.Value],
+    build: Callable[..., ir.Any],
 ) -> None:
     """The commonest operators take one instruction on the whole mask."""
     for key in keys:
@@ -342,8 +342,8 @@ teach_on_masks([bool], types.boolean, [CARDS], lambda b, x: b.icmp_signed("!=", 
 
 @lower_builtin("getiter", CardsType)
 def _start_loop(
-    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
-) -> ir.Value:
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Any]
+) -> ir.Any:
     with builder.goto_entry_block():
         left = builder.alloca(I64)
     builder.store(values[0], left)
@@ -356,7 +356,7 @@ def _next_card(
     context: BaseContext,
     builder: ir.IRBuilder,
     signature: Signature,
-    values: Sequence[ir.Value],
+    values: Sequence[ir.Any],
     result: imputils._IternextResult,
 ) -> None:
     left = builder.load(values[0])
