@@ -21,6 +21,7 @@ def test_the_manual_lists_every_notebook():
     assert sorted(re.findall(r"notebooks/(\S+\.ipynb)", manual)) == [p.name for p in NOTEBOOKS]
 
 
+@pytest.mark.slow
 @each_notebook
 def test_a_notebook_runs_at_a_small_size(path):
     assert_clean_with_a_chart(executed(path, deals=2000))

@@ -6,16 +6,16 @@ import numbers
 import operator
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Protocol, TypeAlias, TypeVar, Union
 
 import numpy as np
 
 from sim.compiler.plain import Number, Truth, plain
 
 # A whole number or a truth in one deal, or `Lanes` for many. `Quantity` may be a fraction too.
-Value: TypeAlias = "int | Lanes"
-Quantity: TypeAlias = "float | Lanes"
-Amount = TypeVar("Amount", "int | Lanes", "float | Lanes")
+Value: TypeAlias = Union[int, "Lanes"]
+Quantity: TypeAlias = Union[float, "Lanes"]
+Amount = TypeVar("Amount", Value, Quantity)
 
 TRUTH, WHOLE, REAL = "truth", "whole", "real"
 SELDOM = "seldom"
@@ -246,9 +246,8 @@ def _floor_divide(a: Lanes, b: Lanes) -> Value:
     if b.low == b.high and b.low.bit_count() == 1:
         return _shift_right(a, lift(b.low.bit_length() - 1))
     if _whole(a).low < 0:  # Python rounds down; the processor rounds toward zero.
-        if_negative: Value = larger(~_number(a), 0)
-        if_positive: Value = larger(a, 0)
-        return select(a < 0, ~(if_negative // b), if_positive // b)
+        inverted: Any = ~_number(a)
+        return select(a < 0, ~(larger(inverted, 0) // b), larger(a, 0) // b)
     return _make("quotient", (a, b), *_corners(operator.floordiv, a, b))
 
 

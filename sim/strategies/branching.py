@@ -179,7 +179,8 @@ class Trace(Explorer):
     def best(self, cards: Cards, key: Callable[[Cards], Any], sign: int) -> Outcome:
         """Try the key on each card of the pack, and keep the first best that is in the set."""
         found: Any = Truth(False)
-        number, mark, result = 0, None, Outcome(NO_CARDS, self._deal.draws)
+        number: Any = 0
+        mark, result = None, Outcome(NO_CARDS, self._deal.draws)
         for card in NAMES:
             held = (by_suit(cards)[card >> 4] & (1 << (card & 15))) != 0
             if not isinstance(held, Lanes) and not held:
@@ -203,7 +204,7 @@ class Trace(Explorer):
                 better = held if mark is None else held & (~found | beats(parts, mark))
                 pairs = zip(parts, mark or parts, strict=False)
                 mark = tuple(select(better, new, old) for new, old in pairs)
-                number, found = select(better, card, number), found | held  # type: ignore[assignment]
+                number, found = select(better, card, number), found | held
         result.value = where(found, card_numbered(number), NO_CARDS)
         return result
 

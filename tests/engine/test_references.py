@@ -114,6 +114,7 @@ def test_random_play_gives_open_spiels_figures():
 
 
 @pytest.mark.skipif(not BOT_DEALS.exists(), reason="the bots' records are not beside the project")
+@pytest.mark.slow
 def test_the_bots_deals_replay():
     with BOT_DEALS.open(newline="") as file:
         records = list(csv.DictReader(file))

@@ -102,6 +102,7 @@ def own_files(tmp_path):
         sys.modules.pop(name.removesuffix(".py"), None)
 
 
+@pytest.mark.slow
 def test_runs_equal_the_local_ones(farm):
     for play, game, size, run in [
         (sim.simulate, "hearts", 600_000, RUN),
@@ -119,6 +120,7 @@ def test_runs_equal_the_local_ones(farm):
     wait_until(lambda: not farm.client.who_has())
 
 
+@pytest.mark.slow
 def test_a_net_goes_to_workers_that_lack_its_file(farm, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(WEIGHTS / "fekete-macska.npz", "house.npz")
@@ -127,6 +129,7 @@ def test_a_net_goes_to_workers_that_lack_its_file(farm, tmp_path, monkeypatch):
     assert_same(far, sim.simulate("hearts", 500, **run))
 
 
+@pytest.mark.slow
 def test_studies_equal_the_local_ones(farm, own_files):
     swift = f"{own_files / 'far_players.py'}:swift"
 
@@ -147,6 +150,7 @@ def test_studies_equal_the_local_ones(farm, own_files):
 
 
 @pytest.mark.parametrize("named", ["by its file", "by import"])
+@pytest.mark.slow
 def test_strategies_travel_with_their_helpers(farm, own_files, monkeypatch, named):
     names = ["swift", "branchy", "plain"]
     if named == "by import":
@@ -159,6 +163,7 @@ def test_strategies_travel_with_their_helpers(farm, own_files, monkeypatch, name
     assert_same(far, sim.simulate("hearts", 130, **run))
 
 
+@pytest.mark.slow
 def test_a_strategy_travels_from_a_script(farm, tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     words = [sys.executable, tmp_path / "script.py", farm.address]
@@ -171,6 +176,7 @@ def test_built_in_strategies_travel_by_name():
     assert b"cloudpickle" not in pack(job)
 
 
+@pytest.mark.slow
 def test_a_strategys_fault_reads_as_it_does_locally(farm, tmp_path):
     (tmp_path / "bad.py").write_text(
         "from sim.kit import *\n@strategy(compile=False)\ndef bad(view):\n    return 1 / 0\n"
@@ -183,6 +189,7 @@ def test_a_strategys_fault_reads_as_it_does_locally(farm, tmp_path):
     assert messages[0] == messages[1]
 
 
+@pytest.mark.slow
 def test_a_fault_on_workers_alone_says_so(farm):
     home = os.getpid()
 
@@ -195,6 +202,7 @@ def test_a_fault_on_workers_alone_says_so(farm):
         sim.simulate("hearts", 2, seats=homebody, scheduler=farm.client)
 
 
+@pytest.mark.slow
 def test_a_strategy_that_cannot_travel(farm):
     with open(os.devnull, "w") as log:
 
@@ -208,6 +216,7 @@ def test_a_strategy_that_cannot_travel(farm):
 
 
 @pytest.mark.parametrize("one_thread", [True, False])
+@pytest.mark.slow
 def test_plain_python_has_a_worker_to_itself(farm, one_thread):
     def work(task, first, count):
         start = time.monotonic()
@@ -221,6 +230,7 @@ def test_plain_python_has_a_worker_to_itself(farm, one_thread):
     assert any(overlaps) != one_thread
 
 
+@pytest.mark.slow
 def test_few_chunks_are_in_flight_and_closing_calls_them_off(farm):
     asked = itertools.count()
     endless = ((at, 1) for at in asked)
@@ -232,6 +242,7 @@ def test_few_chunks_are_in_flight_and_closing_calls_them_off(farm):
     wait_until(lambda: not farm.client.who_has())
 
 
+@pytest.mark.slow
 def test_a_worker_dies_in_mid_run(farm, tmp_path, monkeypatch):
     def add_then_kill(writer, piece):
         add(writer, piece)
@@ -249,6 +260,7 @@ def test_a_worker_dies_in_mid_run(farm, tmp_path, monkeypatch):
         assert one.read_bytes() == other.read_bytes()
 
 
+@pytest.mark.slow
 def test_large_work_outlives_every_worker(farm):
     task = types.SimpleNamespace(one_thread=False, table=bytes(range(256)) * 1000)
     with open_cluster(farm.client) as runner:
@@ -261,6 +273,7 @@ def test_large_work_outlives_every_worker(farm):
         assert [*found, *results] == list(range(40))
 
 
+@pytest.mark.slow
 def test_a_worker_with_another_version(farm, tmp_path):
     def claim(version):
         sim.__version__ = version
@@ -275,6 +288,7 @@ def test_a_worker_with_another_version(farm, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 def test_a_worker_without_queensim(farm):
     def hide(hidden):
         if hidden:
@@ -306,6 +320,7 @@ def _lose_the_scheduler(farm, runner):
         list(results)
 
 
+@pytest.mark.slow
 def test_a_scheduler_without_workers_and_then_none_at_all(empty_farm, monkeypatch, caplog):
     monkeypatch.setattr("sim.runs.cluster._FIRST_WORKER_WAIT", 0.2)
     with pytest.raises(sim.SimError, match=f"dask worker {empty_farm.address}"):
@@ -317,6 +332,7 @@ def test_a_scheduler_without_workers_and_then_none_at_all(empty_farm, monkeypatc
     assert "Traceback" not in caplog.text
 
 
+@pytest.mark.slow
 def test_a_users_own_client_loses_its_scheduler(empty_farm):
     with open_cluster(empty_farm.hire(1).client) as runner:
         _lose_the_scheduler(empty_farm, runner)
@@ -345,6 +361,7 @@ def test_the_missing_extra(monkeypatch):
         sim.summarize("hearts", 10, scheduler="any", **RUN)
 
 
+@pytest.mark.slow
 def test_a_batch_strategy_travels_with_its_weights(farm):
     worth = list(range(52, 0, -1))
 
@@ -369,6 +386,7 @@ def _local_cluster(tmp_path, **options):
     )
 
 
+@pytest.mark.slow
 def test_an_adaptive_cluster_starts_from_no_workers_each_time(tmp_path, monkeypatch):
     monkeypatch.setattr("sim.runs.cluster._RECOUNT_EVERY", 0.05)
     monkeypatch.setattr("sim.runs.cluster._NEW_WORKER_WAIT", 5)
@@ -383,6 +401,7 @@ def test_an_adaptive_cluster_starts_from_no_workers_each_time(tmp_path, monkeypa
         sim.simulate("hearts", 500, scheduler=cluster, **RUN)
 
 
+@pytest.mark.slow
 def test_a_cluster_object_gets_time_for_the_workers_that_it_plans(tmp_path, monkeypatch):
     monkeypatch.setattr("sim.runs.cluster._FIRST_WORKER_WAIT", 0.1)
     monkeypatch.setattr("sim.runs.cluster._PLANNED_WORKER_WAIT", 0.3)
@@ -395,6 +414,7 @@ def test_a_cluster_object_gets_time_for_the_workers_that_it_plans(tmp_path, monk
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="It needs openssl for a certificate.")
+@pytest.mark.slow
 def test_a_cluster_object_with_tls(tmp_path):
     key, cert = str(tmp_path / "key.pem"), str(tmp_path / "cert.pem")
     request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]

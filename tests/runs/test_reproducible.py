@@ -69,6 +69,7 @@ def test_a_fresh_seed_is_recorded():
     assert_frame_equal(sim.simulate("find-queen", 100, seed=one.attrs["seed"]), one)
 
 
+@pytest.mark.slow
 def test_a_processor_without_wide_vectors_gives_the_same_results():
     code = (
         "import json, runpy, sys; from sim.compiler.cache import processor\n"

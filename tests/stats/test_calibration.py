@@ -94,6 +94,7 @@ def test_stopping_when_decided_keeps_its_error_rate(stops, right):
     assert sum(fooled) > 4  # Nor is it safe by never deciding.
 
 
+@pytest.mark.slow
 def test_stopping_at_a_precision_keeps_its_coverage():
     stopping = Stopping(10**6, precision=0.4)
     last = [next(filter(stopping.reason, run)) for run in _walks(stopping, 1500, 5)]

@@ -34,6 +34,7 @@ def test_the_cards_explain_all_for_one_strategy_that_never_varies():
     assert found.shares["estimate"].tolist() == pytest.approx([1, 0, 0], abs=0.001)
 
 
+@pytest.mark.slow
 def test_the_interval_of_the_cards_share_covers():
     pair = "pikk-dama", "lowest", "random"
     truth = sim.luck(*pair, deals=50_000, seed=10**6).cards

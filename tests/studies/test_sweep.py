@@ -35,6 +35,7 @@ def test_each_point_is_paired_with_the_strategy_as_given():
     assert found.confirmation.advantage == pytest.approx((start - best)[1004:].mean())
 
 
+@pytest.mark.slow
 def test_the_luckiest_of_equals_is_not_confirmed():
     grid, options = {"mistakes": "0.1..1:0.1"}, {"deals": 100, "threads": 1}
     found = [sim.sweep("pikk-dama", grid, "random", seed=s, **options) for s in range(60)]
