@@ -246,8 +246,8 @@ def _floor_divide(a: Lanes, b: Lanes) -> Value:
     if b.low == b.high and b.low.bit_count() == 1:
         return _shift_right(a, lift(b.low.bit_length() - 1))
     if _whole(a).low < 0:  # Python rounds down; the processor rounds toward zero.
-        inverted: Any = ~_number(a)
-        return select(a < 0, ~(larger(inverted, 0) // b), larger(a, 0) // b)
+        signed: Any = a
+        return select(a < 0, ~(larger(~_number(a), 0) // b), larger(signed, 0) // b)
     return _make("quotient", (a, b), *_corners(operator.floordiv, a, b))
 
 

@@ -15,6 +15,7 @@ from sim.stats.estimates import Clusters, Sums
 # Within these, the coarse sum neither overflows nor errs by half a wrap.
 VALUE_LIMIT, RECORD_LIMIT = 2**40, 2**23
 _COARSE_BITS = 40
+_NEVER_WRAPS = 2**20  # The squares of smaller values add up within 64 bits.
 Integer = int | np.integer
 
 # What is kept for a group. In each deal it has a count of records and a total of their values.
@@ -39,11 +40,16 @@ def _add_in_turn(values: Array, size: int, first: int, sums: Array) -> None:
     for series in range(len(values)):
         for start in range(groups):
             part = values[series, start:size:groups]
-            total, squares, coarse = 0, np.uint64(0), np.int64(0)
+            total, squares, bits = 0, np.uint64(0), 0
             for value in part:
                 total += value
                 squares = _add_wrapping(squares, value, value)
-                coarse += _coarse_product(value, value)
+                bits |= abs(value)
+            coarse = np.int64(squares >> np.uint64(_COARSE_BITS))
+            if bits >= _NEVER_WRAPS:
+                coarse = np.int64(0)
+                for value in part:
+                    coarse += _coarse_product(value, value)
             own = sums[series, (first + start) % groups]
             own[_DEALS] += len(part)
             own[_TOTALS] += total

@@ -42,13 +42,22 @@ def _schedule(game: Game, ply: int) -> TrickSchedule:
 
 def _after(deal: Deal, game: Game, card: int) -> Deal:
     """`stepping.play` by the kernels, as a rollout of one card: it is ten times as quick."""
-    schedule, cells = _schedule(game, deal.step), np.empty((Deal.size, 1), np.int16)
-    start = drivers.new_block(Deal.size), np.array(deal.cells).astype(np.int16), _EVERY_ROW[:0]
-    ends = np.array([1 << card]), _EVERY_ROW, cells, np.zeros(1, np.int8)
-    lines, same_hands = schedule.calls, np.empty((1, 0), np.int64)
-    outcome = drivers.play_options(lines[:0], lines, *start, 0, same_hands, *ends)
+    calls, cells = _schedule(game, deal.step).calls, np.empty((1, Deal.size, 1), np.int16)
+    outcome = drivers.play_options(
+        opening=calls[:0],
+        schedule=calls,
+        block=drivers.new_block(Deal.size),
+        position=np.array(deal.cells).astype(np.int16),
+        changing=_EVERY_ROW[:0],
+        first=0,
+        hands=np.empty((1, 0), np.int64),  # One world, with the position's own hands.
+        options=np.array([1 << card]),
+        rows=_EVERY_ROW,
+        results=cells,
+        stop=np.zeros(1, np.int8),
+    )
     assert outcome == drivers.DONE
-    after = Deal(cells[:, 0].tolist()).at(game.shape)
+    after = Deal(cells.ravel().tolist()).at(game.shape)
     after.step = deal.step + 1
     return after
 
