@@ -38,7 +38,8 @@ class Cards:
     """A set of cards, as `cards("AS KS")` makes it. A single card is a set of one.
 
     Combine sets with `&` (both), `|` (either), `-` (without) and `~` (not). `len(cards)`, `card in
-    cards`, `if cards:` and `for card in cards:` work too.
+    cards`, `if cards:` and `for card in cards:` work too. `card.rank` is `rank(card)`, and
+    `card.suit` is `suit_of(card)`.
 
     >>> cards("2C 9H QS AS") & SPADES - QS
     cards('AS')
@@ -52,6 +53,16 @@ class Cards:
             raise SimError('Cards is the type of a set. To make one, write cards("QS AH").')
         self._single = single  # Known to hold one card at most, which makes some words cheaper.
         self._end_of: tuple[Cards, Value] | None = None  # The highest, or else lowest, of a set.
+
+    @property
+    def rank(self) -> Value:
+        """The rank of the card, from 2 to 14, as `rank` gives it."""
+        return rank(self)
+
+    @property
+    def suit(self) -> "Cards":
+        """The suit of the card, such as `SPADES`, as `suit_of` gives it."""
+        return suit_of(self)
 
     def _pairs(self, other: "Cards") -> Iterator[tuple[Value, Value]]:
         if isinstance(other, Lanes | int | float):
@@ -76,10 +87,10 @@ class Cards:
         return Cards([suit ^ WHOLE_SUIT for suit in self._suits])
 
     def __eq__(self, other: object) -> Any:
-        return none(self ^ other)  # type: ignore[operator]
+        return other is not None and none(self ^ other)  # type: ignore[operator]
 
     def __ne__(self, other: object) -> Any:
-        return some(self ^ other)  # type: ignore[operator]
+        return other is None or some(self ^ other)  # type: ignore[operator]
 
     def __lt__(self, other: object) -> NoReturn:
         raise TypeError("cards have no order; compare rank(card), or use lowest and highest")
