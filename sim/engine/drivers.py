@@ -135,6 +135,14 @@ def _collect(block: Array, size: int, rows: Array, columns: Array, done: int) ->
             columns[at, done + whole * LANES + lane] = block[whole, row, lane]
 
 
+@inlined
+def _load(block: Array, vector: int, rows: Array, columns: Array, place: int) -> None:
+    """Fill these rows of one vector from the rows of `columns`, from this place on."""
+    for at in range(len(rows)):
+        row = vector * block.shape[1] + rows[at]
+        copy_lanes(columns, at * columns.shape[1] + place, block, row * LANES)
+
+
 @compiled
 def play_deals(
     schedule: Array,
@@ -224,6 +232,50 @@ def play_matches(
                 playing[at] = started
                 started += 1
                 ended += 1
+    return DONE
+
+
+@compiled
+def finish_matches(
+    kernel: int,
+    block: Array,
+    start_rows: Array,
+    start: Array,
+    rows: Array,
+    ends: Array,
+    sample: Array,
+    draws: Array,
+    first: int,
+    shares: Array,
+    chances: Array,
+    stop: Array,
+) -> int:
+    """Score each deal of `ends`, and then deals of `sample` until its match is over.
+
+    `kernel` scores a deal from these `rows`. Each row of `draws` picks one future's deals, and the
+    `shares` of its winners are added to `chances`. `ends` fills whole vectors.
+    """
+    address, size = _wide(block.ctypes.data), sample.shape[1] - LANES
+    for done in range(0, ends.shape[1], len(block) * LANES):
+        vectors = min(len(block), (ends.shape[1] - done) // LANES)
+        for future in draws:
+            if stop[0]:
+                return STOPPED
+            for vector in range(vectors):
+                for at, row in enumerate(start_rows):
+                    for lane in range(LANES):
+                        block[vector, row, lane] = start[at]
+                _load(block, vector, rows, ends, done + vector * LANES)
+            deal = 0
+            while call_kernel(kernel, address, vectors, 0, 0):
+                for vector in range(vectors):
+                    number = first + done + vector * LANES
+                    _load(block, vector, rows, sample, (number + future[deal]) % size)
+                deal += 1
+            for at in range(vectors * LANES):
+                winners = block[at // LANES, _WINNERS, at % LANES]
+                for seat in range(shares.shape[1]):
+                    chances[done + at, seat] += shares[winners, seat]
     return DONE
 
 

@@ -12,14 +12,16 @@ from sim.engine.tricks.scoring import Game, game_of
 from sim.games.presets import read_rules, read_trick_rules
 from sim.games.rules import Rules, TrickRules
 from sim.measuring.query import Query, read_measures, read_query
+from sim.players.search.chances import Standing
 from sim.runs.dealers import Dealer, Repeats, read_given
 from sim.runs.kinds import kind_of
 from sim.runs.kinds.kind import RunKind
-from sim.runs.kinds.matches import Totals, read_totals
+from sim.runs.kinds.matches import Totals, read_standing, read_totals
 from sim.version import __version__
 
 USUAL_DEALS = 1_000_000
 _UNGROUPED = object()  # Only `measure` has a `per`.
+_WHOLE_MATCHES = object()  # Only what plays one deal of a match has a `deals_played`.
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,6 +33,7 @@ class Setup:
     unit: str = "deals"  # Or "matches", or "plays": deals with every card recorded.
     dealer: Dealer | None = None  # None is the plain shuffle.
     totals: Totals = None
+    standing: Standing | None = None  # The match that a single deal is part of.
     query: Query | None = None  # A user's measures.
     relative: bool = True  # Whether a score is judged against the table's mean.
     size: int | None = None  # The deals or matches asked for.
@@ -80,6 +83,9 @@ class Setup:
             "seed": self.seed,
             "version": __version__,
         }
+        if self.standing:
+            attrs["totals"] = list(self.standing.totals)
+            attrs["deals_played"] = self.standing.deals_played
         if repeats := self.repeats(count, first):
             attrs["repeats"] = repeats
         return attrs
@@ -110,6 +116,7 @@ def read_setup(
     seed: object = None,
     given: object = None,
     totals: object = None,
+    deals_played: object = _WHOLE_MATCHES,
     measures: object = None,
     per: object = _UNGROUPED,
     where: object = None,
@@ -133,15 +140,21 @@ def read_setup(
         )
     unit = unit or ("deals" if matches is None else "matches")
     relative = None if relative is None else true_or_false(relative, "relative")
-    _check_they_go_together(unit, given, totals, measures, relative)
+    one_deal = deals_played is not _WHOLE_MATCHES
+    _check_they_go_together(unit, given, None if one_deal else totals, measures, relative)
+    if totals is not None and relative:
+        raise SimError("relative is for points: with totals, the chance to win the match counts.")
     if purpose is None and (unit == "matches" or given is not None):
         purpose = "A match" if unit == "matches" else "Giving cards"
     found = read_trick_rules(game, rules, purpose=purpose) if purpose else read_rules(game, rules)
 
-    dealer, start = None, None
+    dealer, start, standing = None, None, None
     if isinstance(found, TrickRules):
         dealer = None if given is None else read_given(given, found.shape)
-        start = read_totals(totals, found.players)
+        if one_deal:
+            standing = read_standing(found, totals, deals_played)
+        else:
+            start = read_totals(totals, found.players)
     if per is _UNGROUPED:
         query = read_measures(found, measures)
     else:
@@ -158,8 +171,9 @@ def read_setup(
         unit=unit,
         dealer=dealer,
         totals=start,
+        standing=standing,
         query=query,
-        relative=unit != "matches" if relative is None else relative,
+        relative=(unit != "matches" and not standing) if relative is None else relative,
         size=size,
         threads=None if threads is None else read_threads(threads),
         scheduler=scheduler,

@@ -4,13 +4,18 @@ import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from sim.compiler.graph import Value, assume, larger, smaller
 from sim.compiler.plain import plain
+from sim.compiler.record import Array
 from sim.engine.cards import NO_CARDS, QS, SUITS, Cards, by_suit, count, from_mask, some, where
 from sim.engine.tricks.state import NOBODY, Deal
 from sim.games.cards import NUMBERS, SUIT_NAMES, mask_of
 from sim.games.rules import TrickRules
 from sim.stats.estimates import Bounds
+
+WHOLE_WIN = 60  # A win shared by one to six seats is a whole number of sixtieths.
 
 
 def _set_of(names: Iterable[str]) -> Cards:
@@ -147,6 +152,11 @@ def _standing(deal: Deal, rules: TrickRules) -> _Standing:
     leaders = sum(where(total == best, 1 << seat, 0) for seat, total in enumerate(totals))
     alone = (leaders & (leaders - 1)) == 0  # Clearing the lowest bit leaves none.
     return _Standing(totals, due, where(due & (alone | (rules.ties == "share")), leaders, 0))
+
+
+def share_of_win(winners: Array, seat: int) -> Array:
+    """Over `WHOLE_WIN`, from a bit for each winner."""
+    return WHOLE_WIN * ((winners >> seat) & 1) // np.maximum(np.bitwise_count(winners), 1)
 
 
 def score_match(deal: Deal, game: Game) -> Value:

@@ -13,10 +13,11 @@ from sim.engine.cancel import stop_flag
 from sim.engine.drivers import Destination
 from sim.engine.schedule import Schedule, Steps
 from sim.engine.tricks.order import Needs, deal_of_a_match
-from sim.engine.tricks.scoring import game_of, score_bounds
+from sim.engine.tricks.scoring import WHOLE_WIN, game_of, score_bounds, share_of_win
 from sim.engine.tricks.state import Deal
 from sim.games.notation import by_seat
 from sim.games.rules import MOST_START, TrickRules
+from sim.players.search.chances import Standing
 from sim.runs.kinds.kind import RunKind
 from sim.runs.measures import Measure, shared_out
 from sim.runs.outputs import Arrays, Column, Counts, Shown
@@ -24,11 +25,6 @@ from sim.stats.estimates import Bounds
 
 Totals = tuple[int, ...] | None  # By seat, where a match does not start from zero.
 _LONG_MATCH = 6  # How many deals off a surprising length may be.
-_WHOLE_WIN = 60  # A win shared by one to six seats is a whole number of sixtieths.
-
-
-def _sixtieths(winners: Array, seat: int) -> Array:
-    return _WHOLE_WIN * ((winners >> seat) & 1) // np.maximum(np.bitwise_count(winners), 1)
 
 
 class _Wins(Column):
@@ -36,7 +32,7 @@ class _Wins(Column):
 
     def show(self, arrays: Arrays) -> Mapping[str, Shown]:
         seats = range(self.entries or 0)
-        shares = (_sixtieths(np.array(self.values), seat) / _WHOLE_WIN for seat in seats)
+        shares = (share_of_win(np.array(self.values), seat) / WHOLE_WIN for seat in seats)
         return {f"won_{seat}": each.take(arrays[self.name]) for seat, each in enumerate(shares)}
 
     def restore(self, shown: Mapping[str, Shown]) -> Arrays:
@@ -75,17 +71,44 @@ def read_totals(given: object, seats: int) -> Totals:
     return totals if any(totals) else None
 
 
+def _tie_goes_on(rules: TrickRules, totals: tuple[int, ...]) -> bool:
+    best = max(totals, key=lambda total: rules.sign * total)
+    return rules.ties == "play-on" and totals.count(best) > 1
+
+
 def _start(rules: TrickRules, totals: Totals) -> tuple[int, ...]:
     if totals is None:
         return (0,) * rules.players
     by_seat(totals, "totals", rules.players)  # A sweep may change the table.
-    tied = totals.count(max(totals, key=lambda total: rules.sign * total)) > 1
-    if rules.reaches_target(totals) and not (tied and rules.ties == "play-on"):
+    if rules.reaches_target(totals) and not _tie_goes_on(rules, totals):
         raise SimError(
             f"A match that stands at {', '.join(map(str, totals))} is over: the target is "
             f"{rules.target:,}."
         )
     return totals
+
+
+def read_standing(rules: TrickRules, totals: object, deals_played: object) -> Standing | None:
+    """The match that one deal is part of, if `totals` are given."""
+    if totals is None:
+        if deals_played is not None:
+            raise SimError("deals_played says how far a match has come, so it needs totals too.")
+        return None
+    _longest(rules)  # Refuses a match that has no ending.
+    start = _start(rules, read_totals(totals, rules.players))
+    if deals_played is None and rules.match_deals:
+        raise SimError(
+            f"This match ends after {rules.match_deals:,} deals, so totals need deals_played too: "
+            "how many deals came before this one."
+        )
+    typed = 0 if deals_played is None else deals_played
+    played = whole_number(typed, "deals_played", 0, rules.max_deals - 1)
+    if rules.match_deals and played >= rules.match_deals and not _tie_goes_on(rules, start):
+        raise SimError(
+            f"With deals_played={played:,} the match is over: it ends after "
+            f"{rules.match_deals:,} deals. Count only the deals before this one."
+        )
+    return Standing(game_of(rules), start, played)
 
 
 class Matches(RunKind):
@@ -108,7 +131,7 @@ class Matches(RunKind):
         # A sum of many deals holds no greater surprise than its deals do.
         total = Bounds(min(starts) + least, max(starts) + most, score.most - score.least)
         self.measures = {
-            "won": Measure("winners", shared_out(1), _sixtieths, by_seat=True, divisor=_WHOLE_WIN),
+            "won": Measure("winners", shared_out(1), share_of_win, by_seat=True, divisor=WHOLE_WIN),
             "total": Measure("total", total, by_seat=True),
             "deals": Measure("deals", Bounds(1, longest, _LONG_MATCH)),
             "finished": Measure("finished"),
