@@ -51,7 +51,7 @@ def hold(monkeypatch):
 def test_a_reader_of_the_manifest_does_not_end_the_run(tmp_path, monkeypatch, hold):
     monkeypatch.setattr("sim.storage.folder.FEWEST_ROWS", 1)
     monkeypatch.setattr("sim.storage.folder._MANIFEST_EVERY", -1)
-    monkeypatch.setattr(Job, "pace", 100)
+    monkeypatch.setattr(Job, "chunk_size", 100)
     real, readers = sim.storage.folder._Writer.add, []
 
     def add(writer, piece):

@@ -9,7 +9,7 @@ import pytest
 import sim
 from sim.games.presets import read_rules
 from sim.kit import HEARTS
-from sim.measuring.compiled_query import Sheet
+from sim.measuring.compiled_query import CompiledQuery
 from sim.measuring.query import read_query
 
 RUN = {"per": "seat", "deals": 200, "seed": 1}
@@ -223,7 +223,7 @@ def test_no_text_does_more_than_answer_or_be_refused(monkeypatch):
                 PIECES, chance.randint(0, 2)
             )
         try:
-            Sheet(read_query(rules, " ".join(words), "seat", None, None), rules)
+            CompiledQuery(read_query(rules, " ".join(words), "seat", None, None), rules)
             answered += 1
         except sim.SimError:
             pass

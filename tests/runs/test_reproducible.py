@@ -28,7 +28,7 @@ RUNS = {
 @pytest.mark.parametrize(("threads", "chunk"), [(1, 7), (2, 129), (7, 1000)])
 def test_any_threads_and_chunks(run, threads, chunk, monkeypatch):
     expected = RUNS[run](threads=1)
-    monkeypatch.setattr(Job, "pace", chunk * (10 if run == "summary" else 1))
+    monkeypatch.setattr(Job, "chunk_size", chunk * (10 if run == "summary" else 1))
     assert_frame_equal(RUNS[run](threads=threads), expected, check_exact=True)
 
 

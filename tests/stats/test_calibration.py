@@ -61,7 +61,7 @@ def _least_coverage(interval, n, worth=1):
 )
 def test_a_rare_26_is_covered_however_rare(estimator, right, n):
     def interval(k):  # Among scores of 1, so that no count of zeros gives the rarity away.
-        sample = Sample(Sums(n, n + 25 * k, n + 675 * k, (n - k, k)), Bounds(0, 26))
+        sample = Sample(Sums(n, n + 25 * k, n + 675 * k), Bounds(0, 26), histogram=(n - k, k))
         return [end - 1 for end in estimator(sample)]
 
     assert (_least_coverage(interval, n, 25) >= 0.93) == right

@@ -114,7 +114,7 @@ def test_ctrl_c_keeps_a_slow_strategys_finished_chunks(tmp_path, monkeypatch):
         return real(job, first, *rest)
 
     real, run = Job.play, {"seats": [slow, "random", "random", "random"], "seed": 5}
-    monkeypatch.setattr(Job, "pace", 4)
+    monkeypatch.setattr(Job, "chunk_size", 4)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="12 of 20 deals"):
         patch.setattr(Job, "play", play)
         sim.store("hearts", tmp_path, deals=20, **run)

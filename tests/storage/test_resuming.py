@@ -165,7 +165,7 @@ def test_a_change_that_no_hash_can_see_is_refused(tmp_path, monkeypatch):
 def test_a_run_goes_on_after_an_upgrade_that_plays_alike(tmp_path, monkeypatch):
     sim.store("hearts", tmp_path, deals=100, **RUN)
     expected = sim.simulate("hearts", 200, **RUN)
-    for module in ("runs.job", "storage.pieces"):
+    for module in ("runs.setup", "storage.pieces"):
         monkeypatch.setattr(f"sim.{module}.__version__", "99.0")
     sim.store("hearts", tmp_path, deals=200, **RUN)
     assert_same(sim.load(tmp_path), expected)

@@ -120,7 +120,7 @@ def test_the_queen_is_ducked_when_that_is_certain():
 
 
 def test_hopeless_passes_are_dropped_and_say_so():
-    asked = {"opponents": "careful", "player": "careful", "seed": 1}
+    asked = {"opponents": "careful", "player": "careful", "relative": False, "seed": 1}
     ranking = sim.advise("hearts", HAND, precision=0.15, **asked)
     assert ranking.equals(sim.advise("hearts", HAND, precision=0.15, threads=1, **asked))
     kept = ranking.worlds == ranking.attrs["worlds"]

@@ -94,7 +94,7 @@ def test_a_group_counts_its_own_repeats(tmp_path, monkeypatch):
     with_ace = [line for line in lines if "A" in line.split(".")[0]]
     mixed = tmp_path / "mixed.pbn"
     mixed.write_text("\n".join(lines + with_ace * 15))
-    monkeypatch.setattr(Job, "pace", 300)  # A board's copies lie in several chunks.
+    monkeypatch.setattr(Job, "chunk_size", 300)  # A board's copies lie in several chunks.
     for where in ("seat == 0", 'seat == 0 and cards("AS") in dealt'):
         found, plain = (_score_by_black_ace(each, where=where, **FIXED) for each in (mixed, boards))
         pd.testing.assert_frame_equal(found, plain)

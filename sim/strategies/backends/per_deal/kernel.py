@@ -80,8 +80,8 @@ def _adaptor(play: Choice, arguments: Word, view_type: ViewType) -> Callable[...
             context: BaseContext,
             builder: ir.IRBuilder,
             signature: Signature,
-            values: Sequence[ir.Any],
-        ) -> ir.Any:
+            values: Sequence[ir.Value],
+        ) -> ir.Value:
             return context.make_tuple(builder, types.UniTuple(types.int64, 4), [*values, I64(-1)])
 
         return view_type(types.int64, types.int64, types.int64), generate

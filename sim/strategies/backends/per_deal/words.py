@@ -122,9 +122,9 @@ class _Call:
         context: BaseContext,
         builder: ir.IRBuilder,
         kinds: Sequence[types.Type],
-        values: Sequence[ir.Any],
-    ) -> ir.Any:
-        inputs: dict[str, ir.Any] = {}
+        values: Sequence[ir.Value],
+    ) -> ir.Value:
+        inputs: dict[str, ir.Value] = {}
         for at, (kind, value) in enumerate(zip(kinds, values, strict=True)):
             if isinstance(kind, ViewType):
                 rows, constants, step, among = (builder.extract_value(value, n) for n in range(4))
@@ -148,7 +148,7 @@ class _Call:
 
     def _assemble(
         self, context: BaseContext, emitter: Emitter, result: Any, places: Iterator[int]
-    ) -> ir.Any:
+    ) -> ir.Value:
         builder, kind = emitter.builder, self.type_of(result)
         if isinstance(result, tuple):
             parts = [self._assemble(context, emitter, each, places) for each in result]
@@ -171,13 +171,13 @@ def _numbers_in(result: Any) -> list[Any]:
     return list(by_suit(result)) if isinstance(result, Cards) else [result]
 
 
-def _lowering(word: Word) -> Callable[..., ir.Any]:
+def _lowering(word: Word) -> Callable[..., ir.Value]:
     def lower(
         context: BaseContext,
         builder: ir.IRBuilder,
         signature: Signature,
-        values: Sequence[ir.Any],
-    ) -> ir.Any:
+        values: Sequence[ir.Value],
+    ) -> ir.Value:
         return _Call(word, signature.args).emit(context, builder, signature.args, values)
 
     return lower
@@ -239,8 +239,8 @@ def _traced(player: Strategy, game: Game, phases: Sequence[int]) -> Word:
         context: BaseContext,
         builder: ir.IRBuilder,
         signature: Signature,
-        values: Sequence[ir.Any],
-    ) -> ir.Any:
+        values: Sequence[ir.Value],
+    ) -> ir.Value:
         phase = _lowering(lambda view: view.position)(context, builder, signature, values)
         end, blocks = builder.append_basic_block(), [builder.append_basic_block() for _ in calls]
         switch, choices = builder.switch(phase, blocks[0]), []
@@ -290,8 +290,8 @@ class _Attributes(templates.AttributeTemplate):
 
 @imputils.lower_getattr_generic(ViewType)
 def _read_attribute(
-    context: BaseContext, builder: ir.IRBuilder, owner: types.Type, value: ir.Any, name: str
-) -> ir.Any:
+    context: BaseContext, builder: ir.IRBuilder, owner: types.Type, value: ir.Value, name: str
+) -> ir.Value:
     return _Call(operator.attrgetter(name), [owner]).emit(context, builder, [owner], [value])
 
 
@@ -321,7 +321,7 @@ def teach_on_masks(
     keys: Iterable[Word],
     result: types.Type,
     operands: Sequence[types.Type],
-    build: Callable[..., ir.Any],
+    build: Callable[..., ir.Value],
 ) -> None:
     """The commonest operators take one instruction on the whole mask."""
     for key in keys:
@@ -342,8 +342,8 @@ teach_on_masks([bool], types.boolean, [CARDS], lambda b, x: b.icmp_signed("!=", 
 
 @lower_builtin("getiter", CardsType)
 def _start_loop(
-    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Any]
-) -> ir.Any:
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
+) -> ir.Value:
     with builder.goto_entry_block():
         left = builder.alloca(I64)
     builder.store(values[0], left)
@@ -356,7 +356,7 @@ def _next_card(
     context: BaseContext,
     builder: ir.IRBuilder,
     signature: Signature,
-    values: Sequence[ir.Any],
+    values: Sequence[ir.Value],
     result: imputils._IternextResult,
 ) -> None:
     left = builder.load(values[0])
