@@ -12,6 +12,7 @@ from sim.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from sim.learning.env import Env as Env
+    from sim.learning.env import SingleEnv as SingleEnv
     from sim.learning.train import train as train
     from sim.runs.plays import plays as plays
     from sim.runs.simulate import matches as matches
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Env": "sim.learning.env",
+    "SingleEnv": "sim.learning.env",
     "Table": "sim.stepwise.table",
     "advise": "sim.studies.advise",
     "compare": "sim.studies.compare",

@@ -1,13 +1,14 @@
-"""`Env`: the trick games as a Gymnasium vector environment."""
+"""The trick games for Gymnasium: `Env` plays many deals at once, and `SingleEnv` one."""
 
 import importlib.util
+import operator
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sim.common.errors import SimError, missing_extra, shown
+from sim.common.errors import SimError, fold, match_name, missing_extra, shown
 from sim.common.inputs import Count, Options, read_seed, read_threads, whole_number
 from sim.engine.tricks.scoring import game_of
 from sim.games.cards import DECK
@@ -22,17 +23,18 @@ from sim.strategies.backends.select import line_up, needs_one_thread
 
 _HAS_GYMNASIUM = importlib.util.find_spec("gymnasium") is not None
 if TYPE_CHECKING or _HAS_GYMNASIUM:
+    from gymnasium import Env as GymnasiumEnv
     from gymnasium import spaces
     from gymnasium.vector import AutoresetMode, VectorEnv
     from gymnasium.vector.utils import batch_space
 else:
-    VectorEnv = object  # The name `Env` needs no extra; making one does.
+    GymnasiumEnv = VectorEnv = object  # The names need no extra; making an environment does.
 
 MOST_LANES = 2**20
 _WORTH_THREADS = 2**14  # Lanes. With fewer, starting threads takes longer than it saves.
 _ONE_SET = np.dtype((np.void, len(DECK)))  # NumPy copies it faster than as many bytes.
 Seen = dict[str, Bytes]
-Info = dict[str, np.ndarray]
+Info = dict[str, Any]
 Flags = NDArray[np.bool_]
 
 
@@ -47,6 +49,7 @@ class Env(VectorEnv):
     - `num_envs`: how many deals are played at once.
     - `opponents`: one strategy, or one for each player from the next on. The default is "expert".
     - `seed`: the seed of a first `reset` that is given none.
+    - `autoreset_mode`: when a lane starts its next deal: "NextStep" or "SameStep", as in Gymnasium.
     - `rules`, `threads`: as in `simulate`.
 
     An episode is a deal, and an action is a card's place in `sim.kit.DECK`, in the pass as in play.
@@ -69,11 +72,13 @@ class Env(VectorEnv):
         rules: Options = None,
         seed: int | None = None,
         threads: int | None = None,
+        autoreset_mode: "AutoresetMode | str" = "NextStep",
     ) -> None:
         if not _HAS_GYMNASIUM:
-            raise missing_extra("sim.Env, which is built on Gymnasium,", "rl")
+            raise missing_extra("An environment, which is built on Gymnasium,", "rl")
         self._game = game_of(read_trick_rules(game, rules, purpose="An environment"))
         self.num_envs = whole_number(num_envs, "num_envs", 1, MOST_LANES)
+        self._autoreset_mode = _read_autoreset_mode(autoreset_mode)
         self._opponents = read_opponents(opponents, self._game.seats)
         self._first_seed, self._threads = read_seed(seed), read_threads(threads)
         if needs_one_thread(self._opponents) or self.num_envs < _WORTH_THREADS:
@@ -85,7 +90,7 @@ class Env(VectorEnv):
         columns, low, high = observation.layout_of(self._game)
         self._legal = columns["legal"]
         self.metadata = {
-            "autoreset_mode": AutoresetMode.NEXT_STEP,
+            "autoreset_mode": self._autoreset_mode,
             "render_modes": [],
             "observation_version": observation.VERSION,
             "observation_columns": columns,
@@ -123,12 +128,11 @@ class Env(VectorEnv):
         return self._advance(lambda cohort: cohort.start_round(following))
 
     def step(self, actions: ArrayLike) -> tuple[Seen, NDArray[np.float64], Flags, Flags, Info]:
-        """Choose a card in each lane. One whose deal has just ended starts the next instead.
+        """Choose a card in each lane. Under "NextStep", one whose deal is over starts the next.
 
         An illegal action raises `SimError`, and leaves every lane as it was.
         """
-        if self._needs_reset:
-            raise SimError("Call reset() before the first step, and after an opponent's fault.")
+        self._require_reset()
         self._offer(actions)
         seen, info = self._advance(_move_on)
         scores, over = info["scores"], info["_scores"].copy()
@@ -136,7 +140,30 @@ class Env(VectorEnv):
         if over.any():
             lead = scores[:, 0] - scores[:, 1:].mean(axis=1)
             reward += self._game.rules.sign * lead
+            if self._autoreset_mode is AutoresetMode.SAME_STEP:
+                seen, info = self._autoreset(seen, info)
         return seen, reward, over, np.zeros(self.num_envs, bool), info
+
+    def action_masks(self) -> Flags:
+        """The last observation's `action_mask`, as booleans."""
+        self._require_reset()
+        return self._masks.copy()
+
+    def _require_reset(self) -> None:
+        if self._needs_reset:
+            raise SimError("Call reset() before the first step, and after an opponent's fault.")
+
+    def _autoreset(self, final_seen: Seen, final_info: Info) -> tuple[Seen, Info]:
+        """Start the next deals now, and put the ends where Gymnasium's own environments do."""
+        over = final_info["_scores"]
+        final_obs = np.full(self.num_envs, None)
+        for lane in np.flatnonzero(over).tolist():
+            final_obs[lane] = _in_lane(final_seen, lane)
+        seen, info = self._advance(_start_if_over)
+        info |= {"scores": final_info["scores"].copy(), "final_obs": final_obs}
+        info["final_info"] = final_info | {"_deal": over.copy(), "_seat": over.copy()}
+        info |= {name: over.copy() for name in ("_scores", "_final_obs", "_final_info")}
+        return seen, info
 
     def _offer(self, actions: ArrayLike) -> None:
         try:
@@ -181,9 +208,104 @@ class Env(VectorEnv):
 
         mask = rows[:, self._legal].view(_ONE_SET).copy().view(np.int8)
         mask[over] = 1  # Any action will do there, and a softmax over none would be NaN.
+        self._masks = mask.view(bool).copy()  # The caller may change what it is given.
         info = {"deal": deal, "seat": seat, "scores": scores, "_scores": over}
         info |= {"_deal": np.ones(count, bool), "_seat": np.ones(count, bool)}
         return {"action_mask": mask, "observation": rows}, info
+
+
+class SingleEnv(GymnasiumEnv):
+    """A Gymnasium environment that plays one deal at a time, as Stable-Baselines3 needs.
+
+    It is a single lane of `Env`, where `game`, `opponents`, `rules`, `seed` and `threads` are
+    described. Call `reset` after each deal.
+
+    >>> env = sim.SingleEnv("hearts", opponents="careful", seed=1)
+    >>> seen, info = env.reset()
+    >>> seen, reward, terminated, truncated, info = env.step(env.action_masks().argmax())
+    >>> seen["observation"].shape, reward, terminated
+    ((930,), 0.0, False)
+    """
+
+    def __init__(
+        self,
+        game: str,
+        *,
+        opponents: Seats = None,
+        rules: Options = None,
+        seed: int | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._lane = Env(game, opponents=opponents, rules=rules, seed=seed, threads=threads)
+        self.observation_space = self._lane.single_observation_space
+        self.action_space = self._lane.single_action_space
+        self.metadata = dict(self._lane.metadata)
+        del self.metadata["autoreset_mode"]
+        self._seeded = self._over = False
+
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, object] | None = None
+    ) -> tuple[Seen, Info]:
+        """Start a deal: that seed's first one, or without a seed, a new one."""
+        seen, info = self._lane.reset(seed=seed, options=options)
+        if seed is not None or not self._seeded:
+            super().reset(seed=self._lane.np_random_seed)
+        self._seeded, self._over = True, False
+        return _in_lane(seen, 0), _single_info(info)
+
+    def step(self, action: SupportsIndex) -> tuple[Seen, float, bool, bool, Info]:
+        """Choose a card. An illegal one raises `SimError`, and leaves the deal as it was."""
+        if self._over:
+            raise SimError("The deal is over. Call reset() to start the next.")
+        seen, reward, over, _, info = self._lane.step([self._read_action(action)])
+        self._over = bool(over[0])
+        return _in_lane(seen, 0), float(reward[0]), self._over, False, _single_info(info)
+
+    def action_masks(self) -> Flags:
+        """The last observation's `action_mask`, as booleans. `MaskablePPO` calls this."""
+        return self._lane.action_masks()[0]
+
+    def _read_action(self, action: SupportsIndex) -> int:
+        try:
+            card = operator.index(action)
+        except TypeError:
+            raise SimError(
+                f"The action must be one card's place in sim.kit.DECK, not {shown(action)}."
+            ) from None
+        legal = np.flatnonzero(self.action_masks()).tolist()
+        if card not in legal:
+            names = " ".join(DECK[each] for each in legal)
+            raise SimError(
+                f"The action is {arrays.card_named(card)}, but the legal cards are {names}. "
+                "Choose from action_masks(), as MaskablePPO does. The deal has not moved."
+            )
+        return card
+
+
+def _read_autoreset_mode(given: "AutoresetMode | str") -> "AutoresetMode":
+    name = given.value if isinstance(given, AutoresetMode) else given
+    if fold(str(name)) == "disabled":
+        raise SimError(
+            "Autoreset cannot be disabled, because lanes cannot be reset one by one. "
+            "sim.SingleEnv waits for reset() after each deal."
+        )
+    return AutoresetMode(match_name(name, ["NextStep", "SameStep"], "autoreset mode"))
+
+
+def _in_lane(seen: Seen, lane: int) -> Seen:
+    return {name: rows[lane] for name, rows in seen.items()}
+
+
+def _single_info(info: Info) -> Info:
+    single: Info = {"deal": int(info["deal"][0]), "seat": int(info["seat"][0])}
+    if info["_scores"][0]:
+        single["scores"] = info["scores"][0]
+    return single
+
+
+def _start_if_over(cohort: Cohort) -> None:
+    if cohort.over:
+        cohort.start_round(cohort.round + 1)
 
 
 def _move_on(cohort: Cohort) -> None:

@@ -13,6 +13,7 @@ from sim.kit import QS, highest, lowest, strategy
 from tests.strategies.array_bots import highest_of, lowest_of, lowest_twin, onlooker, random_twin
 
 gymnasium = pytest.importorskip("gymnasium")
+check_env = pytest.importorskip("gymnasium.utils.env_checker").check_env
 
 
 def episodes(env, steps, seed=1):
@@ -140,6 +141,113 @@ def test_gymnasiums_wrappers():
     env.close()
 
 
+def test_same_step_autoreset_plays_the_same_episodes():
+    ended = episodes(sim.Env("hearts", 6, opponents="lowest"), 33)
+    env = sim.Env("hearts", 6, opponents="lowest", autoreset_mode="same-step")
+    assert env.metadata["autoreset_mode"] == gymnasium.vector.AutoresetMode.SAME_STEP
+    (seen, info), shown, checked = env.reset(seed=1), {}, set()
+    for _ in range(30):
+        deals = info["deal"]
+        for deal, row in zip(deals, seen["observation"], strict=True):
+            shown.setdefault(deal, []).append(row.tobytes())
+        seen, reward, over, _, info = env.step(lowest_of(env.action_masks()))
+        assert np.array_equal(info["deal"] != deals, over) and not reward[~over].any()
+        assert ("final_obs" in info) == ("final_info" in info) == over.any()
+        for lane in np.flatnonzero(over):
+            seat, rows, scores, earned = ended[deals[lane]]
+            final = info["final_info"]
+            assert (final["deal"][lane], final["seat"][lane]) == (deals[lane], seat)
+            assert final["scores"][lane].tolist() == info["scores"][lane].tolist() == list(scores)
+            assert (shown[deals[lane]], reward[lane]) == (rows, earned)
+            checked.add(deals[lane])
+    assert checked == set(ended) and len(checked) == 12
+
+
+@pytest.mark.parametrize("mode", ["NEXT_STEP", "SAME_STEP"])
+def test_autoreset_is_that_of_gymnasiums_own_vector_environment(mode):
+    mode, wrappers = gymnasium.vector.AutoresetMode[mode], gymnasium.wrappers.vector
+    ours = sim.Env("hearts", opponents="lowest", autoreset_mode=mode)
+    singles = [lambda: sim.SingleEnv("hearts", opponents="lowest")]
+    theirs = gymnasium.vector.SyncVectorEnv(singles, autoreset_mode=mode)
+    pair = [wrappers.DictInfoToList(env) for env in (ours, theirs)]
+    np.testing.assert_equal(*(env.reset(seed=3) for env in pair))
+    for _ in range(65):
+        assert np.array_equal(ours.action_masks(), theirs.call("action_masks"))
+        actions = highest_of(ours.action_masks())
+        one, other = (env.step(actions) for env in pair)
+        if "final_info" in one[-1][0]:
+            del one[-1][0]["scores"]  # We give them in the same place in both modes.
+        np.testing.assert_equal(one, other)
+
+
+def test_the_masks_are_those_of_the_last_observation():
+    env = sim.Env("hearts", 4, opponents="lowest")
+    seen, _ = env.reset(seed=1)
+    for _ in range(17):
+        expected = seen["action_mask"].copy()
+        seen["action_mask"][:] = env.action_masks()[:] = 0
+        masks = env.action_masks()
+        assert masks.dtype == bool and np.array_equal(masks, expected)
+        seen, *_ = env.step(lowest_of(masks))
+
+
+class LegalCards(gymnasium.ActionWrapper, gymnasium.utils.RecordConstructorArgs):
+    """Gymnasium's checker samples its actions without a mask."""
+
+    def __init__(self, env):
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+
+    def action(self, action):
+        legal = np.flatnonzero(self.unwrapped.action_masks())
+        return legal[action % len(legal)]
+
+
+@pytest.mark.filterwarnings("ignore:.*different from the unwrapped version")
+@pytest.mark.filterwarnings("error")
+def test_gymnasiums_checker():
+    """With a spec, it also checks that a seed repeats its observations."""
+    spec = gymnasium.envs.registration.EnvSpec("Hearts-v0", "sim:SingleEnv")
+    env = gymnasium.make(spec, game="hearts", opponents="random")
+    check_env(LegalCards(env))
+    with pytest.raises(sim.SimError, match="legal cards are"):
+        check_env(env.unwrapped)
+
+
+def test_a_single_environments_seed():
+    env, twin = (sim.SingleEnv("hearts", opponents="lowest", seed=seed) for seed in (None, 7))
+    np.testing.assert_equal(env.reset(), env.reset(seed=env.np_random_seed))
+    np.testing.assert_equal(twin.reset(), env.reset(seed=np.int64(7)))
+    expected = np.random.default_rng(7)
+    for _ in range(2):
+        assert twin.np_random.random() == expected.random()
+        twin.reset()
+
+
+def test_a_single_environment_refuses_bad_steps_and_goes_on():
+    env = sim.SingleEnv("hearts", opponents="lowest", seed=1)
+    with pytest.raises(sim.SimError, match="reset"):
+        env.step(0)
+    env.reset()
+    twin, card = pickle.loads(pickle.dumps(env)), env.action_masks().argmax()
+    for action, words in [
+        (env.action_masks().argmin(), r"\(card \d+\), but the legal cards are .*MaskablePPO"),
+        (card - 52, "no card's number"),
+        (float(card), "one card's place"),
+        ([card], "one card's place"),
+        ("QS", "one card's place"),
+    ]:
+        with pytest.raises(sim.SimError, match=words):
+            env.step(action)
+    for _ in range(15):
+        card = env.action_masks().argmax()
+        result = env.step(np.array(card))  # As a policy's `predict` gives it.
+        np.testing.assert_equal(result, twin.step(int(card)))
+    assert result[2] is True
+    with pytest.raises(sim.SimError, match="deal is over"):
+        env.step(0)
+
+
 def test_a_bad_action_moves_no_lane():
     env, twin = (sim.Env("hearts", 6, opponents="lowest", seed=1) for _ in range(2))
     mask, _ = (each.reset()[0]["action_mask"] for each in (env, twin))
@@ -177,6 +285,9 @@ def test_an_opponents_fault_is_explained(compiled):
         (lambda: sim.Env("hearts", 0), "num_envs"),
         (lambda: sim.Env("hearts", 4, opponents=["lowest"] * 4), "three, not 4"),
         (lambda: sim.Env("hearts", opponents="lowest").step([0]), "reset"),
+        (lambda: sim.Env("hearts", opponents="lowest").action_masks(), "reset"),
+        (lambda: sim.Env("hearts", autoreset_mode="Disabled"), "cannot be disabled"),
+        (lambda: sim.Env("hearts", autoreset_mode="same"), "Did you mean 'SameStep'"),
         (lambda: sim.Env("hearts", 2, opponents="lowest").reset(seed=[1, 2]), "one seed"),
         (lambda: sim.Env("hearts", opponents="lowest").reset(options={"a": 1}), "no option"),
         (lambda: sim.Env("hearts", 2).reset(options={"reset_mask": [True, False]}), "together"),
@@ -191,5 +302,6 @@ def test_bad_input(call, words):
 def test_only_making_one_needs_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
     without = runpy.run_path(sys.modules[sim.Env.__module__].__file__)
-    with pytest.raises(sim.SimError, match=r'pip install "\.\[rl\]"'):
-        without["Env"]("hearts")
+    for name in ("Env", "SingleEnv"):
+        with pytest.raises(sim.SimError, match=r'pip install "\.\[rl\]"'):
+            without[name]("hearts")
