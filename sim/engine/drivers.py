@@ -174,6 +174,32 @@ def play_deals(
 
 
 @compiled
+def play_listed(
+    schedule: Array,
+    block: Array,
+    numbers: Array,
+    cycle: int,
+    hands: Array,
+    into: Destination,
+    stop: Array,
+) -> int:
+    """As `play_deals`, for deals whose numbers do not follow each other."""
+    for done in range(0, len(numbers), len(block) * LANES):
+        if stop[0]:
+            return STOPPED
+        size = min(len(numbers) - done, len(block) * LANES)
+        vectors = _seat_deals(block, 0, size, hands, done)
+        for at in range(size):
+            _put(block, at // LANES, _NUMBER, at % LANES, numbers[done + at])
+            block[at // LANES, _CYCLE, at % LANES] = numbers[done + at] % cycle
+        if not _follow(schedule, block, vectors):
+            return _number_at_fault(block)
+        _collect(block, size, into.wide_rows, into.wide, into.place + done)
+        _collect(block, size, into.small_rows, into.small, into.place + done)
+    return DONE
+
+
+@compiled
 def play_on(schedule: Array, block: Array) -> int:
     """Take the deals that are in a block through a schedule."""
     return DONE if _follow(schedule, block, len(block)) else _number_at_fault(block)
@@ -204,6 +230,7 @@ def play_matches(
     """Play `count` matches from these totals. A lane whose match is over starts the next.
 
     `into.wide` gets the deals and the totals, and `into.small` the flag `finished` and the winners.
+    The rows of any measures follow them.
     """
     wide, small = into.wide, into.small
     lanes = min(len(block), (count + LANES - 1) // LANES) * LANES
@@ -227,7 +254,10 @@ def play_matches(
                     )
                 wide[0, row] = block[vector, _ROUND, lane]
                 small[0, row] = -block[vector, _FINISHED, lane]
-                small[1, row] = block[vector, _WINNERS, lane]
+                for column in range(1 + len(totals), len(wide)):
+                    wide[column, row] = block[vector, into.wide_rows[column], lane]
+                for column in range(1, len(small)):
+                    small[column, row] = block[vector, into.small_rows[column], lane]
                 _start_match(block, vector, lane, first + started, started < count, totals)
                 playing[at] = started
                 started += 1

@@ -7,7 +7,7 @@ import math
 import operator
 import traceback
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sim.common.errors import SimError
 from sim.common.inputs import Attrs
@@ -22,6 +22,7 @@ from sim.compiler.graph import (
     TooManyPaths,
     Value,
     assume,
+    larger,
     lift,
     round_up,
     select,
@@ -51,7 +52,7 @@ from sim.stats.estimates import Bounds
 from sim.strategies.backends.fingerprint import Fingerprint
 from sim.strategies.backends.python import quote_line
 from sim.strategies.backends.vector import with_joins
-from sim.strategies.branching import NO_VALUE, Outcome, explore
+from sim.strategies.branching import NO_VALUE, Outcome, Trace, explore
 
 COUNTED = 1  # A record's status. 0 is one that `where` leaves out, and higher ones are faults.
 NO_CARD = 63
@@ -60,10 +61,26 @@ LARGEST_WHOLE, LARGEST_FRACTION = 2**30, 10**6
 _FACTORS = 2, 2, 3, 5, 13, 2, 5, 3, 7, 11, *[2] * 50
 _MOST_STEPS, _MOST_INSTRUCTIONS = 40_000, 40_000
 _NO_NUMBER = "it rounds a fraction, or looks up a wide range of numbers. To round, use //"
+_NO_SET = (
+    'it must give a set of cards, such as SPADES, ~QS or cards("AC KC"). A condition belongs in '
+    "when"
+)
 _LOOPS = (
     "Text can loop over cards and tricks. In a function, use count(...) or points(...), or move "
     "the branches of a loop into a helper"
 )
+
+
+class Reach(NamedTuple):
+    """What a row of results can span."""
+
+    totals: Bounds = Bounds(0, 0)  # Before any of its deals.
+    deals: int = 1  # At most.
+    summed: bool = False  # Whether it is a match, whose measures are summed over its deals.
+
+
+ONE_DEAL = Reach()
+LONG_MATCH = 6  # How many deals off a surprising length may be.
 
 
 class QueryColumn(NamedTuple):
@@ -75,11 +92,18 @@ class QueryColumn(NamedTuple):
     least: int
     most: int
     divisor: int = 1
-    swing: float = math.inf  # As in `Bounds`. Only what comes from a length of Find Queen has one.
+    swing: float = math.inf  # As in `Bounds`, for a sum over a match or a length of Find Queen.
 
     def attrs(self) -> Attrs:
         """As plain data. JSON has no infinity, so that swing is left out."""
         return {name: value for name, value in self._asdict().items() if value != math.inf}
+
+    def summed(self, deals: int) -> "QueryColumn":
+        """The column of its sum over up to so many deals."""
+        swing = (max(self.most, 0) - min(self.least, 0)) / self.divisor * LONG_MATCH
+        least, most = min(self.least, self.least * deals), max(self.most, self.most * deals)
+        kind = "whole" if self.type == "truth" else self.type
+        return self._replace(type=kind, least=least, most=most, swing=swing)
 
     @property
     def values(self) -> range:
@@ -102,6 +126,11 @@ def _as_number(value: Value, role: str, seen: set[str]) -> Value:
         return truth_of(value)
     if value is None:
         raise ValueError("it returns nothing")
+    if role == "among":
+        if not isinstance(value, Cards):
+            raise TypeError(_NO_SET)
+        seen.add("cards")
+        return value  # type: ignore[return-value]
     if isinstance(value, Cards):
         if role == "by" and is_single(value):
             seen.add("card")
@@ -121,17 +150,18 @@ def _type_of(seen: set[str]) -> str:
     """An `and` whose one side is a set gives a set on some paths, and is still a truth."""
     if seen <= {"truth", "whole", "fraction"}:
         return next(each for each in ("fraction", "whole", "truth") if each in seen)
-    if seen in ({"card"}, {"suit"}, {"set", "truth"}):
+    if seen in ({"card"}, {"suit"}, {"cards"}, {"set", "truth"}):
         return max(seen)
     raise TypeError(SET_AS_NUMBER)
 
 
-def _in_units(values: list[Value], kind: str) -> tuple[list[Value], int]:
+def _in_units(values: list[Value], kind: str, deals: int) -> tuple[list[Value], int]:
     """Whole numbers add up exactly, in any order. A fraction keeps eight digits of its range."""
-    size = max(max(-lift(each).low, lift(each).high) for each in values)
+    size = deals * max(max(-lift(each).low, lift(each).high) for each in values)
     most = LARGEST_FRACTION if kind == "fraction" else LARGEST_WHOLE
     if size > most:
-        raise TypeError(f"it could reach {size:,.0f}, and {most:,} is the most. Scale it down")
+        reach = f"{size:,.0f}" + (f" in {deals:,} deals" if deals > 1 else "")
+        raise TypeError(f"it could reach {reach}, and {most:,} is the most. Scale it down")
     if kind != "fraction":
         return [each + 0 for each in values], 1
     divisors = itertools.accumulate(_FACTORS, operator.mul)
@@ -167,14 +197,20 @@ def _state_of(expression: Expression) -> str:
     return "" if isinstance(expression.body, ast.expr) else Fingerprint(expression.body).digest
 
 
-def _outcomes(expression: Expression, records: Sequence[Subject]) -> tuple[list[Outcome], str]:
+def _outcomes(
+    expression: Expression, records: Sequence[Any], drawing: Deal | None
+) -> tuple[list[Outcome], str]:
+    """`drawing` is the deal that counts the random numbers, if the records can draw any."""
     run, seen = _runner(expression, _MOST_STEPS // len(records)), set[str]()
 
     def value_in(record: Subject) -> Value:
         return _as_number(run(record), expression.role, seen)
 
     before = _state_of(expression)
-    outcomes = [explore(functools.partial(value_in, record)) for record in records]
+    outcomes = [
+        explore(functools.partial(value_in, record), drawing and Trace(drawing))
+        for record in records
+    ]
     if all(each.value is NO_VALUE for each in outcomes):
         error = next(iter(outcomes[0].raised.values()))[1]
         raise expression.error(_raises(error, expression)) from error
@@ -183,40 +219,26 @@ def _outcomes(expression: Expression, records: Sequence[Subject]) -> tuple[list[
     return outcomes, _type_of(seen)
 
 
-def _records(rules: Rules, per: str) -> tuple[Several[Value], Sequence[Subject]]:
-    """The rows that hold columns, and the records of one traced deal."""
-    if isinstance(rules, FindQueenRules):
-        pile = PileRecord(Pile.traced(), rules)
-        return Pile.measured, pile.seats if per == "seat" else [pile]
-    assert isinstance(rules, TrickRules)
-    deal = DealRecord(Deal.traced().at(rules.shape), game_of(rules))
-    return Deal.measured, deal.seats if per == "seat" else deal.tricks if per == "trick" else [deal]
-
-
 class CompiledQuery:
     """`columns` are the keys' and then the measures'. It leaves the first `skip` rows to others."""
 
-    def __init__(self, query: Query, rules: Rules, skip: int = 0) -> None:
-        room, records = _records(rules, query.per)
-        self.source, self.entries, self._row = query, len(records), room.row + skip
+    def __init__(self, query: Query, rules: Rules, skip: int = 0, reach: Reach = ONE_DEAL) -> None:
+        self._has_lengths = isinstance(rules, FindQueenRules)
+        self._state: Any = Pile.traced() if self._has_lengths else Deal.traced()
+        self.source, self._reach, room = query, reach, type(self._state).measured
+        records = self._records(self._whole_record(rules))
+        self.entries, self._row = len(records), room.row + skip
         self.columns: dict[Expression, QueryColumn] = {}
         self.fields: dict[Expression, Several[Value]] = {}
-        self._has_lengths = isinstance(rules, FindQueenRules)
         self.faults: list[tuple[Expression, str]] = []  # By status, from `COUNTED` + 1 on.
         self._stores: list[tuple[Several[Value], list[Value]]] = []
-        statuses: list[Value] = [COUNTED] * len(records)
-        for each in filter(None, (query.where, *query.by, *query.measures)):
-            try:
-                statuses = self._add_column(each, records, statuses)
-            except (TypeError, AttributeError, RecursionError) as error:
-                error_of_trace = NotBranchFree.latest.get() or error
-                raise each.error(self._obstacle(error_of_trace, each)) from None
+        statuses = self._add_columns(records)
         self.status: Several[Value] | None = None
         if query.grouped or self.faults:
-            most = COUNTED + len(self.faults)
-            self.status = self._store(QueryColumn("", "", "whole", 0, most), statuses)
+            self.status = self._place(QueryColumn("", "", "whole", 0, COUNTED + len(self.faults)))
+            self._store(self.status, statuses, larger)
         self.size = self._row - room.row
-        program = flatten([], [lift(each) for _, values in self._stores for each in values])
+        program = flatten([], [lift(each) for each in self._results()])
         if self.size > room.width or len(program.instructions) > _MOST_INSTRUCTIONS:
             raise SimError(f"That is too much to measure per {query.per} at once. Ask for less.")
         self.reads = frozenset(each.data for each in program.instructions if each.op == "row")
@@ -224,6 +246,19 @@ class CompiledQuery:
             raise SimError(
                 "by could give too many groups. Take fewer keys, or small whole numbers."
             )
+
+    def _whole_record(self, rules: Rules) -> DealRecord | PileRecord:
+        if isinstance(rules, FindQueenRules):
+            return PileRecord(self._state, rules)
+        assert isinstance(rules, TrickRules)
+        return DealRecord(self._state.at(rules.shape), game_of(rules), self._reach.totals)
+
+    def _records(self, deal: Any) -> Sequence[Subject]:
+        per = self.source.per
+        return deal.seats if per == "seat" else deal.tricks if per == "trick" else [deal]
+
+    def _results(self) -> list[Value]:
+        return [each for _, values in self._stores for each in values]
 
     @property
     def keys(self) -> list[QueryColumn]:
@@ -246,18 +281,59 @@ class CompiledQuery:
                 problem = TOO_MANY_LOOPS if is_text else f"{problem}. {_LOOPS}"
         return f"cannot be used{_place_of(error, expression)}: {problem}"
 
-    def _store(self, column: QueryColumn, values: list[Value]) -> Several[Value]:
+    def _place(self, column: QueryColumn) -> Several[Value]:
         field = column.field(self.entries, self._row)
         self._row = field.rows.stop
-        self._stores.append((field, values))
         return field
 
-    def _add_column(
-        self, expression: Expression, records: Sequence[Subject], statuses: list[Value]
+    def _store(
+        self, field: Several[Value], values: list[Value], merge: Callable[[Any, Any], Value]
+    ) -> None:
+        """In a match they are merged with those of its earlier deals."""
+        if self._reach.summed:
+            started = self._state.round > 1  # This deal has been counted already.
+            earlier = (select(started, each, 0) for each in field.read(self._state, field.row))
+            values = list(map(merge, earlier, values))
+        self._stores.append((field, values))
+
+    def _add_columns(self, records: Sequence[Subject]) -> list[Value]:
+        """Gives each record's status."""
+        statuses: list[Value] = [COUNTED] * len(records)
+        if self.source.where:
+            _, statuses = self._work_out(self.source.where, records, statuses)
+        for each in (*self.source.by, *self.source.measures):
+            values, statuses = self._work_out(each, records, statuses)
+            self._store(self.fields[each], values, operator.add)
+        return statuses
+
+    def _work_out(
+        self,
+        expression: Expression,
+        records: Sequence[Any],
+        statuses: list[Value],
+        drawing: Deal | None = None,
+    ) -> tuple[list[Any], list[Value]]:
+        """Its value in each record, and their new statuses. A key or a measure gets its column."""
+        try:
+            outcomes, kind = _outcomes(expression, records, drawing)
+            statuses = self._with_faults(expression, outcomes, statuses)
+            some_value = next(each.value for each in outcomes if each.value is not NO_VALUE)
+            values = [some_value if each.value is NO_VALUE else each.value for each in outcomes]
+            if expression.role == "where":
+                pairs = zip(statuses, values, strict=True)
+                statuses = [select(old > COUNTED, old, select(kept, old, 0)) for old, kept in pairs]
+            elif expression.role != "among":
+                values = self._add_column(expression, values, kind)
+        except (TypeError, AttributeError, RecursionError) as error:
+            error_of_trace = NotBranchFree.latest.get() or error
+            raise expression.error(self._obstacle(error_of_trace, expression)) from None
+        return values, statuses
+
+    def _with_faults(
+        self, expression: Expression, outcomes: list[Outcome], before: list[Value]
     ) -> list[Value]:
-        """Work it out, and give the records' new statuses. Only a counted one can be at fault."""
-        outcomes, kind = _outcomes(expression, records)
-        codes: dict[type, int] = {}
+        """The records' statuses. Only a counted one can be at fault."""
+        statuses, codes = list(before), dict[type, int]()
         for at, outcome in enumerate(outcomes):
             for raised, (condition, error) in outcome.raised.items():
                 if raised not in codes:
@@ -265,21 +341,21 @@ class CompiledQuery:
                     codes[raised] = COUNTED + len(self.faults)
                 fails = select(statuses[at] == COUNTED, condition, Truth(False))
                 statuses[at] = select(fails, codes[raised], statuses[at])
-        some_value = next(each.value for each in outcomes if each.value is not NO_VALUE)
-        values = [some_value if each.value is NO_VALUE else each.value for each in outcomes]
-        if expression.role == "where":
-            pairs = zip(statuses, values, strict=True)
-            return [select(old > COUNTED, old, select(holds, COUNTED, 0)) for old, holds in pairs]
+        return statuses
+
+    def _add_column(self, expression: Expression, values: list[Value], kind: str) -> list[Value]:
+        """Gives the values in the column's units."""
         swing = swing_of(values) if self._has_lengths else math.inf
-        values, divisor = _in_units(values, kind)
+        values, divisor = _in_units(values, kind, self._reach.deals)
         ranges: list[Lanes] = list(map(lift, values))
         ends = min(each.low for each in ranges), max(each.high for each in ranges)
         least, most = (0, 1) if kind == "truth" else map(int, ends)
         column = QueryColumn(
             expression.name, expression.definition, kind, least, most, divisor, swing
         )
-        self.columns[expression], self.fields[expression] = column, self._store(column, values)
-        return statuses
+        column = column.summed(self._reach.deals) if self._reach.summed else column
+        self.columns[expression], self.fields[expression] = column, self._place(column)
+        return values
 
     @property
     def step(self) -> Step:

@@ -301,6 +301,10 @@ class Evaluator:
                 if isinstance(node.func, ast.Attribute):
                     return self.value(node.func, scope)(cards)
                 return self._record.points(cards)
+            case ("gain" | "random_card", Cards() as cards):
+                return getattr(self._record, word)(cards)
+            case ("chance", probability):
+                return self._record.chance(_number(probability))
             case ("abs", number):
                 return plain(abs(_number(number))) + 0
             case ("bool", thing):

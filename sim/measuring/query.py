@@ -34,6 +34,7 @@ _OF_TRICKS: dict[str, type[Subject]] = {
 }
 _OF_PILES: dict[str, type[Subject]] = {"deal": PileRecord, "seat": DrawerRecord}
 RECORD_NAMES = {n for kind in (*_OF_TRICKS.values(), *_OF_PILES.values()) for n in kind.names()}
+RECORD_NAMES -= {"total"}  # On the command line, `total=...` names a measure.
 
 
 @dataclass(frozen=True, eq=False)

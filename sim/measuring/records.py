@@ -19,6 +19,7 @@ from sim.engine.tricks.scoring import Game, score_bounds
 from sim.engine.tricks.state import NOBODY, Deal, Held, round_the_table
 from sim.games.pile import FindQueenRules
 from sim.measuring.swings import LENGTH_SWING, REVIVALS_SWING, with_swing
+from sim.stats.estimates import Bounds
 from sim.strategies.branching import Fixed
 
 Parent = TypeVar("Parent", "DealRecord", "PileRecord")
@@ -68,8 +69,8 @@ def _union(sets: Iterable[Cards]) -> Cards:
 class DealRecord(Subject):
     noun = "a deal"
 
-    def __init__(self, state: Deal, game: Game) -> None:
-        self._state, self._game = state, game
+    def __init__(self, state: Deal, game: Game, totals: Bounds) -> None:
+        self._state, self._game, self._totals = state, game, totals
 
     def parts(self) -> tuple[Hashable, ...]:
         return (id(self._state),)
@@ -172,6 +173,11 @@ class SeatRecord(_Seat[DealRecord]):
         state, game = _fields(self)
         bounds = score_bounds(game.rules)
         return assume(self._own(state.scores), int(bounds.least), int(bounds.most))
+
+    @cached_property
+    def total(self) -> Value:
+        state, bounds = _fields(self)[0], self._deal._totals
+        return plain(assume(self._own(state.opening_totals), int(bounds.least), int(bounds.most)))
 
     @property
     def shot(self) -> Value:

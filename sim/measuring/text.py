@@ -20,6 +20,7 @@ WORDS: dict[str, Callable[..., Value]] = {
     name: getattr(kit, name) for name in [*_OF_CARDS.split(), "suit_of", "where", "cards"]
 } | {"larger": larger, "smaller": smaller}
 _OWN_WORDS = tuple("abs all any best bool int len max min next points range sum".split())  # noqa: SIM905
+METHODS = "points", "gain", "chance", "random_card"  # Of a record, if it has them.
 OPERATORS: dict[type, Callable[..., Value]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow,
@@ -45,8 +46,9 @@ class UnknownName(SimError):
 
 class _Checker:
     def __init__(self, text: str, names: Iterable[str], attributes: Iterable[str]) -> None:
-        self._text, self._attributes = text, list(attributes)
-        self.names = [*(name for name in names if name != "points"), *SETS]
+        self._text, self._attributes, names = text, list(attributes), list(names)
+        self.names = [*(name for name in names if name not in METHODS), *SETS]
+        self._words = sorted({*WORDS, *_OWN_WORDS, *(name for name in names if name in METHODS)})
 
     def _refuse(self, node: ast.AST, why: str) -> SimError:
         return SimError(f"{shown(ast.get_source_segment(self._text, node))} {why}")
@@ -72,7 +74,7 @@ class _Checker:
             raise SimError(f"It is nested more than {DEEPEST} deep.")
         inner: Iterable[ast.AST] = ()
         match node:
-            case ast.Name(id=name) if name not in own and name in (*WORDS, *_OWN_WORDS):
+            case ast.Name(id=name) if name not in own and name in self._words:
                 raise self._refuse(node, f"is a function: write {name}(...).")
             case ast.Name(id=name):
                 self._known(name, own + self.names, "name")
@@ -114,7 +116,7 @@ class _Checker:
                 self.check(record, own, depth + 1)
                 word = "points"
             case ast.Name(id=word) if word not in own:
-                self._known(word, sorted([*WORDS, *_OWN_WORDS]), "function")
+                self._known(word, self._words, "function")
             case _:
                 raise self._refuse(call.func, "is not a function that a measure can call.")
         if word == "cards":

@@ -13,6 +13,7 @@ import numpy as np
 from sim.common.errors import ReplayableError, SimError
 from sim.common.inputs import Attrs
 from sim.common.text import command_line
+from sim.compiler.record import Array
 from sim.engine import drivers
 from sim.engine.cancel import Stopped
 from sim.engine.schedule import Schedule
@@ -22,7 +23,7 @@ from sim.games.rules import TrickRules
 from sim.measuring.compiled_query import COUNTED
 from sim.players.about import attrs_of
 from sim.players.loading import read_seats
-from sim.runs.kinds.kind import STATUS
+from sim.runs.kinds.kind import STATUS, Numbers
 from sim.runs.outputs import Outputs
 from sim.runs.setup import USUAL_DEALS, Setup, read_setup
 from sim.strategies.backends.faults import explain_fault, placing_faults
@@ -45,9 +46,9 @@ class Job(Setup):
     fuse: bool = False  # Compile for longer, to play faster. The cards are the same.
 
     @classmethod
-    def of(cls, setup: Setup, seats: Iterable[Strategy]) -> Self:
+    def of(cls, setup: Setup, seats: Iterable[Strategy], **own: Any) -> Self:
         shared = {field.name: getattr(setup, field.name) for field in dataclasses.fields(Setup)}
-        return cls(**shared, seats=tuple(seats))
+        return cls(**shared | own, seats=tuple(seats))
 
     def __getstate__(self) -> Attrs:
         """Addresses of compiled code and a cluster's client mean nothing in another process."""
@@ -92,24 +93,36 @@ class Job(Setup):
             "strategies": [described[seat] for seat in self.seats],
         }
 
-    def play(self, first: int, count: int, into: Outputs | None = None, place: int = 0) -> Outputs:
-        """Play `count` deals or matches from number `first` on, into outputs from `place` on."""
+    def play(
+        self,
+        first: int,
+        count: int,
+        into: Outputs | None = None,
+        place: int = 0,
+        only: Array | None = None,
+    ) -> Outputs:
+        """Play `count` deals or matches from number `first` on, into outputs from `place` on.
+
+        `only` lists some of the deals, counted from `first`. The others then take no place.
+        """
         outputs, dealer = self.kind.layout.empty(count) if into is None else into, self.dealer
         assert 0 <= place <= place + count <= outputs.size
         hands = _SHUFFLED if dealer is None else dealer.hands(keys_of(self.seed), first, count)
-        numbers = range(first, first + count)
+        numbers = range(first, first + count) if only is None else first + only
+        if dealer and only is not None:
+            hands = hands[only]
         outcome = self.kind.drive(self.compile(), numbers, hands, outputs.destination(place))
         if outcome == drivers.STOPPED:
             raise Stopped
         if outcome != drivers.DONE:
             self._explain_fault(outcome)
         if self.query:
-            span = slice(place, place + count)
+            span = slice(place, place + len(numbers))
             outputs.join_halves(span)
-            self._check_measures(outputs, span, first)
+            self._check_measures(outputs, span, numbers)
         return outputs
 
-    def _check_measures(self, outputs: Outputs, span: slice, first: int) -> None:
+    def _check_measures(self, outputs: Outputs, span: slice, numbers: Numbers) -> None:
         query = self.kind.queries[-1]
         if not query.faults:
             return
@@ -117,12 +130,12 @@ class Job(Setup):
         if (statuses := arrays[at : at + query.entries, span]).max(initial=0) > COUNTED:
             deal, entry = np.argwhere(statuses.T > COUNTED)[0].tolist()
             expression, problem = query.faults[statuses[entry, deal] - COUNTED - 1]
-            part = {"seat": f"seat {entry} of ", "trick": f"trick {entry + 1} of ", "deal": ""}
+            part = {"seat": f"seat {entry} of ", "trick": f"trick {entry + 1} of "}
             raise ReplayableError(
-                f"{expression.error(problem)} That was {part[query.source.per]}deal "
-                f"{first + deal} with seed {self.seed}. Leave such cases out, as in "
-                "`x / y if y else 0`.",
-                self.replay_command(first + deal),
+                f"{expression.error(problem)} That was {part.get(query.source.per, '')}"
+                f"{self.kind.one} {numbers[deal]} with seed {self.seed}. Leave such cases out, as "
+                "in `x / y if y else 0`.",
+                self.replay_command(numbers[deal]),
             )
 
     def _explain_fault(self, number: int) -> NoReturn:

@@ -91,16 +91,12 @@ class Setup:
         return attrs
 
 
-def _check_they_go_together(
-    unit: str, given: object, totals: object, measures: object, relative: object
-) -> None:
+def _check_they_go_together(unit: str, given: object, totals: object, relative: object) -> None:
     if unit != "matches":
         if totals is not None:
             raise SimError("totals are where a match starts, so they need matches, not deals.")
     elif given is not None:
         raise SimError("Cards can be given for single deals only. Leave out given, or matches.")
-    elif measures:
-        raise SimError("measures describe single deals, so they need deals, not matches.")
     elif relative:
         raise SimError("relative is for deals: a match is already won against the other seats.")
 
@@ -141,7 +137,7 @@ def read_setup(
     unit = unit or ("deals" if matches is None else "matches")
     relative = None if relative is None else true_or_false(relative, "relative")
     one_deal = deals_played is not _WHOLE_MATCHES
-    _check_they_go_together(unit, given, None if one_deal else totals, measures, relative)
+    _check_they_go_together(unit, given, None if one_deal else totals, relative)
     if totals is not None and relative:
         raise SimError("relative is for points: with totals, the chance to win the match counts.")
     if purpose is None and (unit == "matches" or given is not None):

@@ -123,6 +123,7 @@ def matches(
     rules: Options = None,
     seed: int | None = None,
     totals: Sequence[int] | str | None = None,
+    measures: Measures = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> pd.DataFrame:
@@ -132,6 +133,8 @@ def matches(
     - `matches`: how many to play.
     - `totals`: the totals, by seat, from which every match starts. The dealer and the passes start
       as usual.
+    - `measures`: a mapping from names to measures of a seat. Each is summed over a match's deals,
+      and adds a column for every seat.
     - `seats`, `rules`, `seed`, `threads`, `scheduler`: as in `simulate`.
 
     The frame is indexed from 0, by the number of the match. It gives the `deals` played, whether

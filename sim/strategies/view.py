@@ -247,8 +247,7 @@ class View:
         """The cards that you passed; during the pass, those chosen so far."""
         if not self._game.rules.has_pass:
             return NO_CARDS
-        chosen = self.hand - self._deal.legal
-        return where(self.passing, chosen, self._from_me(self._deal.passed)[0])
+        return where(self.passing, self._deal.chosen, self._from_me(self._deal.passed)[0])
 
     @property
     def to_pass(self) -> Value:

@@ -29,7 +29,7 @@ def _deal(row, played, worth, players):
         seat.captured = _joined(p.card for p in played if p.winner == number)
         seat.passed, seat.received = seat.dealt - seat.hand, seat.hand - seat.dealt
         seat.score, seat.tricks = (getattr(row, f"{n}_{number}") for n in ("score", "tricks"))
-        seat.shot = deal.moon and row.shooter == number
+        seat.total, seat.shot = 0, deal.moon and row.shooter == number
         deal.seats.append(seat)
     for seat in deal.seats:
         seat.others = deal.seats[seat.seat + 1 :] + deal.seats[: seat.seat]

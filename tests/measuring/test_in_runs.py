@@ -45,11 +45,6 @@ def test_measures_need_names_of_their_own(measures):
         sim.simulate("hearts", 10, measures=measures)
 
 
-def test_matches_take_no_measures():
-    with pytest.raises(sim.SimError, match="not matches"):
-        sim.compare("hearts", "careful", "lowest", matches=10, measures=MINE)
-
-
 @pytest.mark.parametrize("name", ["run", "run.parquet"])
 def test_a_stored_run_keeps_its_measures(tmp_path, name):
     out, run = tmp_path / name, RUN | {"measures": MINE | {"own": lambda s: QS in s.hand}}

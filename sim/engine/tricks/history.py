@@ -10,6 +10,10 @@ def note_deal(deal: Deal) -> None:
     deal.dealt = deal.hands
 
 
+def note_totals(deal: Deal) -> None:
+    deal.opening_totals = deal.totals
+
+
 def note_holdings(deal: Deal, anew: bool) -> None:
     """Add the hands to what each seat has held, which tells who played each card."""
     seats = deal.shape.seats

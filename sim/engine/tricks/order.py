@@ -51,6 +51,7 @@ def noting(steps: Steps, game: Game, read: frozenset[int]) -> Steps:
         yield step
         if function is passing.open_deal:
             yield from note(history.note_deal, read.intersection(Deal.dealt.rows))
+            yield from note(history.note_totals, read.intersection(Deal.opening_totals.rows))
         if function is play.play_last_trick or (
             function is _play_card and fixed[1] == game.seats - 1
         ):

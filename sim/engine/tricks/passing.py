@@ -23,7 +23,7 @@ def _ask(deal: Deal, seat: int) -> None:
 
 def open_pass(deal: Deal, game: Game, seat: int) -> None:
     """Ask this seat, whose hand is first, for its pass. It may choose a card or more at a time."""
-    deal.legal = deal.hands[0]
+    deal.legal, deal.chosen = deal.hands[0], NO_CARDS
     deal.owed = where(deal.pass_offset > 0, game.rules.pass_cards, 0)
     _ask(deal, seat)
 
@@ -34,11 +34,12 @@ def choose_for_pass(deal: Deal, seat: int, last_chance: bool) -> None:
     chosen = where(asked, deal.card, NO_CARDS)
     number = count(chosen)
     deal.fault |= some(chosen - deal.legal) | (number > deal.owed) | (asked & none(chosen))
-    deal.legal -= chosen
+    deal.chosen |= chosen & deal.legal
+    deal.legal = deal.hands[0] - deal.chosen  # A what-if may have narrowed it for one choice.
     deal.owed = larger(deal.owed - number, 0)
     _ask(deal, seat)
     if last_chance:
-        deal.card = deal.hands[0] - deal.legal
+        deal.card = deal.chosen
         make_pass(deal, seat)
         hand_lead_to(deal, 1)
 

@@ -88,6 +88,7 @@ class TrickSchedule(Schedule):
         ]
         self.lanes = max((each.lanes for each in choosers), default=0)
         choices = choosers[0].choices if fuse and len(seats) == 1 else None
+        keys = [*keys, EVERY_SEAT]  # A step that asks a net for its card does so in every seat.
         if choices and choices.worth_fusing():
             keys, steps = self.constants[0].tolist(), fused(steps, choices)
         super().__init__(tracer_of(shape), keys, steps)

@@ -122,6 +122,7 @@ class Deal(Stream):
     passing = Whole(0, 3, Seen.ALL)  # Its place in PASSES.
     pass_offset = Whole(0, _LAST, Seen.ALL)
     owed = Whole(0, 4, Seen.ALL)  # Cards that the passer has yet to choose.
+    chosen = CardsField(Seen.ALL)  # Those that it has chosen so far.
     passed = Each(CardsField(), Seen.BY_SEAT)
     received = Each(CardsField(), Seen.BY_SEAT)
 
@@ -154,6 +155,9 @@ class Deal(Stream):
 
     # Only measures use the rows from here on. A finished trick is its winner and its four suits.
     past = Several(TRICK_ROWS * LONGEST_HAND, Whole(0, WHOLE_SUIT), lasts=Lasts.SETTLED)
+    opening_totals = Each(Wide(-_FARTHEST, _FARTHEST), lasts=Lasts.SETTLED)  # Before this deal.
+    tested = Whole(0, _LAST, lasts=Lasts.SETTLED)  # The seat whose choice a what-if limits.
+    situation = Whole(0, 127, lasts=Lasts.SETTLED)  # Its status: whether it has arisen, or a fault.
     measured = Several(MEASURE_ROWS, Whole(*FULL_ROW), lasts=Lasts.SETTLED)
 
     def at(self, shape: Shape) -> Self:

@@ -4,7 +4,7 @@ import copy
 import functools
 import re
 from collections.abc import Mapping, Sequence, Set
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeAlias
 
 from sim.common.errors import SimError, fold
 from sim.compiler.record import Array, Field
@@ -16,16 +16,25 @@ from sim.engine.tricks.order import Needs, noting
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import LineUp, TrickSchedule, needs_of
 from sim.games.rules import Rules
-from sim.measuring.compiled_query import CompiledQuery, QueryColumn
+from sim.measuring.compiled_query import ONE_DEAL, CompiledQuery, QueryColumn
 from sim.measuring.query import Query
 from sim.runs.measures import Listed, Measure
 from sim.runs.outputs import Column, Layout, MeasureColumn, Unshown
 
 STATUS = "_status"
+Numbers: TypeAlias = range | Array  # Of deals. Those of matches always follow each other.
 
 
 def _measure_column(column: QueryColumn, field: Field, entries: int) -> MeasureColumn:
     return MeasureColumn(column.name, field, entries, type=column.type, divisor=column.divisor)
+
+
+def numbered_columns(query: CompiledQuery) -> list[Column]:
+    """Those of its keys and its measures. They go by numbers, since two may have one name."""
+    return [
+        _measure_column(column._replace(name=str(at)), query.fields[each], query.entries)
+        for at, (each, column) in enumerate(query.columns.items())
+    ]
 
 
 class RunKind:
@@ -37,6 +46,7 @@ class RunKind:
     cost: ClassVar[int] = 1  # Of a row, roughly, in deals.
     row_bytes: int = 64  # In a frame.
     seats: int
+    reach = ONE_DEAL
     cycle = 1  # After how many rows the passes repeat.
 
     rules: Rules
@@ -93,17 +103,11 @@ class RunKind:
     def with_query(self, query: Query) -> Self:
         """With a user's measures: beside its own columns, or for `measure` in their place."""
         own = () if query.grouped else self.queries
-        compiled = CompiledQuery(query, self.rules, sum(each.size for each in own))
-        added, fields = list(compiled.columns.values()), list(compiled.fields.values())
-        if query.grouped:  # A key and a measure may have one name.
-            numbered = (each._replace(name=str(at)) for at, each in enumerate(added))
-            kind = self._with(
-                [
-                    _measure_column(*pair, compiled.entries)
-                    for pair in zip(numbered, fields, strict=True)
-                ]
-            )
+        compiled = CompiledQuery(query, self.rules, sum(each.size for each in own), self.reach)
+        if query.grouped:
+            kind = self._with(numbered_columns(compiled))
         else:
+            added, fields = list(compiled.columns.values()), list(compiled.fields.values())
             for each in added:
                 self._check_free(each.name, [other.name for other in added])
             kind = self.with_measures(added, fields)
@@ -133,8 +137,10 @@ class RunKind:
         steps = self._every_step(needs_of(players), shuffled)
         return TrickSchedule(keys, self.game.shape, players, steps, fuse=fuse)
 
-    def drive(self, schedule: Schedule, numbers: range, hands: Array, into: Destination) -> int:
+    def drive(self, schedule: Schedule, numbers: Numbers, hands: Array, into: Destination) -> int:
         """Play these deals or matches, and give the driver's outcome."""
-        first, count, calls = numbers.start, len(numbers), schedule.calls
+        count, calls = len(numbers), schedule.calls
         block, stop = drivers.block_for(schedule, count), stop_flag.get()
-        return drivers.play_deals(calls, block, first, count, self.cycle, hands, into, stop)
+        if not isinstance(numbers, range):
+            return drivers.play_listed(calls, block, numbers, self.cycle, hands, into, stop)
+        return drivers.play_deals(calls, block, numbers.start, count, self.cycle, hands, into, stop)

@@ -17,14 +17,14 @@ from sim.engine.tricks.scoring import WHOLE_WIN, game_of, score_bounds, share_of
 from sim.engine.tricks.state import Deal
 from sim.games.notation import by_seat
 from sim.games.rules import MOST_START, TrickRules
+from sim.measuring.compiled_query import LONG_MATCH, Reach
 from sim.players.search.chances import Standing
-from sim.runs.kinds.kind import RunKind
+from sim.runs.kinds.kind import Numbers, RunKind
 from sim.runs.measures import Measure, shared_out
 from sim.runs.outputs import Arrays, Column, Counts, Shown
 from sim.stats.estimates import Bounds
 
 Totals = tuple[int, ...] | None  # By seat, where a match does not start from zero.
-_LONG_MATCH = 6  # How many deals off a surprising length may be.
 
 
 class _Wins(Column):
@@ -130,10 +130,11 @@ class Matches(RunKind):
         least, most = min(score.least, 0) * longest, max(score.most, 0) * longest
         # A sum of many deals holds no greater surprise than its deals do.
         total = Bounds(min(starts) + least, max(starts) + most, score.most - score.least)
+        self.reach = Reach(total, longest, summed=True)
         self.measures = {
             "won": Measure("winners", shared_out(1), share_of_win, by_seat=True, divisor=WHOLE_WIN),
             "total": Measure("total", total, by_seat=True),
-            "deals": Measure("deals", Bounds(1, longest, _LONG_MATCH)),
+            "deals": Measure("deals", Bounds(1, longest, LONG_MATCH)),
             "finished": Measure("finished"),
         }
         self.summary = self._listed(*self.measures)
@@ -141,7 +142,7 @@ class Matches(RunKind):
     def steps(self, needs: Needs, *, shuffled: bool) -> Steps:
         return deal_of_a_match(self.game, needs)
 
-    def drive(self, schedule: Schedule, numbers: range, hands: Array, into: Destination) -> int:
-        first, count, totals = numbers.start, len(numbers), np.array(self.totals, np.int64)
+    def drive(self, schedule: Schedule, numbers: Numbers, hands: Array, into: Destination) -> int:
+        first, count, totals = numbers[0], len(numbers), np.array(self.totals, np.int64)
         block, stop = drivers.block_for(schedule, count), stop_flag.get()
         return drivers.play_matches(schedule.calls, block, first, count, totals, into, stop)
