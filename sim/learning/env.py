@@ -85,6 +85,7 @@ class Env(VectorEnv):
             self._threads = 1
         line_up(self._opponents, self._game)  # Refuses now an opponent that cannot be compiled.
         self._cohorts: list[Cohort] = []
+        self._masks = np.empty((self.num_envs, len(DECK)), bool)
         self._needs_reset = True
 
         columns, low, high = observation.layout_of(self._game)
@@ -140,8 +141,6 @@ class Env(VectorEnv):
         if over.any():
             lead = scores[:, 0] - scores[:, 1:].mean(axis=1)
             reward += self._game.rules.sign * lead
-            if self._autoreset_mode is AutoresetMode.SAME_STEP:
-                seen, info = self._autoreset(seen, info)
         return seen, reward, over, np.zeros(self.num_envs, bool), info
 
     def action_masks(self) -> Flags:
@@ -152,18 +151,6 @@ class Env(VectorEnv):
     def _require_reset(self) -> None:
         if self._needs_reset:
             raise SimError("Call reset() before the first step, and after an opponent's fault.")
-
-    def _autoreset(self, final_seen: Seen, final_info: Info) -> tuple[Seen, Info]:
-        """Start the next deals now, and put the ends where Gymnasium's own environments do."""
-        over = final_info["_scores"]
-        final_obs = np.full(self.num_envs, None)
-        for lane in np.flatnonzero(over).tolist():
-            final_obs[lane] = _in_lane(final_seen, lane)
-        seen, info = self._advance(_start_if_over)
-        info |= {"scores": final_info["scores"].copy(), "final_obs": final_obs}
-        info["final_info"] = final_info | {"_deal": over.copy(), "_seat": over.copy()}
-        info |= {name: over.copy() for name in ("_scores", "_final_obs", "_final_info")}
-        return seen, info
 
     def _offer(self, actions: ArrayLike) -> None:
         try:
@@ -188,14 +175,21 @@ class Env(VectorEnv):
             np.zeros(count, bool),
         )
         scores = np.zeros((count, self._game.seats), np.int64)
+        same_step = self._autoreset_mode is AutoresetMode.SAME_STEP
+        final: Info = {"deal": np.zeros(count, np.int64), "seat": np.zeros(count, np.int64)}
 
         def advance(_: _Work, first: int, size: int) -> None:
             for cohort in self._cohorts[first : first + size]:
                 move(cohort)
-                deal[cohort.span], seat[cohort.span] = cohort.numbers, cohort.seat
+                span = cohort.span
                 if cohort.over:
-                    rows[cohort.span], over[cohort.span] = 0, True
-                    scores[cohort.span] = cohort.scores()
+                    over[span], scores[span] = True, cohort.scores()
+                if cohort.over and same_step:
+                    final["deal"][span], final["seat"][span] = cohort.numbers, cohort.seat
+                    cohort.start_round(cohort.round + 1)
+                deal[span], seat[span] = cohort.numbers, cohort.seat
+                if cohort.over:
+                    rows[span] = 0
                 else:
                     cohort.observe(memory, cohort.rows)
 
@@ -207,10 +201,14 @@ class Env(VectorEnv):
         self._needs_reset = False
 
         mask = rows[:, self._legal].view(_ONE_SET).copy().view(np.int8)
-        mask[over] = 1  # Any action will do there, and a softmax over none would be NaN.
-        self._masks = mask.view(bool).copy()  # The caller may change what it is given.
-        info = {"deal": deal, "seat": seat, "scores": scores, "_scores": over}
-        info |= {"_deal": np.ones(count, bool), "_seat": np.ones(count, bool)}
+        if not same_step:
+            mask[over] = 1  # Any action will do there, and a softmax over none would be NaN.
+        self._masks[:] = mask.view(bool)  # A copy, since the caller may change what it is given.
+        info = _with_masks({"deal": deal, "seat": seat}, np.ones(count, bool))
+        info |= _with_masks({"scores": scores}, over)
+        if same_step and over.any():
+            final["scores"] = scores.copy()
+            info |= _final_info(final, over, width=rows.shape[1])
         return {"action_mask": mask, "observation": rows}, info
 
 
@@ -251,7 +249,7 @@ class SingleEnv(GymnasiumEnv):
         if seed is not None or not self._seeded:
             super().reset(seed=self._lane.np_random_seed)
         self._seeded, self._over = True, False
-        return _in_lane(seen, 0), _single_info(info)
+        return _single_seen(seen), _single_info(info)
 
     def step(self, action: SupportsIndex) -> tuple[Seen, float, bool, bool, Info]:
         """Choose a card. An illegal one raises `SimError`, and leaves the deal as it was."""
@@ -259,7 +257,7 @@ class SingleEnv(GymnasiumEnv):
             raise SimError("The deal is over. Call reset() to start the next.")
         seen, reward, over, _, info = self._lane.step([self._read_action(action)])
         self._over = bool(over[0])
-        return _in_lane(seen, 0), float(reward[0]), self._over, False, _single_info(info)
+        return _single_seen(seen), float(reward[0]), self._over, False, _single_info(info)
 
     def action_masks(self) -> Flags:
         """The last observation's `action_mask`, as booleans. `MaskablePPO` calls this."""
@@ -292,8 +290,23 @@ def _read_autoreset_mode(given: "AutoresetMode | str") -> "AutoresetMode":
     return AutoresetMode(match_name(name, ["NextStep", "SameStep"], "autoreset mode"))
 
 
-def _in_lane(seen: Seen, lane: int) -> Seen:
-    return {name: rows[lane] for name, rows in seen.items()}
+def _final_info(final: Info, over: Flags, width: int) -> Info:
+    """The ends of the deals that a step has replaced, laid out as Gymnasium lays them out."""
+    masks, rows = np.ones((over.sum(), len(DECK)), np.int8), np.zeros((over.sum(), width), np.int8)
+    final_obs = np.full(len(over), None)
+    final_obs[over] = [
+        {"action_mask": mask, "observation": row} for mask, row in zip(masks, rows, strict=True)
+    ]
+    return _with_masks({"final_obs": final_obs, "final_info": _with_masks(final, over)}, over)
+
+
+def _with_masks(info: Info, lanes: Flags) -> Info:
+    """Gymnasium marks the lanes that have a value under the same name, after an underscore."""
+    return info | {f"_{name}": lanes.copy() for name in info}
+
+
+def _single_seen(seen: Seen) -> Seen:
+    return {name: rows[0] for name, rows in seen.items()}
 
 
 def _single_info(info: Info) -> Info:
@@ -301,11 +314,6 @@ def _single_info(info: Info) -> Info:
     if info["_scores"][0]:
         single["scores"] = info["scores"][0]
     return single
-
-
-def _start_if_over(cohort: Cohort) -> None:
-    if cohort.over:
-        cohort.start_round(cohort.round + 1)
 
 
 def _move_on(cohort: Cohort) -> None:

@@ -153,6 +153,9 @@ def test_same_step_autoreset_plays_the_same_episodes():
         seen, reward, over, _, info = env.step(lowest_of(env.action_masks()))
         assert np.array_equal(info["deal"] != deals, over) and not reward[~over].any()
         assert ("final_obs" in info) == ("final_info" in info) == over.any()
+        if over.any():
+            assert over.tolist() == [each is not None for each in info["final_obs"]]
+            assert np.array_equal(info["_final_info"], over)
         for lane in np.flatnonzero(over):
             seat, rows, scores, earned = ended[deals[lane]]
             final = info["final_info"]
