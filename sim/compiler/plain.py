@@ -26,13 +26,18 @@ class Truth(Number):
     __slots__ = ()
 
     def __invert__(self) -> "Truth":
-        return Truth(not self)
+        return FALSE if self else TRUE
 
     def __repr__(self) -> str:
         return repr(bool(self))
 
 
-_WRAPPERS: dict[type, type] = {bool: Truth, int: Number, float: Real}
+FALSE, TRUE = Truth(False), Truth(True)
+_WRAPPERS: dict[type, Callable[[Any], Any]] = {
+    bool: (FALSE, TRUE).__getitem__,
+    int: Number,
+    float: Real,
+}
 
 
 def plain(value: Any) -> Any:
@@ -44,6 +49,10 @@ def plain(value: Any) -> Any:
 def _wrapping(method: Callable[..., Any], logical: bool) -> Callable[..., Any]:
     def operate(self: Any, *others: Any) -> Any:
         result = method(self, *others)
+        if type(result) is int and not (logical and type(self) is Truth):  # By far the commonest.
+            return Number(result)
+        if type(result) is bool:
+            return TRUE if result else FALSE
         if result is NotImplemented and type(others[0]) is float:
             result = getattr(float(self), method.__name__, lambda _: NotImplemented)(*others)
         if logical and isinstance(self, Truth) and isinstance(others[0], Truth | bool):

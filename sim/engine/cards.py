@@ -1,13 +1,14 @@
 """Sets of cards, and the words that rules and strategies are written in.
 
 A set is four numbers, one a suit, with a bit for each rank from the two up. One card is a set
-of one. Every word works alike on one deal and on lanes.
+of one. Every word works alike on one deal and on lanes. A set without lanes is also kept as one
+mask, on which the commonest words take a short cut: that is most of the speed of plain Python.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn, overload
 
-from sim.common.errors import SimError
+from sim.common.errors import SimError, shown
 from sim.compiler.graph import (
     Amount,
     Lanes,
@@ -21,12 +22,14 @@ from sim.compiler.graph import (
     pick,
     select,
 )
-from sim.compiler.plain import plain
+from sim.compiler.plain import FALSE, TRUE, Number, plain
 from sim.compiler.record import Field, Lasts, Record, Seen
-from sim.games.cards import SUIT_SIZE, WHOLE_SUIT, cards_in, mask_of, names_in
+from sim.games.cards import PACK, SUIT_SIZE, WHOLE_SUIT, mask_of, names_in
 from sim.games.notation import read_cards
 
 NO_TEXT = 'turns cards or a fraction into text. To test a card, write card == cards("QS")'
+TWOS = 0x0001_0001_0001_0001  # Times a rank's bit, it is that rank in every suit.
+_new = object.__new__
 
 
 class SetAsNumber(TypeError):
@@ -45,14 +48,18 @@ class Cards:
     cards('AS')
     """
 
-    __slots__ = ("_end_of", "_single", "_suits")
+    _mask: int | None = None  # As `sim.games.cards` writes it, unless it has lanes.
+    _suits: tuple[Value, ...] = ()  # Left out of a set that was made from its mask.
+    _single = False  # Known to hold one card at most, which makes some words cheaper.
+    _end_of: "tuple[Cards, Value] | None" = None  # The highest, or else lowest, of a set.
 
     def __init__(self, suits: Iterable[Value], single: bool = False) -> None:
-        self._suits: tuple[Value, ...] = tuple(suits)
+        self._suits, self._single = tuple(suits), single
         if len(self._suits) != 4 or isinstance(self._suits[0], str | Cards):
             raise SimError('Cards is the type of a set. To make one, write cards("QS AH").')
-        self._single = single  # Known to hold one card at most, which makes some words cheaper.
-        self._end_of: tuple[Cards, Value] | None = None  # The highest, or else lowest, of a set.
+        if all(isinstance(suit, int) for suit in self._suits):
+            clubs, diamonds, hearts, spades = map(int, self._suits)
+            self._mask = clubs | (diamonds << 16) | (hearts << 32) | (spades << 48)
 
     @property
     def rank(self) -> Value:
@@ -69,24 +76,34 @@ class Cards:
             raise SetAsNumber
         if not isinstance(other, Cards):
             raise TypeError(f"a set of cards cannot be combined with {_kind_of(other)}")
-        return zip(self._suits, by_suit(other), strict=True)
+        return zip(by_suit(self), by_suit(other), strict=True)
 
     def __and__(self, other: "Cards") -> "Cards":
-        return Cards([a & b for a, b in self._pairs(other)], self._single or is_single(other))
+        if self._mask is not None and type(other) is Cards and other._mask is not None:
+            return from_mask(self._mask & other._mask)
+        return Cards([a & b for a, b in self._pairs(other)], is_single(self) or is_single(other))
 
     def __or__(self, other: "Cards") -> "Cards":
+        if self._mask is not None and type(other) is Cards and other._mask is not None:
+            return from_mask(self._mask | other._mask)
         return Cards([a | b for a, b in self._pairs(other)])
 
     def __xor__(self, other: "Cards") -> "Cards":
         return Cards([a ^ b for a, b in self._pairs(other)])
 
     def __sub__(self, other: "Cards") -> "Cards":
-        return Cards([a & ~b for a, b in self._pairs(other)], self._single)
+        if self._mask is not None and type(other) is Cards and other._mask is not None:
+            return from_mask(self._mask & ~other._mask)
+        return Cards([a & ~b for a, b in self._pairs(other)], is_single(self))
 
     def __invert__(self) -> "Cards":
-        return Cards([suit ^ WHOLE_SUIT for suit in self._suits])
+        if self._mask is not None:
+            return from_mask(self._mask ^ PACK)
+        return Cards([suit ^ WHOLE_SUIT for suit in by_suit(self)])
 
     def __eq__(self, other: object) -> Any:
+        if self._mask is not None and type(other) is Cards and other._mask is not None:
+            return TRUE if self._mask == other._mask else FALSE
         return other is not None and none(self ^ other)  # type: ignore[operator]
 
     def __ne__(self, other: object) -> Any:
@@ -107,23 +124,25 @@ class Cards:
     __rand__ = __ror__ = __rxor__ = __add__
 
     def __hash__(self) -> int:
-        if isinstance(ranks(self), Lanes):
+        if self._mask is None and isinstance(ranks(self), Lanes):
             raise NotBranchFree("looks up cards that differ from deal to deal")
-        return hash(self._suits)
+        return hash(to_mask(self))
 
     def __bool__(self) -> bool:
-        return bool(some(self))
+        return bool(some(self) if self._mask is None else self._mask)
 
     def __len__(self) -> int:
-        return count(self)  # type: ignore[return-value]
+        return count(self) if self._mask is None else self._mask.bit_count()  # type: ignore[return-value]
 
     def __contains__(self, card: "Cards") -> bool:
+        if self._mask is not None and type(card) is Cards and card._mask:
+            return (self._mask & card._mask) == card._mask
         return bool(some(self & card) & (is_single(card) or none(card - self)))
 
     def __iter__(self) -> Iterator["Cards"]:
-        if isinstance(ranks(self), Lanes):
+        if self._mask is None and isinstance(ranks(self), Lanes):
             raise TooManyPaths("loops over cards that differ from deal to deal")
-        return (from_mask(1 << card) for card in cards_in(to_mask(self)))
+        return _each_card(to_mask(self))
 
     def __str__(self) -> str:
         if isinstance(ranks(self), Lanes):
@@ -132,6 +151,17 @@ class Cards:
 
     def __repr__(self) -> str:
         return f"cards({str(self)!r})"
+
+
+def _each_card(mask: int) -> Iterator[Cards]:
+    while mask:
+        yield from_mask(mask & -mask)
+        mask &= mask - 1
+
+
+def _ranks_in(mask: int) -> int:
+    mask |= mask >> 32
+    return (mask | (mask >> 16)) & WHOLE_SUIT
 
 
 def _kind_of(thing: object) -> str:
@@ -144,21 +174,27 @@ def by_suit(cards: Cards) -> tuple[Value, ...]:
     """The four numbers of a set: clubs, diamonds, hearts, spades."""
     if not isinstance(cards, Cards):
         raise TypeError(f"expected a set of cards, not {_kind_of(cards)}")
-    return cards._suits
+    if cards._suits or (mask := cards._mask) is None:
+        return cards._suits
+    return mask & WHOLE_SUIT, (mask >> 16) & WHOLE_SUIT, (mask >> 32) & WHOLE_SUIT, mask >> 48
 
 
 def is_single(cards: Cards) -> bool:
     """Whether the set is known, in every deal, to hold one card at most."""
-    return cards._single
+    return cards._single if cards._mask is None else cards._mask.bit_count() <= 1
 
 
 def from_mask(mask: int) -> Cards:
     """The set that `sim.games.cards` writes as this mask."""
-    return Cards([(mask >> (16 * suit)) & WHOLE_SUIT for suit in range(4)], mask.bit_count() <= 1)
+    made = _new(Cards)
+    made._mask = mask
+    return made
 
 
 def to_mask(cards: Cards) -> int:
     """One deal's set as a mask."""
+    if type(cards) is Cards and cards._mask is not None:
+        return cards._mask
     return sum(int(held) << (16 * suit) for suit, held in enumerate(by_suit(cards)))
 
 
@@ -183,6 +219,16 @@ def cards(text: str) -> Cards:
     return from_mask(mask_of(read_cards(text)))
 
 
+def as_cards(choice: object) -> Cards:
+    """A strategy's answer. Plain Python may also answer with text, or with a list of cards."""
+    if isinstance(choice, Cards):
+        return choice
+    if isinstance(choice, str | list | tuple | set):
+        each: Iterable[object] = [choice] if isinstance(choice, str) else choice
+        return cards(" ".join(map(str, each)))
+    raise SimError(f"{shown(choice)} is not a card.")
+
+
 NO_CARDS = from_mask(0)
 SUITS = CLUBS, DIAMONDS, HEARTS, SPADES = tuple(from_mask(WHOLE_SUIT << (16 * s)) for s in range(4))
 ALL_CARDS = ~NO_CARDS
@@ -191,6 +237,8 @@ QS = cards("QS")
 
 def ranks(cards: Cards) -> Value:
     """A bit for each rank in the set. Of two single cards, the higher has the larger number."""
+    if type(cards) is Cards and cards._mask is not None:
+        return _ranks_in(cards._mask)
     clubs, diamonds, hearts, spades = by_suit(cards)
     return (clubs | diamonds) | (hearts | spades)
 
@@ -219,6 +267,8 @@ def count(cards: Cards) -> Value:
     >>> count(cards("2C 9H KH") & HEARTS)
     2
     """
+    if type(cards) is Cards and cards._mask is not None:
+        return Number(cards._mask.bit_count())
     suits = by_suit(cards)
     return plain(some(cards) + 0 if is_single(cards) else sum(map(count_bits, suits)))
 
@@ -241,6 +291,9 @@ def where(condition: Value | Cards, yes: Any, no: Any) -> Any:
     """
     if isinstance(condition, Cards):
         condition = some(condition)
+    of_sets = type(yes) is type(no) is Cards
+    if of_sets and isinstance(condition, int) and None not in (yes._mask, no._mask):
+        return yes if condition else no
     if not isinstance(yes, Cards) and not isinstance(no, Cards):
         chosen = plain(select(condition, yes, no))
         # Beside a number, a condition is one too, as it must be on lanes. That matters to `~`.
@@ -276,6 +329,9 @@ def lowest(cards: Cards) -> Cards:
     cards('3H')
     """
     merged = ranks(cards)
+    if type(merged) is int and cards._mask is not None:
+        tied = cards._mask & ((merged & -merged) * TWOS)
+        return from_mask(tied & -tied)
     return _as_end(Cards(_one_of_rank(by_suit(cards), merged & -merged), True), cards, False)
 
 
@@ -285,7 +341,11 @@ def highest(cards: Cards) -> Cards:
     >>> highest(cards("KC KH 3S"))
     cards('KH')
     """
-    filled = fill_down(ranks(cards))
+    merged = ranks(cards)
+    if type(merged) is int and cards._mask is not None:
+        tied = cards._mask & ((TWOS << merged.bit_length()) >> 1)
+        return from_mask((1 << tied.bit_length()) >> 1)
+    filled = fill_down(merged)
     card = Cards(_one_of_rank(by_suit(cards)[::-1], filled ^ (filled >> 1))[::-1], single=True)
     return _as_end(card, cards, True)
 
@@ -318,6 +378,8 @@ def rank(card: Cards) -> Value:
     12
     """
     merged = ranks(card)
+    if type(merged) is int and card._mask is not None:
+        return Number(merged.bit_length() + 1 if merged else 0)
     up_to = larger(2 * merged - 1, 0) if is_single(card) else fill_down(merged)
     return plain(count_bits(up_to) + (merged > 0))
 
@@ -337,6 +399,8 @@ def below(cards: Cards) -> Cards:
     >>> below(cards("4H"))
     cards('2H 3H')
     """
+    if type(cards) is Cards and (mask := cards._mask) is not None and mask.bit_count() <= 1:
+        return from_mask(mask and mask - (1 << ((mask.bit_length() - 1) & -16)))
     suits = by_suit(cards)
     return Cards(
         [larger(suit - 1, 0) if is_single(cards) else fill_down(suit) >> 1 for suit in suits]
@@ -349,6 +413,8 @@ def suit_of(cards: Cards) -> Cards:
     >>> bool(suit_of(QS) == SPADES)
     True
     """
+    if type(cards) is Cards and cards._mask is not None:  # Any card carries into its suit's bit 13.
+        return from_mask((((cards._mask + PACK) >> SUIT_SIZE) & TWOS) * WHOLE_SUIT)
     return Cards([select(suit != 0, WHOLE_SUIT, 0) for suit in by_suit(cards)])
 
 
@@ -387,6 +453,9 @@ class CardsField(Field[Cards]):
         super().__init__(0, WHOLE_SUIT, seen, lasts)
 
     def read(self, record: Record, row: int) -> Cards:
+        if record.loads is None:
+            clubs, diamonds, hearts, spades = record.cells[row : row + 4]
+            return from_mask(clubs | (diamonds << 16) | (hearts << 32) | (spades << 48))
         return Cards([record.read(row + suit, 0, WHOLE_SUIT) for suit in range(4)])
 
     def write(self, record: Record, row: int, value: Cards) -> None:

@@ -52,7 +52,8 @@ def new_block(rows: int, vectors: int = VECTORS) -> Array:
 
 def block_for(schedule: Schedule, count: int) -> Array:
     """A block as wide as the schedule's players want it, in which to play `count` deals."""
-    return new_block(schedule.size, max(VECTORS, -(-min(schedule.lanes, count) // LANES)))
+    lanes = min(max(schedule.lanes, VECTORS * LANES), count)
+    return new_block(schedule.size, max(-(-lanes // LANES), 1))
 
 
 @inlined

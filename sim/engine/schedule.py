@@ -69,6 +69,7 @@ class Schedule:
     """Kernel calls in order, and the memory that they point to."""
 
     lanes = 0  # How many deals a block should hold, if more than usual.
+    alone = False  # Whether its deals should be played one at a time.
 
     def __init__(
         self, traced: Callable[[], Record], keys: Sequence[int], steps: Iterable[Step | Ask]

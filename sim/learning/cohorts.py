@@ -23,6 +23,7 @@ from sim.strategies import arrays, observation
 from sim.strategies.arrays import ALL_LEGAL, Bytes
 from sim.strategies.backends.faults import explain_fault, placing_faults
 from sim.strategies.backends.select import line_up
+from sim.strategies.sitting import Sitting
 from sim.strategies.strategy import Strategy
 
 _SEEN = Needs.VOIDS | Needs.HOLDINGS  # What the observation needs.
@@ -84,6 +85,7 @@ class LockstepDeals:
         self._set(Deal.live.row, EVERY_SEAT - (1 << seat))
         self._passes = self._game.rules.pass_of(cycle) != "none"
         self._done = 0  # Stages.
+        self._sitting = Sitting()
         self._play_on()
 
     @property
@@ -105,7 +107,9 @@ class LockstepDeals:
     def _play_on(self) -> None:
         for schedule, at in self._opposition.stages[self.seat][self._done :]:
             self._at, self._done = at, self._done + 1
-            if (number := drivers.play_on(schedule.calls, self._block)) != drivers.DONE:
+            with self._sitting:
+                number = drivers.play_on(schedule.calls, self._block)
+            if number != drivers.DONE:
                 self._explain_fault(number)
             if self._passes or at is None or at < FIRST_PASS:
                 return

@@ -2,9 +2,12 @@
 
 import contextlib
 import contextvars
+import copy
 import dataclasses
+import inspect
 import re
 from collections.abc import Callable, Iterator
+from types import MethodType
 from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
@@ -49,12 +52,46 @@ def note_use(player: Strategy) -> None:
             known.contested |= version_of(player) != version_of(known.latest)
 
 
+def _method(kind: type, name: str) -> Choice:
+    """Bound to the class, for want of an instance. A static method needs none."""
+    found = getattr(kind, name)
+    plain = inspect.isfunction(inspect.getattr_static(kind, name))
+    return MethodType(found, kind) if plain else found
+
+
+def _methods_of(kind: type, passes: Choice | None) -> tuple[Choice, Choice | None]:
+    if not hasattr(kind, "play"):
+        raise SimError(f"The class {kind.__name__} needs a method play(self, view).")
+    if getattr(kind, "passes", None) is None:
+        return _method(kind, "play"), passes
+    if passes:
+        raise SimError(f"{kind.__name__} has a method passes, so it cannot take passes= too.")
+    return _method(kind, "play"), _method(kind, "passes")
+
+
+def _name_of(given: object) -> str:
+    """A bound method that is just called `play` goes by its object's class."""
+    if isinstance(given, MethodType) and given.__name__ == "play":
+        return type(given.__self__).__name__
+    return str(getattr(given, "__name__", ""))
+
+
+def _check_copies(title: str, owner: object) -> None:
+    try:
+        copy.deepcopy(owner)
+    except Exception as error:  # Objects refuse in ways of their own.
+        raise SimError(
+            f"{title}: each seat needs a copy of its object, which cannot be made: "
+            f"{str(error).rstrip('.')}. Give the class itself, or keep that part in a global."
+        ) from None
+
+
 @overload
-def strategy(play: Choice, /) -> Strategy: ...
+def strategy(play: Callable[..., Any], /) -> Strategy: ...
 @overload
 def strategy(
     *, name: str | None = None, passes: Choice | None = None, compile: bool = True
-) -> Callable[[Choice], Strategy]: ...
+) -> Callable[[Callable[..., Any]], Strategy]: ...
 @overload
 def strategy(
     *, name: str | None = None, passes: BatchChoice | None = None, batch: Literal[True]
@@ -68,11 +105,13 @@ def strategy(
     compile: bool = True,
     batch: bool = False,
 ) -> Strategy | Callable[[Callable[..., Any]], Strategy]:
-    """Turn a function into a `Strategy`. Use it as `@strategy` or as `@strategy(...)`.
+    """Turn a function or a class into a `Strategy`. Use it as `@strategy` or as `@strategy(...)`.
 
     - `play`: a function from a `View` to one legal card. Each argument whose default is a `Param`
-      becomes a parameter of the strategy.
-    - `name`: the strategy's name. The default is that of the function.
+      becomes a parameter of the strategy. It may also be a class with the method `play`, and
+      perhaps `passes`, whose `__init__` declares the parameters. Each seat then gets a new
+      instance for each deal, as it gets a copy of a bound method's object.
+    - `name`: the strategy's name. The default is that of the function or the class.
     - `passes`: a function from a view to one or more cards to pass. It is called until the pass is
       complete. Without it, the strategy passes as `careful` does.
     - `compile`: if false, the functions may use any Python, and run slowly.
@@ -86,9 +125,10 @@ def strategy(
     10
     """
 
-    def define(function: Choice) -> Strategy:
-        title = str(getattr(function, "__name__", "")) if name is None else name
-        declared = declared_by(title or "strategy", function, passes)
+    def define(given: Choice) -> Strategy:
+        title = _name_of(given) if name is None else name
+        function, own = _methods_of(given, passes) if isinstance(given, type) else (given, passes)
+        declared = declared_by(title or "strategy", function, own)
         if not isinstance(title, str) or not re.fullmatch(r"\w[\w-]{0,59}", title):
             raise SimError(
                 f"{shown(title)} cannot name a strategy. Give name= up to 60 letters, digits, "
@@ -96,12 +136,17 @@ def strategy(
             )
         if fold(title) in map(fold, BUILT_IN_NAMES):
             raise SimError(f"{title!r} is a built-in strategy. Give yours another name.")
-        for each in filter(None, (function, passes)):
+        for each in filter(None, (given, function, own)):
             note_author(each)
-        lender = None if passes else "careful"
-        code = Code(function, passes or pass_carefully, declared, bool(compile), lender=lender)
+        lender = None if own else "careful"
+        code = Code(function, own or pass_carefully, declared, bool(compile), lender=lender)
+        if code.owners and batch:
+            raise SimError(f"{title}: a batch strategy has no state, so it must be a function.")
+        for owner in code.owners:
+            _check_copies(title, owner)
+            code = dataclasses.replace(code, compiled=False)
         if batch:
-            batched = tuple(filter(None, (function, passes)))
+            batched = tuple(filter(None, (function, own)))
             code = dataclasses.replace(code, compiled=False, batched=batched)
         player = Strategy(title, code)
         definitions.get()[title] = Definition(player)

@@ -34,6 +34,7 @@ from sim.strategies.backends.select import (
     line_up,
     needs_one_thread,
 )
+from sim.strategies.sitting import Sitting, one_by_one
 from sim.strategies.strategy import Strategy, code_of, command_text, lacks_a_file
 
 _SHUFFLED = np.empty((0, 4), np.int64)
@@ -111,7 +112,14 @@ class Job(Setup):
         numbers = range(first, first + count) if only is None else first + only
         if dealer and only is not None:
             hands = hands[only]
-        outcome = self.kind.drive(self.compile(), numbers, hands, outputs.destination(place))
+        schedule = self.compile()
+
+        def drive(start: int, size: int = 1) -> int:
+            part, into = slice(start, start + size), outputs.destination(place + start)
+            return self.kind.drive(schedule, numbers[part], hands[part], into)
+
+        with Sitting():
+            outcome = one_by_one(drive, len(numbers)) if schedule.alone else drive(0, len(numbers))
         if outcome == drivers.STOPPED:
             raise Stopped
         if outcome != drivers.DONE:

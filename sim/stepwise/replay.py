@@ -18,6 +18,7 @@ from sim.runs.job import Job
 from sim.runs.kinds.matches import Matches
 from sim.stepwise.stepping import KEEPING, choose, seat_to_choose
 from sim.strategies.backends.python import Fault
+from sim.strategies.sitting import Sitting
 
 
 @dataclass
@@ -88,9 +89,10 @@ def _transcript(job: Job, game: Game, deal: Deal, place: int) -> Transcript:
     """Follow the steps of the job's next deal, as far as they go."""
     fault, passers, plies = None, game.seats, game.shape.plies
     try:
-        for _ in follow(deal, job.kind.steps(KEEPING, shuffled=job.dealer is None)):
-            if deal.turn:
-                choose(deal, game, job.seats[seat_to_choose(deal)])
+        with Sitting(whole=True):
+            for _ in follow(deal, job.kind.steps(KEEPING, shuffled=job.dealer is None)):
+                if deal.turn:
+                    choose(deal, game, job.seats[seat_to_choose(deal)])
     except Fault as error:
         fault = str(error)
         passers, plies = (

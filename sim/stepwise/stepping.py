@@ -10,6 +10,7 @@ from sim.engine.tricks.play import hand_lead_to
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import Deal
 from sim.strategies.backends.python import ask
+from sim.strategies.sitting import Sitting
 from sim.strategies.strategy import Strategy, values_of
 from sim.strategies.view import view_of
 
@@ -60,7 +61,8 @@ def card_of(player: Strategy, deal: Deal, game: Game, keys: Sequence[int]) -> Ca
     if deal.step >= game.shape.last_trick:  # The engine asks nobody here.
         return deal.legal
     trial = deal.copy(keys)
-    choose(trial, game, player)
+    with Sitting():
+        choose(trial, game, player)
     return trial.card
 
 
@@ -68,7 +70,8 @@ def pass_of(player: Strategy, seat: int, deal: Deal, game: Game, keys: Sequence[
     """The cards that it passes from this seat. The deal does not change."""
     trial = deal.copy(keys)
     hand_lead_to(trial, seat)
-    for _ in follow(trial, order.choose_pass(game, seat)):
-        if trial.turn:
-            choose(trial, game, player)
+    with Sitting():
+        for _ in follow(trial, order.choose_pass(game, seat)):
+            if trial.turn:
+                choose(trial, game, player)
     return trial.passed[seat]

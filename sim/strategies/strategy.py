@@ -5,9 +5,10 @@ import functools
 import inspect
 import math
 import numbers
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Self, cast, overload
+from types import MethodType
+from typing import TYPE_CHECKING, Any, Self, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,11 +17,12 @@ from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.inputs import real_number, whole_number
 from sim.compiler.plain import Number, Real, Truth, plain
 from sim.compiler.record import Array
-from sim.engine.cards import Cards, cards, none, prefer
+from sim.engine.cards import Cards, as_cards, none, prefer
 from sim.engine.tricks.scoring import Game
 from sim.strategies.arrays import read_card_numbers
 from sim.strategies.batch_view import Views, choice_in_one_deal, game_in, narrowed
 from sim.strategies.branching import joined
+from sim.strategies.instances import Bot
 from sim.strategies.view import View, moment_of
 
 Choice = Callable[..., Cards]
@@ -77,13 +79,23 @@ def _arguments(function: Choice) -> list[inspect.Parameter]:
     return list(inspect.signature(function).parameters.values())[1:]
 
 
+def _initializer(function: Choice) -> Choice | None:
+    """For a method of a class bot, the `__init__` that may declare parameters too."""
+    owner = getattr(function, "__self__", None)
+    found = getattr(owner, "__init__", None) if isinstance(owner, type) else None
+    return found if inspect.isfunction(found) else None
+
+
 def _plays_any(_: Game) -> None:
     pass
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Code:
-    """What a strategy is apart from its name and settings, for our own use."""
+    """What a strategy is apart from its name and settings, for our own use.
+
+    The functions of a bot with state are methods, bound to its class or to the object to copy.
+    """
 
     play: Choice
     passes: Choice
@@ -115,6 +127,11 @@ class Code:
     def own_functions(self) -> tuple[Choice, Choice | None]:
         return self.play, None if self.lender else self.passes
 
+    @property
+    def owners(self) -> tuple[object, ...]:
+        """The class or the object behind each of its methods."""
+        return tuple(each.__self__ for each in self.own_functions if isinstance(each, MethodType))
+
     def function(self, passing: bool) -> Choice:
         return self.passes if passing else self.play
 
@@ -123,7 +140,7 @@ class Code:
         arguments = _arguments(function)
         if any(argument.kind == argument.VAR_KEYWORD for argument in arguments):
             return {name: values[name] for name in self.declared}
-        own = self.declared if function in self.own_functions else {}
+        own = {} if self.lender and function is self.passes else self.declared
         unset = {
             a.name: a.default.default if isinstance(a.default, Param) else a.default
             for a in arguments
@@ -132,9 +149,26 @@ class Code:
 
     def decide(self, view: View, values: Mapping[str, Any]) -> Cards:
         function = self.function(bool(view.passing))
-        if function in self.batched:
-            return choice_in_one_deal(self.with_arguments(function, values), view)
+        if function in self.batched or isinstance(function, MethodType):
+            return self.ready(function, values)(view)
         return function(view, **self.arguments(function, values))
+
+    def ready(self, function: Choice, values: Values) -> Callable[[View], Cards]:
+        """One of its functions, to be called with nothing but a view of one deal."""
+        if function in self.batched:
+            return functools.partial(choice_in_one_deal, self.with_arguments(function, values))
+        if not isinstance(function, MethodType):
+            return functools.partial(function, **self.arguments(function, values))
+        owner, initializer = function.__self__, _initializer(function)
+        play, passes = (
+            functools.partial(each.__func__, **self.arguments(each, values))
+            if isinstance(each, MethodType) and each.__self__ is owner
+            else None
+            for each in (self.play, self.passes)
+        )
+        settings = self.arguments(initializer, values) if initializer else {}
+        key = id(owner), *(values[name] for name in self.declared)
+        return Bot(owner, settings, play, passes, key).choose
 
     def with_arguments(self, function: Choice, values: Values) -> Callable[[Views], ArrayLike]:
         """A batch function. It gets Python's own numbers, which NumPy and PyTorch know."""
@@ -193,6 +227,19 @@ class Strategy:
 
     __copy__ = __deepcopy__
 
+    def __mro_entries__(self, _: object) -> tuple[type]:
+        """A class bot's name now means its strategy, but may still be a base class."""
+        if (found := _class_of(self)) is None:
+            raise TypeError(f"{self.name} is no class, so it cannot be a base class")
+        return (found,)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Its methods may still read the class's constants by that name."""
+            found = None if name.startswith("__") else _class_of(self)
+            return getattr(found, name) if found else object.__getattribute__(self, name)
+
     @overload
     def __call__(self, view: View, among: Cards | None = None) -> Cards: ...
     @overload
@@ -207,14 +254,9 @@ class Strategy:
         return joined(_choice, self, view, among)
 
 
-def as_cards(choice: object) -> Cards:
-    """Plain Python may also answer with text, or with a list of cards."""
-    if isinstance(choice, Cards):
-        return choice
-    if isinstance(choice, str | list | tuple | set):
-        each: Iterable[object] = [choice] if isinstance(choice, str) else choice
-        return cards(" ".join(map(str, each)))
-    raise SimError(f"{shown(choice)} is not a card.")
+def _class_of(player: Strategy) -> type | None:
+    owners = player._code.owners if "_code" in vars(player) else ()  # It may be half unpickled.
+    return next((each for each in owners if isinstance(each, type)), None)
 
 
 def _choice(player: Strategy, view: View, among: Cards | None) -> Cards:
@@ -304,8 +346,12 @@ def declared_by(name: str, *functions: Choice | None) -> dict[str, Param]:
     """The parameters that these functions declare, once their signatures are checked."""
     given = [function for function in functions if function is not None]
     for function in given:
-        if not inspect.isfunction(function) or not function.__code__.co_argcount:
-            raise SimError(f"{name}: {shown(function)} must be a function that takes a view.")
+        bound = isinstance(function, MethodType)
+        code = getattr(function, "__func__", function)
+        if not inspect.isfunction(code) or code.__code__.co_argcount <= bound:
+            wanted = "a method that takes self and" if bound else "a function that takes"
+            raise SimError(f"{name}: {shown(code)} must be {wanted} a view.")
+    given += filter(None, map(_initializer, tuple(given)))
     arguments = [argument for function in given for argument in _arguments(function)]
     declared: dict[str, Param] = {}
     for argument in arguments:

@@ -1,20 +1,31 @@
 """What a seat may know. This is all that a strategy is given."""
 
+import array
 import functools
+import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sim.compiler.graph import Lanes, NotBranchFree, Quantity, Value, assume, pick
 from sim.compiler.plain import Number, Truth, plain
-from sim.compiler.record import Lasts, Seen, Several
-from sim.engine.cards import NO_CARDS, SUITS, Cards, by_suit, from_mask, where
-from sim.engine.streams import PLAYERS_KEY
+from sim.compiler.record import Array, Lasts, Seen, Several
+from sim.engine.cards import NO_CARDS, SUITS, TWOS, Cards, by_suit, from_mask, to_mask, where
+from sim.engine.streams import KEY_WORDS, PLAYERS_KEY
 from sim.engine.tricks import choices
 from sim.engine.tricks.history import played_by_seat, plays_of
 from sim.engine.tricks.play import TRUMP_POWER
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import FIRST_PASS, PASSING, Deal, Held, round_the_table, turned
 from sim.games.cards import WHOLE_SUIT
+
+SEEN_ROWS = Deal.past.row  # No player sees the later ones.
+_LEADER_ROW, _POWER_ROW = Deal.leader.row, Deal.power.row
+# A set's four rows are its mask. These are their places in bytes.
+_mask_at = struct.Struct("<Q").unpack_from
+_LEGAL_AT, _LED_AT = 2 * Deal.legal.row, 2 * Deal.led.row
+_HANDS_AT = [2 * row for row in Deal.hands.rows[::4]]
 
 
 class ViewRules:
@@ -303,26 +314,88 @@ def moment_of(view: View) -> Moment:
 
 
 @functools.cache
-def _visible_rows(step: int, leader: int, seats: int) -> list[int]:
+def _visible_rows(step: int, leader: int, seats: int) -> Array:
+    """All ones in the rows that the seat to choose may see, and zeros in the others."""
     passing = step >= FIRST_PASS
     position = 0 if passing else step % seats
     seat = (leader + position) % seats
     entries = {Seen.BY_POSITION: (position, position + 1)}
     if not passing:
         entries |= {Seen.BY_SEAT: (seat, seat + 1), Seen.UP_TO_NOW: (0, step)}
-    rows: list[int] = []
+    visible = np.zeros(SEEN_ROWS, np.int16)
     for field in Deal.fields:
         if field.seen == Seen.ALL and (position or field.lasts != Lasts.TRICK):
-            rows += field.rows
+            visible[field.rows] = -1
         elif field.seen in entries and isinstance(field, Several):
-            rows += field.rows_of(*entries[field.seen])
-    return rows
+            visible[field.rows_of(*entries[field.seen])] = -1
+    return visible
+
+
+@functools.lru_cache(maxsize=4096)
+def _facts_at(step: int, game: Game) -> tuple[Any, ...]:
+    """What all the views at this step share."""
+    deal, phase = Deal().at(game.shape), phase_at(step, game.seats)
+    deal.step = step
+    view = View(deal, game, phase)
+    return phase, view.passing, view.position, view.leading, view.last, view.trick_number
+
+
+class _ViewOfOneDeal(View):
+    """The same facts, with short cuts to the commonest, which make plain Python twice as quick.
+
+    Its deal has only the visible rows, so nothing is left there of the last trick.
+    """
+
+    passing = position = leading = last = trick_number = legal = None  # type: ignore[assignment]
+
+    def __init__(self, deal: Deal, game: Game) -> None:
+        self._deal, self._game, self._among = deal, game, None
+        facts = _facts_at(deal.step, game)
+        self._phase, self.passing, self.position, self.leading, self.last, self.trick_number = facts
+        self.legal = from_mask(_mask_at(deal.cells, _LEGAL_AT)[0])
+
+    def _once_led(self, cards: Cards) -> Cards:
+        return cards
+
+    def _round(self, place: Value) -> Value:
+        return Number(int(place) % self._game.seats)
+
+    def _from_me(self, by_seat: Sequence[Held]) -> tuple[Held, ...]:
+        seat = int(self.seat)
+        return _ByPlayer((*by_seat[seat:], *by_seat[:seat]))
+
+    def _shown_void(self, players: Value) -> Cards:
+        voids, each = int(self._deal.voids) & players, 16**self._game.seats // 15
+        return from_mask(sum(WHOLE_SUIT << (16 * s) for s in range(4) if voids & (each << s)))
+
+    @property
+    def hand(self) -> Cards:
+        position: Any = self.position
+        return from_mask(_mask_at(self._deal.cells, _HANDS_AT[position])[0])
+
+    @property
+    def led(self) -> Cards:
+        return from_mask(_mask_at(self._deal.cells, _LED_AT)[0])
+
+    @property
+    def winning(self) -> Cards:
+        cells = self._deal.cells
+        power = cells[_POWER_ROW]
+        suit = to_mask(self._game.trump) if power >= TRUMP_POWER else _mask_at(cells, _LED_AT)[0]
+        return from_mask(suit & ((power & WHOLE_SUIT) * TWOS))
+
+
+def view_of_rows(rows: Array, step: int, keys: Sequence[int], game: Game) -> View:
+    """One deal as the seat to choose sees it: a copy, in which no hidden card exists.
+
+    Of the `keys`, it gets only the players'.
+    """
+    visible = rows & _visible_rows(step, rows.item(_LEADER_ROW), game.seats)
+    seen = Deal((), (0, 0, *keys[PLAYERS_KEY:KEY_WORDS]))
+    seen.cells, seen.shape, seen.step = array.array("H", visible.tobytes()), game.shape, step
+    return _ViewOfOneDeal(seen, game)
 
 
 def view_of(deal: Deal, game: Game) -> View:
-    """One deal as the seat to choose sees it: a copy, in which no hidden card exists."""
-    seen = Deal(constants=[0] * PLAYERS_KEY + deal.constants[PLAYERS_KEY:]).at(deal.shape)
-    seen.step = deal.step
-    for row in _visible_rows(int(deal.step), int(deal.leader), game.seats):
-        seen.cells[row] = deal.cells[row]
-    return View(seen, game, phase_at(deal.step, game.seats))
+    rows = np.array(deal.cells[:SEEN_ROWS]).astype(np.int16)
+    return view_of_rows(rows, int(deal.step), deal.constants, game)

@@ -17,6 +17,7 @@ from sim.kit import (
     strategy,
     suit_of,
 )
+from sim.strategies.strategy import code_of
 
 CATCHERS = cards("AS KS")
 CONFIG = {"fresh": 7, "suits": [CLUBS, DIAMONDS]}
@@ -82,5 +83,7 @@ def looper(view):
 
     return max(view.legal, key=higher)
 
+
+python_ducker = strategy(name="python-ducker", compile=False)(code_of(ducker).play)
 
 DEALS = {ducker: 5 * 10**6, tree: 3 * 10**6, scorer: 10**6, looper: 2 * 10**5}

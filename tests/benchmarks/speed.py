@@ -105,6 +105,10 @@ WORK = {
         )
         for bot, deals in bots.DEALS.items()
     },
+    "the same with ducker as plain Python": (
+        _run(sim.summarize, "hearts", 1000, seats=bots.python_ducker, rules=NO_PASS),
+        CAREFUL,
+    ),
     EXPERT: (_run(sim.summarize, "hearts", 2 * 10**6), PEER),
     "measure per seat, the same": (_measuring("QS in captured", **_GUARDS), EXPERT),
     "measure per trick, the same": (_measuring("trick in led", **_ROUNDS), EXPERT),

@@ -10,6 +10,7 @@ import pytest
 import sim
 from sim.kit import DECK, NO_CARDS, Cards, View, explain, highest, lowest, named, strategy
 from sim.players.pass_variants import queen_variants, random_passer
+from sim.strategies.view import moment_of
 from tests.cli.command import queensim
 from tests.strategies import array_bots
 from tests.strategies.array_bots import lowest_of, lowest_twin, onlooker, random_twin, switcher
@@ -134,6 +135,9 @@ def test_every_fact_is_the_views(game, rules, totals, step):
     rules = (rules or {}) | {"match_deals": 2}
     for bot in onlooker(batches), strategy(name="look", compile=False, passes=look)(look):
         sim.matches(game, 2, seats=bot, rules=rules, totals=totals, seed=5)
+    # Plain Python played one match after the other, and the batches had both side by side.
+    also_asked = singles[6::7]
+    singles.sort(key=lambda view: (view.deals_played, not view.passing, moment_of(view).deal.step))
     for name in FACTS:
         rows = np.concatenate([getattr(views, name) for views in batches]).tolist()
         assert rows == [as_plain(getattr(view, name)) for view in singles], name
@@ -146,7 +150,8 @@ def test_every_fact_is_the_views(game, rules, totals, step):
     step = step or -(-abs(views.points(np.eye(52, dtype=bool))).sum() // 4)
     seen = np.concatenate([views.observation for views in batches])
     assert np.array_equal(seen, np.concatenate([observation_from(v, step) for v in batches]))
-    assert np.array_equal(seen[6::7], np.concatenate([views.observation for views in alone]))
+    places = list(map(singles.index, also_asked))
+    assert np.array_equal(seen[places], np.concatenate([views.observation for views in alone]))
 
 
 def test_version_1_of_the_observation_never_changes():

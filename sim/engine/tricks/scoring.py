@@ -6,10 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.compiler.graph import Value, assume, larger, smaller
+from sim.compiler.graph import Lanes, Value, assume, larger, smaller
 from sim.compiler.plain import plain
 from sim.compiler.record import Array
-from sim.engine.cards import NO_CARDS, QS, SUITS, Cards, by_suit, count, from_mask, some, where
+from sim.engine.cards import (
+    NO_CARDS,
+    QS,
+    SUITS,
+    Cards,
+    count,
+    from_mask,
+    ranks,
+    some,
+    where,
+)
 from sim.engine.tricks.state import NOBODY, Deal
 from sim.games.cards import NUMBERS, SUIT_NAMES, mask_of
 from sim.games.rules import TrickRules
@@ -56,8 +66,8 @@ class Game:
 
     def points(self, cards: Cards) -> Value:
         """What these cards add to the score of whoever takes them."""
-        by_suit(cards)
-        total = sum(weight * count(cards & among) for weight, among in self._terms)
+        size = count if isinstance(ranks(cards), Lanes) else len  # Bare integers are quicker.
+        total = sum(weight * size(cards & among) for weight, among in self._terms)
         return plain(assume(total, *self._bounds))
 
 

@@ -30,6 +30,7 @@ class Chooser:
     owner: object = field(default=None, compare=False)  # Keeps the kernels in memory.
     lanes: int = 0  # How many deals it wants in a block, if more than usual.
     choices: Choices | None = field(default=None, compare=False)  # See `fusing`.
+    alone: bool = False  # It may keep notes, so it wants one deal to end before the next begins.
 
 
 LineUp = tuple[Chooser, ...]  # By seat.
@@ -87,6 +88,7 @@ class TrickSchedule(Schedule):
             for (caller, bits), constants in zip(seats.items(), self.constants, strict=True)
         ]
         self.lanes = max((each.lanes for each in choosers), default=0)
+        self.alone = any(each.alone for each in choosers)
         choices = choosers[0].choices if fuse and len(seats) == 1 else None
         keys = [*keys, EVERY_SEAT]  # A step that asks a net for its card does so in every seat.
         if choices and choices.worth_fusing():

@@ -21,6 +21,7 @@ from sim.engine.tricks.state import FIRST_PASS, Deal, changing_rows
 from sim.games.cards import cards_in, mask_of
 from sim.players.search.worlds import worlds_of
 from sim.strategies.backends.faults import explain_fault
+from sim.strategies.sitting import Sitting, one_by_one
 from sim.strategies.view import View, moment_of
 
 QUEEN_TAKER, SHOOTER = -2, -1  # In the results, after the scores.
@@ -123,19 +124,35 @@ class Position:
         in_python: Callable[[], object] | None = None,
     ) -> Array:
         results = np.empty((len(choices), len(rows), len(hands)), np.int16)
-        outcome = drivers.play_options(
-            opening=shared.calls,
-            schedule=rest.calls,
-            block=drivers.block_for(shared, len(hands)),
-            position=self._rows,
-            changing=changing_rows(self.game.seats),
-            first=first,
-            hands=hands,
-            options=np.array(choices, np.int64),
-            rows=rows,
-            results=results,
-            stop=stop_flag.get(),
-        )
+        options = np.array(choices, np.int64)
+
+        def drive(world: int, hands: Array, options: Array, results: Array) -> int:
+            return drivers.play_options(
+                opening=shared.calls,
+                schedule=rest.calls,
+                block=drivers.block_for(shared, len(hands)),
+                position=self._rows,
+                changing=changing_rows(self.game.seats),
+                first=first + world,
+                hands=hands,
+                options=options,
+                rows=rows,
+                results=results,
+                stop=stop_flag.get(),
+            )
+
+        def drive_one(at: int) -> int:
+            world, option = divmod(at, len(options))
+            result = np.empty((1, len(rows), 1), np.int16)
+            outcome = drive(world, hands[[world]], options[[option]], result)
+            results[option, :, world] = result.ravel()
+            return outcome
+
+        with Sitting():
+            if shared.alone:
+                outcome = one_by_one(drive_one, len(hands) * len(options))
+            else:
+                outcome = drive(0, hands, options, results)
         if outcome == drivers.STOPPED:
             raise Stopped
         if outcome != drivers.DONE:

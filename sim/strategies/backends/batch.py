@@ -14,7 +14,7 @@ from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import SEATS_AT
 from sim.engine.tricks.state import FIRST_PASS, Deal
 from sim.games.cards import DECK
-from sim.strategies import arrays
+from sim.strategies import arrays, sitting
 from sim.strategies.arrays import ALL_LEGAL, Bytes, Fact, Phase
 from sim.strategies.backends.python import calling_back, fault_of, what_went_wrong
 from sim.strategies.batch_view import Views, next_draw, outlive_call
@@ -115,6 +115,8 @@ def in_batches(player: Strategy, values: Values, game: Game) -> ctypes.c_void_p:
         lanes = arrays.lanes_to_choose(block, constants[SEATS_AT])
         if len(lanes):
             keys = [0] * PLAYERS_KEY + constants[PLAYERS_KEY:KEY_WORDS]
+            if playing := sitting.current.get():
+                playing.attend_batch(block, lanes[0], step, keys)
             function = functions[code.function(step >= FIRST_PASS)]
             _Question(player, function, game, block, step, keys).put(lanes)
 

@@ -249,7 +249,7 @@ class Fingerprint:
 
 
 def fingerprint_of(player: Strategy) -> Fingerprint:
-    return Fingerprint(*code_of(player).own_functions)
+    return Fingerprint(*code_of(player).own_functions, *code_of(player).owners)
 
 
 def version_of(player: Strategy) -> str:

@@ -2,10 +2,12 @@
 
 import contextvars
 import ctypes
+import functools
 import linecache
 import re
 import traceback
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -13,17 +15,20 @@ from sim.common.errors import SimError
 from sim.compiler.plain import plain
 from sim.compiler.record import LANES, Array
 from sim.engine.cancel import Stopped, stop_flag
-from sim.engine.cards import Cards, count
-from sim.engine.streams import KEY_WORDS
+from sim.engine.cards import Cards, as_cards, by_suit, count, to_mask
+from sim.engine.tricks.order import Needs
 from sim.engine.tricks.scoring import Game
-from sim.engine.tricks.seating import SEATS_AT
-from sim.engine.tricks.state import Deal
+from sim.engine.tricks.seating import SEATS_AT, Chooser
+from sim.engine.tricks.state import FIRST_PASS, PASSING, Deal
+from sim.strategies import sitting
 from sim.strategies.arrays import NoCards
 from sim.strategies.backends.fingerprint import fingerprint_of
-from sim.strategies.strategy import Strategy, Values, as_cards, code_of
-from sim.strategies.view import View, moment_of, view_of
+from sim.strategies.instances import CannotCatchUp
+from sim.strategies.strategy import Strategy, Values, code_of
+from sim.strategies.view import SEEN_ROWS, View, moment_of, view_of_rows
 
 _KERNEL = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+_TURN, _CARD = Deal.turn.row, slice(Deal.card.row, Deal.card.rows.stop)
 _NOT_ON_ARRAYS = (
     ". The kit's sets and words do not work on arrays: make a set such as HEARTS with "
     'np.array([name[1] == "H" for name in DECK])'
@@ -83,33 +88,58 @@ def fault_of(player: Strategy, view: View, what: str) -> Fault:
 def what_went_wrong(error: BaseException, player: Strategy) -> str:
     if isinstance(error, NoCards):
         return f"gave an answer that is {error}"
+    if isinstance(error, CannotCatchUp):
+        return str(error)
     what = f"raised {type(error).__name__} at {line_of(error, player)}: {str(error)[:200]}"
     mixed = code_of(player).batched and re.search("'Cards'|a set of cards", str(error))
     return what.rstrip(".: ") + (_NOT_ON_ARRAYS if mixed and isinstance(error, TypeError) else "")
 
 
+def _asker(player: Strategy, values: Values, passing: bool) -> Callable[[View], Cards]:
+    """What gives the strategy's choice in one deal, checked against the rules."""
+    code = code_of(player)
+    numbers = {name: plain(value) for name, value in values.items()}
+    decide, users = code.ready(code.function(passing), numbers), not code.built_in
+
+    def checked(view: View) -> Cards:
+        deal, legal = view._deal, to_mask(view.legal)
+        if users and (playing := sitting.current.get()):
+            playing.attend(deal)
+        try:
+            answer = decide(view)
+        except Stopped:
+            raise
+        except (Exception, SystemExit) as error:
+            raise fault_of(player, view, what_went_wrong(error, player)) from error
+        try:
+            choice = as_cards(answer)
+        except SimError as error:
+            raise fault_of(player, view, f"returned no card: {str(error).rstrip('.')}") from None
+        mask = to_mask(choice)
+        if mask & legal and mask.bit_count() == 1:
+            return choice
+        if objection := _objection(View(*moment_of(view)), choice):
+            raise fault_of(player, view, objection)
+        return choice
+
+    return checked
+
+
 def ask(player: Strategy, values: Values, view: View) -> Cards:
-    """The strategy's choice in one deal, checked against the rules."""
     code_of(player).check(moment_of(view).game)
-    try:
-        answer = code_of(player).decide(
-            view, {name: plain(value) for name, value in values.items()}
-        )
-    except Stopped:
-        raise
-    except (Exception, SystemExit) as error:
-        raise fault_of(player, view, what_went_wrong(error, player)) from error
-    try:
-        choice = as_cards(answer)
-    except SimError as error:
-        raise fault_of(player, view, f"returned no card: {str(error).rstrip('.')}") from None
-    if objection := _objection(view, choice):
-        raise fault_of(player, view, objection)
-    return choice
+    return _asker(player, values, bool(view.passing))(view)
 
 
 def _has_broken_deal(block: Array) -> bool:
     return bool((block[:, Deal.fault.row] & block[:, Deal.live.row]).any())
+
+
+@functools.lru_cache(maxsize=256)
+def _memory_at(block: int, vectors: int, constants: int) -> tuple[Array, Any]:
+    """A kernel's arguments as arrays. They own nothing, so they suit whatever is there by now."""
+    memory = (ctypes.c_int16 * (vectors * Deal.size * LANES)).from_address(block)
+    rows = np.frombuffer(memoryview(memory), np.int16).reshape(vectors, Deal.size, LANES)
+    return rows, (ctypes.c_int64 * (SEATS_AT + 1)).from_address(constants)
 
 
 def calling_back(choose: Callable[[Array, list[int], int], None]) -> ctypes.c_void_p:
@@ -117,11 +147,10 @@ def calling_back(choose: Callable[[Array, list[int], int], None]) -> ctypes.c_vo
 
     def kernel(block: int, vectors: int, constants: int, step: int) -> int:
         try:
-            memory = (ctypes.c_int16 * (vectors * Deal.size * LANES)).from_address(block)
-            rows = np.frombuffer(memoryview(memory), np.int16).reshape(vectors, Deal.size, LANES)
+            rows, fixed = _memory_at(block, vectors, constants)
             if stop_flag.get()[0]:
                 raise Stopped
-            choose(rows, (ctypes.c_int64 * (SEATS_AT + 1)).from_address(constants)[:], step)
+            choose(rows, fixed[:], step)
         except BaseException as error:
             # In a deal that a compiled strategy has broken, the blame is that strategy's.
             blameless = isinstance(error, Fault) and _has_broken_deal(rows)
@@ -132,21 +161,25 @@ def calling_back(choose: Callable[[Array, list[int], int], None]) -> ctypes.c_vo
     return ctypes.cast(_KERNEL(kernel), ctypes.c_void_p)  # The pointer keeps it alive.
 
 
-def interpreter(player: Strategy, values: Values, game: Game) -> ctypes.c_void_p:
-    """A kernel that calls back into Python for each lane whose turn it is."""
+def interpreted(
+    player: Strategy, values: Values, mistakes: float, game: Game, compiled_pass: tuple[int, ...]
+) -> Chooser:
+    """A chooser that calls back into Python for each lane whose turn it is."""
+    play, passes = (_asker(player, values, passing) for passing in (False, True))
 
     def kernel(rows: Array, fixed: list[int], step: int) -> None:
-        for vector, lane in zip(*np.nonzero(rows[:, Deal.turn.row] & fixed[SEATS_AT]), strict=True):
-            if stop_flag.get()[0]:
-                raise Stopped
-            deal = Deal(rows[vector, : Deal.past.row, lane].tolist(), fixed[:KEY_WORDS])
-            deal.at(game.shape)
-            deal.step = step
-            deal.card = ask(player, values, view_of(deal, game))
-            chosen = slice(Deal.card.row, Deal.card.rows.stop)
-            rows[vector, chosen, lane] = deal.cells[chosen]
+        choose = play if step < FIRST_PASS else passes
+        # A turn fits a lane's low byte. Most often only the first lane is in use.
+        for at, turn in enumerate(rows[:, _TURN].tobytes()[::2].rstrip(b"\0")):
+            if turn & fixed[SEATS_AT]:
+                if at and stop_flag.get()[0]:
+                    raise Stopped
+                lane = rows[at // LANES, :SEEN_ROWS, at % LANES]
+                lane[_CARD] = by_suit(choose(view_of_rows(lane, step, fixed, game)))
 
-    return calling_back(kernel)
+    pointer, users = calling_back(kernel), not code_of(player).built_in
+    kernels = (pointer.value or 0,) * (PASSING + 1 - len(compiled_pass)) + compiled_pass
+    return Chooser(kernels, (), mistakes, ~Needs.NOTHING, pointer, alone=users)
 
 
 def raise_waiting() -> None:

@@ -20,8 +20,8 @@ from sim.games.in_words import rules_text
 from sim.strategies.backends import batch, vector
 from sim.strategies.backends.agreement import CORNERS, disagreement
 from sim.strategies.backends.fingerprint import Fingerprint, fingerprint_of
-from sim.strategies.backends.python import interpreter, line_of, quote_line
-from sim.strategies.strategy import Code, Strategy, Values, code_of, values_of
+from sim.strategies.backends.python import interpreted, line_of, quote_line
+from sim.strategies.strategy import Choice, Code, Strategy, Values, code_of, values_of
 
 VECTOR, PER_DEAL, PYTHON, BATCH = "vector", "per-deal", "python", "batch"
 _USE_PYTHON = "With @strategy(compile=False) it runs as plain Python."
@@ -74,7 +74,8 @@ def _key_of(player: Strategy) -> _Key:
         why = None if code.compiled else "it directs rollouts, which run on vectors"
         return _Key(player, code, why)
     if code.batched or not code.compiled:
-        return _Key(player, code, None if code.batched else "compile=False")
+        why = "each seat has an object of its own" if code.owners else "compile=False"
+        return _Key(player, code, None if code.batched else why)
     fingerprint = fingerprint_of(player)
     why = fingerprint.asks_python and f"it asks {fingerprint.asks_python}, which is not compiled"
     return _Key(player, (player.name, fingerprint.digest), why)
@@ -162,6 +163,11 @@ def _in_a_batch_strategy(code: Code, game: Game, passing: bool) -> Speed:
     return _on_vectors(code, game, passing, joining=False)  # One of our passes.
 
 
+@functools.lru_cache(maxsize=64)
+def _borrowed_pass(passes: Choice, game: Game) -> Speed:
+    return _on_vectors(Code(passes, passes, {}), game, True, joining=False)
+
+
 def _ready_for_batches(player: Strategy, values: Values, mistakes: float, game: Game) -> Chooser:
     kernel, speeds = batch.in_batches(player, values, game), speeds_of(player, game)
     ours = speeds["pass"].kernels if "pass" in speeds else ()
@@ -182,7 +188,7 @@ def idle_parameters(player: Strategy, game: Game) -> list[str]:
     if code.built_in and code.compiled:
         read = {at for speed in speeds_of(player, game).values() for at in speed.constants_read}
         return [name for at, name in enumerate(code.declared, PARAMS_AT) if at not in read]
-    if game.rules.has_pass:
+    if game.rules.has_pass or code.owners:
         return []
     in_play = code.arguments(code.play, values_of(player, game.rules.game))
     return [name for name in code.declared if name not in in_play]
@@ -201,7 +207,10 @@ def check_parameters_act(player: Strategy, names: Iterable[str], game: Game) -> 
 def _speeds(key: _Key, game: Game) -> dict[str, Speed]:
     parts = ("play", "pass") if game.rules.has_pass else ("play",)
     if key.why_python:
-        return dict.fromkeys(parts, Speed(PYTHON, key.why_python))
+        speeds = dict.fromkeys(parts, Speed(PYTHON, key.why_python))
+        if game.rules.has_pass and code_of(key.player).lender:
+            speeds["pass"] = _borrowed_pass(code_of(key.player).passes, game)
+        return speeds
     if (code := code_of(key.player)).batched:
         return {part: _in_a_batch_strategy(code, game, part == "pass") for part in parts}
     return {part: _compiled(key, game, part == "pass") for part in parts}
@@ -260,8 +269,9 @@ def _ready(key: _Key, game: Game, interpret: bool) -> Chooser:
     if code_of(player).batched:
         return _ready_for_batches(player, values, mistakes, game)
     if interpret or key.why_python:
-        kernel = interpreter(player, values, game)
-        return Chooser((kernel.value or 0,) * (PASSING + 1), (), mistakes, ~Needs.NOTHING, kernel)
+        code, borrows = code_of(player), game.rules.has_pass and code_of(player).lender
+        compiled_pass = _borrowed_pass(code.passes, game).kernels if borrows else ()
+        return interpreted(player, values, mistakes, game, compiled_pass)
     speeds = list(_speeds(key, game).values())
     kernels = tuple(kernel for speed in speeds for kernel in speed.kernels)
     needs = functools.reduce(operator.or_, (speed.needs for speed in speeds))
