@@ -14,6 +14,7 @@ from sim.common.errors import SimError
 from sim.common.inputs import whole_number
 from sim.common.text import counted, in_letters, what_counts
 from sim.stats.estimates import ALPHA
+from sim.studies.paired.results import short_names
 from sim.studies.sweep import Sweep, judged
 
 MOST_ROWS = 40
@@ -38,12 +39,12 @@ def _params_finding(run: Run, result: Sweep, matches: bool) -> str:
     if checked is None:
         names = listed(result.names)
         return f"{opening} no value tried for {names} did better than {result.best}'s own."
-    lead = estimate_of(checked, run.size)
+    lead, (best, baseline) = estimate_of(checked, run.size), short_names(checked.attrs)
     verdict = {
-        "a": f"beats {checked.b} by {gap(lead, matches)}",
-        "b": f"loses to {checked.b} by {gap(lead, matches)}",
-    }.get(checked.verdict, f"is not clearly better than {checked.b}")
-    return f"{opening} {checked.a} did best in the sweep; checked on fresh cards, it {verdict}."
+        "a": f"beats {baseline} by {gap(lead, matches)}",
+        "b": f"loses to {baseline} by {gap(lead, matches)}",
+    }.get(checked.verdict, f"is not clearly better than {baseline}")
+    return f"{opening} {best} did best in the sweep; checked on fresh cards, it {verdict}."
 
 
 def _of_params(run: Run, result: Sweep, matches: bool) -> Chart:

@@ -15,7 +15,7 @@ from sim.common.text import counted, decimals
 from sim.stats.estimates import Estimate
 from sim.studies.compare import Comparison
 from sim.studies.luck import Luck
-from sim.studies.paired.results import size_in
+from sim.studies.paired.results import short_names, size_in
 from sim.studies.tournament import Tournament
 
 Study = TypeVar("Study")
@@ -192,9 +192,10 @@ def matchups(results: Tournament | Iterable[Tournament]) -> Chart:
 def _luck_finding(run: Run, result: Luck) -> str:
     cards = share(result.shares.loc["cards"])
     opening = f"In {run.game}, the cards dealt explain {cards} of the variance of a score"
+    a, b = short_names(result.attrs)
     if result.needed is None:
-        return f"{opening}; the results do not show whether {result.a} or {result.b} is better."
-    better, worse = (result.a, result.b) if result.verdict == "a" else (result.b, result.a)
+        return f"{opening}; the results do not show whether {a} or {b} is better."
+    better, worse = (a, b) if result.verdict == "a" else (b, a)
     ends = f"{result.needed_low:,} to {result.needed_high:,}"
     interval = "" if result.needed_low == result.needed_high else f" (95% interval {ends})"
     return (
@@ -281,7 +282,8 @@ def comparison(result: Comparison) -> Chart:
         *(each["name"] for each in added if each["type"] == "truth"),
     }
     lead = pd.DataFrame([estimate_of(found, run.size)]).assign(name="advantage")
-    parts = [(f"How much better {found.a} is", lead, advantage_label(matches), matches)]
+    a, b = short_names(found.attrs)
+    parts = [(f"How much better {a} is", lead, advantage_label(matches), matches)]
     for row in records(data):
         scale, unit = (100, "%") if row.measure in rates else (1, "")
         places = decimals(scale * (row.high - row.low) / 2)
@@ -295,8 +297,8 @@ def comparison(result: Comparison) -> Chart:
     ]
     design = f"each against {listed(found.field)}" if found.field else _halves([run])
     return Chart(
-        f"{run.game}: {found.a} against {found.b}",
-        f"In the first panel, right of zero means that {found.a} is better. The others give each "
+        f"{run.game}: {a} against {b}",
+        f"In the first panel, right of zero means that {a} is better. The others give each "
         "side's mean for a seat, and the first less the second, each on its own scale.",
         [
             [

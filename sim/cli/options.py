@@ -63,6 +63,7 @@ SHARED: dict[str, Any] = {
     "scheduler": value("--scheduler", "ADDRESS", "Play on this Dask cluster."),
 }
 EVERY_RUN = "rules", "seed", "given", "deal_file", "threads", "scheduler"
+_CARD_LISTS = "played", "passed", "received", "drawn"
 
 
 def passing_on(*shared: str, **own: Any) -> Callable[[Command], Command]:
@@ -99,7 +100,7 @@ def _as_arguments(typed: dict[str, Any]) -> dict[str, Any]:
             raise SimError("Use --given or --deal-file, not both: a file's deals are complete.")
         typed["given"] = typed.pop("deal_file")
     readers: dict[str, Callable[[Any], Any]] = {"rules": read_pairs, "measures": read_named}
-    readers |= {"by": read_named} | dict.fromkeys(["played", "passed", "received"], " ".join)
+    readers |= {"by": read_named} | dict.fromkeys(_CARD_LISTS, " ".join)
     return {name: readers[name](each) if name in readers else each for name, each in typed.items()}
 
 
@@ -133,7 +134,7 @@ def read_named(texts: Sequence[str] | None) -> dict[str, str] | None:
     return found or None
 
 
-_TAKE_SEVERAL = ("--seats", "--opponents", "--played", "--passed", "--received")
+_TAKE_SEVERAL = ("--seats", "--opponents", *(f"--{name}" for name in _CARD_LISTS))
 
 
 def _is_game(word: str) -> bool:

@@ -1,4 +1,4 @@
-"""`queensim run` and `queensim summary`."""
+"""`queensim run`, `summary` and `exact`."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +13,7 @@ from sim.cli.options import (
     Style,
     option,
     passing_on,
+    values,
 )
 from sim.cli.output import caption, show
 from sim.common.text import counted, printable
@@ -61,4 +62,13 @@ def summary(stored: Stored, partial: Partial = False, style: Format = Style.TABL
     _show_stored(sim.load(stored, summary=True, partial=partial), style, stored)
 
 
-COMMANDS = [run, summary]
+@passing_on("rules", drawn=values("--drawn", "CARDS", "Every card so far, in order: 5H KS joker."))
+def exact(game: Game, style: Format = Style.TABLE, **arguments: Any) -> None:
+    """Work out the exact odds of find-queen, from the start or in mid-game."""
+    odds = sim.exact(game, **arguments)
+    drawn = " ".join(odds.attrs["drawn"])
+    about = f"Exact odds {f'after {drawn}' if drawn else 'from the start'}. Seat 0 draws first."
+    show(odds, style, caption(odds.attrs), about)
+
+
+COMMANDS = [run, summary, exact]

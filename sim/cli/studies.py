@@ -66,6 +66,8 @@ def show_result(
 )
 def compare(game: Game, a: A, b: B, style: Format = Style.TABLE, **arguments: Any) -> None:
     """Say whether A is better than B, by how much, and how sure that is."""
+    from sim.studies.paired.results import short_names
+
     found = sim.compare(game, a, b, **arguments)
     if style == Style.CSV:  # One row, so that the results of many commands make a table.
         import pandas as pd
@@ -79,7 +81,7 @@ def compare(game: Game, a: A, b: B, style: Format = Style.TABLE, **arguments: An
     unit = "deal" if found.matches is None else "match"
     worth = f". That is as precise as {found.worth:,.0f} played once" if found.worth else ""
     tables = counted(found.replays, "tables")
-    key = f"Below, a is {found.a} and b is {found.b}."
+    key = "Below, a is {} and b is {}.".format(*short_names(found.attrs))
     show_result(found, "measures", style, f"Each {unit} was played at {tables}{worth}.", key)
 
 

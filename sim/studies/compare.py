@@ -29,7 +29,15 @@ from sim.studies.paired.design import (
     measured,
     samples_between,
 )
-from sim.studies.paired.results import Result, amounts, p_text, size_in, sizes, with_attrs
+from sim.studies.paired.results import (
+    Result,
+    amounts,
+    p_text,
+    short_names,
+    size_in,
+    sizes,
+    with_attrs,
+)
 from sim.studies.paired.seatings import Entrant, Opponents, Places, mean_at, merit
 
 _ENOUGH = 30  # Deals, before a ratio of their variances means anything.
@@ -59,8 +67,7 @@ class Comparison(Result):
     attrs: Attrs
 
     def _answer(self) -> str:
-        a, b = (self.a, self.b) if self.a != self.b else (f"{self.a} (a)", f"{self.b} (b)")
-        return sentence(self, a, b)
+        return sentence(self, *short_names(self.attrs))
 
 
 def sentence(found: Comparison, a: str, b: str) -> str:

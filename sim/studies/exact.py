@@ -15,7 +15,7 @@ from sim.studies.induction import OUTCOMES, Induction, Values
 from sim.version import __version__
 
 _MOST_HELD, _MOST_WORK = 10**8, 3 * 10**9  # 800 MB, and about half a minute.
-_ADVICE = "sim.summarize estimates the odds from the start of a game, with any pile."
+_ADVICE = "sim.summarize and queensim run estimate the odds from the start, with any pile."
 
 
 def solver(

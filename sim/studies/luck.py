@@ -30,7 +30,7 @@ from sim.studies.paired.design import (
     measured,
     samples_between,
 )
-from sim.studies.paired.results import Result, with_attrs
+from sim.studies.paired.results import Result, short_names, with_attrs
 from sim.studies.paired.seatings import Entrant, Places, merit
 
 FEWEST_DEALS = 200
@@ -63,7 +63,8 @@ class Luck(Result):
         )
         if self.needed is None:
             return f"{share}; {self.deals:,} deals do not show which strategy is better."
-        better, worse = (self.a, self.b) if self.verdict == "a" else (self.b, self.a)
+        a, b = short_names(self.attrs)
+        better, worse = (a, b) if self.verdict == "a" else (b, a)
         return (
             f"{share}; {better} is ahead of {worse} 95% of the time after "
             f"{counted(self.needed, 'deals')} ({self.needed_low:,} to {self.needed_high:,})."

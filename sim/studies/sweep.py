@@ -27,7 +27,7 @@ from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import rule_variants, seatings
 from sim.studies.paired.design import Contrast, Design, Key, play_design, whole_cycles
 from sim.studies.paired.grid import Grid, read_grid
-from sim.studies.paired.results import Result, size_in, sizes, with_attrs
+from sim.studies.paired.results import Result, short_names, size_in, sizes, with_attrs
 from sim.studies.paired.seatings import Opponents, against_field, mean_at, merit
 
 _LEVELS = ["measure", "estimate", "estimate_low", "estimate_high"]
@@ -57,11 +57,10 @@ class Sweep(Result):
             return self._changes(size)
         if self.confirmation is None:
             return f"No point of the grid did better than {self.best}, the baseline, in {size}."
-        found = sentence(self.confirmation, self.confirmation.a, self.confirmation.b)
+        best, baseline = short_names(self.confirmation.attrs)
+        found = sentence(self.confirmation, best, baseline)
         fresh = size_in(self.attrs)[1]
-        return (
-            f"Best of {len(judged(self.frame)):,}: {self.best}. Checked on fresh {fresh}: {found}"
-        )
+        return f"Best of {len(judged(self.frame)):,}: {best}. Checked on fresh {fresh}: {found}"
 
     def _changes(self, size: str) -> str:
         clear = self.frame[self.frame["p_holm"] < ALPHA]

@@ -104,3 +104,38 @@ def test_a_cluster_changes_no_result():
         for study in STUDIES.values():
             there, here = (study(deals=400, seed=9, scheduler=each) for each in (client, None))
             assert there._repr_html_() == here._repr_html_()
+
+
+def test_exact_odds():
+    line = "exact find-queen --rule players=3 --drawn 5H 'K♠ 7d'"
+    odds = sim.exact("find-queen", rules={"players": 3}, drawn="5H KS 7D")
+    assert as_json(line)["rows"] == odds.reset_index().to_dict("records")
+    text = output(line)
+    assert "players=3" in text and "after 5H KS 7D" in text and f"{odds.loc[2, 'won']:.4g}" in text
+    assert "queensim run" in refusal("exact hearts")
+    assert "Draw 2 cannot be 5H" in refusal("exact find-queen --drawn 5H --drawn 5H")
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "names"),
+    [
+        (":risk=0,mistakes=0.5", ":risk=9,mistakes=0.5", "careful:risk=0 and b is careful:risk=9"),
+        (":risk=0,mistakes=0.5", ":risk=0", "careful:mistakes=0.5 and b is careful:mistakes=0"),
+        (":risk=0", ":risk=0", "careful (a) and b is careful (b)"),
+        (":risk=0", "", "careful:risk=0 and b is careful."),
+    ],
+)
+def test_a_verdict_names_only_the_parameters_that_differ(a, b, names):
+    line = f"compare hearts careful{a} careful{b} --deals 8 --seed 1"
+    assert f"a is {names}" in output(line)
+    found = as_json(line)
+    assert all(name.rstrip(".") in found["summary"] for name in names.split(" and b is "))
+    assert ("mistakes" in found["summary"]) == ("mistakes" in names)
+    assert (found["a"], found["b"]) == (f"careful{a}", f"careful{b}")
+
+
+def test_other_strategies_keep_the_settings_that_they_share():
+    found = sim.compare("hearts", "careful:mistakes=0.5", "lowest:mistakes=0.5", deals=8)
+    assert found.a in str(found) and found.b in str(found)
+    swept = sim.sweep("hearts", {"mistakes": [0]}, "careful:risk=0,mistakes=1", deals=200, seed=1)
+    assert "risk" in swept.best and "risk" not in str(swept)

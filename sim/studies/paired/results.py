@@ -2,6 +2,7 @@
 
 import copy
 import html
+import re
 from typing import TypedDict
 
 import pandas as pd
@@ -15,6 +16,7 @@ _SCALES = {
     "deals": (1, "points a seat and deal"),
     "matches": (100, "percentage points of wins a seat"),
 }
+_SETTINGS = re.compile(r":(\w+=[-+.\w]+,?)+$")
 
 
 class Result:
@@ -69,6 +71,19 @@ def sizes(unit: str, count: int) -> Sizes:
 def size_in(attrs: Attrs) -> tuple[int, str]:
     """How much a study played, and of what."""
     return next((attrs[unit], unit) for unit in _SCALES if unit in attrs)
+
+
+def short_names(attrs: Attrs) -> tuple[str, str]:
+    """The two sides of a study. Variants of one strategy lose the settings that they share."""
+    a, b = attrs["strategies"]
+    names = a["text"], b["text"]
+    base, other = (_SETTINGS.sub("", name) for name in names)
+    of_a, of_b = (set(name.removeprefix(f"{base}:").split(",")) for name in names)
+    if base == other and of_a & of_b and a["params"].keys() == b["params"].keys():
+        differing = [key for key, value in a["params"].items() if value != b["params"][key]]
+        own = (",".join(f"{key}={side['params'][key]}" for key in differing) for side in (a, b))
+        names = tuple(f"{base}:{settings}" if settings else base for settings in own)
+    return names if names[0] != names[1] else (f"{names[0]} (a)", f"{names[1]} (b)")
 
 
 def with_attrs(frame: pd.DataFrame, attrs: Attrs) -> pd.DataFrame:
