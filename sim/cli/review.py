@@ -89,7 +89,7 @@ def _print_worst(worst: list[Attrs]) -> None:
     *EVERY_RUN,
     plays=value("--plays", "FILE", "Recorded deals: CSV, JSON, Parquet or PBN."),
     deals=value("--deals", "N", "Default: 200 for a strategy, and all of a file."),
-    seat=value("--seat", "N", "Review only this seat."),
+    seat=value("--seat", "N|NAME", "Review only this seat, from 0, or this player of a record."),
     worlds=value("--worlds", "N", "Hidden deals that price a choice. Default: 2048."),
     top=value("--top", "N", "Costliest positions to show. Default: 5."),
 )

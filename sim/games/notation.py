@@ -38,6 +38,14 @@ def read_card(card: object) -> int:
     )
 
 
+def is_card(text: object) -> bool:
+    try:
+        read_card(text)
+    except SimError:
+        return False
+    return True
+
+
 def _dotted(text: str) -> list[str]:
     suits = text.split(".")
     if len(suits) != len(SUITS):

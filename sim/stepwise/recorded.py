@@ -10,10 +10,12 @@ from sim.common.text import counted
 from sim.engine import drivers
 from sim.engine.cards import from_mask, to_mask
 from sim.engine.tricks import order
+from sim.engine.tricks.play import duties
 from sim.engine.tricks.scoring import Game, game_of
 from sim.engine.tricks.seating import TrickSchedule
 from sim.engine.tricks.state import Deal
 from sim.games.cards import NAMES
+from sim.games.in_words import option_text
 from sim.games.records.record import RecordedDeal
 from sim.games.rules import TrickRules
 from sim.stepwise import stepping
@@ -21,6 +23,14 @@ from sim.stepwise.position import view_for_pass
 from sim.strategies.view import View, view_of
 
 _EVERY_ROW = np.arange(Deal.size)
+_HOUSE_RULES = {  # Each allows more cards. The smaller change comes first.
+    "first_trick_points": True,
+    "queen_breaks_hearts": True,
+    "hearts_instead_of_queen": True,
+    "hearts_must_break": False,
+    "must_trump": False,
+    "opening": "after-dealer",
+}
 
 
 class Decision(NamedTuple):
@@ -75,15 +85,28 @@ def _check_passes(record: RecordedDeal, game: Game) -> None:
             )
 
 
+def _rule_that_allows(card: int, deal: Deal, game: Game) -> str:
+    """A sentence that names the house rule under which the seat could play this card of its own."""
+    trick, position = divmod(deal.step, game.seats)
+    for name, value in _HOUSE_RULES.items():
+        other, legal = game_of(game.rules.model_copy(update={name: value})), deal.hands[position]
+        for held, required in duties(other, deal.led if position else None, deal.played, not trick):
+            legal = legal & required if legal & held else legal
+        if (to_mask(legal) >> card) & 1:
+            return f" If the table allowed that, set the rule {name}={option_text(value)}."
+    return ""
+
+
 def _card_due(record: RecordedDeal, deal: Deal, game: Game, seat: int) -> int | None:
     """The legal card that the record gives the seat now. None where the record stops."""
     trick, position = divmod(deal.step, game.seats)
     cards = record.tricks[trick] if trick < len(record.tricks) else (None,) * game.seats
     where = f"in trick {trick + 1}"
     if deal.step < len(record.turns) and (other := record.turns[deal.step]) != seat:
+        hint = " If the table had no opening club, set the rule opening=after-dealer."
         raise record.refusal(
             f"Seat {other} plays {NAMES[cards[other] or 0]} {where}, but by these rules it is "
-            f"seat {seat}'s turn."
+            f"seat {seat}'s turn.{hint * (deal.step == 0)}"
         )
     if (card := cards[seat]) is None:
         later = [cards[(seat + on) % game.seats] for on in range(game.seats - position)]
@@ -93,11 +116,11 @@ def _card_due(record: RecordedDeal, deal: Deal, game: Game, seat: int) -> int | 
     elif not (to_mask(deal.legal) >> card) & 1:
         hand = deal.hands[position]
         if (to_mask(hand) >> card) & 1:
-            cause = f"its legal cards are {deal.legal}"
+            cause = f"its legal cards are {deal.legal}.{_rule_that_allows(card, deal, game)}"
         else:
             cause = f"it holds {hand}. A column of a Play section is a seat, whoever leads"
-            cause += "" if any(record.passes) else ", and a pass needs a Pass tag"
-        raise record.refusal(f"Seat {seat} plays {NAMES[card]} {where}, but {cause}.")
+            cause += "." if any(record.passes) else ", and a pass needs a Pass tag."
+        raise record.refusal(f"Seat {seat} plays {NAMES[card]} {where}, but {cause}")
     return card
 
 

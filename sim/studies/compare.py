@@ -73,12 +73,13 @@ class Comparison(Result):
 def sentence(found: Comparison, a: str, b: str) -> str:
     """The comparison in words, with these names for its sides."""
     count, unit = size_in(found.attrs)
+    opponents = ", ".join({found.a: a, found.b: b}.get(each, each) for each in found.field)
     numbers = found.advantage, found.low, found.high
     if found.advantage < 0:
         a, b, numbers = b, a, (-found.advantage, -found.high, -found.low)
     amount, interval = amounts(unit, *numbers)
     size = counted(count, unit)
-    field = f" against {', '.join(found.field)}" if found.field else ""
+    field = f" against {opponents}" if opponents else ""
     seat = "" if found.attrs["seat"] is None else f" in seat {found.attrs['seat']}"
     totals = found.attrs.get("totals")
     seat += f", from totals of {', '.join(map(str, totals))}" if totals else ""

@@ -189,9 +189,9 @@ def test_an_illegal_board_names_its_deal_and_card(old, new, cause, tmp_path):
         ("", "No heading"),
         ("deal,seat,card\n", "no cards"),
         ("deal,seat,card\n#3,0,2C\n", "line 2: deal must be"),
-        ("deal,seat,card\n0,,2C\n", "line 2, deal 0, 2C: .* seat is empty"),
+        ("deal,seat,card\n0,,2C\n0,1,3C\n", "line 2, deal 0, 2C: .* no seat"),
         ('[{"deal": 0,]', "not JSON"),
-        ('[{"deal": 0, "card": "2C"}]', "no column seat"),
+        ('[{"deal": 0, "seat": 2}]', "no column card"),
         ("PAR1 and no more", "Parquet"),
     ],
 )

@@ -46,7 +46,10 @@ def _found(text: str, shape: Shape) -> Found:
         return spreadsheet.deals(lines, heading)
     if lin.has_deal_record(text):
         return lin.deals(text)
-    return pbn.deals(text) if pbn.has_tags(text) else listing.deals(lines)
+    if pbn.has_tags(text):
+        return pbn.deals(text)
+    spreadsheet.refuse_broken_heading(lines)
+    return listing.deals(lines)
 
 
 def _hands(line: int, deal: str, shape: Shape) -> list[int]:

@@ -52,6 +52,15 @@ def find_heading(lines: list[str]) -> Heading | None:
     return spaced
 
 
+def refuse_broken_heading(lines: list[str]) -> None:
+    """Where `find_heading` found none: a line that names three seats was meant to be one."""
+    threes = [three for seats in _SEAT_NAMES for three in itertools.combinations(seats, 3)]
+    above = itertools.takewhile(lambda line: not holds_cards(line), lines[:_TALLEST_ROW])
+    for number, line in enumerate(above, 1):
+        if not is_remark(line.strip()) and heading_in(number, line, threes, SEPARATORS):
+            raise BadLine(number, f"The heading {shown(line)} must name all four seats, once each.")
+
+
 def _hands(row: str, heading: Heading) -> list[str]:
     cells = split_row(row[:_LONGEST_ROW], heading.separator)
     if heading.separator == " ":  # A comment's words are not cells.

@@ -9,16 +9,15 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sim.common.errors import SimError, match_name, shown
+from sim.common.errors import SimError, shown
 from sim.common.inputs import Attrs
-from sim.games.cards import NAMES, SUITS, USUAL, mask_of, names_in
+from sim.games.cards import NAMES, SUITS, USUAL, names_in
 from sim.games.deal_files import lines_named
 from sim.games.deal_files.deal import COMPASS, BadLine, LineCounter, read_deal
 from sim.games.deal_files.pbn import deals, parts
 from sim.games.in_words import changed_options
-from sim.games.notation import read_card, read_cards
-from sim.games.options import PASSES
-from sim.games.records.record import RecordedDeal, direction_of, refusal
+from sim.games.notation import read_card
+from sim.games.records.record import RecordedDeal, read_pass, refusal
 from sim.games.rules import TrickRules
 
 FOUR_ONLY = "PBN is for four seats. Another table's deals are recorded as CSV or JSON."
@@ -80,28 +79,10 @@ def noted_rules(found: list[Board]) -> Attrs:
     return {"game": game, "rules": dict(each.partition("=")[::2] for each in changes)}
 
 
-def _seat(letter: str, tag: str) -> int:
+def _seat(letter: str) -> int:
     if letter.upper() not in list(COMPASS):
-        raise SimError(f"The {tag} tag must name a seat, N, E, S or W, not {shown(letter)}.")
+        raise SimError(f"The Play tag must name a seat, N, E, S or W, not {shown(letter)}.")
     return COMPASS.index(letter.upper())
-
-
-def _pass(value: str, rules: TrickRules) -> tuple[str, tuple[int, ...]]:
-    if value.lower() in ("", "?", "-", "none"):
-        return "none", (0,) * _SEATS
-    found = re.fullmatch(r"(\w+)\s+(\w)\s*:(.*)", value)
-    if not found or len(cells := found[3].split()) != _SEATS:
-        raise SimError(
-            f'The Pass tag {shown(value)} is not of the form "left N:AQ.K.. ..32.A ...": a '
-            "direction, and then each seat's cards, written as in a Deal tag."
-        )
-    direction, first = match_name(found[1], PASSES, "pass"), _seat(found[2], "Pass")
-    if direction == "none" or not direction_of(rules.pass_offset(direction), rules):
-        raise SimError(
-            f"Cards are passed {direction}, but the rules have passing={','.join(rules.passing)}."
-        )
-    passes = tuple(mask_of(read_cards(cell)) for cell in cells)
-    return direction, passes[-first:] + passes[:-first]
 
 
 def _tricks(section: str, first: int) -> Iterator[tuple[int | None, ...]]:
@@ -122,11 +103,8 @@ def _numbers(found: list[Board]) -> list[int]:
 def _record(board: Board, number: int, rules: TrickRules, source: str) -> RecordedDeal:
     if not board.tags.get("deal"):
         raise SimError("It has a Play section, but no hands in a Deal tag.")
-    hands, first = (
-        tuple(read_deal(board.tags["deal"], rules.shape)),
-        _seat(board.tags["play"], "Play"),
-    )
-    passing, passes = _pass(board.tags.get("pass", ""), rules)
+    hands, first = tuple(read_deal(board.tags["deal"], rules.shape)), _seat(board.tags["play"])
+    passing, passes = read_pass(board.tags.get("pass", ""), rules, "The Pass tag")
     tricks = tuple(_tricks(board.section, first))
     known = "pass" in board.tags or "rules" in board.tags  # We write no Pass tag without a pass.
     return RecordedDeal(

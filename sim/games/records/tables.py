@@ -1,4 +1,4 @@
-"""A row for each card, saved as CSV and its kin, as JSON or as Parquet."""
+"""A table of the cards played, saved as CSV and its kin, as JSON or as Parquet."""
 
 import csv
 import io
@@ -10,33 +10,50 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sim.common.errors import SimError
+from sim.common.errors import SimError, fold
 from sim.common.files import reason_of
 from sim.common.inputs import Attrs
-from sim.games.deal_files.deal import (
-    BadLine,
-    Heading,
-    LineCounter,
-    heading_in,
-)
+from sim.games.deal_files.deal import SEPARATORS, BadLine, Heading, LineCounter, heading_in
 from sim.games.deal_files.listing import is_blank, is_remark
-from sim.games.records.rows import NEEDED
+from sim.games.notation import is_card
+from sim.games.records.columns import FORMS, KNOWN, LISTS
 
 # Parquet can pack any number of rows into a small file, so its own size is no limit.
 MOST_ROWS, _MOST_UNPACKED = 10_000_000, 2 * 10**9
 _START = re.compile(r"\S")
-_NO_HEADING = (
-    "No heading names the columns deal, seat and card. Give a table like that of sim.plays, as "
-    "CSV, JSON or Parquet, or PBN with Play sections."
-)
+_RULED = re.compile(r"[-=:+|,;\s]+")  # As under the heading of a Markdown table.
+_NO_HEADING = f"No heading names a column card, trick or tricks. {FORMS} PBN is read too."
+_OF_CARDS = [["card"], ["cards"], ["trick"], ["tricks"]]
+
+
+def _as_heading(number: int, line: str) -> Iterator[tuple[int, Heading]]:
+    """Each way to read the line as a heading, with the number of our columns that it names."""
+    alone = fold(line.strip('" ')) in KNOWN  # A table of one column has no separator.
+    for separator in SEPARATORS + " ":
+        if found := heading_in(number, line + "\t" * alone, _OF_CARDS, separator):
+            known = len(KNOWN.intersection(map(fold, found.names)))
+            if known > 1 or separator != " " or fold(found.names[0]) == "trick":
+                yield known, found  # Among spaces, "Card night" is a title.
+
+
+def _has_card(line: str) -> bool:
+    """In a title, "as" is a word and not the ace of spades."""
+    return any(is_card(word) for word in re.findall(r"[\w♠-♧]+", line) if word.lower() != "as")
 
 
 def _heading(lines: list[str]) -> Heading:
-    """Whatever stands above it is a title."""
+    """Of the lines above the first card, the last that names most columns. Others are titles."""
+    ranked: dict[tuple[bool, int, int], Heading] = {}
     for number, line in enumerate(lines, 1):
-        if "card" in line.lower() and (found := heading_in(number, line, [NEEDED])):
-            return found
-    raise BadLine(1, "This is not UTF-8 text. " * ("\0" in "".join(lines[:9])) + _NO_HEADING)
+        plain = not is_remark(line)
+        if ranked and plain and _has_card(line):
+            break
+        if re.search("card|trick", line, re.IGNORECASE):
+            for known, found in _as_heading(number, line):
+                ranked.setdefault((plain, known, number), found)
+    if not ranked:
+        raise BadLine(1, "This is not UTF-8 text. " * ("\0" in "".join(lines[:9])) + _NO_HEADING)
+    return ranked[max(ranked)]
 
 
 def _rows(lines: list[str], separator: str, done: int) -> Iterator[tuple[int, list[str]]]:
@@ -44,7 +61,8 @@ def _rows(lines: list[str], separator: str, done: int) -> Iterator[tuple[int, li
     if separator == " ":
         yield from enumerate(map(str.split, lines[done:]), done + 1)
         return
-    reader, top = csv.reader(lines[done:], delimiter=separator, skipinitialspace=True), done
+    ended = (f"{line}\n" for line in lines[done:])  # Else a cell's lines would run together.
+    reader, top = csv.reader(ended, delimiter=separator, skipinitialspace=True), done
     try:
         for cells in reader:
             yield done + 1, cells
@@ -56,12 +74,17 @@ def _rows(lines: list[str], separator: str, done: int) -> Iterator[tuple[int, li
 def _table(lines: list[str]) -> pd.DataFrame:
     top, separator, names, _ = _heading(lines)
     names, found = lines[top - 1].split() if separator == " " else names, {}
+    ends_in_list = fold(names[-1]) in LISTS
     for number, cells in _rows(lines, separator, top):
         line = lines[number - 1].strip()
         # A whole row that starts with # is no comment: it may be deal #3, or a spreadsheet's #N/A.
         remark = is_remark(line) and not (line.startswith("#") and len(cells) == len(names))
-        if not (is_blank(line) or remark or cells == names):  # Joined files repeat their heading.
-            found[number] = [*cells, *[""] * len(names)][: len(names)]
+        row = [*cells, *[""] * len(names)][: len(names)]
+        if ends_in_list:  # It may lack its quotes.
+            row[-1] = separator.join(cells[len(names) - 1 :])
+        # Joined files repeat their heading.
+        if not (is_blank(line) or _RULED.fullmatch(line) or remark or row == names):
+            found[number] = row
     return pd.DataFrame(list(found.values()), pd.Index(found, name="line"), names, dtype=object)
 
 

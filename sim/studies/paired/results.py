@@ -76,14 +76,15 @@ def size_in(attrs: Attrs) -> tuple[int, str]:
 def short_names(attrs: Attrs) -> tuple[str, str]:
     """The two sides of a study. Variants of one strategy lose the settings that they share."""
     a, b = attrs["strategies"]
-    names = a["text"], b["text"]
+    names = [a["text"], b["text"]]
     base, other = (_SETTINGS.sub("", name) for name in names)
     of_a, of_b = (set(name.removeprefix(f"{base}:").split(",")) for name in names)
     if base == other and of_a & of_b and a["params"].keys() == b["params"].keys():
         differing = [key for key, value in a["params"].items() if value != b["params"][key]]
         own = (",".join(f"{key}={side['params'][key]}" for key in differing) for side in (a, b))
-        names = tuple(f"{base}:{settings}" if settings else base for settings in own)
-    return names if names[0] != names[1] else (f"{names[0]} (a)", f"{names[1]} (b)")
+        names = [f"{base}:{settings}" if settings else base for settings in own]
+    first, second = names
+    return (first, second) if first != second else (f"{first} (a)", f"{second} (b)")
 
 
 def with_attrs(frame: pd.DataFrame, attrs: Attrs) -> pd.DataFrame:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from sim.common.errors import SimError
+from sim.common.errors import SimError, match_name
 from sim.common.inputs import Attrs, Count, Options, whole_number
 from sim.common.progress import progress
+from sim.common.text import counted
 from sim.engine.tricks.utility import Utility
 from sim.games.cards import names_in
 from sim.games.records import read_records, rows
@@ -150,13 +151,18 @@ def _played(jobs: dict[int, Job], count: int) -> list[_ReviewedDeal]:
     return reviewed_deals
 
 
-def _checked(records: list[RecordedDeal], rules: TrickRules, seats: range) -> list[_ReviewedDeal]:
+def _checked(
+    records: list[RecordedDeal], rules: TrickRules, seat: int | str | None
+) -> list[_ReviewedDeal]:
     """An illegal card in the last deal must not wait for the review of all the others."""
+    reviewed_deals = []
     with progress(len(records), "checking") as advance:
         for record in records:
             recorded.check(record, rules)
+            chair = record.names.index(seat) if isinstance(seat, str) else seat
+            reviewed_deals.append(_ReviewedDeal(record, _seats(chair, rules)))
             advance(1)
-    return [_ReviewedDeal(record, seats) for record in records]
+    return reviewed_deals
 
 
 def _read_judge(setup: Setup, player: object, opponents: object, worlds: object) -> Judge:
@@ -177,23 +183,32 @@ def _read(strategy: object) -> Strategy:
     return read_strategy(strategy)
 
 
+def _read_seat(seat: object, rules: TrickRules, records: list[RecordedDeal]) -> int | str | None:
+    """A seat's number, or a name that the record has for one."""
+    names = dict.fromkeys(name for record in records for name in record.names)
+    if names and isinstance(seat, str) and not re.fullmatch(r"\s*\d\s*", seat):
+        return match_name(seat, names, "player")
+    return None if seat is None else whole_number(seat, "seat", 0, rules.players - 1)
+
+
+def _seats(seat: int | None, rules: TrickRules) -> range:
+    return range(rules.players) if seat is None else range(seat, seat + 1)
+
+
 def _read_record(
-    setup: Setup, plays: object, overrides: Options
-) -> tuple[Setup, list[RecordedDeal]]:
-    """The recorded deals to review, and the setup with the rules that they name."""
+    setup: Setup, plays: object, overrides: Options, seat: object
+) -> tuple[Setup, list[RecordedDeal], int | str | None]:
+    """The setup with the rules that the record names, its deals to review, and whose."""
     if setup.dealer is not None:
         raise SimError("A record has its own cards: leave out given (--given, --deal-file).")
     rules, records = read_records(plays, setup.rules.game, overrides)
+    whose, of = _read_seat(seat, rules, records), ""
+    if isinstance(whose, str):
+        records, of = [record for record in records if whose in record.names], f" of {whose}"
     if (setup.size or 0) > len(records):
-        raise SimError(f"The record has {len(records):,} deals, so not {setup.size:,} to review.")
-    return dataclasses.replace(setup, rules=rules), records[: setup.size]
-
-
-def _read_seats(seat: object, rules: TrickRules) -> range:
-    if seat is None:
-        return range(rules.players)
-    chair = whole_number(seat, "seat", 0, rules.players - 1)
-    return range(chair, chair + 1)
+        deals = counted(len(records), "deals")
+        raise SimError(f"The record has {deals}{of}, so not {setup.size:,} to review.")
+    return dataclasses.replace(setup, rules=rules), records[: setup.size], whose
 
 
 def _worst(found: list[_Row], top: int, judge: Judge, jobs: dict[int, Job]) -> Iterator[Attrs]:
@@ -209,7 +224,7 @@ def review(
     *,
     deals: Count | None = None,
     plays: pd.DataFrame | str | os.PathLike[str] | None = None,
-    seat: int | None = None,
+    seat: int | str | None = None,
     opponents: Seats = None,
     player: Strategy | str = DEFAULT,
     relative: bool = True,
@@ -227,7 +242,7 @@ def review(
     - `strategy`: the strategy to review. It plays against `opponents`, in each seat in turn.
     - `plays`: recorded deals to review instead, as a frame of `sim.plays` or the path of a file.
     - `deals`: how many deals to review. The default is 200, or all those of a record.
-    - `seat`: review only this seat.
+    - `seat`: review only this seat, counted from 0, or the player of this name in a record.
     - `opponents`, `player`: who plays on after a choice, as in `advise`.
     - `relative`: judge by the score less the table's mean. False judges by the own score alone.
     - `worlds`: the best choice is found in this many deals of the hidden cards, and its gain is
@@ -250,14 +265,15 @@ def review(
     if setup.size:
         whole_number(setup.size, "deals", 1, MOST_REVIEWED)
     if plays is not None:
-        setup, records = _read_record(setup, plays, rules)
+        setup, records, seat = _read_record(setup, plays, rules, seat)
     judge = _read_judge(setup, player, opponents, worlds)
-    found, seats = setup.game.rules, _read_seats(seat, setup.game.rules)
+    found = setup.game.rules
     if plays is not None:
-        jobs, reviewed_deals = {}, _checked(records, found, seats)
+        jobs, reviewed_deals = {}, _checked(records, found, seat)
         about = {"strategy": None, **about_record(records, found)}
     else:
-        reviewed = _read(strategy)
+        seat = None if seat is None else whole_number(seat, "seat", 0, found.players - 1)
+        reviewed, seats = _read(strategy), _seats(seat, found)
         jobs = {each: Job.of(setup, seated((reviewed, *judge.from_me[1:]), each)) for each in seats}
         reviewed_deals = _played(jobs, setup.count(USUAL_REVIEWED))
         about = {"strategy": {"text": str(reviewed), **attrs_of(reviewed, found)}, "assumed": []}
@@ -268,7 +284,7 @@ def review(
     frame.attrs = {
         **setup.attrs(len(reviewed_deals)),
         **about,
-        "seat": None if seat is None else seats[0],
+        "seat": seat,
         "player": str(judge.from_me[0]),
         "opponents": list(map(str, judge.from_me[1:])),
         "strategies": [attrs_of(each, found) for each in judge.from_me],

@@ -63,7 +63,9 @@ def costs(review: pd.DataFrame, *by: str) -> pd.DataFrame:
 def subject_of(attrs: Attrs) -> str:
     if attrs["strategy"]:
         return attrs["strategy"]["text"]
-    return "The record" if attrs["seat"] is None else f"Seat {attrs['seat']}"
+    if not isinstance(seat := attrs["seat"], int):
+        return seat or "The record"
+    return f"Seat {seat}" + (f" (the record's {attrs['names'][seat]})" if "names" in attrs else "")
 
 
 def total_in_words(review: pd.DataFrame) -> str:
