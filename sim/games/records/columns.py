@@ -36,6 +36,7 @@ class Sheet(NamedTuple):
     rows: list[Row]
     seats: Seats
     columns: set[str]  # Those that the table has.
+    bare_numbers: bool  # Whether such numbers head the columns that were taken for seats.
 
 
 # A column's other name counts only where the table lacks the first.
@@ -187,4 +188,5 @@ def read_sheet(frame: pd.DataFrame, players: int, source: str) -> Sheet:
             card = f", {columns['card'][at]}" if "card" in row else ""
             raise SimError(f"{source}, {place}{deal}{card}: {error}") from None
         rows.append(Row(**row))
-    return Sheet(rows, seats, set(readers))
+    bare = "seat" in own and all(str(name).strip().isdigit() for name in own["seat"][:players])
+    return Sheet(rows, seats, set(readers), bare)

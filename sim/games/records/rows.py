@@ -155,4 +155,9 @@ def records(frame: pd.DataFrame, rules: TrickRules, source: str = "") -> list[Re
     deals = collections.defaultdict(list)
     for row in sheet.rows:
         deals[row.deal].append(row)
+    if sheet.bare_numbers and all(turns.could_be_in_order(each, rules) for each in deals.values()):
+        raise SimError(
+            f"{name} has numbered columns, which may be seats or the order of play. Head them "
+            "seat1, seat2 and so on, or card1, card2 and so on."
+        )
     return [_record(deals[number], sheet, rules, source) for number in sorted(deals)]

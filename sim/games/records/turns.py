@@ -90,6 +90,18 @@ def seated_by_rules(rows: list[Row], rules: TrickRules, given: Dealt | None) -> 
     ]
 
 
+def could_be_in_order(rows: list[Row], rules: TrickRules) -> bool:
+    """Whether everybody follows suit, if the rows are read in order of play and without seats."""
+    voids = set()
+    for at, row in enumerate(seated_by_rules(rows, rules, None)):
+        suit, led = row.card // 16, rows[at - at % rules.players].card // 16
+        if (row.seat, suit) in voids:
+            return False
+        if suit != led:
+            voids.add((row.seat, led))
+    return True
+
+
 def order_of_play(rows: list[Row], rules: TrickRules) -> tuple[int, ...]:
     """Who played each card, as far as the rows tell."""
     leader, listed = first_leader(rows), tuple(row.seat for row in rows)
