@@ -55,7 +55,7 @@ class Seats:
         if name in self._compass:
             return self._compass[name]
         seats, number = range(self._lowest, self._lowest + self._count), _number(typed)
-        if number not in seats:
+        if number is None or number not in seats:
             hint = "" if number is None else " The rule players sets how many seats there are."
             raise SimError(
                 f"{column} must be a whole number from {seats[0]} to {seats[-1]}"

@@ -2,7 +2,7 @@
 
 import collections
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sim.common.errors import SimError
 from sim.games.cards import SUIT_NAMES
@@ -53,7 +53,10 @@ def seated_by_name(rows: list[Row], seats: Seats, count: int) -> tuple[list[Row]
                 "where. List each trick in order of play, or add a column position."
             )
     seat_of = {player: seat for seat, player in enumerate(players)}
-    seated = [row._replace(**{n: seat_of.get(getattr(row, n)) for n in columns}) for row in rows]
+    seated = []
+    for row in rows:
+        changes: dict[str, Any] = {name: seat_of.get(getattr(row, name)) for name in columns}
+        seated.append(row._replace(**changes))
     return seated, seats.names(players)
 
 
@@ -69,7 +72,8 @@ def _winner(cards: Sequence[int], rules: TrickRules) -> int:
 
 def seated_by_rules(rows: list[Row], rules: TrickRules, given: Dealt | None) -> list[Row]:
     """Rows in order of play, with their seats. Seat 0 leads first, unless something says who."""
-    count, cards, leader, from_leader = rules.players, [row.card for row in rows], 0, []
+    count, cards, leader = rules.players, [row.card for row in rows], 0
+    from_leader: list[int] = []  # How many seats on from the first leader each card is played.
     for start in range(0, len(cards), count):
         trick = cards[start : start + count]
         from_leader += range(leader, leader + len(trick))
