@@ -55,8 +55,10 @@ def _show_tricks(view: View, witness: Witness, first: int) -> bool:
     hands = played_by_seat(now, now.step)  # That is all of the others' hands that play needs.
     hands[seat] |= view.hand
     deal.hands = hands
+    deal.round = plays[0][0]  # Where the lead follows the dealer, this gives the seat that led.
     earlier = now.step - now.step % game.seats
     for ask in follow(deal, order.follow_history(game, order.Needs.VOIDS, earlier)):
+        deal.round = now.round
         by, card = plays[ask.at]
         missed = by == seat and ask.at // game.seats + 1 >= first
         if missed and not witness(_view_at(deal, view, ask.at), from_mask(1 << card)):

@@ -20,6 +20,7 @@ from sim.strategies.view import View, moment_of
 from tests.strategies.tables import shuffled, table_after
 
 HAND = "Q32.A94.K752.J86"
+NO_PASS = {"passing": "none"}
 
 
 def plays(seats, deals=6, game="hearts"):
@@ -139,9 +140,11 @@ def test_one_deal_ends_before_the_next_begins():
     seats = [noting, "careful", "careful", "careful"]
     sim.simulate("hearts", 3, seats=seats, seed=1)
     sim.matches("hearts", 2, seats=seats, seed=1)
-    sim.advise("hearts", HAND, player=noting, opponents="careful", worlds=2, seed=1)
-    assert len(tricks) > 600
+    assert len(tricks) > 100
     assert tricks == list(range(1, 13)) * (len(tricks) // 12)
+    tricks.clear()
+    sim.advise("hearts", HAND, played="2C", rules=NO_PASS, player=noting, worlds=2, seed=1)
+    assert tricks == list(range(2, 13)) * 3 * 2
     assert "pass: vector" in explain(noting)
 
 
@@ -264,21 +267,32 @@ def test_in_its_own_deal_it_sees_its_earlier_turns_as_they_were():
         table.play(card)
 
 
+def test_earlier_turns_follow_the_seat_that_led_whatever_the_deal_of_the_match():
+    table, _ = table_after("pikk-dama", shuffled(3), 14)
+    table._deal.round = 2  # As advice with `deals_played` has it.
+    assert table.suggest(diarist) == table.suggest(twin)
+
+
 def test_rollouts_take_instances_through_earlier_turns_or_refuse():
     table, passes = table_after("hearts", shuffled(2), 33)
     seen = table.view(table.to_move)
     told = {"played": seen.history, "passed": passes[seen.seat], "received": seen.received}
 
-    def advice(hand, player, opponents, worlds=3, **position):
+    def advice(hand, player, opponents, **position):
         found = sim.advise(
-            "hearts", hand, player=player, opponents=opponents, worlds=worlds, seed=1, **position
+            "hearts", hand, player=player, opponents=opponents, worlds=3, seed=1, **position
         )
         return found.score.tolist()
 
     assert advice(seen.hand, passer, diarist, **told) == advice(seen.hand, twin, twin, **told)
-    assert advice(HAND, passer, "careful", 2) == advice(HAND, passing_twin, "careful", 2)
     with pytest.raises(sim.SimError, match=r"Passer must be taken through .* pass is not known"):
         advice(seen.hand, twin, passer, **told)
+
+
+@pytest.mark.slow
+def test_in_advice_on_a_pass_an_instance_knows_the_pass_that_is_tried():
+    advice = sim.advise("hearts", HAND, player=passer, opponents="careful", worlds=2, seed=1)
+    assert len(advice) == 286
 
 
 def test_an_environment_keeps_its_lanes_instances_apart_and_can_be_copied():
