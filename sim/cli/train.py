@@ -49,7 +49,9 @@ def train(
     if reason:
         warnings.warn(f"{reason} The player is saved as {place.saved}.", stacklevel=1)
     lines = [f"Saved as {place.saved}. Seat it by that name, with the same --rule options."]
-    if found.confirmation.advantage < 0 and "start" not in arguments:
+    if found.attrs["kept_start"]:
+        lines += ["To improve on the start, give it more --minutes."]
+    elif found.confirmation.advantage < 0 and "start" not in arguments:
         lines += ["For a better player, give it more --minutes or, at four seats, --start learned."]
     lines += ["The table has smaller checks made along the way, on other deals."]
     show_result(found, "history", style, *lines)

@@ -12,6 +12,7 @@ from sim.common.files import (
     move_over,
     read_path,
     reason_of,
+    replacing,
     write_new,
 )
 from sim.players.learned.net import Net
@@ -44,6 +45,7 @@ class Destination:
     def __init__(self, given: object, *, may_replace: bool = True) -> None:
         self.path = path = read_path(given, "A net's file")
         self.saved: Path | None = None
+        self._written: Net | None = None
         self._old: bytes | None = None  # The content of the net that may be replaced.
         if path.suffix.lower() != ".npz":
             raise SimError(f"A net's file must end in .npz to be seated, and {path} does not.")
@@ -59,13 +61,16 @@ class Destination:
             raise _unwritable(path, reason_of(error)) from None
 
     def write(self, net: Net) -> None:
-        """Save the net, once, without touching any file that is there."""
-        if self.saved:
-            return
+        """Save the net without touching any file but the one that an earlier call wrote."""
         try:
-            self.saved = write_new(self.path, packed(net))
+            if self.saved is None:
+                self.saved = write_new(self.path, packed(net))
+            elif net != self._written:
+                with replacing(self.saved) as file:
+                    file.write(packed(net))
         except OSError as error:
             raise _unwritable(self.path, reason_of(error)) from None
+        self._written = net
 
     def write_somewhere(self, net: Net) -> None:
         """For a net that has no other copy. The disk may have filled up during the training."""

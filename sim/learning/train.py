@@ -38,17 +38,23 @@ from sim.studies.paired.seatings import Entrant
 USUAL_MINUTES, MOST_MINUTES = 3, 100_000
 _FIRST = 1 << MOST_DEALS.bit_length()  # Past any deal that a comparison can reach.
 _FIRST_TESTED = _FIRST + MOST_DEALS  # And past any that a training can.
+_FIRST_AGAINST_START = _FIRST_TESTED + MOST_DEALS
 _MARKS = (1 / 64, 1 / 32, 1 / 16, *(eighths / 8 for eighths in range(1, 9)))  # For the history.
 _BAR = 1000
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Training(Result):
-    """`confirmation` has the trained player as `a`, and as `b` `expert` or the one it answers."""
+    """`confirmation` has the trained player as `a`, and as `b` `expert` or the one it answers.
+
+    `against_start` has the new net as `a`, and its start as `b`. Unless `a` won, the player is the
+    start, unchanged.
+    """
 
     strategy: Strategy  # Ready to be seated.
     confirmation: Comparison
     history: pd.DataFrame  # The same comparison, on fewer and other deals, as it learned.
+    against_start: Comparison | None
     stopped: str  # "deals", "minutes" or "interrupted".
     attrs: Attrs
     _net: Net
@@ -70,10 +76,16 @@ class Training(Result):
         size = counted(self.attrs["deals"], "deals")
         after = f"{'Stopped after' if self.stopped == 'interrupted' else 'Trained on'} {size}"
         who = "the best response" if self.attrs["against"] else "the trained player"
+        check = ""
+        if self.against_start:
+            gain = sentence(self.against_start, "the new net", "the start")
+            check = f" {gain[0].upper()}{gain[1:]}"
+        if self.attrs["kept_start"]:
+            who, check = "the start", f"{check} So the start is kept, unchanged."
         found = sentence(self.confirmation, who, self.confirmation.b)
         if found.startswith("Undecided"):
             found = found[0].lower() + found[1:]
-        return f"{after}. On fresh deals, {found}"
+        return f"{after}.{check} On fresh deals, {found}"
 
 
 def _read_start(start: object, opponent: Strategy | None, setup: Setup) -> Net | None:
@@ -103,9 +115,23 @@ class _TrainingLoop:
         self.rival = opponent or built_in_named(DEFAULT)
         self.rows: dict[int, list[float]] = {}
 
-    def test(self, player: Strategy, deals: int, first: int = 0) -> Comparison:
-        duel = Duel(self._setup, player, self.rival, self._field)
+    def test(
+        self, player: Strategy, deals: int, first: int = 0, rival: Strategy | None = None
+    ) -> Comparison:
+        duel = Duel(self._setup, player, rival or self.rival, self._field)
         return duel.play(self._runner, Stopping(deals), first)
+
+    def seated(self, net: Net) -> Strategy:
+        """Without the warning about other rules: a start is here to be tried under these."""
+        return players_of(dataclasses.replace(net, rules=self._setup.game.rules))[0]
+
+    def choose(self, net: Net, start: Net | None, most: int) -> tuple[Net, Comparison | None]:
+        """The new net takes the place of its start only if it is clearly better."""
+        if start is None:
+            return net, None
+        deals = self.size_of_test(max(net.training["deals"] // 8, 2000), most)
+        found = self.test(self.seated(net), deals, _FIRST_AGAINST_START, self.seated(start))
+        return net if found.verdict == "a" else start, found
 
     def size_of_test(self, deals: int, most: int) -> int:
         """In proportion to the training, so that testing stays a small part of the work."""
@@ -154,7 +180,8 @@ def train(
       `deals` repeats a training exactly.
     - `against`: learn to beat a table of this strategy from one seat, which shows how exploitable
       it is. Without it, the net learns by playing itself.
-    - `start`: a trained player to go on from.
+    - `start`: a trained player to go on from. It is returned unchanged, unless the new net is
+      clearly better on fresh deals. The result's `against_start` is that comparison.
     - `confirm`: the fresh deals on which the result meets `expert`, or `against`.
     - `rules`, `seed`, `threads`: as in `simulate`.
 
@@ -183,7 +210,10 @@ def run_training(
     keep: Callable[[Net], None] = lambda net: None,
     **shared: Any,
 ) -> Training:
-    """`keep` gets the net as soon as it has stopped learning, for whatever reason."""
+    """`keep` gets the net as soon as it has stopped learning, for whatever reason.
+
+    It then gets the start instead, if that turns out to be the one to keep.
+    """
     setup = read_setup(game, purpose="Training", **shared)
     size = setup.size
     if minutes is not None and size is not None:
@@ -200,6 +230,8 @@ def run_training(
         trainer = Trainer(actor, setup, _FIRST, opponent, first)
         recipe: Attrs = {"seed": setup.seed, "against": opponent and "".join(str(opponent))}
         recipe["start"], stopped = first and first.digest, "deals" if size else "minutes"
+        if first:
+            recipe["earlier_deals"] = trainer.earlier_deals
 
         def kept_net() -> Net:
             net = Net(setup.game.rules, trainer.layers(), recipe | {"deals": trainer.deals})
@@ -212,8 +244,10 @@ def run_training(
             finally:  # An opponent's fault must not cost the player so far either.
                 if trainer.deals:
                     net = kept_net()
+            net, against_start = loop.choose(net, first, 100_000)
+            keep(net)
             count = asked or loop.size_of_test(trainer.deals // 4, 20_000)
-            confirmation = loop.test(players_of(net)[0], count)
+            confirmation = loop.test(loop.seated(net), count)
         except KeyboardInterrupt:
             if not trainer.deals:
                 raise
@@ -223,12 +257,15 @@ def run_training(
             stopped, brief = "interrupted", loop.size_of_test(trainer.deals // 100, 2000)
             if trainer.deals not in loop.rows:
                 loop.log_progress(trainer, actor)
-            confirmation = loop.test(players_of(net)[0], min(asked or brief, brief))
+            net, against_start = loop.choose(net, first, 20_000)
+            keep(net)
+            confirmation = loop.test(loop.seated(net), min(asked or brief, brief))
 
     player = players_of(net)[0]
     field = [opponent] if opponent else []
     attrs = seatings.study_attrs(setup, [player, loop.rival], field, trainer.deals)
-    attrs |= net.training
+    attrs |= recipe | {"kept_start": net is first}
     columns = ["advantage", "se", "low", "high", "entropy"]
     history = pd.DataFrame(list(loop.rows.values()), pd.Index(loop.rows, name="deals"), columns)
-    return Training(player, confirmation, with_attrs(history, attrs), stopped, attrs, net)
+    history = with_attrs(history, attrs)
+    return Training(player, confirmation, history, against_start, stopped, attrs, net)

@@ -19,6 +19,7 @@ from sim.learning.rounding import restore, rounded
 from sim.learning.soap import Soap
 from sim.players.learned.features import FLAG, sizes_of
 from sim.players.learned.net import MOST_UNITS, Layers, Net
+from sim.players.learned.player import knows
 from sim.runs.job import Job
 from sim.runs.runners import Runner, chunks_of
 from sim.runs.setup import Setup
@@ -47,6 +48,15 @@ def _hyperparameters(start: Net | None, rules: TrickRules, *, one_seat: bool) ->
         return _Hyperparameters((0.9, 0.9), 0.04, 1 / 3)
     lambdas = (0.7**2, 0.8**2) if one_seat else (0.7, 0.8)  # One seat has fewer steps in a trick.
     return _Hyperparameters(lambdas, 0.08, 1 / 2) if start else _Hyperparameters(lambdas, 0.16, 1)
+
+
+def _longest_training(net: Net | None, rules: TrickRules, opponent: Strategy | None) -> int:
+    """In deals, of the net or of any that it went on from. Only that for the same task counts."""
+    against = opponent and str(opponent)
+    if net is None or not knows(net.rules, rules) or net.training.get("against") != against:
+        return 0
+    recorded = (net.training.get(name) for name in ("deals", "earlier_deals"))
+    return max((deals for deals in recorded if isinstance(deals, int)), default=0)
 
 
 def _shapes(game: Game, start: Layers | None) -> list[tuple[int, int]]:
@@ -90,6 +100,7 @@ class Trainer:
     ) -> None:
         self._actor, self._game, self._next_deal = actor, setup.game, first
         self._start = net.layers if net else None
+        self.earlier_deals = _longest_training(net, setup.game.rules, opponent)
         self._hyper = _hyperparameters(net, setup.game.rules, one_seat=opponent is not None)
         seats = range(setup.game.seats)
         if opponent is None:
@@ -181,10 +192,21 @@ class Trainer:
         """The player so far: the average of its latest weights, which beats any one of them."""
         return self._rounded(self._average)
 
+    def _boldness(self, done: float) -> float:
+        """The share of the usual rate and exploration that this training can afford.
+
+        Both shake a net, and only as many deals as made it good will settle it again. So a training
+        that is shorter than its start's does less of both, in proportion.
+        """
+        if self.deals >= done * self.earlier_deals:
+            return 1.0
+        return self.deals / (done * self.earlier_deals)
+
     def step(self, runner: Runner, done: float) -> None:
         """`done` is the share of the training that is over."""
-        first_bonus = self._hyper.first_entropy_bonus
-        bonus = first_bonus * (_LAST_ENTROPY_BONUS / first_bonus) ** done
+        boldness, first_bonus = self._boldness(done), self._hyper.first_entropy_bonus
+        fallen = 1 - boldness + boldness * done  # A less bold training starts further down.
+        bonus = first_bonus * (_LAST_ENTROPY_BONUS / first_bonus) ** fallen
         self._settings = self._settings._replace(entropy_bonus=bonus)
         self._transposed = Weights(*(aligned(layer[:-1].T) for layer in self._weights))
         self._actor.explore_with(self._rounded(self._weights), self._game, self._buffer)
@@ -192,16 +214,16 @@ class Trainer:
         with contextlib.closing(runner.map(Trainer._learn_from, self, chunks)) as results:
             pieces = list(results)
         self._next_deal, self.steps = self._next_deal + self.batch, self.steps + 1
-        self._update_weights(pieces, done)
+        self._update_weights(pieces, done, boldness)
         self._update_scales(pieces)
 
-    def _update_weights(self, pieces: list[_Piece], done: float) -> None:
+    def _update_weights(self, pieces: list[_Piece], done: float, boldness: float) -> None:
         flat, gradients = _zeros(self._shapes)
         for piece in pieces:
             flat += piece.gradient
         # The rate warms up, and then falls in a straight line.
         schedule = (1 - done * (1 - _LAST_SHARE_OF_RATE)) * min(self.steps / _WARM_UP, 1)
-        policy_rate = _POLICY_RATE
+        policy_rate = _POLICY_RATE * boldness
         if self._start:  # A good policy waits for its new critic, and then takes smaller steps.
             policy_rate *= min(self.steps / _CRITIC_HEAD_START, 1) ** 2 * self._hyper.share_of_rate
         layers = zip(Weights._fields, self._optimizers, gradients, strict=True)

@@ -107,6 +107,17 @@ def test_an_interrupted_call_keeps_both_nets(stop, meanwhile):
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
+@pytest.mark.parametrize(("stop", "files"), [(False, ["house"]), (True, ["house", "house-2"])])
+def test_a_training_that_did_harm_gives_its_start_back(stop, files, meanwhile, monkeypatch):
+    monkeypatch.setattr("sim.learning.trainer._POLICY_RATE", 1e8)
+    HOUSE.write_bytes(GOOD)
+    start = read_net(HOUSE)
+    meanwhile(lambda: stop and send(signal.SIGINT))
+    _, out, _ = queensim(f"{TRAIN} --start house.npz --out house.npz")
+    assert "The start is better than the new net" in out and "the start is kept" in out
+    assert {path.stem: read_net(path) for path in Path().iterdir()} == dict.fromkeys(files, start)
+
+
 def test_a_signal_that_is_delivered_twice_interrupts_once():
     with tidy_on_signals() as signals:
         with pytest.raises(KeyboardInterrupt):

@@ -52,6 +52,22 @@ def test_it_goes_on_from_a_net(how):
     assert sim.compare("hearts", found.strategy, "expert", deals=400, seed=1).low > 0
 
 
+def test_a_short_training_hardly_moves_a_net_that_knows_the_rules(monkeypatch):
+    monkeypatch.setattr("sim.learning.trainer._CRITIC_HEAD_START", 1)
+    found = sim.train("hearts", start="learned", deals=4096, confirm=40, seed=1, threads=1)
+    assert found.against_start.se < 0.04  # The two nets nearly always play the same card.
+    assert found.attrs["earlier_deals"] == 2_560_000
+
+
+def test_a_start_that_is_clearly_beaten_is_replaced(monkeypatch):
+    monkeypatch.setattr("sim.learning.trainer._CRITIC_HEAD_START", 1)
+    start = briefly().strategy
+    found = sim.train("hearts", start=start, deals=4096, confirm=40, seed=1, threads=1)
+    assert found.against_start.verdict == "a" and not found.attrs["kept_start"]
+    assert found.strategy.name != start.name and "new net is better than the start" in str(found)
+    assert briefly().against_start is None
+
+
 def test_the_command_overwrites_no_file_unasked(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "trained.npz").write_text("mine")

@@ -24,11 +24,11 @@ from sim.strategies.strategy import Choice, Code, Strategy, code_of, declared_by
 from sim.strategies.view import View, moment_of
 
 WEIGHTS = own_file("players/learned/weights")
-_VERSION = 1
+_VERSION, _SEARCH_VERSION = 1, 2
 _memory: dict[str, object] = {}  # Compiled code may call a routine for as long as it lives.
 
 
-def _knows(trained: TrickRules, rules: TrickRules) -> bool:
+def knows(trained: TrickRules, rules: TrickRules) -> bool:
     """Whether every deal under these rules is one that it could have met in training."""
     ignored = {*MATCH_OPTIONS, "game", "passing", "direction"}
     passes = [{*map(each.pass_offset, each.passing)} for each in (rules, trained)]
@@ -54,7 +54,7 @@ def _routine(net: Net, game: Game, name: str) -> Routine:
     if rules.players != net.rules.players:
         seats, asked = in_letters(net.rules.players), in_letters(rules.players)
         raise SimError(f"{name} plays at a table of {seats}, not {asked}. Instead, {remedy}")
-    if not _knows(net.rules, rules):
+    if not knows(net.rules, rules):
         own = command_line([net.rules.game, *_rule_options(net.rules)])
         warnings.warn(
             f"{name} was trained for {rules_text(net.rules)}, and may play badly in "
@@ -103,7 +103,7 @@ def _strategy(
 
 learned = _strategy("learned", _VERSION, play_learned, _shipped_routine)
 learned_search = _strategy(
-    "learned-search", _VERSION, search_learned, _shipped_routine, compiled=False
+    "learned-search", _SEARCH_VERSION, search_learned, _shipped_routine, compiled=False
 )
 
 
@@ -125,7 +125,8 @@ def players_of(net: Net, label: str = "") -> tuple[Strategy, Strategy]:
     play.__doc__ = f"A net that was trained for {rules_text(net.rules)}."
     search.__doc__ = f"{play.__doc__} It guides a search."
     vars(play)["net"] = vars(search)["net"] = net
-    searching = _strategy(f"{name}-search", version, search, ready, compiled=False)
+    of_search = f"{version}, search {_SEARCH_VERSION}"
+    searching = _strategy(f"{name}-search", of_search, search, ready, compiled=False)
     return _strategy(name, version, play, ready), searching
 
 
