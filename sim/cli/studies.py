@@ -125,6 +125,8 @@ def sweep(
 
 @passing_on(
     "field",
+    "matches",
+    "totals",
     "relative",
     "rules",
     "seed",
@@ -135,7 +137,7 @@ def sweep(
     deals=value("--deals", "N", "For each candidate. Default: 10000."),
     population=value("--population", "N", "Candidates in a generation."),
     step=value("--step", "X", "The first spread, as a share of each range. Default: 0.15."),
-    confirm=value("--confirm", "N", "Fresh deals for the result. Default: 200000."),
+    confirm=value("--confirm", "N", "Fresh deals (200000) or matches (20000) for the result."),
 )
 def tune(
     game: Game,

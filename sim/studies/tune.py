@@ -33,7 +33,7 @@ from sim.strategies.strategy import Strategy, code_of, settings_of, values_of
 from sim.studies.compare import Comparison, Duel, sentence
 from sim.studies.paired import seatings
 from sim.studies.paired.design import Design, Samples, whole_cycles
-from sim.studies.paired.results import Result, with_attrs
+from sim.studies.paired.results import Result, size_in, with_attrs
 from sim.studies.paired.seatings import Entrant, Opponents, against_field, merit
 
 MOST_GENERATIONS, MOST_POPULATION, MOST_DEALS_EACH = 100_000, 1000, 10**9
@@ -53,7 +53,7 @@ class Tuning(Result):
     def __str__(self) -> str:
         found = sentence(self.confirmation, "the tuned strategy", "the start")
         advice = " Keep the start." if self.confirmation.verdict == "b" else ""
-        answer = f"On fresh deals, {found[0].lower() + found[1:]}{advice}"
+        answer = f"On fresh {size_in(self.attrs)[1]}, {found[0].lower() + found[1:]}{advice}"
         return f"{answer}{self._remarks()} Tuned: {self.best}"
 
 
@@ -164,12 +164,14 @@ def tune(
     params: str | Sequence[str] | None = None,
     generations: Count = 40,
     deals: Count | None = None,
+    matches: Count | None = None,
     population: Count | None = None,
     step: float | str = 0.15,
     confirm: Count | None = None,
-    relative: bool = True,
+    relative: bool | None = None,
     rules: Options = None,
     seed: int | None = None,
+    totals: Sequence[int] | str | None = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Tuning:
@@ -184,11 +186,13 @@ def tune(
     - `population`: the candidates in a generation. The default grows with the parameters.
     - `deals`: the new deals that all the candidates of a generation play, in each seat against each
       member of the field. The default is 10,000, or 40 with a slow strategy.
+    - `matches`: play this many whole matches instead, and judge by the share won.
     - `step`: the first spread of the candidates, as a share of each parameter's range.
     - `confirm`: the fresh deals on which the result meets the start. The default is 200,000, or 400
-      with a slow strategy.
+      with a slow strategy. With `matches` it counts matches, by default 20,000 or 40.
     - `relative`: judge by the score less the table's mean, so that a moon counts for what it does
-      to the others too. False judges by a seat's own score alone.
+      to the others too. That is the default for deals. False judges by a seat's own score alone.
+    - `totals`: the totals, by seat, from which every match starts.
     - `rules`, `seed`, `threads`, `scheduler`: as in `simulate`.
 
     The result has the tuned `strategy`, its text `best`, and the `confirmation`, a comparison with
@@ -207,8 +211,9 @@ def tune(
     size = whole_number(size, "population", 4, MOST_POPULATION)
     spread = real_number(step, "step", 0.001, 0.5)
     count = setup.count(seatings.usual_size(search.design.jobs, 10_000, 40))
-    whole_number(count, "deals", 1, MOST_DEALS_EACH)
-    last = seatings.usual_size(search.design.jobs, 200_000)
+    whole_number(count, setup.unit, 1, MOST_DEALS_EACH)
+    usual = (20_000, 40) if setup.unit == "matches" else (200_000, 400)
+    last = seatings.usual_size(search.design.jobs, *usual)
     last = last if confirm is None else read_count(confirm, "confirm")
 
     values, declared = values_of(start, setup.rules.game), [start.params[name] for name in names]

@@ -39,6 +39,15 @@ def test_it_judges_by_the_score_less_the_tables_mean():
     assert "less the table's mean" in str(found)
 
 
+def test_it_tunes_for_matches():
+    run = {"totals": [70, 70, 70, 70], "seed": 1, "threads": 1}
+    found = sim.tune("hearts", dial, "random", generations=8, matches=300, confirm=1000, **run)
+    pasted = sim.compare("hearts", found.best, dial, "random", matches=1000, **run)
+    assert (found.confirmation.advantage, found.confirmation.verdict) == (pasted.advantage, "a")
+    assert found.attrs["matches"] == 300 and str(found).startswith("On fresh matches")
+    assert 0 < found.history["advantage"].iloc[-1] < 1
+
+
 def test_deals_are_common_within_a_generation_and_never_used_again(monkeypatch):
     played, play = [], Job.play
 
@@ -104,6 +113,9 @@ def test_an_interruption_gives_the_text_so_far(monkeypatch):
         ({"generations": 0}, "generations must be"),
         ({"step": 0}, "step must be"),
         ({"deals": 0}, "deals must be"),
+        ({"deals": 9, "matches": 9}, "not both"),
+        ({"matches": 9, "relative": True}, "relative is for deals"),
+        ({"totals": [1, 2, 3, 4]}, "need matches"),
         ({"confirm": 0}, "confirm must be"),
     ],
 )
