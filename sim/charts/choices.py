@@ -12,7 +12,8 @@ from sim.charts.sources import MOST_SERIES, Run, caption, run_of
 from sim.charts.wording import MARKS, amount, listed, pretty_cards, widest
 from sim.common.errors import SimError
 from sim.common.inputs import whole_number
-from sim.common.text import counted, in_letters, what_counts
+from sim.common.text import counted, in_letters, moon_plan, what_counts
+from sim.games.cards import by_suits
 from sim.stats.estimates import ALPHA
 from sim.studies.paired.results import short_names
 from sim.studies.sweep import Sweep, judged
@@ -134,7 +135,8 @@ def advice(frame: pd.DataFrame, top: object = 10) -> Chart:
     run = run_of(frame, "sim.advise", *columns, played=False)
     run.size = frame.attrs["worlds"]
     data = frame.head(whole_number(top, "top", 1, MOST_ROWS))
-    kinds = ["could be best", "ruled out"]
+    kinds, totals = ["could be best", "ruled out"], frame.attrs.get("totals")
+    match = f" The totals are {', '.join(map(str, totals))}, yours first." if totals else ""
     rows = data.assign(
         estimate=data["behind"],
         name=data["choice"].map(pretty_cards),
@@ -146,7 +148,7 @@ def advice(frame: pd.DataFrame, top: object = 10) -> Chart:
         rows,
         "name",
         "",
-        "Points behind the leader",
+        "Chance to win the match, behind the leader" if totals else "Points behind the leader",
         series="verdict",
         height=forms.rows_height(rows, "name"),
         limits=span(rows),
@@ -158,9 +160,9 @@ def advice(frame: pd.DataFrame, top: object = 10) -> Chart:
     )
     which = f"The best {len(data)} of " if len(data) < len(frame) else ""
     return Chart(
-        f"What to {question} from {pretty_cards(frame.attrs['hand'])}",
+        f"What to {question} from {by_suits(frame.attrs['hand'].split())}",
         f"{which}{counted(len(frame), 'choices')}, each tried on the same hidden "
-        f"hands. Further left is better.{what_counts(frame.attrs)}",
+        f"hands. Further left is better.{what_counts(frame.attrs)}{match}",
         [[panel]],
         data.reset_index(),
         caption(
@@ -169,6 +171,6 @@ def advice(frame: pd.DataFrame, top: object = 10) -> Chart:
             unit="sets of hidden hands",
             players=f"{run.seats[0]} against {listed(run.seats[1:])}",
         ),
-        [f"{rows['name'].iloc[0]} leads, and {doubt}."],
+        [f"{rows['name'].iloc[0]} leads, and {doubt}.{moon_plan(frame)}"],
         kinds,
     )

@@ -7,8 +7,8 @@ import typer
 import sim
 from sim.cli.options import Format, Game, Style, option, passing_on, value, values
 from sim.cli.output import caption, show
-from sim.common.inputs import read_count
-from sim.common.text import what_counts
+from sim.common.inputs import Attrs, read_count
+from sim.common.text import moon_plan, what_counts
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -17,13 +17,27 @@ if TYPE_CHECKING:
 def _verdict(ranking: "DataFrame") -> str:
     best, close = ranking.iloc[0], list(ranking["choice"][ranking["could_be_best"]][1:])
     verb = ranking.attrs["question"].capitalize()
-    said = f"{verb} {best['choice']}: expected score {best['score']:.2f}"
+    wins = f"chance to win the match {best['wins']:.1%}, " if "wins" in best else ""
+    said = f"{verb} {best['choice']}: {wins}expected score {best['score']:.2f}"
     if close:
         more = f" and {len(close) - 3} more" if len(close) > 3 else ""
         return f"{said}. These may be as good: {', '.join(close[:3])}{more}."
     return f"{said}, " + (
         "clear of every other choice." if len(ranking) > 1 else "the only choice."
     )
+
+
+def _position(attrs: Attrs) -> list[str]:
+    from sim.games.cards import by_suits
+
+    hand = f"You hold {by_suits(attrs['hand'].split())}"
+    if attrs["question"] == "pass":
+        lines = [f"{hand}; the pass goes {attrs['rules']['passing'][0]}"]
+    else:
+        lines = [f"{hand}; played: {attrs['played'] or 'nothing'}"]
+    if attrs["small"]:
+        lines += [f"Each x is the lowest card that is free: {attrs['small']}."]
+    return lines
 
 
 @passing_on(
@@ -38,12 +52,14 @@ def _verdict(ranking: "DataFrame") -> str:
     passed=values("--passed", "CARDS", "The cards you passed."),
     received=values("--received", "CARDS", "The cards you got."),
     seat=value("--seat", "N", "Yours; 0 sits after the dealer."),
-    precision=value("--precision", "POINTS", "Half an interval. Default: 0.1 in Hearts."),
+    totals=value("--totals", "N,N,...", "Play to win the match. Yours first, in order of play."),
+    deals_played=value("--deals-played", "N", "With --totals: the deals before this one."),
+    precision=value("--precision", "X", "Half an interval: 0.1 points in Hearts, or 0.0025 wins."),
     worlds=value("--worlds", "N", "Most hidden deals to draw."),
 )
 def advise(
     game: Game,
-    hand: Annotated[list[str], typer.Argument(metavar="HAND", help="Your cards: QS 2S 10h ...")],
+    hand: Annotated[list[str], typer.Argument(metavar="HAND", help="Your cards: QS 10h xS ...")],
     top: Annotated[str | None, option("--top", "N", "Rows to print. A table has 15.")] = None,
     style: Format = Style.TABLE,
     **arguments: Any,
@@ -53,13 +69,13 @@ def advise(
     rows = usual_rows if top is None else read_count(top, "--top")
     ranking = sim.advise(game, " ".join(hand), **arguments)
     about = f"{caption(ranking.attrs)}; {ranking.attrs['worlds']:,} deals of the hidden cards"
-    position = f"You hold {ranking.attrs['hand']}; played: {ranking.attrs['played'] or 'nothing'}"
-    lines = [_verdict(ranking) + what_counts(ranking.attrs), position, about]
+    verdict = _verdict(ranking) + moon_plan(ranking) + what_counts(ranking.attrs)
+    lines = [verdict, *_position(ranking.attrs), about]
     if rows and len(ranking) > rows:
         lines += [f"The best {rows} of {len(ranking)} choices:"]
         ranking = ranking.head(rows)
     if style == Style.TABLE:
-        ranking = ranking.drop(columns=["score_se", "se"]).round(3)
+        ranking = ranking.drop(columns=["score_se", "se"]).round(4 if "wins" in ranking else 3)
     show(ranking, style, *lines)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sim.cli.options import Style
 from sim.common.inputs import Attrs
-from sim.common.text import borrowed_passes, decimals, printable, spreadsheet_safe
+from sim.common.text import borrowed_passes, counted, decimals, printable, spreadsheet_safe
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -61,6 +61,9 @@ def caption(attrs: Attrs) -> str:
     parts += [f"given {attrs['given']}"] if attrs.get("given") else []
     parts += [f"{attrs['repeats']['distinct']:,} distinct"] if "repeats" in attrs else []
     parts += [f"from totals {', '.join(map(str, attrs['totals']))}"] if attrs.get("totals") else []
+    parts += (
+        [f"after {counted(attrs['deals_played'], 'deals')}"] if attrs.get("deals_played") else []
+    )
     parts += [f"seed {attrs['seed']}"] if "seed" in attrs else []
     return "; ".join(parts)
 

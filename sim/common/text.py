@@ -69,6 +69,13 @@ def what_counts(attrs: Attrs) -> str:
     return " What counts is the score less the table's mean." if attrs.get("relative") else ""
 
 
+def moon_plan(advice: "DataFrame") -> str:
+    """A sentence to add to advice whose best choice plays for the moon."""
+    if not advice.attrs.get("for_moon"):
+        return ""
+    return f" The plan is to shoot the moon, which works in {advice['moon'].iloc[0]:.0%} of deals."
+
+
 def borrowed_passes(attrs: Attrs) -> list[str]:
     """A remark for each of a result's players that has no pass of its own."""
     players = [*attrs.get("strategies", ()), *attrs.get("field", ())]

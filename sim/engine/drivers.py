@@ -274,19 +274,21 @@ def finish_matches(
     start: Array,
     rows: Array,
     ends: Array,
-    sample: Array,
+    samples: Array,
+    turns: Array,
     draws: Array,
-    first: int,
+    numbers: Array,
     shares: Array,
     chances: Array,
     stop: Array,
 ) -> int:
-    """Score each deal of `ends`, and then deals of `sample` until its match is over.
+    """Score each deal of `ends`, and then later deals until its match is over.
 
-    `kernel` scores a deal from these `rows`. Each row of `draws` picks one future's deals, and the
-    `shares` of its winners are added to `chances`. `ends` fills whole vectors.
+    `kernel` scores a deal from these `rows`. The later deals come from the `samples` that `turns`
+    lists. Each row of `draws` picks one future's, and the `shares` of its winners are added to
+    `chances`. `ends` fills whole vectors, and `numbers` has that of each vector's first deal.
     """
-    address, size = _wide(block.ctypes.data), sample.shape[1] - LANES
+    address, size = _wide(block.ctypes.data), samples.shape[2] - LANES
     for done in range(0, ends.shape[1], len(block) * LANES):
         vectors = min(len(block), (ends.shape[1] - done) // LANES)
         for future in draws:
@@ -299,8 +301,9 @@ def finish_matches(
                 _load(block, vector, rows, ends, done + vector * LANES)
             deal = 0
             while call_kernel(kernel, address, vectors, 0, 0):
+                sample = samples[turns[deal % len(turns)]]
                 for vector in range(vectors):
-                    number = first + done + vector * LANES
+                    number = numbers[done // LANES + vector]
                     _load(block, vector, rows, sample, (number + future[deal]) % size)
                 deal += 1
             for at in range(vectors * LANES):

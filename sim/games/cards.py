@@ -59,6 +59,13 @@ def names_in(mask: int) -> list[str]:
     return [NAMES[card] for card in cards_in(mask)]
 
 
+def by_suits(names: Iterable[str]) -> str:
+    """A hand for the eye, as in "♠ Q32  ♥ A94  ♦ -  ♣ J86"."""
+    cards = sorted((NUMBERS[name] for name in names), reverse=True)
+    held = ["".join(NAMES[card][0] for card in cards if card >> 4 == s) for s in range(len(SUITS))]
+    return "  ".join(f"{SUIT_SYMBOLS[s]} {held[s] or '-'}" for s in reversed(range(len(SUITS))))
+
+
 def pretty(name: str) -> str:
     """A card for the eye: "TH" is 10♥."""
     return name[0].replace("T", "10") + SUIT_SYMBOLS[SUITS.index(name[1])]

@@ -11,8 +11,9 @@ from sim.common.text import in_letters
 from sim.games.cards import NAMES, NUMBERS, SUITS, USUAL, Shape, mask_of, names_in
 
 LONGEST_TEXT = 2000
-_SYMBOLS = str.maketrans("♣♧♦♢♥♡♠♤", "CCDDHHSS", "\ufe0e\ufe0f\ufeff\u200b")
+_SYMBOLS = str.maketrans("♣♧♦♢♥♡♠♤×", "CCDDHHSSX", "\ufe0e\ufe0f\ufeff\u200b")
 _RANK, _SUIT = "[2-9TJQKA]", "[CDHS]"
+_RANK_OR_X = "[2-9TJQKAX]"  # An x is a small card, where a hand may have one.
 _NO_CARDS = "-–—"
 _MOST_OF_A_HAND = 10  # More ranks in a row than words and dates have.
 
@@ -59,7 +60,7 @@ def _dotted(text: str) -> list[str]:
 
 def _diagram(words: list[str]) -> list[str]:
     """The cards of suits each followed by its ranks, as in "♠AQ2 ♥KT9 ♦- ♣432"; else none."""
-    joined, holding = "".join(words), f"({_SUIT}):?({_RANK}+|[{_NO_CARDS}]?)"
+    joined, holding = "".join(words), f"({_SUIT}):?({_RANK_OR_X}+|[{_NO_CARDS}]?)"
     rank_first = any(word in NUMBERS for word in words)  # "SQ 2H K" is not Q♠ 2♠ K♥.
     if rank_first or not re.fullmatch(f"({holding})+", joined):
         return []
@@ -79,7 +80,7 @@ def _split(text: str) -> list[str]:
     if all(word in NUMBERS or word[::-1] in NUMBERS for word in words):
         return words
     joined = "".join(words)
-    if re.fullmatch(f"({_RANK}{_SUIT})+", joined):
+    if re.fullmatch(f"({_RANK_OR_X}{_SUIT})+", joined):
         return re.findall("..", joined)
     return _diagram(words) or words
 
@@ -111,6 +112,21 @@ def read_cards(cards: object) -> list[int]:
             raise SimError(f"{NAMES[card]} is named twice; the pack has one of each card.")
         found.append(card)
     return found
+
+
+def read_with_small(cards: object) -> tuple[list[int], list[int]]:
+    """The cards that a hand names, and the suit of each x in it, as in "Qxx.Axx.Kxxx.Jxx"."""
+    words = _split(cards) if isinstance(cards, str) else cards
+    if not isinstance(words, Iterable):
+        return read_cards(words), []
+    named, small = [], []
+    for word in words:
+        tidy = _tidy(word) if isinstance(word, str) else ""
+        if re.fullmatch(f"X{_SUIT}|{_SUIT}X", tidy):
+            small.append(SUITS.index(tidy.strip("X")))
+        else:
+            named.append(word)
+    return read_cards(named), small
 
 
 def by_seat(things: object, noun: str, seats: int) -> list[Any]:

@@ -171,6 +171,10 @@ class TrickRules(Rules):
         """The pass of this deal of a run or a match."""
         return self.passing[deal % len(self.passing)]
 
+    def opener_of(self, deal: int) -> int:
+        """The first leader in this deal of a match. Where the cards decide that, it is 0."""
+        return deal % self.players if self.opening == "after-dealer" else 0
+
     def pass_offset(self, passing: str) -> int:
         """How many seats on, in order of play, this pass sends the cards."""
         clockwise = {"none": 0, "left": 1, "across": self.players // 2, "right": -1}[passing]

@@ -6,17 +6,19 @@ from collections.abc import Iterable
 
 from sim.common.errors import SimError
 from sim.common.inputs import whole_number
-from sim.engine.cards import NO_CARDS, Cards, count, from_mask, to_mask
+from sim.engine.cards import NO_CARDS, SUITS, Cards, count, from_mask, lowest, to_mask
 from sim.engine.schedule import follow
 from sim.engine.tricks.history import played_by_seat, plays_of
 from sim.engine.tricks.order import choose_pass
 from sim.engine.tricks.play import hand_lead_to
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.state import Deal
-from sim.games.cards import mask_of
-from sim.games.notation import check_in_pack, read_cards
+from sim.games.cards import SUIT_NAMES, mask_of
+from sim.games.notation import check_in_pack, read_cards, read_with_small
 from sim.stepwise import stepping
 from sim.strategies.view import View, view_of
+
+_SMALL = from_mask(mask_of(read_cards("98765432.98765432.98765432.98765432")))
 
 
 def read_set(cards: object, game: Game) -> Cards:
@@ -73,9 +75,10 @@ def view_for_pass(game: Game, seat: int, hand: Cards, cycle: int = 0) -> View:
     return view_of(deal, game)
 
 
-def _replay(game: Game, seat: int, hand: Cards, plays: list[Cards]) -> Deal:
-    """Play the cards with seat 0 leading first, and only this seat's hand known."""
+def _replay(game: Game, seat: int, hand: Cards, plays: list[Cards], deals_played: int = 0) -> Deal:
+    """Play the cards with only this seat's hand known. Seat 0 leads a match's first deal."""
     deal = _dealt_to(seat, hand, game)
+    deal.round = deals_played
     stepping.exchange(deal, game, [NO_CARDS] * game.seats)
     for card in plays:
         trick, mine = deal.step // game.seats + 1, (deal.leader + deal.step) % game.seats == seat
@@ -83,6 +86,58 @@ def _replay(game: Game, seat: int, hand: Cards, plays: list[Cards]) -> Deal:
             raise SimError(f"You cannot have played {card} in trick {trick}: only {deal.legal}.")
         stepping.play(deal, game, card)
     return deal
+
+
+def _next_to_play(game: Game, plays: list[Cards]) -> tuple[int, list[Cards]]:
+    """That seat, and the cards that each player has played, from it on."""
+    order = _replay(game, 0, NO_CARDS, plays)
+    seat, by_seat = int(order.leader + order.step) % game.seats, played_by_seat(order, order.step)
+    return seat, by_seat[seat:] + by_seat[:seat]
+
+
+def _small_cards(suits: list[int], yours: Cards, free: Cards) -> Cards:
+    """A card for an x in each of these suits: first those of `yours`, then the lowest free ones."""
+    found = NO_CARDS
+    for suit in suits:
+        left = (SUITS[suit] & _SMALL) - found
+        if not left & (yours | free):
+            raise SimError(
+                f"Your {SUIT_NAMES[suit]} have more x than there are cards under the ten "
+                "that could be yours. Name the cards."
+            )
+        found |= lowest(left & yours or left & free)
+    return found
+
+
+def read_hand(
+    hand: object, game: Game, passed: Cards, received: Cards, plays: list[Cards]
+) -> tuple[Cards, Cards]:
+    """A hand in which an x is a small card, and the cards that each x became."""
+    numbers, suits = read_with_small([] if hand is None else hand)
+    check_in_pack(mask_of(numbers), game.shape)
+    named = from_mask(mask_of(numbers))
+    if not suits or len(plays) >= game.shape.plies:
+        return named, NO_CARDS
+    own = _next_to_play(game, plays)[1][0]
+    free = game.pack - functools.reduce(operator.or_, plays, named | passed | received)
+    # Some cards are known to be in the hand, if it is given as dealt, after the pass, or as it is.
+    forms = (
+        [(own - received) | passed, own | received]
+        if len(numbers + suits) == game.shape.hand
+        else []
+    )
+    hands = []
+    for known in forms or [received - own]:
+        small = _small_cards(suits, known - named, free)
+        if not known - (named | small):
+            hands.append(small)
+    small = hands[0] if hands else _small_cards(suits, NO_CARDS, free)
+    if len({to_mask(each & free) for each in hands}) > 1:
+        raise SimError(
+            "An x in this hand may be a card that you passed, or one that you received. "
+            "Name those cards in the hand."
+        )
+    return named | small, small
 
 
 def _check_pass(game: Game, passed: Cards, received: Cards, by_player: list[Cards]) -> None:
@@ -103,7 +158,12 @@ def _check_pass(game: Game, passed: Cards, received: Cards, by_player: list[Card
 
 
 def view_for_play(
-    game: Game, hand: Cards, passed: Cards, received: Cards, plays: list[Cards]
+    game: Game,
+    hand: Cards,
+    passed: Cards,
+    received: Cards,
+    plays: list[Cards],
+    deals_played: int = 0,
 ) -> View:
     """The view of whoever is to play after `plays`, which is how we know whose hand this is."""
     if len(plays) >= game.shape.plies:
@@ -113,9 +173,7 @@ def view_for_play(
             f"The first card of this game is {game.opening_card}, not {plays[0]}. "
             "List every card played."
         )
-    order = _replay(game, 0, NO_CARDS, plays)
-    seat, by_seat = int(order.leader + order.step) % game.seats, played_by_seat(order, order.step)
-    by_player = by_seat[seat:] + by_seat[:seat]
+    seat, by_player = _next_to_play(game, plays)
     _check_pass(game, passed, received, by_player)
 
     held = (hand - passed) | received | by_player[0]
@@ -135,7 +193,8 @@ def view_for_play(
             f"Whoever holds {game.opening_card} leads it. Give the cards played up to your turn."
         )
 
-    deal = _replay(game, seat, held, plays)
+    seat = (seat + game.rules.opener_of(deals_played)) % game.seats
+    deal = _replay(game, seat, held, plays, deals_played)
     deal.passed = [passed if each == seat else NO_CARDS for each in range(game.seats)]
     deal.received = [received if each == seat else NO_CARDS for each in range(game.seats)]
     return view_of(deal, game)

@@ -19,8 +19,10 @@ from sim.engine.tricks.utility import Utility
 from sim.games.cards import SUIT_SIZE, names_in
 from sim.games.options import PASSES, is_off
 from sim.games.presets import read_rules
+from sim.games.rules import TrickRules
 from sim.players.built_ins import DEFAULT
 from sim.players.loading import read_opponents, read_strategy
+from sim.players.search.chances import Standing, WinUtility
 from sim.players.search.position import QUEEN_TAKER, SHOOTER, Position
 from sim.players.search.rollouts import Rollouts, seated
 from sim.runs.accumulator import PairedSums, sums_of
@@ -31,18 +33,22 @@ from sim.runs.runners import Runner, chunks_of
 from sim.runs.setup import Setup, read_setup
 from sim.runs.simulate import Seats
 from sim.stats.estimates import Z95, Estimate, Sample, Sums, half_width, mean_of
-from sim.stepwise.position import read_plays, read_set, view_for_pass, view_for_play
+from sim.stepwise.position import read_hand, read_plays, read_set, view_for_pass, view_for_play
 from sim.strategies.backends.faults import placing_faults
 from sim.strategies.backends.python import Fault
 from sim.strategies.backends.select import in_python
 from sim.strategies.strategy import Strategy
+from sim.strategies.view import View, moment_of, view_of
 
 MOST_WORLDS = 10**9
 _FEWEST_WORLDS = 2048  # Before the spread is trusted to say that there are enough.
 _USUAL_MOST_WORLDS = 10**7
 _NEVER_DROPPED = 20  # The leading passes, which are the rows that people read.
 _HOPELESS = 5 / Z95  # Five standard errors behind, in half-widths of a 95% interval.
+_USUAL_PRECISION_OF_WINS = 0.0025
+_TRY_FOR_MOON = 0.25  # Nobody shoots so often without playing for it.
 Hand = str | Sequence[str]
+Worth = Utility | WinUtility
 
 
 @dataclass
@@ -54,6 +60,7 @@ class _Tally:
     scores: list[Sums]  # The seat's own.
     queens: np.ndarray
     moons: np.ndarray
+    from_moons: np.ndarray  # The part of the utilities' totals that the seat's moons bring.
 
     def __add__(self, other: "_Tally") -> "_Tally":
         return _Tally(
@@ -62,13 +69,15 @@ class _Tally:
             [own + more for own, more in zip(self.scores, other.scores, strict=True)],
             self.queens + other.queens,
             self.moons + other.moons,
+            self.from_moons + other.from_moons,
         )
 
     def only(self, kept: list[int]) -> "_Tally":
         """That of the choices at these places."""
         choices, scores = [self.choices[at] for at in kept], [self.scores[at] for at in kept]
         utilities = self.utilities.only(kept)
-        return _Tally(choices, utilities, scores, self.queens[kept], self.moons[kept])
+        counts = self.queens[kept], self.moons[kept], self.from_moons[kept]
+        return _Tally(choices, utilities, scores, *counts)
 
     @property
     def worlds(self) -> int:
@@ -85,18 +94,19 @@ class _Tally:
 
 def _tally(choices: list[int], rollouts: Rollouts, first: int, count: int) -> _Tally:
     results, seat = rollouts.results(choices, first, count), rollouts.position.seat
-    utilities = PairedSums.of(rollouts.utility.of(results, seat))
+    values = rollouts.utility.of(results, seat, first)
     scores = [sums_of(row, fit_16_bits=True) for row in results[:, seat]]
     queens, moons = ((results[:, row] == seat).sum(axis=1) for row in (QUEEN_TAKER, SHOOTER))
-    return _Tally(choices, utilities, scores, queens, moons)
+    from_moons = (values * (results[:, SHOOTER] == seat)).sum(axis=1, dtype=np.int64)
+    return _Tally(choices, PairedSums.of(values), scores, queens, moons, from_moons)
 
 
-def _shortfalls(tally: _Tally, utility: Utility, best: int | None = None) -> list[Estimate]:
+def _shortfalls(tally: _Tally, utility: Worth, best: int | None = None) -> list[Estimate]:
     bounds = utility.bounds - utility.bounds
     return [mean_of(Sample(gap, bounds, utility.divisor)) for gap in tally.gaps(best)]
 
 
-def _worlds_needed(tally: _Tally, utility: Utility, precision: float) -> float:
+def _worlds_needed(tally: _Tally, utility: Worth, precision: float) -> float:
     variance = max(gap.variance for gap in tally.gaps())
     # A little more than the normal formula, for Student's t.
     needed = variance * (1.001 * Z95 / precision / utility.divisor) ** 2
@@ -108,7 +118,7 @@ def _worlds_needed(tally: _Tally, utility: Utility, precision: float) -> float:
     return tally.worlds * (widest / precision)
 
 
-def _without_hopeless(tally: _Tally, utility: Utility) -> _Tally:
+def _without_hopeless(tally: _Tally, utility: Worth) -> _Tally:
     gaps = _shortfalls(tally, utility)
     leading = np.argsort([gap.estimate for gap in gaps], kind="stable")[:_NEVER_DROPPED]
     hopeless = (gap.estimate > _HOPELESS * (gap.estimate - gap.low) for gap in gaps)
@@ -144,42 +154,65 @@ def _sample(runner: Runner, rollouts: Rollouts, most: int, precision: float | No
             choices, first, end = tally.choices, end, 4 * end
 
 
-def _ranking(stages: list[_Tally], utility: Utility) -> pd.DataFrame:
+def _best_of(tally: _Tally, rules: TrickRules) -> int:
+    """Its place. Among level choices, as in a match that is decided, the own score counts."""
+    totals, scores = tally.utilities.totals, tally.scores
+    return max(range(len(scores)), key=lambda at: (totals[at], rules.sign * scores[at].total))
+
+
+def _is_for_moon(tally: _Tally, utility: Worth, rules: TrickRules) -> bool:
+    """Whether the best choice often ends in a moon, or owes most of its chance to win to one."""
+    best = _best_of(tally, rules)
+    needs_one = 2 * tally.from_moons[best] > tally.utilities.totals[best]
+    often = tally.moons[best] >= _TRY_FOR_MOON * tally.worlds
+    return bool(often or (isinstance(utility, WinUtility) and needs_one))
+
+
+def _ranking(stages: list[_Tally], utility: Worth, rules: TrickRules) -> pd.DataFrame:
     """A choice's row is that of the last stage that it was in."""
     # The leader is the luckiest of many, so a choice is ruled out only at a Bonferroni level.
     strict = NormalDist().inv_cdf(1 - 0.05 / max(len(stages[0].choices) - 1, 2)) / Z95
-    best, rows = stages[-1].leader, {}
+    last, rows = stages[-1], {}
+    top = _best_of(last, rules)
+    best, chance = last.choices[top], last.utilities.totals[top] / (last.worlds * utility.divisor)
     for tally in stages:
         for at, shortfall in enumerate(_shortfalls(tally, utility, best)):
             n, choice = tally.worlds, tally.choices[at]
-            score = Sample(tally.scores[at], score_bounds(utility.rules))
+            score = Sample(tally.scores[at], score_bounds(rules))
             behind, se, low, high, _ = (0.0, 0.0, 0.0, 0.0, n) if choice == best else shortfall
+            # Taken from the leader's, a dropped choice's chance is as exact as its gap.
+            wins = {"wins": max(chance - behind, 0.0)} if isinstance(utility, WinUtility) else {}
             rows[choice] = {
                 "choice": " ".join(names_in(choice)),
+                **wins,
                 "score": score.mean,
                 "score_se": score.se,
                 "behind": behind,
                 "se": se,
                 "low": low,
                 "high": high,
-                "could_be_best": tally is stages[-1] and bool(behind <= strict * (behind - low)),
+                "could_be_best": tally is last and bool(behind <= strict * (behind - low)),
                 "takes_queen": tally.queens[at] / n,
                 "moon": tally.moons[at] / n,
                 "worlds": n,
             }
-    frame = pd.DataFrame(list(rows.values())).sort_values("behind", kind="stable")
-    return frame.set_index(pd.RangeIndex(1, len(frame) + 1, name="rank"))
+    ranked = sorted(rows.values(), key=lambda row: (row["behind"], -rules.sign * row["score"]))
+    return pd.DataFrame(ranked, pd.RangeIndex(1, len(ranked) + 1, name="rank"))
 
 
 def _place_of(fault: Fault) -> str:
     return f"in hidden deal {fault.number} of this advice,"
 
 
+def _deals_played(setup: Setup) -> int:
+    return setup.standing.deals_played if setup.standing else 0
+
+
 def _with_one_pass(setup: Setup, passing: object) -> Setup:
     """The setup of just this deal."""
     rules = setup.game.rules
     if passing is None:
-        passing = rules.pass_of(0)
+        passing = rules.pass_of(_deals_played(setup))
     direction = "none" if is_off(passing) else match_name(passing, PASSES, "pass")
     return replace(setup, rules=read_rules(rules.game, rules.options() | {"passing": direction}))
 
@@ -188,6 +221,14 @@ def _usual_precision(game: Game) -> float:
     """A tenth of a point in Hearts, and as much in proportion elsewhere."""
     cards = sum(map(abs, game.rules.card_points.values()))
     return max(round(max(cards, game.shape.hand * abs(game.rules.trick_points)) / 260, 1), 0.1)
+
+
+def _in_match(view: View, from_me: Standing) -> tuple[View, WinUtility]:
+    """The view with the match's totals, which the players of the rollouts then see too."""
+    standing = from_me._replace(totals=seated(from_me.totals, int(view.seat)))
+    deal = moment_of(view).deal.copy()
+    standing.enter(deal)
+    return view_of(deal, moment_of(view).game), WinUtility(standing)
 
 
 def advise(
@@ -201,7 +242,9 @@ def advise(
     seat: int | None = None,
     opponents: Seats = None,
     player: Strategy | str = DEFAULT,
-    relative: bool = True,
+    totals: Sequence[int] | str | None = None,
+    deals_played: Count | None = None,
+    relative: bool | None = None,
     rules: Options = None,
     precision: float | None = None,
     worlds: Count | None = None,
@@ -211,17 +254,24 @@ def advise(
     """Rank every pass from a hand, or every legal card, by what it does to the scores.
 
     - `game`: the name of a trick game, such as "hearts".
-    - `hand`: your cards, as they were dealt or as they are now.
+    - `hand`: your cards, as they were dealt or as they are now. An x is the lowest card of its
+      suit that is free, as in "Qxx.Axx.Kxxx.Jxx".
     - `played`: every card played so far, in order, up to your turn.
-    - `passing`: the direction of this deal's pass. The default is the first of the game's cycle.
+    - `passing`: the direction of this deal's pass. The default is the first of the game's cycle, or
+      the one that is due after `deals_played`.
     - `passed`, `received`: the cards that you gave and got, if you know them.
     - `seat`: your seat, for a pass in a game that opens after the dealer. Seat 0 leads.
     - `opponents`: one strategy, or one for each player from the next on. The default is "expert".
     - `player`: the strategy that plays your later cards.
+    - `totals`: the match's totals before this deal, yours first and then in order of play. The
+      choices are then ranked by `wins`, your chance to win the match.
+    - `deals_played`: how many deals of the match came before this one. It is required with `totals`
+      where a match ends after a number of deals.
     - `relative`: judge by the score less the table's mean, so that a moon counts for what it does
-      to the others too. False judges by your own score alone.
-    - `precision`: stop once every interval reaches no further than this many points on either side.
-      A pass that cannot be best is dropped earlier, and its `worlds` says when.
+      to the others too. That is the default without `totals`. False judges by your own score alone.
+    - `precision`: stop once every interval reaches no further than this on either side: in points,
+      or with `totals` in the chance to win. A pass that cannot be best is dropped earlier, and its
+      `worlds` says when.
     - `worlds`: the most deals of the hidden cards to draw.
     - `rules`, `seed`, `threads`: as in `simulate`.
 
@@ -234,41 +284,51 @@ def advise(
     ([1, 2, 3], ['6C', '8C', 'JC'])
     """
     setup = _with_one_pass(read_setup(**locals(), purpose="Advice"), passing)
-    cards, given, got = (read_set(each, setup.game) for each in (hand, passed, received))
+    given, got = (read_set(each, setup.game) for each in (passed, received))
     plays = read_plays(played, setup.game)
+    cards, small = read_hand(hand, setup.game, given, got, plays)
     chair = None if seat is None else whole_number(seat, "seat", 0, setup.game.seats - 1)
+    # The asker counts seats from the first leader, who moves round the table in a match.
+    opener, seats = setup.game.rules.opener_of(_deals_played(setup)), setup.game.seats
     if setup.game.rules.has_pass and played is None and not given and not got:
-        view = view_for_pass(setup.game, chair or 0, cards)
+        view = view_for_pass(setup.game, (opener + (chair or 0)) % seats, cards)
     else:
-        view = view_for_play(setup.game, cards, given, got, plays)
-        if chair not in (None, view.seat):
-            raise SimError(
-                f"After these cards seat {view.seat} is to play, not seat {chair}: seats count "
-                "from the first leader, and the cards played show yours. Leave out seat."
-            )
+        view = view_for_play(setup.game, cards, given, got, plays, _deals_played(setup))
+    own_seat = (int(view.seat) - opener) % seats
+    if chair not in (None, own_seat):
+        raise SimError(
+            f"After these cards seat {own_seat} is to play, not seat {chair}: seats count "
+            "from the first leader, and the cards played show yours. Leave out seat."
+        )
 
-    utility = Utility(setup.game.rules, setup.relative)
+    utility: Worth = Utility(setup.game.rules, setup.relative)
+    if setup.standing:
+        view, utility = _in_match(view, setup.standing)
     limit = min(MOST_WORLDS, PairedSums.most_observations(utility.largest))
     asked = min(_USUAL_MOST_WORLDS, limit) if worlds is None else worlds
     most = whole_number(asked, "worlds", 2, limit)
     if precision is not None:
-        precision = real_number(precision, "precision", 0.001, 1000)
+        finest, widest = (0.00001, 1) if setup.standing else (0.001, 1000)
+        precision = real_number(precision, "precision", finest, widest)
     elif worlds is None:
-        precision = _usual_precision(setup.game)
+        precision = _USUAL_PRECISION_OF_WINS if setup.standing else _usual_precision(setup.game)
     from_me = read_strategy(player), *read_opponents(opponents, setup.game.seats)
     keys = tuple(keys_of(setup.seed))
     rollouts = Rollouts(Position(view), seated(from_me, int(view.seat)), keys, utility)
     with placing_faults(_place_of, setup.seed), open_runner(setup) as runner:
         stages = _sample(runner, rollouts, most, precision)
-    frame = _ranking(stages, utility)
+    frame = _ranking(stages, utility, setup.game.rules)
     frame.attrs = Job.of(setup, from_me).attrs() | {
         "question": "pass" if view.passing else "play",
         "hand": str(view.hand),
+        "small": str(small),
         "played": " ".join(map(str, plays)),
         "passed": str(given),
         "received": str(got),
-        "seat": int(view.seat),
+        "seat": own_seat,
         "worlds": stages[-1].worlds,
         "relative": setup.relative,
+        "for_moon": bool(view.rules.moon_scores)
+        and _is_for_moon(stages[-1], utility, setup.game.rules),
     }
     return frame

@@ -18,6 +18,7 @@ PARTS = {
     "kernels": kernels.profile,
     "large": lambda: (cost._asdict() for cost in storing.large_runs()),
     "search": strength.search,
+    "to-the-score": strength.to_the_score,
     "ismcts": strength.ismcts,
     "learned-speed": learning.speed,
     "learned": learning.over_search,

@@ -3,14 +3,19 @@
 import itertools
 import multiprocessing
 import statistics
+from unittest import mock
 
 from scipy import stats
 
 import sim
 from sim.games.presets import TRICK_GAMES
+from sim.kit import named
+from sim.strategies.strategy import built_in, code_of, values_of
 from tests.benchmarks.open_spiel_peer import NO_PASS, against_ismcts
 
 SEED = 2026
+# Each with its field, its worlds, and the matches to play.
+SEARCHES = [("search", "expert", 128, 200), ("learned-search", "learned", 192, 120)]
 
 
 def row_of(game, a, b, found):
@@ -61,3 +66,24 @@ def ismcts(deals=500, strategy="search"):
         **{"se": float(stats.sem(means)), "low": float(low), "high": float(high), "deals": deals},
         **{"ms a decision": ours, "theirs": theirs, "share of their time": ours / theirs},
     }
+
+
+def blind_twin(name, **params):
+    """That search, with the same random numbers, but told of no match. Play it on one thread."""
+    player = named(name).with_params(**params)
+    code, values = code_of(player), values_of(player, "fekete-macska")
+
+    def play(view):
+        with mock.patch("sim.players.search.player.standing_of", return_value=None):
+            return code.play(view, **code.arguments(code.play, values))
+
+    return built_in(f"blind-{name}", 1, play, play, compiled=False)
+
+
+def to_the_score(searches=SEARCHES, totals=(70, 75, 80, 85)):
+    """Each twin plays every seat against three of the player that its rollouts assume."""
+    for name, field, worlds, matches in searches:
+        a, b = f"{name}:worlds={worlds}", blind_twin(name, worlds=worlds)
+        run = {"matches": matches, "totals": totals, "seed": SEED, "threads": 1}
+        found = sim.compare("hearts", a, b, field, **run)
+        yield row_of("hearts", a, str(b), found) | {"deals": None, "matches": matches}

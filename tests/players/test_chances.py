@@ -5,6 +5,7 @@ import pytest
 
 import sim
 from sim.games.presets import read_rules
+from sim.kit import named
 from sim.players.search.chances import CERTAIN, win_chances
 from sim.runs.kinds.matches import read_standing
 
@@ -38,11 +39,22 @@ def ends_of(game, deals, rules=None):
         ),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*unfinished")
 def test_chances_agree_with_played_matches(game, rules, totals):
     played = sim.matches(game, 40_000, rules=rules, totals=totals, seed=1, threads=1)
     ends = ends_of(game, 20_000, rules)
     chances = win_chances(standing(totals, 0, game, rules), ends, 0) / CERTAIN
     assert chances.mean(axis=1) == pytest.approx(played.filter(like="won_").mean(), abs=0.012)
+
+
+def test_the_later_deals_have_their_own_leaders():
+    """After 11 of 12 deals seat 3 leads. Counted from it, the rest is a match of one deal."""
+    no_scores, totals = np.zeros((9, 4000), np.int16), [9, 0, -5, 3]
+    chances = win_chances(standing(totals, 10, "pikk-dama"), no_scores, 0).mean(axis=1) / CERTAIN
+    last = ends_of("pikk-dama", 40_000)[:4].T + np.roll(totals, 1)
+    won = last == last.max(axis=1, keepdims=True)
+    shares = (won / won.sum(axis=1, keepdims=True)).mean(axis=0)
+    assert np.roll(chances, 1) == pytest.approx(shares, abs=0.008)
 
 
 def test_a_deal_that_ends_the_match_gives_exact_shares():
@@ -59,6 +71,7 @@ def test_chunks_change_no_chance():
     parts = [win_chances(match, ends[:, at : at + 77], first + at) for at in range(0, 700, 77)]
     whole = win_chances(match, ends, first)
     assert (np.hstack(parts) == whole).all()
+    assert (win_chances(match, np.stack([ends[:, ::-1], ends]), first)[1] == whole).all()
     assert (whole.sum(axis=0) == CERTAIN).all()
 
 
@@ -76,3 +89,15 @@ def test_chunks_change_no_chance():
 def test_a_standing_that_cannot_be_is_refused(game, totals, deals_played, cause):
     with pytest.raises(sim.SimError, match=cause):
         standing(totals, deals_played, game)
+
+
+@pytest.mark.parametrize("player", [pytest.param("search", marks=SLOW), "learned-search"])
+def test_a_search_plays_to_the_totals(player):
+    def scores(totals):
+        seats = [named(player).with_params(worlds=64), *["expert"] * 3]
+        run = {"seats": seats, "rules": {"match_deals": 1}, "seed": 1, "threads": 1}
+        return sim.matches("hearts", 3, totals=totals, **run).filter(like="total") - totals
+
+    by_points = scores([0, 0, 0, 0])
+    assert scores([0, 90, 90, 90]).equals(by_points)  # It has won, so only points are left.
+    assert not scores([20, 0, 9, 9]).equals(by_points)

@@ -29,10 +29,10 @@ def test_names_arguments_and_flags():
     """`surface.json` is the last release's. `CHANGELOG.md` has a step for each break."""
     released = json.loads((HERE / "surface.json").read_text("utf-8"))
     assert broken(released, surface()) == [
-        " sim.advise relative: [None, 'False'] became [None, 'True']",
+        " sim.advise relative: [None, 'False'] became [None, 'None']",
         " sim.compare relative: [None, 'False'] became [None, 'None']",
         " sim.review relative: [None, 'False'] became [None, 'True']",
-        " sim.tune relative: [None, 'False'] became [None, 'True']",
+        " sim.tune relative: [None, 'False'] became [None, 'None']",
     ]
 
 

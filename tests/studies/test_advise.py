@@ -12,8 +12,10 @@ import sim
 from sim.cli import main
 from sim.engine.streams import keys_of
 from sim.games.cards import names_in
+from sim.kit import lowest, strategy
 from sim.players.search.worlds import worlds_of
 from sim.strategies.view import view_of
+from tests.cli.command import output
 from tests.strategies.tables import GAMES, replayed, shuffled, table_after
 
 HAND = "Q32.A94.K752.J86"
@@ -76,12 +78,16 @@ def test_what_the_rules_imply_is_known():
         assert all(card[1] == "H" or card == "QS" for card in world[1])
 
 
-def finish(table, card, me):
+def scores_after(table, card, me):
     table = copy.deepcopy(table)
     table.play(card)
     while table.phase == "play":
         table.play(table.suggest("highest" if table.to_move == me else "lowest"))
-    return table.scores()[me]
+    return table.scores()
+
+
+def finish(table, card, me):
+    return scores_after(table, card, me)[me]
 
 
 @pytest.mark.parametrize(("game", "seed"), [(g, s) for g in GAMES for s in (5, 6, 7)])
@@ -183,6 +189,12 @@ def test_the_hand_may_be_given_as_dealt_or_as_it_is_now():
         ({"opponents": ["random"] * 2}, "or three"),
         ({"worlds": 1}, "worlds must be"),
         ({"precision": 0}, "precision must be"),
+        ({"totals": [9, 9, 9, 9], "relative": True}, "relative is for points"),
+        ({"totals": [9, 9, 9, 9], "precision": 2}, "precision must be"),
+        ({"totals": [9, 9, 9, 100]}, "is over"),
+        ({"deals_played": 2}, "needs totals"),
+        ({"hand": "xxxxxxxxx.AK.A.A"}, "spades have more x"),
+        ({"hand": "Axxx.Axxx.AKQ.AK", "passed": "2S 3S 4S", "received": "2H 3H 4H"}, "An x in"),
         ({"game": "find-queen"}, "needs a trick game"),
     ],
 )
@@ -207,3 +219,77 @@ def test_the_seats_in_a_record_must_follow_each_other():
     assert advice([(3, "2C"), (0, "9C")]).equals(advice("2C, 9C."))
     with pytest.raises(sim.SimError, match="Seat 3 cannot have played 9C: it was seat 1's turn"):
         advice([(0, "2C"), (3, "9C")])
+
+
+@pytest.mark.parametrize("seed", [pytest.param(6, marks=pytest.mark.slow), 7])
+def test_the_last_deal_of_a_match_has_its_exact_chances(seed):
+    table, passes = table_after("pikk-dama", shuffled(seed), 36 + seed, seed=seed)
+    view, worlds = table.view(table.to_move), list(every_world("pikk-dama", table, passes))
+    ends = {c: [scores_after(t, c, view.seat) for t in worlds] for c in table.legal()}
+    totals = -np.mean([*ends.values()], axis=(0, 1)).astype(int)  # So that it is close.
+    asked = {"played": view.history, "opponents": "lowest", "player": "highest", "seed": 1}
+    asked |= {"totals": np.roll(totals, -view.seat), "deals_played": 11, "worlds": 8000}
+    ranking = sim.advise("pikk-dama", view.hand, **asked)
+    for row in ranking.itertuples():
+        final = totals + ends[row.choice]
+        won = final == final.max(axis=1, keepdims=True)
+        assert row.wins == pytest.approx(np.mean(won[:, view.seat] / won.sum(axis=1)), abs=0.02)
+    assert list(ranking.wins + ranking.behind) == pytest.approx([ranking.wins[1]] * len(ranking))
+
+
+def test_advice_by_the_totals_differs_from_advice_by_points():
+    def advice(**match):
+        return sim.advise("hearts", "Q32.A32.K432.J32", worlds=1500, seed=1, threads=1, **match)
+
+    by_points, to_win = advice(), advice(totals="80 60 55 90")
+    assert "QS" in by_points.choice[1] and not by_points.attrs["for_moon"]
+    # Only a moon can win: it ends the match with the asker one point ahead.
+    assert "QS" not in to_win.choice[1] and to_win.attrs["for_moon"]
+    assert to_win.wins.is_monotonic_decreasing and "wins" not in by_points
+    assert (to_win.attrs["totals"], to_win.attrs["relative"]) == ([80, 60, 55, 90], False)
+
+
+@pytest.mark.parametrize("known", [{"seat": 1}, {"played": "AS"}])
+def test_the_players_see_the_match_from_the_seat_that_was_told(known):
+    @strategy(compile=False)
+    def second_to_play(view):
+        assert (view.totals[0], view.totals[1], view.deals_played) == (3, -9, 5)
+        assert view.history[0][0] == 3
+        return lowest(view.legal)
+
+    match = {"totals": [3, -9, 0, 0], "deals_played": 5, "worlds": 2, "seed": 1}
+    found = sim.advise("fekete-dama", HAND, player=second_to_play, **known, **match)
+    assert (found.attrs["rules"]["passing"], found.attrs["seat"]) == (["right"], 1)
+
+
+def test_points_decide_in_a_match_that_is_won():
+    asked = {"totals": [900, 0, 0, 0], "deals_played": 11, "worlds": 64, "seed": 1}
+    ranking = sim.advise("pikk-dama", "K2.A94.K752.J863", passing="none", **asked)
+    assert set(ranking.wins) == {1} and ranking.score.is_monotonic_decreasing
+
+
+@pytest.mark.parametrize(
+    ("hand", "known", "named"),
+    [
+        ("Qxx.Axx.Kxxx.Jxx", {}, "Q32.A32.K432.J32"),
+        ("♠Qx2 ♥Axx ♦KXXX ♣J××", {}, "Q32.A32.K432.J32"),
+        ("xS Sx QS AD KD QD xD xD xD AH xH 2H xc", {}, "Q32.A32.AKQ432.2"),
+        ("Qxx.Axx.Kxxx.Jxx", {"played": "2C 4C"}, "Q32.A32.K432.J53"),
+        ("Qxx.Axx.Kxxx.Jxx", {"played": "2C 9C 3C AC 4C 5C"}, "Q32.A32.K432.J96"),
+        ("Qxx.Axx.Kxxx.Jx", {"played": "2C 9C 3C AC 4C 5C"}, "Q32.A32.K432.J6"),
+        (
+            "Qxx.Axx.Kxxx.Jxx",
+            {"played": "2C", "passed": "QS 9S 8S", "received": "AC KC 2H"},
+            "Q98.A43.K432.J43",
+        ),
+    ],
+)
+def test_an_x_is_the_lowest_card_that_is_free(hand, known, named):
+    found = sim.advise("hearts", hand, **known, worlds=8, seed=1)
+    assert found.equals(sim.advise("hearts", named, **known, worlds=8, seed=1))
+
+
+def test_the_command_shows_the_suits_the_small_cards_and_a_moon():
+    said = output("advise hearts AKQx.AKQJx.AKxx.- --totals 10 20 30 40 --worlds 64 --seed 1")
+    assert "chance to win the match" in said and "The plan is to shoot the moon" in said
+    assert "You hold ♠ AKQ2  ♥ AKQJ2  ♦ AK32  ♣ -" in said and "free: 2D 3D 2H 2S." in said

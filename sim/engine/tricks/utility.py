@@ -40,8 +40,11 @@ class Utility(NamedTuple):
         bounds = score_bounds(self.rules, self.weights(0))
         return int(max(-bounds.least, bounds.most))
 
-    def of(self, scores: Array, seat: int) -> Array:
-        """From scores whose second axis is the seats. The narrowest type is the quickest."""
+    def of(self, scores: Array, seat: int, _first: int = 0) -> Array:
+        """From scores whose second axis is the seats. The narrowest type is the quickest.
+
+        Unlike a chance to win, it has no use for the number of the first world.
+        """
         scores = scores[:, : self.rules.players]
         narrow: Any = np.int16 if self.largest < 2**15 else np.int32
         values: Array = scores[:, seat].astype(narrow) * narrow(self.divisor)

@@ -17,6 +17,7 @@ from sim.engine.tricks.utility import Utility
 from sim.games.cards import cards_in
 from sim.players.equals import distinct
 from sim.players.expert import expert
+from sim.players.search.chances import CERTAIN, WinUtility, standing_of
 from sim.players.search.position import Position
 from sim.players.search.rollouts import Rung, SuccessiveHalving
 from sim.strategies.backends.select import prepare
@@ -35,6 +36,7 @@ _KEYS = tuple(keys_of(0))  # The worlds' numbers are random instead, so schedule
 _PASS_RUNGS = Rung(32, 64), Rung(8, 12), Rung(1, 1)
 _PLAY_RUNGS = Rung(32, 14), Rung(8, 7), Rung(3, 4), Rung(1, 1)
 _CLEARLY_BEHIND = 2.5  # Standard errors.
+_TIE_BREAK = CERTAIN // 64  # In a match, what the most points of a deal add to a chance to win.
 _BOLDNESS = 70  # More hope of a moon, for the plan that tries for one but can still give up.
 _ALL_OUT = {
     **{"moon_pass": 200, "moon_hope": 160, "moon_late": 0, "moon_taken": 0, "moon_lead": 0},
@@ -86,6 +88,17 @@ class Search(SuccessiveHalving[Trial]):
         self._position, self._plans, self._handicaps = position, plans, handicaps
         self._slip, self._pool, self._utility = slip, pool, Utility(position.game.rules)
         self._next_world, self._worlds = _random_world_number(position), 0
+        self._standing = standing_of(position.deal, position.game)
+
+    def _worth(self, results: Array) -> Array:
+        """In a match it is the chance to win. Points still decide where that is settled."""
+        seat = self._position.seat
+        points = self._utility.of(results, seat)
+        if self._standing is None:
+            return points
+        chances = WinUtility(self._standing).of(results, seat, self._next_world)
+        whole = max(self._utility.largest, 1)
+        return chances.astype(np.int64) * whole + points.astype(np.int64) * _TIE_BREAK
 
     def _likely_worlds(self, count: int) -> tuple[Array, Array]:
         """Worlds in which the others' cards so far make sense, and how often each counts."""
@@ -106,7 +119,7 @@ class Search(SuccessiveHalving[Trial]):
         for plan, players in enumerate(self._plans):
             if choices := [trial.choice for trial in self.arms if trial.plan == plan]:
                 results = position.play_out(choices, players, hands, _KEYS, self._next_world)
-                utilities.append(self._utility.of(results, position.seat))
+                utilities.append(self._worth(results))
         self._next_world += self._pool * count
         self._worlds = first + count
         return np.concatenate(utilities) * times

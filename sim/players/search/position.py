@@ -19,12 +19,13 @@ from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import Chooser, LineUp, TrickSchedule, needs_of
 from sim.engine.tricks.state import FIRST_PASS, Deal, changing_rows
 from sim.games.cards import cards_in, mask_of
+from sim.players.search.chances import end_rows
 from sim.players.search.worlds import worlds_of
 from sim.strategies.backends.faults import explain_fault
 from sim.strategies.sitting import Sitting, one_by_one
 from sim.strategies.view import View, moment_of
 
-QUEEN_TAKER, SHOOTER = -2, -1  # In the results, after the scores.
+SHOOTER, QUEEN_TAKER = -2, -1  # In the results, which start with the scores.
 _SLIPS = np.array([Deal.slips.row])
 
 
@@ -102,7 +103,7 @@ class Position:
         step = self.deal.step
         moment = (self.seat, 0) if step >= FIRST_PASS else (None, step)
         schedules = _schedules(keys, self.game, players, *moment)
-        rows = [*Deal.scores.rows_of(0, self.game.seats), Deal.queen_taker.row, Deal.shooter.row]
+        rows = [*end_rows(self.game.seats), Deal.queen_taker.row]
         return self._drive(*schedules, first, hands, choices, np.array(rows), in_python)
 
     def slips(self, player: Chooser, hands: Array, keys: tuple[int, ...]) -> Array:

@@ -11,6 +11,7 @@ from sim.compiler.record import Array
 from sim.engine.tricks.seating import LineUp
 from sim.engine.tricks.state import Held
 from sim.engine.tricks.utility import Utility
+from sim.players.search.chances import WinUtility
 from sim.players.search.position import Position
 from sim.strategies.backends.select import line_up, needs_one_thread
 from sim.strategies.strategy import Strategy
@@ -32,7 +33,7 @@ class Rollouts:
     position: Position
     seats: tuple[Strategy, ...]
     keys: tuple[int, ...]
-    utility: Utility
+    utility: Utility | WinUtility
 
     @property
     def one_thread(self) -> bool:
@@ -55,7 +56,7 @@ class Rollouts:
 
     def utilities(self, choices: Sequence[int], first: int, count: int) -> Array:
         """By choice and world."""
-        return self.utility.of(self.results(choices, first, count), self.position.seat)
+        return self.utility.of(self.results(choices, first, count), self.position.seat, first)
 
 
 class Rung(NamedTuple):

@@ -108,7 +108,7 @@ def read_standing(rules: TrickRules, totals: object, deals_played: object) -> St
             f"With deals_played={played:,} the match is over: it ends after "
             f"{rules.match_deals:,} deals. Count only the deals before this one."
         )
-    return Standing(game_of(rules), start, played)
+    return Standing(rules, start, played)
 
 
 class Matches(RunKind):
