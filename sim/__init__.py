@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from sim.studies.sweep import sweep as sweep
     from sim.studies.tournament import tournament as tournament
     from sim.studies.tune import tune as tune
+    from sim.studies.what_if import what_if as what_if
 
 _HOMES = {
     "Env": "sim.learning.env",
@@ -51,6 +52,7 @@ _HOMES = {
     "tournament": "sim.studies.tournament",
     "train": "sim.learning.train",
     "tune": "sim.studies.tune",
+    "what_if": "sim.studies.what_if",
 }
 _MODULES = ("kit", "plots")
 __all__ = ["SimError", *_HOMES]

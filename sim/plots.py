@@ -78,7 +78,7 @@ def estimates(
     labels: Words = None,
     font: str | None = None,
 ) -> Figure:
-    """Draw any table of `measure`.
+    """Draw any table of `measure` or `what_if`.
 
     `tables` is one table, or a list with the same keys. The first key runs along the axis, a second
     gives the colours, and a hollow mark rests on fewer than 100 deals.

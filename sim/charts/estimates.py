@@ -1,4 +1,4 @@
-"""The chart of any table of `measure`."""
+"""The chart of any table of `measure` or `what_if`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,10 +11,11 @@ from sim.charts.draw import forms
 from sim.charts.sources import MOST_SERIES, Frames, Run, caption, check_apart, each, run_of
 from sim.charts.wording import MARKS, apart, extremes, listed
 from sim.common.errors import SimError
+from sim.common.text import maxim_text
 from sim.games.cards import NUMBERS, pretty
 from sim.games.in_words import option_text
 from sim.games.rules import TrickRules
-from sim.measuring.query import RESULTS
+from sim.measuring.query import GAIN, RESULTS
 
 THIN = 100  # A group that occurred in fewer deals is marked.
 _MOST_ROWS, _MOST_PANELS, _MOST_POINTS, _MOST_COLUMNS = 60, 24, 500, 4
@@ -22,6 +23,17 @@ _MOST_ROWS, _MOST_PANELS, _MOST_POINTS, _MOST_COLUMNS = 60, 24, 500, 4
 
 def _keys(table: pd.DataFrame) -> list[str]:
     return [key["name"] for key in table.attrs.get("by", ()) if key["name"] in table]
+
+
+def _is_what_if(table: pd.DataFrame) -> bool:
+    return "choose" in table.attrs
+
+
+def _question(table: pd.DataFrame) -> str:
+    if _is_what_if(table):
+        return maxim_text(table.attrs)
+    per, where = table.attrs["per"], table.attrs["where"]
+    return f"A {per} counts if: {where}." if where else f"All {per}s are included."
 
 
 def _word(value: object) -> str:
@@ -44,14 +56,14 @@ def _read(tables: Frames) -> tuple[list[Run], list[pd.DataFrame]]:
     runs: list[Run] = []
     frames: list[pd.DataFrame] = []
     for table in each(tables):
-        run = run_of(table, "sim.measure", *RESULTS, played=False)
-        if "per" not in table.attrs:
-            raise SimError("This chart needs a table from sim.measure, with its attrs.")
+        run = run_of(table, "sim.measure or sim.what_if", *RESULTS[:-1], played=False)
+        if not _is_what_if(table) and ("per" not in table.attrs or "deals" not in table):
+            raise SimError("This chart needs a whole table from sim.measure, with its attrs.")
         if table.duplicated([*_keys(table), "measure"]).any():
             raise SimError("The table has a group twice. Keep its keys' columns and their names.")
-        asked = [(_keys(t), t.attrs["per"], t.attrs["where"]) for t in (table, *frames[:1])]
+        asked = [(_keys(t), _question(t)) for t in (table, *frames[:1])]
         if asked[0] != asked[-1]:
-            raise SimError("Tables in one chart need the same per, where and by.")
+            raise SimError("Tables in one chart need the same per, where and by, or maxim.")
         run.size = table.attrs["deals"]
         check_apart(run, runs)
         runs, frames = [*runs, run], [*frames, table]
@@ -71,13 +83,14 @@ def _finding(name: str, rows: pd.DataFrame, percent: bool) -> str:
     solid = first[~first["thin"]] if (~first["thin"]).any() else first
     least, most = extremes(solid)
     low, high = (rows[rows["group"] == each.group] for each in (least, most))
-    signed = not percent and bool((rows["least"] < 0).all())
+    signed = bool((rows["least"] < 0).all())
     lowest, highest = (figure(each, percent=percent, signed=signed) for each in (low, high))
     if len(solid) == 1:
         case = f", for {most.group}" if most.group else ""
         return f"In {setting(rows)}, “{name}” comes to {highest}{case}."
     if not apart(least, most, len(solid)):
-        return f"In {setting(first)}, “{name}” does not clearly differ between the groups."
+        size = f": it is from {lowest} to {highest}" if rows["change"].all() else ""
+        return f"In {setting(first)}, “{name}” does not clearly differ between the groups{size}."
     return (
         f"In {setting(rows)}, “{name}” is {highest} for {most.group}, but {lowest} for "
         f"{least.group}.{reversal(low, high)}"
@@ -87,9 +100,11 @@ def _finding(name: str, rows: pd.DataFrame, percent: bool) -> str:
 def _panel(title: str, rows: pd.DataFrame, key: str, label: str, percent: bool) -> Panel:
     """A thin group's interval may run off the panel, so that it does not flatten the rest."""
     solid = rows[~rows["thin"]] if (~rows["thin"]).any() else rows
-    limits = span(solid, *rows["estimate"].agg(["min", "max"]), *[0] * percent)
-    limits = (max(limits[0], -0.03), min(limits[1], 1.03)) if percent else limits
+    change = rows["change"].all()
+    limits = span(solid, *rows["estimate"].agg(["min", "max"]), *[0] * bool(percent or change))
+    limits = (max(limits[0], -0.03), min(limits[1], 1.03)) if percent and not change else limits
     common: dict[str, Any] = {"series": "series", "percent": percent, "limits": limits}
+    common["baseline"] = 0 if change else None
     if rows["at"].dtype.kind in "iuf" and rows["at"].nunique() > 2:
         if rows["at"].nunique() <= 15 and rows["at"].dtype.kind != "f":
             whole = range(rows["at"].min(), rows["at"].max() + 1)
@@ -104,16 +119,25 @@ def _panel(title: str, rows: pd.DataFrame, key: str, label: str, percent: bool) 
     return Panel(forms.dots, title, rows, "at", "", label, height=height, **common)
 
 
+def _axis_label(table: pd.DataFrame, measure: str, percent: bool) -> str:
+    if not _is_what_if(table):
+        return f"Share of {table.attrs['per']}s" if percent else f"Mean per {table.attrs['per']}"
+    if measure == GAIN:
+        return "Gain in the chance to win" if percent else "Points gained"
+    return "Change in the share of deals" if percent else "Change per deal"
+
+
 def _placed(table: pd.DataFrame, keys: list[str], run: Run, game: str) -> pd.DataFrame:
     """The first key runs along the axis, the second is the colour, and any more are panels."""
-    return table[list(RESULTS)].assign(
+    return table[list(RESULTS[:-1])].assign(
         at=table[keys[0]] if keys else table["measure"],
         colour=_group_words(table, keys[1:2]),
         rest=_group_words(table, keys[2:]),
         group=_group_words(table, keys),
         game=game,
         players=run.players,
-        thin=table["deals"] < THIN,
+        thin=table["n" if _is_what_if(table) else "deals"] < THIN,
+        change=_is_what_if(table),
         least=table["measure"].map(
             {each["name"]: each["least"] for each in table.attrs["measures"]}
         ),
@@ -141,6 +165,9 @@ def estimates(tables: Frames) -> Chart:
     rates = {each["name"] for each in answers if each["type"] == "truth"}
     # Without keys, rates share one scale, and so one panel.
     rows["scale"] = rows["measure"].mask(rows["measure"].isin(rates) & (not keys), "")
+    if _is_what_if(frames[0]):
+        rows["scale"] = [each if each == GAIN else f"change in {each}" for each in rows["measure"]]
+        rates |= {GAIN} if attrs["totals"] else set()
     rows["series"], parts = rows["colour"], ["game", "players", "scale", "rest"]
     if rows["colour"].nunique() > MOST_SERIES:
         rows["series"], parts = "", [*parts, "colour"]
@@ -151,15 +178,16 @@ def estimates(tables: Frames) -> Chart:
     titled = [part for part in parts if rows[part].nunique() > 1 and (keys or part != "scale")]
     if len(found := groups(rows, *parts)) > _MOST_PANELS:
         raise SimError(f"A chart has room for {_MOST_PANELS} panels; this needs {len(found):,}.")
-    per, panels = attrs["per"], []
+    panels = []
     for _, part in found:
         first, percent = records(part)[0], part["measure"].iloc[0] in rates
         title = "; ".join(getattr(first, each) for each in titled)
-        label = f"Share of {per}s" if percent else f"Mean per {per}"
+        label = _axis_label(frames[0], first.measure, percent)
         panels.append(_panel(title, part, keys[0] if keys else "", label, percent))
     names = listed(rows["measure"])
-    where = attrs["where"]
-    note = f"A {per} counts if: {where}." if where else f"All {per}s are included."
+    if _is_what_if(frames[0]):
+        names = f"What it is worth to choose among {attrs['choose']}"
+    note = _question(frames[0])
     note += f" A hollow mark rests on fewer than {THIN} deals." * bool(rows["thin"].any())
     data = [
         pd.concat([pd.DataFrame(run.labels, index=t.index), t], axis=1) if runs[1:] else t

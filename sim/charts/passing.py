@@ -1,11 +1,12 @@
 """Paired experiments on the pass: the same deals played twice, with seat 0 passing differently.
 
 Comparing the deals where a player chose to pass the queen with those where they kept her would
-mostly compare their hands.
+mostly compare their hands. A report's rows come from `what_if`, and those of `sim.plots` from a
+user's own two frames.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from sim.charts.queen import (
     LONG_SUIT,
     PASSES,
     SPADE_LABELS,
+    caught_text,
     is_caught,
     random_only,
     spades_label,
@@ -27,11 +29,32 @@ from sim.charts.queen import (
 from sim.charts.sources import Frames, Rows, Run, caption, each, run_of, series_of
 from sim.charts.wording import beyond, listed, widest
 from sim.common.errors import SimError
-from sim.stats.estimates import Bounds
+from sim.games.rules import TrickRules
+from sim.measuring.query import GAIN
+from sim.stats.estimates import Bounds, Estimate
 
 _COLUMNS = ("deal", "passing", "score_0", "queen_dealt", "queen_holder", "queen_taker")
 _PASSED, _KEPT, _GAIN = "passes her", "keeps her", "gain from passing her"
 _ANY = "any"
+Tables = tuple[pd.DataFrame, pd.DataFrame]  # Of one what-if: by its key, and over all deals.
+RANDOM_PASS = {"choose": "legal", "instead": "random_card(legal)", "by": {"key": "pass_to"}}
+
+
+def _start(found: Rows, run: Run, one: str, other: str) -> Run:
+    run.variants = one, other
+    run.seats = run.seats[1:] if len(set(run.seats[1:])) == 1 else run.seats
+    return found.start(run)
+
+
+def _what_ifs(
+    found: Rows, pairs: Iterable[Tables], *manners: str
+) -> Iterator[tuple[Run, Any, Estimate]]:
+    """Each row of each run's tables, with the run and the row's estimate."""
+    for by_key, overall in pairs:
+        run = Run(overall.attrs, overall.attrs["deals"])
+        _start(found, run, *(run.seats[0] + manner for manner in manners))
+        for row in records(by_key) + records(overall.assign(key=_ANY)):
+            yield run, row, Estimate(row.estimate, row.se, row.low, row.high, row.n)
 
 
 def _pairs(
@@ -48,10 +71,8 @@ def _pairs(
             )
         if not run.rules.has_pass:
             raise SimError(f"{run.game} has no pass. Set the rule passing, or choose another game.")
-        run.seats = run.seats[1:] if len(set(run.seats[1:])) == 1 else run.seats
         gain = run.rules.sign * (one["score_0"].to_numpy(np.int64) - other["score_0"].to_numpy())
-        run.variants = one.attrs["seats"][0], other.attrs["seats"][0]
-        yield found.start(run), one, other, gain
+        yield _start(found, run, run.seats[0], twin.seats[0]), one, other, gain
 
 
 def _gains(run: Run) -> Bounds:
@@ -95,6 +116,36 @@ def _gains_by_length(rows: pd.DataFrame) -> dict[str, dict[str, str]]:
     return dict(sorted(table.items()))
 
 
+def queen_maxim(rules: TrickRules) -> dict[str, Any]:
+    """The arguments of `what_if`. Each rate is zero on the other side, so it is its own change."""
+    caught = caught_text(rules)
+    return {
+        "when": "QS in hand",
+        "choose": "QS",
+        "instead": "~QS",
+        "by": {"key": f"min(count(hand & SPADES), {LONG_SUIT})"},
+        "measures": {
+            _PASSED: f"{caught} and QS in passed",
+            _KEPT: f"{caught} and QS not in passed",
+        },
+    }
+
+
+def queen_what_ifs(pairs: Iterable[Tables]) -> Chart:
+    found = Rows()
+    for _, row, change in _what_ifs(found, pairs, " passing Q♠", " keeping Q♠"):
+        if row.measure != GAIN:
+            ends = (
+                (-change.high, -change.low) if row.measure == _KEPT else (change.low, change.high)
+            )
+            change = change._replace(
+                estimate=abs(change.estimate), low=max(ends[0], 0), high=ends[1]
+            )
+        spades = _ANY if row.key == _ANY else spades_label(row.key)
+        found.add(change, spades=spades, measure=_GAIN if row.measure == GAIN else row.measure)
+    return _queen_chart(found)
+
+
 def queen_passing(passed: Frames, kept: Frames) -> Chart:
     found = Rows()
     for run, one, other, gain in _pairs(found, passed, kept):
@@ -112,6 +163,10 @@ def queen_passing(passed: Frames, kept: Frames) -> Chart:
             for name, flags in caught.items():
                 found.add(run.rate(flags[among]), spades=spades, measure=name)
             found.add(run.mean(gain[among], _gains(run)), spades=spades, measure=_GAIN)
+    return _queen_chart(found)
+
+
+def _queen_chart(found: Rows) -> Chart:
     data = found.frame()
     shown = data[data["spades"] != _ANY]
     gains, several = shown["measure"] == _GAIN, data["players"].nunique() > 1
@@ -163,6 +218,14 @@ def queen_passing(passed: Frames, kept: Frames) -> Chart:
     )
 
 
+def passing_what_ifs(pairs: Iterable[Tables]) -> Chart:
+    found = Rows()
+    for run, row, gain in _what_ifs(found, pairs, "", " passing at random"):
+        ways = {run.rules.pass_offset(way): way for way in run.rules.passing}
+        found.add(gain, passing=ways.get(row.key, _ANY))
+    return _value_chart(found)
+
+
 def passing_value(chosen: Frames, other: Frames) -> Chart:
     found = Rows()
     for run, frame, _, gain in _pairs(found, chosen, other):
@@ -173,6 +236,10 @@ def passing_value(chosen: Frames, other: Frames) -> Chart:
         for way, among in cases.items():
             if among.any():
                 found.add(run.mean(gain[among], _gains(run)), passing=way)
+    return _value_chart(found)
+
+
+def _value_chart(found: Rows) -> Chart:
     data, (one, other) = found.frame(), found.runs[0].variants
     overall = groups(data[data["passing"] == _ANY], "game")
     game, first = overall[0]

@@ -66,9 +66,14 @@ def random_only(runs: Sequence[Run]) -> str:
     return " This is random play alone: skilled players' rates are far from it." if alone else ""
 
 
+def caught_text(rules: TrickRules) -> str:
+    """The measure of a seat that took her, other than in a moon that scores."""
+    return "QS in captured" + " and not shot" * (rules.moon != "none")
+
+
 def caught_with_her(rules: TrickRules) -> dict[str, Any]:
     """The arguments of `measure` for a table that `queen_capture` draws without the moons."""
-    caught = "QS in captured" + " and not shot" * (rules.moon != "none")
+    caught = caught_text(rules)
     keys = {"spades": "count(hand & SPADES)", "passing": "deal.pass_to", "seat": "seat"}
     return {"measures": {_CAUGHT: caught}, "per": "seat", "where": "QS in hand", "by": keys}
 

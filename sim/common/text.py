@@ -81,3 +81,15 @@ def borrowed_passes(attrs: Attrs) -> list[str]:
     players = [*attrs.get("strategies", ()), *attrs.get("field", ())]
     borrowing = {each["name"]: each["passes"] for each in players if "passes" in each}
     return [f"{name} passes as {lender} does" for name, lender in borrowing.items()]
+
+
+def maxim_text(attrs: Attrs) -> str:
+    """What a what-if tested, and how to read its gain."""
+    who = "one seat" if attrs["seat"] is None else f"seat {attrs['seat']}"
+    when = "" if attrs["when"] == "True" else f", when {attrs['when']}"
+    other = attrs["instead"] or "all its legal cards"
+    unit = "the chance to win the match" if attrs["totals"] else "points"
+    return (
+        f"In the {attrs['during']}{when}, {who} chooses among {attrs['choose']} instead of "
+        f"{other}. The gain is in {unit}, and above zero that choice is better."
+    )

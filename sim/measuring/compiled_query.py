@@ -208,7 +208,7 @@ def _outcomes(
 
     before = _state_of(expression)
     outcomes = [
-        explore(functools.partial(value_in, record), drawing and Trace(drawing))
+        explore(functools.partial(value_in, record), Trace(drawing) if drawing else None)
         for record in records
     ]
     if all(each.value is NO_VALUE for each in outcomes):

@@ -9,9 +9,12 @@ from typing import TypeAlias
 
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.compiler.graph import Value
+from sim.engine.cards import Cards
+from sim.engine.tricks.scoring import game_of
 from sim.games.rules import Rules, TrickRules
 from sim.measuring.records import (
     DealRecord,
+    Decision,
     DrawerRecord,
     PileRecord,
     SeatRecord,
@@ -21,12 +24,14 @@ from sim.measuring.records import (
 from sim.measuring.text import UnknownName, checked
 from sim.strategies.backends.fingerprint import Fingerprint
 from sim.strategies.backends.python import quote_line
+from sim.strategies.view import ViewRules
 
 Asked: TypeAlias = str | Callable[..., Value]
 Named: TypeAlias = Asked | Mapping[str, Asked] | Iterable[Asked]
 Measures: TypeAlias = Mapping[str, Asked] | None
 MOST_NAMED = 60
 RESULTS = "measure", "estimate", "se", "low", "high", "n", "deals"
+GAIN, ARISES = "gain", "arises"  # The first row and the last column of a what-if.
 _OF_TRICKS: dict[str, type[Subject]] = {
     "deal": DealRecord,
     "seat": SeatRecord,
@@ -42,7 +47,7 @@ class Expression:
     name: str
     body: ast.expr | Callable[..., Value]
     definition: str = ""  # What results record: the text in one spelling, or a hash of the code.
-    role: str = "measure"  # Or "where", or "by".
+    role: str = "measure"  # Or "where", "by", or "among": the cards to choose among.
 
     def error(self, problem: object) -> SimError:
         return _error(self.role, self.name, problem)
@@ -59,14 +64,34 @@ class Query:
     grouped: bool = False  # For `measure`. Otherwise its answers are columns beside a run's own.
 
 
+@dataclass(frozen=True, eq=False)
+class Situation(Query):
+    """`where` and `by` are of a decision, and the measures are of the seat that made it."""
+
+    passing: bool = False  # Whether the decisions are those of the pass.
+    among: Expression | None = None  # What that seat is limited to there.
+
+
 def _error(role: str, name: str, problem: object) -> SimError:
-    what = {"measure": "The measure", "where": "The condition", "by": "The key"}[role]
+    what = {"measure": "The measure", "where": "The condition", "by": "The key"}.get(
+        role, "The set"
+    )
     text = str(problem)
     return SimError(f"{what} {shown(name)} {text}{'' if text.endswith(('.', '?')) else '.'}")
 
 
 def _subjects(rules: Rules) -> dict[str, type[Subject]]:
     return _OF_TRICKS if isinstance(rules, TrickRules) else _OF_PILES
+
+
+def _of_a_decision(name: str, text: str, role: str, rules: Rules) -> ast.expr:
+    assert isinstance(rules, TrickRules)
+    try:
+        return checked(text, Decision.names(), vars(ViewRules(game_of(rules))))
+    except SimError as error:
+        hidden = isinstance(error, UnknownName) and error.name in RECORD_NAMES
+        hint = " It sees only a seat's view, and not the finished deal." if hidden else ""
+        raise _error(role, name, f"cannot be read. {error}{hint}") from None
 
 
 def _function(name: str, function: Callable[..., Value], role: str) -> Expression:
@@ -91,6 +116,9 @@ def _expression(name: str | None, asked: object, role: str, rules: Rules, per: s
             f'{role} must be text such as "score > 0", or a function of one record, not '
             f"{shown(asked)}."
         )
+    if per == "decision":
+        tree = _of_a_decision(name or asked, asked, role, rules)
+        return Expression(name or asked, tree, ast.unparse(tree), role)
     subjects = _subjects(rules)
     attributes = sorted({each for kind in subjects.values() for each in kind.names()})
     try:
@@ -132,6 +160,46 @@ def read_query(rules: Rules, measures: object, per: object, where: object, by: o
     keys = () if by is None else _several(by, "by", rules, unit)
     among = None if where is None else _expression(None, where, "where", rules, unit)
     return Query(unit, found, keys, among, grouped=True)
+
+
+def _of_a_view(argument: str, asked: object, role: str, rules: Rules) -> Expression:
+    if isinstance(asked, Cards) and role == "among":
+        asked = f'cards("{asked}")' if asked else "NO_CARDS"
+    if not isinstance(asked, str) and not inspect.isfunction(asked):
+        example = "~QS" if role == "among" else "QS in hand"
+        raise SimError(
+            f'{argument} must be text such as "{example}", or a function of a view, not '
+            f"{shown(asked)}."
+        )
+    return _expression(None, asked, role, rules, "decision")
+
+
+def read_sides(
+    rules: TrickRules,
+    *,
+    during: object,
+    when: object,
+    choose: object,
+    instead: object,
+    by: object,
+    measures: object,
+) -> tuple[Situation, Situation]:
+    """The arguments of `what_if`: the side of `choose`, and that of `instead` with the keys."""
+    passing = match_name(during, ["play", "pass"], "value for during") == "pass"
+    if passing and not rules.has_pass:
+        raise SimError(f'during="pass" needs a pass, and {rules.game} has none under these rules.')
+    where = _of_a_view("when", "True" if when is None else when, "where", rules)
+    keys = () if by is None else _several(by, "by", rules, "decision")
+    added = () if measures is None else _several(measures, "measure", rules, "seat")
+    for each in (*keys, *added):
+        if each.name == (ARISES if each.role == "by" else GAIN):
+            raise each.error("has a name that the result uses itself. Give it a new name")
+    chosen = _of_a_view("choose", choose, "among", rules)
+    other = None if instead is None else _of_a_view("instead", instead, "among", rules)
+    return (
+        Situation("decision", added, (), where, True, passing, chosen),
+        Situation("decision", added, keys, where, True, passing, other),
+    )
 
 
 def read_measures(rules: Rules, measures: object) -> Query | None:

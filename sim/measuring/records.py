@@ -1,4 +1,4 @@
-"""What a measure can read: a finished deal, each seat in it, and each trick.
+"""What a measure can read: a finished deal, each seat in it, and each trick; or one decision.
 
 Nothing is kept for a name that no measure reads, so a new one costs other runs nothing.
 """
@@ -21,6 +21,7 @@ from sim.games.pile import FindQueenRules
 from sim.measuring.swings import LENGTH_SWING, REVIVALS_SWING, with_swing
 from sim.stats.estimates import Bounds
 from sim.strategies.branching import Fixed
+from sim.strategies.view import View, ViewRules
 
 Parent = TypeVar("Parent", "DealRecord", "PileRecord")
 
@@ -238,6 +239,38 @@ class TrickRecord(_Part[DealRecord]):
 
     def points(self, cards: Cards) -> Value:
         return self._deal.points(cards)
+
+
+class RulesRecord(Subject):
+    """A view's rules, for text, which can put a dot only after a record."""
+
+    noun = "the rules"
+
+    def __init__(self, rules: ViewRules) -> None:
+        vars(self).update(vars(rules))
+
+    def names(self) -> list[str]:  # type: ignore[override]
+        return list(vars(self))
+
+    def parts(self) -> tuple[Hashable, ...]:
+        return (0,)
+
+
+class Decision(View):
+    """The view that a what-if is given."""
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [name for name in dir(View) if name[0] != "_" and name != "history"]
+
+    @property
+    def rules(self) -> Any:
+        return RulesRecord(super().rules)
+
+    @property
+    def led(self) -> Cards:
+        """The same cards, in a form that a key takes for a suit, even where there are none."""
+        return Cards(map(lift, by_suit(suit_of(super().led))))
 
 
 class PileRecord(Subject):

@@ -5,6 +5,7 @@ A group's *code* has a digit for each key, the first key's first, and counts fro
 """
 
 import collections
+import functools
 import math
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -106,29 +107,30 @@ def _list_counted(groups: Array, size: int, places: Array, deals: Array) -> int:
     return int(listed)
 
 
+def _rows(query: CompiledQuery, outputs: Outputs, column: object) -> Array:
+    """A column's values, with a row for each record of a deal."""
+    rows, first = outputs.find(f"{column}_0")
+    return rows[first : first + query.entries]
+
+
 class _Sorter:
     """Gives each record of a batch its group's number, which is the code if few are possible."""
 
     def __init__(self, query: CompiledQuery, outputs: Outputs) -> None:
-        self._query, self._outputs = query, outputs
+        self._query, self._rows = query, functools.partial(_rows, query, outputs)
         self.groups = np.empty((query.entries, outputs.size), np.uint16)
         self._hashing = query.possible_groups > MOST_GROUPS
         self._codes = np.empty(self.groups.shape, np.int64) if self._hashing else self.groups
         self.code_of = np.arange(min(query.possible_groups, MOST_GROUPS) + 1)
         self._slots, self._met = np.zeros(2**_SLOT_BITS, np.uint16), 0
 
-    def rows(self, column: object) -> Array:
-        """A column's values, with a row for each record of a deal."""
-        rows, first = self._outputs.find(f"{column}_0")
-        return rows[first : first + self._query.entries]
-
     def sort(self, size: int) -> None:
         keys, codes = self._query.keys, self._codes
         codes[:] = 1
         for at, (key, stride) in enumerate(zip(keys, _strides(keys), strict=True)):
-            add_digit(self.rows(at).reshape(-1), key.least, stride, codes.reshape(-1))
+            add_digit(self._rows(at).reshape(-1), key.least, stride, codes.reshape(-1))
         if self._query.source.where:
-            codes *= self.rows(STATUS).view(np.uint8)
+            codes *= self._rows(STATUS).view(np.uint8)
         if self._hashing:
             codes[:, size:] = 0
             table = self._slots, self.code_of, self._met
@@ -146,27 +148,51 @@ def _note_repeats(groups: Array, deals: Array, boards: Array, noted: dict[int, G
         noted[number].repeated_squares += count**2
 
 
+class Grouper:
+    """Adds up some series of values, by the keys of a job's query, a batch of deals at a time."""
+
+    def __init__(self, job: Job, batch: int, series: int) -> None:
+        self._dealer, self._series = job.dealer, range(series)
+        self.outputs = job.kind.layout.empty(batch + _PADDING)  # To be played into.
+        self._sorter = _Sorter(job.kind.queries[-1], self.outputs)
+        records = self._sorter.groups.size
+        self._places, self._deals = np.empty(records, np.uint32), np.empty(records, np.uint16)
+        self._accumulator = Accumulator(series, len(self._sorter.code_of))
+        self._found = collections.defaultdict[int, Group](lambda: Group([]))
+
+    def add(self, values: list[Array], first: int, size: int) -> None:
+        """The deals that are in `outputs`. Each series is laid out as a column's rows are there."""
+        self._sorter.sort(size)
+        counted = _list_counted(self._sorter.groups, size, self._places, self._deals)
+        groups, places = self._sorter.groups.reshape(-1), self._places[:counted]
+        self._accumulator.add_records(values, groups, places, self._deals[:counted])
+        if isinstance(self._dealer, FromFile):
+            boards = self._dealer.repeated_boards[first : first + size]
+            _note_repeats(groups[places], self._deals[:counted], boards, self._found)
+
+    def groups(self) -> Groups:
+        for number in self._accumulator.groups_met():
+            self._found[number].sums = [
+                self._accumulator.clusters(at, number) for at in self._series
+            ]
+        return {int(self._sorter.code_of[number]): each for number, each in self._found.items()}
+
+
+def measure_rows(query: CompiledQuery, outputs: Outputs) -> list[Array]:
+    """The values of each of the query's measures, without a copy."""
+    columns = range(len(query.keys), len(query.columns))
+    return [_rows(query, outputs, column).reshape(-1) for column in columns]
+
+
 def group_chunk(job: Job, first: int, count: int) -> Groups:
     """Play these deals, and keep only the sums of the job's query."""
     query = job.kind.queries[-1]
-    outputs = job.kind.layout.empty(min(count, _BATCH) + _PADDING)
-    sorter, measures = _Sorter(query, outputs), range(len(query.source.measures))
-    values = [sorter.rows(len(query.keys) + at).reshape(-1) for at in measures]
-    groups = sorter.groups.reshape(-1)
-    places, deals = np.empty(groups.size, np.uint32), np.empty(groups.size, np.uint16)
-    accumulator = Accumulator(len(measures), len(sorter.code_of))
-    found = collections.defaultdict[int, Group](lambda: Group([]))
+    grouper = Grouper(job, min(count, _BATCH), len(query.source.measures))
+    values = measure_rows(query, grouper.outputs)
     for start, size in chunks_of(count, _BATCH, first):
-        job.play(start, size, outputs)
-        sorter.sort(size)
-        counted = _list_counted(sorter.groups, size, places, deals)
-        accumulator.add_records(values, groups, places[:counted], deals[:counted])
-        if isinstance(job.dealer, FromFile):
-            boards = job.dealer.repeated_boards[start : start + size]
-            _note_repeats(groups[places[:counted]], deals[:counted], boards, found)
-    for number in accumulator.groups_met():
-        found[number].sums = [accumulator.clusters(at, number) for at in measures]
-    return {int(sorter.code_of[number]): group for number, group in found.items()}
+        job.play(start, size, grouper.outputs)
+        grouper.add(values, start, size)
+    return grouper.groups()
 
 
 def merge(groups: Groups, more: Groups) -> None:

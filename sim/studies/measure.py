@@ -1,7 +1,8 @@
 """`measure`: the mean of anything that can be said of a deal, a seat or a trick."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,8 @@ from sim.measuring.compiled_query import NO_CARD, CompiledQuery, QueryColumn
 from sim.measuring.query import RESULTS, Asked, Named
 from sim.runs import grouping
 from sim.runs.dealers import Given
-from sim.runs.job import make_job
+from sim.runs.grouping import Groups
+from sim.runs.job import Job, make_job
 from sim.runs.playing import Scheduler, each_chunk, open_runner
 from sim.runs.simulate import Seats
 from sim.stats.estimates import ratio_of
@@ -32,7 +34,24 @@ def _key_column(key: QueryColumn, values: Sequence[int]) -> np.ndarray | list[st
     return numbers / float(key.divisor) if key.type == "fraction" else numbers
 
 
-def _frame(query: CompiledQuery, groups: grouping.Groups, attrs: Attrs) -> pd.DataFrame:
+def groups_of(job: Job, work: Callable[[Any, int, int], Groups], count: int) -> Groups:
+    """What `work` makes of each chunk, merged."""
+    groups = Groups()
+    with open_runner(job) as runner:
+        for more in each_chunk(runner, work, job, count):
+            grouping.merge(groups, more)
+    return groups
+
+
+def with_keys(frame: pd.DataFrame, keys: list[QueryColumn], codes: list[int]) -> pd.DataFrame:
+    """Put the keys' columns in front. `codes` has the group of each row."""
+    values = [grouping.values_in(code, keys) for code in codes]
+    for at, key in enumerate(keys):
+        frame.insert(at, key.name, _key_column(key, [each[at] for each in values]))
+    return frame
+
+
+def _frame(query: CompiledQuery, groups: Groups, attrs: Attrs) -> pd.DataFrame:
     keys, rows = query.keys, []
     measures = [query.columns[each] for each in query.source.measures]
     for at, each in enumerate(measures):
@@ -42,9 +61,7 @@ def _frame(query: CompiledQuery, groups: grouping.Groups, attrs: Attrs) -> pd.Da
             rows.append((each.name, *found, sums.records.n))
     types = dict(zip(RESULTS[1:], [float] * 4 + [np.int64] * 2, strict=True))
     frame = pd.DataFrame(rows, columns=RESULTS).astype(types)
-    values = [grouping.values_in(code, keys) for code in sorted(groups)] * len(measures)
-    for at, key in enumerate(keys):
-        frame.insert(at, key.name, _key_column(key, [each[at] for each in values]))
+    frame = with_keys(frame, keys, sorted(groups) * len(measures))
     where = query.source.where
     frame.attrs = attrs | {"per": query.source.per, "where": where and where.name}
     frame.attrs["by"] = [each.attrs() for each in keys]
@@ -90,10 +107,8 @@ def measure(
     3        3     0.020  250
     """
     job = make_job(**locals())
-    count, groups = job.count(), grouping.Groups()
-    with open_runner(job) as runner:
-        for more in each_chunk(runner, grouping.group_chunk, job, count):
-            grouping.merge(groups, more)
+    count = job.count()
+    groups = groups_of(job, grouping.group_chunk, count)
     if not groups:
         warnings.warn(f"where never held in {counted(count, 'deals')}.", stacklevel=2)
     attrs = job.attrs(count) | {"deals": count}

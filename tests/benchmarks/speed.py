@@ -40,6 +40,14 @@ def _measuring(text, **asked):
     return work
 
 
+def _what_if(**asked):
+    def work():
+        sim.what_if("hearts", deals=2 * 10**6, seed=1, threads=1, **asked)
+        return 2 * 10**6
+
+    return work
+
+
 def _table(players):
     work = _run(sim.summarize, "hearts", 2 * 10**6, rules={"players": players})
     return lambda: work() * (52 // players * players) / 52
@@ -80,6 +88,7 @@ _GUARDS = {
     "by": "count(hand & SPADES)",
 }
 _ROUNDS = {"per": "trick", "by": ["led", "times_led"]}
+_QUEEN = {"during": "pass", "when": "QS in hand", "choose": "QS", "instead": "~QS"}
 # Each: what is measured, the work, and what its rate is compared with.
 WORK = {
     PEER: (_open_spiel, PEER),
@@ -112,6 +121,8 @@ WORK = {
     EXPERT: (_run(sim.summarize, "hearts", 2 * 10**6), PEER),
     "measure per seat, the same": (_measuring("QS in captured", **_GUARDS), EXPERT),
     "measure per trick, the same": (_measuring("trick in led", **_ROUNDS), EXPERT),
+    "what_if of passing the queen, the same": (_what_if(**_QUEEN, by="pass_to"), EXPERT),
+    "what_if at every decision, the same": (_what_if(choose="~beating", instead="beating"), EXPERT),
     **{
         f"summarize, the same at {players} seats, in deals of 52 cards": (_table(players), EXPERT)
         for players in (3, 5, 6)

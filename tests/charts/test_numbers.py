@@ -8,10 +8,17 @@ import sim
 from sim.charts import choices, find_queen, passing, queen, rivals, scoring
 from sim.charts.card_values import card_values
 from sim.charts.wording import amount, apart, size
-from sim.kit import lowest, named, strategy
-from sim.players.pass_variants import queen_variants, random_passer
+from sim.games.presets import read_rules
 from sim.stats.estimates import Estimate, rate_of
-from tests.report.support import DEALS, deals, in_seat_0, pile, queen_arms, tournament
+from tests.report.support import (
+    DEALS,
+    deals,
+    in_seat_0,
+    pile,
+    queen_arms,
+    random_passer,
+    tournament,
+)
 
 SIGNS = [("hearts", -1), ("fekete-dama", 1)]
 
@@ -179,20 +186,22 @@ def test_the_queen_is_passed_and_kept_in_the_same_hands(game, sign):
     assert data["estimate"]["any", "keeps her"] == caught[tried].mean()
 
 
-@pytest.mark.parametrize("compiled", [True, False])
-def test_a_users_strategy_can_be_made_to_pass_or_keep_her(compiled):
-    @strategy(passes=lambda view: lowest(view.legal), compile=compiled)
-    def timid(view):
-        return lowest(view.legal)
-
-    passed, kept = (in_seat_0(v, 80) for v in queen_variants(timid))
-    tried = (passed["queen_dealt"] == 0) & (passed["passing"] != "none")
-    assert tried.any() and (passed["queen_holder"][tried] != 0).all()
-    assert kept.equals(in_seat_0(timid, 80))
+def test_a_reports_what_if_gives_the_rows_of_two_hand_written_passes():
+    maxim = passing.queen_maxim(read_rules("hearts", None))
+    run = {"during": "pass", "seat": 0, "deals": DEALS, "seats": "careful", "seed": 5}
+    tables = [sim.what_if("hearts", **maxim | run | by) for by in ({}, {"by": None})]
+    found, expected = (
+        chart.data.set_index(["spades", "measure"]).sort_index()
+        for chart in (passing.queen_what_ifs([tables]), passing.queen_passing(*queen_arms()))
+    )
+    assert found["n"].equals(expected["n"])
+    rates = found.index.get_level_values("measure") != "gain from passing her"
+    assert found["estimate"][rates].tolist() == pytest.approx(expected["estimate"][rates].tolist())
+    assert (found["low"] <= found["estimate"]).all() and (found["estimate"] < found["high"]).all()
 
 
 def test_a_random_pass_changes_only_deals_with_a_pass():
-    at_random, no_pass = in_seat_0(random_passer(named("careful"))), deals()["passing"] == "none"
+    at_random, no_pass = in_seat_0(random_passer), deals()["passing"] == "none"
     assert at_random[no_pass].equals(deals()[no_pass])
     data = passing.passing_value(deals(), at_random).data.set_index("passing")
     gain = (at_random["score_0"] - deals()["score_0"])[~no_pass]

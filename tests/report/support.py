@@ -6,10 +6,25 @@ import io
 from matplotlib.text import Text
 
 import sim
-from sim.kit import named
-from sim.players.pass_variants import queen_variants, random_passer
+from sim.kit import QS, named, strategy
 
 DEALS = 4000
+careful = named("careful")
+
+
+@strategy(passes=lambda view: careful(view, among=QS))
+def queen_passer(view):
+    return careful(view)
+
+
+@strategy(passes=lambda view: careful(view, among=~QS))
+def queen_keeper(view):
+    return careful(view)
+
+
+@strategy(passes=lambda view: view.random_card(view.legal))
+def random_passer(view):
+    return careful(view)
 
 
 @functools.cache
@@ -28,8 +43,7 @@ def in_seat_0(player, size=DEALS, game="hearts"):
 
 @functools.cache
 def queen_arms(game="hearts"):
-    variants = queen_variants(named("careful"))
-    return tuple(in_seat_0(each, game=game) for each in variants)
+    return tuple(in_seat_0(each, game=game) for each in (queen_passer, queen_keeper))
 
 
 @functools.cache
@@ -51,7 +65,7 @@ ARGUMENTS = {
     "seat_advantage": lambda: [deals()],
     "match_length": lambda: [sim.matches("hearts", 300, seats="careful", seed=5)],
     "card_values": lambda: [sim.plays("hearts", 500, seats="careful", seed=5), deals()],
-    "passing_value": lambda: [deals(), in_seat_0(random_passer(named("careful")))],
+    "passing_value": lambda: [deals(), in_seat_0(random_passer)],
     "ranking": lambda: [tournament()],
     "matchups": lambda: [tournament()],
     "sweep": lambda: [sim.sweep("hearts", {"mistakes": [0, 0.5]}, "careful", deals=400, seed=5)],

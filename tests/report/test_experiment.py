@@ -150,7 +150,7 @@ def test_without_charts_it_has_all_that_suit(read):
 
 def test_without_charts_a_run_that_does_not_fit_is_refused(read):
     text = 'games = "hearts"\nstrategies = "careful"\ndeals = 1e14'
-    with pytest.raises(sim.SimError, match=r"line 3, deals: The chart queen-passing .* of memory"):
+    with pytest.raises(sim.SimError, match=r"line 3, deals: The chart queen-timing .* of memory"):
         read(text)
     assert read(text, deals=1000).items
 
@@ -223,8 +223,11 @@ def test_file_names_are_plain_and_distinct(text, name):
 def test_the_default_has_nearly_every_kind_and_the_starter_reads():
     used = [item.kind for item in read_experiment().items]
     unused = [name for name, kind in KINDS.items() if not any(kind is each for each in used)]
-    assert unused == ["convergence", "sweep"]
-    assert {name.replace("-", "_") for name in KINDS} - {*sim.plots.__all__} == {"measure"}
+    assert unused == ["convergence", "what-if", "sweep"]
+    assert {name.replace("-", "_") for name in KINDS} - {*sim.plots.__all__} == {
+        "measure",
+        "what_if",
+    }
     assert len(read_experiment(STARTER_FILE).items) == 5
 
 

@@ -121,6 +121,14 @@ def test_runs_equal_the_local_ones(farm):
 
 
 @pytest.mark.slow
+def test_a_what_if_equals_the_local_one(farm):
+    maxim = RUN | {"choose": lambda view: view.beating, "by": "position", "deals": 300_000}
+    maxim |= {"seat": 1, "totals": [80, 60, 55, 40]}
+    there = sim.what_if("hearts", scheduler=farm.client, **maxim)
+    assert_same(there, sim.what_if("hearts", **maxim))
+
+
+@pytest.mark.slow
 def test_a_net_goes_to_workers_that_lack_its_file(farm, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(WEIGHTS / "fekete-macska.npz", "house.npz")

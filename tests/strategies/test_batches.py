@@ -9,7 +9,6 @@ import pytest
 
 import sim
 from sim.kit import DECK, NO_CARDS, Cards, View, explain, highest, lowest, named, strategy
-from sim.players.pass_variants import queen_variants, random_passer
 from sim.strategies.view import moment_of
 from tests.cli.command import queensim
 from tests.strategies import array_bots
@@ -87,15 +86,6 @@ def test_parameters_and_one_strategy_asking_another():
     bots = top, in_batches, one_by_one, switcher.with_params(until=13), switcher
     frames = [sim.plays("hearts", 2, seats=bot, seed=1) for bot in bots]
     assert [frames[0].equals(frame) for frame in frames] == [True, True, True, True, False]
-
-
-def test_its_pass_can_be_varied_as_the_reports_do():
-    def frames(player):
-        variants = *queen_variants(player), random_passer(player)
-        return [sim.simulate("hearts", 99, seats=each, seed=2).to_dict() for each in variants]
-
-    assert frames(lowest_twin) == frames(named("lowest"))
-    assert len({str(frame) for frame in frames(switcher)}) == 3
 
 
 def as_plain(fact):

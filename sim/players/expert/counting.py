@@ -97,7 +97,7 @@ class Counted:
 
     def __init__(self, view: View, p: Any) -> None:
         self.view, self.p, rules = view, p, view.rules
-        hand = view.legal if view.passing else view.hand
+        hand = view.hand - view.passed if view.passing else view.hand
         self.unseen = rules.pack - hand if view.passing else view.unseen
         self.suits = [Suit(whole, hand, self.unseen, view.passing, rules.pack) for whole in SUITS]
 

@@ -7,10 +7,11 @@ from sim.players.expert.counting import Counted, Suit, best
 
 def _least_wanted(seen: Counted, suit: Suit) -> Cards:
     """The suit's highest card, or its lowest where high cards are assets; the queen first."""
-    top, bottom = suit.top, suit.bottom
+    # A caller may have barred some cards from the pass. They still count as part of the hand.
+    spare = suit.mine & seen.view.legal if seen.view.passing else suit.mine
     if bonuses := seen.view.rules.bonuses & suit.whole:
-        spare = prefer(suit.mine, ~bonuses)
-        top, bottom = highest(spare), lowest(spare)
+        spare = prefer(spare, ~bonuses)
+    top, bottom = highest(spare), lowest(spare)
     assets = some(suit.whole & seen.worth_winning)
     if not seen.is_queens(suit):
         return where(assets, bottom, top) & seen.view.legal

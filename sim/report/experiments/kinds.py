@@ -22,7 +22,6 @@ from sim.games.pile import MOST_DECKS, FindQueenRules
 from sim.games.presets import FIND_QUEEN, read_rules
 from sim.games.rules import Rules, TrickRules
 from sim.players.about import identity_of
-from sim.players.pass_variants import queen_variants, random_passer
 from sim.report.experiments.request import Request, Seating
 from sim.runs.job import make_job
 from sim.runs.plays import plays
@@ -38,10 +37,23 @@ from sim.studies.paired.grid import read_grid
 from sim.studies.paired.rule_variants import variants
 from sim.studies.sweep import sweep
 from sim.studies.tournament import tournament
+from sim.studies.what_if import read_what_if, what_if
 
 Check = Callable[[Request], None]
 _PLAYS_AT_ONCE = 20_000  # Deals: a million rows.
 _WORKING_BYTES = 200  # For a deal's row, and the arrays that a chart makes from it.
+_MAXIM_KEYS = (
+    "during",
+    "when",
+    "choose",
+    "instead",
+    "by",
+    "measures",
+    "seat",
+    "relative",
+    "totals",
+    "deals_played",
+)
 _FEWEST_PAIRED = 200  # Seat 0 has the queen in a quarter of the deals, and must have her in some.
 
 
@@ -206,23 +218,37 @@ def _measure(request: Request) -> Chart:
     )
 
 
-def _seat_0(request: Request, change: Callable[[Strategy], Strategy]) -> Iterator[Any]:
-    for rules, table in request.cases():
-        assert table
-        seats = [change(table[0]), *table[1:]]
-        yield request.call(simulate, rules, request.deals, seats=seats)
+def _maxim(request: Request) -> Attrs:
+    return {key: each for key in _MAXIM_KEYS if (each := getattr(request, key)) is not None}
 
 
-def _queen_passing(request: Request) -> Chart:
-    return passing.queen_passing(
-        _seat_0(request, lambda player: queen_variants(player)[0]),
-        _seat_0(request, lambda player: queen_variants(player)[1]),
+def _testable(request: Request) -> None:
+    if request.choose is None:
+        raise SimError('This chart needs the cards to choose among, as in choose = "~QS".')
+    for rules, _ in request.cases():
+        read_what_if(rules.game, rules=rules.options(), **_maxim(request))
+
+
+def _what_if(request: Request) -> Chart:
+    return estimates(
+        request.call(what_if, rules, deals=request.deals, seats=seats, **_maxim(request))
+        for rules, seats in request.cases()
     )
 
 
+def _passes(request: Request, maxim: Callable[[Any], Attrs]) -> Iterator[passing.Tables]:
+    for rules, seats in request.cases():
+        asked = maxim(rules) | {"during": "pass", "seat": 0, "deals": request.deals, "seats": seats}
+        by_key = request.call(what_if, rules, **asked)
+        yield by_key, request.call(what_if, rules, **asked | {"by": None})
+
+
+def _queen_passing(request: Request) -> Chart:
+    return passing.queen_what_ifs(_passes(request, passing.queen_maxim))
+
+
 def _passing_value(request: Request) -> Chart:
-    at_random = _seat_0(request, random_passer)
-    return passing.passing_value(request.each(simulate), at_random)
+    return passing.passing_what_ifs(_passes(request, lambda _: passing.RANDOM_PASS))
 
 
 def _card_values(request: Request) -> Chart:
@@ -317,7 +343,7 @@ KINDS = {
         "Should you pass the queen?",
         _PASSING,
         _queen_passing,
-        checks=[_not_random_alone, _fits],
+        checks=[_not_random_alone],
         **_PAIRED,
     ),
     "queen-timing": _of_queen(
@@ -361,7 +387,7 @@ KINDS = {
         thrift=10,
     ),
     "passing-value": _of_scores(
-        "What is a good pass worth?", _PASSING, _passing_value, checks=[_fits], thrift=5, **_PAIRED
+        "What is a good pass worth?", _PASSING, _passing_value, thrift=5, **_PAIRED
     ),
     "measure": ChartKind(
         "What else did we ask?",
@@ -372,6 +398,15 @@ KINDS = {
         | dict.fromkeys(["measure", "per", "where", "by"], _as_it_is)
         | {"players": _option_values("players")},
         [_answerable],
+        needs_choice=True,
+    ),
+    "what-if": ChartKind(
+        "What else did we ask?",
+        "What is this choice worth?",
+        _TRICKS,
+        _what_if,
+        _TABLES | dict.fromkeys(_MAXIM_KEYS, _as_it_is) | {"players": _option_values("players")},
+        [_testable],
         needs_choice=True,
     ),
     "ranking": _of_players(

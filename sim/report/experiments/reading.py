@@ -50,6 +50,7 @@ _KEYS = (
 _CHART_KEYS = ("kind", "title", "name", "section", "question", "opening", "games", "rules", "deals")
 _ALIASES = {"game": "games", "strategy": "strategies", "charts": "chart"}
 _ALIASES |= {"crosscheck": "cross_check", "withoutmoons": "without_moons"}
+_ALIASES |= {"dealsplayed": "deals_played"}
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # Windows has no files of these names.
 
 

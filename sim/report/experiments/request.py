@@ -35,6 +35,15 @@ class Request:
     measure: Named | None = None
     per: str = "deal"
     where: str | None = None
+    during: str | None = None
+    when: str | None = None
+    choose: str | None = None
+    instead: str | None = None
+    measures: Named | None = None
+    seat: int | None = None
+    relative: bool | None = None
+    totals: Sequence[int] | None = None
+    deals_played: int | None = None
     vary: Mapping[str, Any] | None = None
     unit: str = "deals"  # What a sweep's `deals` counts.
 
