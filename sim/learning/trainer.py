@@ -193,10 +193,11 @@ class Trainer:
         return self._rounded(self._average)
 
     def _boldness(self, done: float) -> float:
-        """The share of the usual rate and exploration that this training can afford.
+        """The share of the usual rate, exploration and trust in the critic that is safe.
 
-        Both shake a net, and only as many deals as made it good will settle it again. So a training
-        that is shorter than its start's does less of both, in proportion.
+        The critic starts anew, and until it has seen as many deals as the policy, its errors lead
+        the policy astray. Large steps take as long to settle. So a training that is shorter than
+        its start's is more careful, in proportion.
         """
         if self.deals >= done * self.earlier_deals:
             return 1.0
@@ -207,7 +208,9 @@ class Trainer:
         boldness, first_bonus = self._boldness(done), self._hyper.first_entropy_bonus
         fallen = 1 - boldness + boldness * done  # A less bold training starts further down.
         bonus = first_bonus * (_LAST_ENTROPY_BONUS / first_bonus) ** fallen
-        self._settings = self._settings._replace(entropy_bonus=bonus)
+        for_advantages, for_targets = self._hyper.lambdas
+        lambdas = for_advantages + (1 - for_advantages) * (1 - boldness), for_targets
+        self._settings = self._settings._replace(entropy_bonus=bonus, lambdas=lambdas)
         self._transposed = Weights(*(aligned(layer[:-1].T) for layer in self._weights))
         self._actor.explore_with(self._rounded(self._weights), self._game, self._buffer)
         chunks = chunks_of(self.batch, self.batch // _PIECES, self._next_deal)

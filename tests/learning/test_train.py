@@ -7,6 +7,7 @@ from pandas.testing import assert_frame_equal
 
 import sim
 from sim.kit import lowest, strategy
+from sim.learning.trainer import Trainer
 from tests.cli.command import as_json, refusal
 
 
@@ -54,7 +55,15 @@ def test_it_goes_on_from_a_net(how):
 
 def test_a_short_training_hardly_moves_a_net_that_knows_the_rules(monkeypatch):
     monkeypatch.setattr("sim.learning.trainer._CRITIC_HEAD_START", 1)
+    lambdas, step = [], Trainer.step
+
+    def noting(trainer, *given):
+        step(trainer, *given)
+        lambdas.append(trainer._settings.lambdas[0])
+
+    monkeypatch.setattr(Trainer, "step", noting)
     found = sim.train("hearts", start="learned", deals=4096, confirm=40, seed=1, threads=1)
+    assert min(lambdas[1:]) > 0.999  # The new critic is only a baseline.
     assert found.against_start.se < 0.04  # The two nets nearly always play the same card.
     assert found.attrs["earlier_deals"] == 2_560_000
 
