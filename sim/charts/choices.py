@@ -136,7 +136,6 @@ def advice(frame: pd.DataFrame, top: object = 10) -> Chart:
     run.size = frame.attrs["worlds"]
     data = frame.head(whole_number(top, "top", 1, MOST_ROWS))
     kinds, totals = ["could be best", "ruled out"], frame.attrs.get("totals")
-    match = f" The totals are {', '.join(map(str, totals))}, yours first." if totals else ""
     rows = data.assign(
         estimate=data["behind"],
         name=data["choice"].map(pretty_cards),
@@ -162,7 +161,7 @@ def advice(frame: pd.DataFrame, top: object = 10) -> Chart:
     return Chart(
         f"What to {question} from {by_suits(frame.attrs['hand'].split())}",
         f"{which}{counted(len(frame), 'choices')}, each tried on the same hidden "
-        f"hands. Further left is better.{what_counts(frame.attrs)}{match}",
+        f"hands. Further left is better.{what_counts(frame.attrs)}",
         [[panel]],
         data.reset_index(),
         caption(
