@@ -41,19 +41,11 @@ def reads_it_all(view):
     return highest(view.legal) if mix % 3 else view.random_card(view.legal)
 
 
-def loops_too(view):
-    for _ in view.legal:
-        return reads_it_all(view)
-
-
 @each_size
 def test_the_view_is_the_same_at_each_speed(players):
     vector, python = (strategy(passes=reads_it_all, compile=c)(reads_it_all) for c in (True, False))
     expected = sim.plays("hearts", 8, seats=python, **at(players))
     assert sim.plays("hearts", 8, seats=vector, **at(players)).equals(expected)
-    if players == 5:  # Numba takes seconds.
-        per_deal = strategy(passes=loops_too)(loops_too)
-        assert sim.plays("hearts", 8, seats=per_deal, **at(players)).equals(expected)
 
 
 @each_size

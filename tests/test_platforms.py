@@ -219,30 +219,20 @@ def test_the_processor_is_the_one_that_numba_compiles_for():
 LATER_NUMBA = """
 import sys, numba
 numba.njit(lambda: 1)()
-del numba.core.caching.NullCache, numba.core.typeconv.Conversion
+del numba.core.caching.NullCache
 import ctypes, sim
 from sim.compiler.internals import compile_kernel
-from sim.kit import strategy
 print(sim.simulate("find-queen", 50, seed=1)["draws"].sum())
 kernel = compile_kernel(lambda a, b, c, d: a + d, "sum")
 print(ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(kernel.address)(1, 2, 3, 4))
-@strategy
-def looping(view):
-    for card in view.legal:
-        return card
-try:
-    sim.simulate("pikk-dama", 1, seats=looping)
-except sim.SimError as error:
-    print(error)
 """
 
 
 def test_a_numba_that_lacks_our_private_names():
-    draws, added, refusal = subprocess.check_output(
+    draws, added = subprocess.check_output(
         [sys.executable, "-c", LATER_NUMBA], cwd=ROOT, text=True
     ).splitlines()
     assert (int(draws), added) == (sim.simulate("find-queen", 50, seed=1)["draws"].sum(), "5")
-    assert "Conversion" in refusal and "compile=False" in refusal
 
 
 def test_it_runs_from_an_archive(tmp_path):

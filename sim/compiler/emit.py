@@ -1,4 +1,4 @@
-"""A program as LLVM instructions, on a vector of deals or on one deal."""
+"""A program as LLVM instructions, on a vector of deals."""
 
 from llvmlite import ir
 
@@ -56,10 +56,9 @@ class Emitter:
     `rows` points at the first lane of the first row. `inputs` are a caller's own LLVM values.
     """
 
-    def __init__(
-        self, builder: ir.IRBuilder, program: Program, lanes: int, **inputs: ir.Value
-    ) -> None:
-        self.builder, self.program, self.lanes, self.inputs = builder, program, lanes, inputs
+    def __init__(self, builder: ir.IRBuilder, program: Program, **inputs: ir.Value) -> None:
+        self.builder, self.program, self.inputs = builder, program, inputs
+        self._tables: dict[tuple[float, ...], ir.GlobalVariable] = {}
         self.code = program.instructions
         self.own_widths = [_width(value) for value in self.code]
         self.done: dict[tuple[int, int], ir.Value] = {}
@@ -90,19 +89,19 @@ class Emitter:
     def _working_width(self, value: Instruction, bits: int) -> int:
         if value.op == "call":
             return 16
+        if value.op == "table":
+            return 32
         if value.op in _LOW_BITS or value.kind == REAL:
             return bits
         return _width(*(self.code[arg] for arg in value.args))
 
     def _type(self, bits: int) -> ir.Type:
         lane = ir.DoubleType() if bits == DOUBLE else ir.IntType(bits)
-        return lane if self.lanes == 1 else ir.VectorType(lane, self.lanes)
+        return ir.VectorType(lane, LANES)
 
     def _fixed(self, number: float, bits: int) -> ir.Value:
         if bits != DOUBLE:
             number = (number + (1 << (bits - 1))) % (1 << bits) - (1 << (bits - 1))
-        if self.lanes == 1:
-            return ir.Constant(self._type(bits), number)
         return _Splat(self._type(bits), ir.Constant(self._type(bits).element, number))
 
     def _spread(self, scalar: ir.Value, bits: int) -> ir.Value:
@@ -110,15 +109,12 @@ class Emitter:
             scalar = self.builder.bitcast(scalar, ir.DoubleType())
         elif bits < 64:
             scalar = self.builder.trunc(scalar, ir.IntType(bits))
-        if self.lanes == 1:
-            return scalar
         blank = ir.Constant(self._type(bits), ir.Undefined)
         first = self.builder.insert_element(blank, scalar, I32(0))
         return self.builder.shuffle_vector(first, blank, ir.Constant(self._type(32), None))
 
     def _call(self, name: str, bits: int, *args: ir.Value) -> ir.Value:
-        name = f"llvm.{name}.{'' if self.lanes == 1 else f'v{self.lanes}'}i{bits}"
-        return self._intrinsic(name, self._type(bits), *args)
+        return self._intrinsic(f"llvm.{name}.v{LANES}i{bits}", self._type(bits), *args)
 
     def _intrinsic(self, name: str, result: ir.Type, *args: ir.Value) -> ir.Value:
         module, signature = self.builder.module, ir.FunctionType(result, [a.type for a in args])
@@ -139,9 +135,7 @@ class Emitter:
         had = min(width for width in self.widths[at] if width >= wanted)
         found = self.done[at, had]
         if value.kind == TRUTH:
-            found = (
-                builder.neg(found) if self.lanes == 1 else builder.sub(self._fixed(0, 16), found)
-            )
+            found = builder.sub(self._fixed(0, 16), found)
         if had == bits:
             return found
         if bits == DOUBLE:
@@ -160,7 +154,7 @@ class Emitter:
 
     def in_any_lane(self, mask: ir.Value) -> ir.Value:
         holds = self.builder.icmp_signed("<", mask, self._fixed(0, 16))
-        bits = self.builder.bitcast(holds, ir.IntType(self.lanes))
+        bits = self.builder.bitcast(holds, ir.IntType(LANES))
         return self.builder.icmp_unsigned("!=", bits, bits.type(0))
 
     def _leaf(self, value: Instruction, bits: int) -> ir.Value:
@@ -199,22 +193,17 @@ class Emitter:
         return self.builder.select(self.holds(condition), yes, no)
 
     def _fill(self, value: Instruction, filled: ir.Value, bits: int) -> ir.Value:
-        builder = self.builder
-        if self.lanes == 1:
-            padded = builder.or_(builder.shl(builder.zext(filled, I64), I64(1)), I64(1))
-            zeros = self._call("ctlz", 64, padded, ir.IntType(1)(1))
-            return builder.trunc(builder.lshr(I64(2**63 - 1), zeros), self._type(bits))
-        reach = 1
+        builder, reach = self.builder, 1
         while reach < value.high.bit_length():
             filled = builder.or_(filled, builder.lshr(filled, self._fixed(reach, bits)))
             reach *= 2
         return filled
 
     def _count(self, number: ir.Value, bits: int) -> ir.Value:
-        if not _COUNTS_BY_TABLE or bits != 16 or self.lanes == 1:
+        if not _COUNTS_BY_TABLE or bits != 16:
             return self._call("ctpop", bits, number)
-        builder, as_bytes = self.builder, ir.VectorType(ir.IntType(8), 2 * self.lanes)
-        look_up, add_pairs = (f"llvm.x86.{name}" for name in _BYTE_OPS[self.lanes])
+        builder, as_bytes = self.builder, ir.VectorType(ir.IntType(8), 2 * LANES)
+        look_up, add_pairs = (f"llvm.x86.{name}" for name in _BYTE_OPS[LANES])
         table = ir.Constant(as_bytes, [(at % 16).bit_count() for at in range(as_bytes.count)])
         counts = []
         for shifted in (number, builder.lshr(number, self._fixed(4, 16))):
@@ -253,9 +242,28 @@ class Emitter:
         routine = builder.inttoptr(
             builder.load(table), ir.FunctionType(I64, [I64] * 4).as_pointer()
         )
-        given = builder.ptrtoint(rows, I64), I64(self.lanes), builder.ptrtoint(table, I64), I64(0)
+        given = builder.ptrtoint(rows, I64), I64(LANES), builder.ptrtoint(table, I64), I64(0)
         builder.call(routine, given)
         return builder.load(rows, align=2)
+
+    def _look_up(self, value: Instruction, bits: int) -> ir.Value:
+        """Lane by lane, which is as quick as a gather, and alike on every processor."""
+        builder, found = self.builder, ir.Constant(self._type(bits), ir.Undefined)
+        entry = found.type.element
+        if value.data not in self._tables or self._tables[value.data].value_type.element != entry:
+            entries = ir.Constant(ir.ArrayType(entry, len(value.data)), list(value.data))
+            table = ir.GlobalVariable(
+                builder.module, entries.type, builder.module.get_unique_name("table")
+            )
+            table.initializer, table.linkage, table.global_constant = entries, "private", True
+            self._tables[value.data] = table
+        last = self._fixed(len(value.data) - 1, 32)  # Idle lanes hold anything.
+        places = self._call("umin", 32, self.number(value.args[0], 32), last)
+        for lane in map(I32, range(LANES)):
+            place = builder.extract_element(places, lane)
+            address = builder.gep(self._tables[value.data], [I32(0), place], inbounds=True)
+            found = builder.insert_element(found, builder.load(address, typ=entry), lane)
+        return found
 
     def _operate(self, value: Instruction, wanted: int) -> ir.Value:
         builder, op = self.builder, value.op
@@ -264,6 +272,8 @@ class Emitter:
             return (self._select_seldom if value.data == SELDOM else self._select)(value, bits)
         if op == "call":
             return self._call_routine(value)
+        if op == "table":
+            return self._look_up(value, wanted)
         logical = value.kind == TRUTH and op in _LOW_BITS
         args = [self.mask(at) if logical else self.number(at, bits) for at in value.args]
         match op:

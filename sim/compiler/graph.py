@@ -19,18 +19,21 @@ Amount = TypeVar("Amount", Value, Quantity)
 
 TRUTH, WHOLE, REAL = "truth", "whole", "real"
 SELDOM = "seldom"
+# In plain Python a value is one of `plain`'s twins, unless it has one of these marks.
+BARE, MAYBE_BARE = "bare", "maybe bare"
 INT64 = (-(2**63), 2**63 - 1)
 _TRUTHS = bool, Truth, np.bool_
 _serials = itertools.count()
 
 
 class NotBranchFree(TypeError):
-    """The code does something that lanes cannot; the message says what."""
+    """The code does something that lanes cannot. The message says what, and `advice` what can."""
 
     latest: ClassVar[ContextVar[Exception | None]] = ContextVar("latest", default=None)
 
-    def __init__(self, what: str) -> None:
+    def __init__(self, what: str, advice: str = "") -> None:
         super().__init__(what)
+        self.advice = advice
         self.latest.set(self)
 
 
@@ -70,7 +73,7 @@ def _oracle() -> Oracle:
 class Lanes:
     """The result of `op` on `args`, known to lie from `low` to `high`."""
 
-    __slots__ = ("args", "bare", "data", "high", "kind", "low", "op", "serial")
+    __slots__ = ("args", "data", "high", "kind", "low", "op", "serial")
     __array_ufunc__ = None  # A NumPy number on the left defers to the operators below.
 
     def __init__(
@@ -80,13 +83,10 @@ class Lanes:
         low: Any,  # A whole number, unless `kind` is REAL.
         high: Any,
         kind: str,
-        data: int | str | None = None,
+        data: int | str | tuple[float, ...] | None = None,
     ) -> None:
         self.op, self.args, self.data = op, args, data
         self.low, self.high, self.kind = low, high, kind
-        self.bare: bool = data == "bare"
-        if args and (args[0].bare or args[-1].bare):
-            self.bare |= all(arg.bare or arg.op == "const" for arg in args)
         self.serial = next(_serials)
 
     if TYPE_CHECKING:  # These operators are attached further down.
@@ -102,7 +102,7 @@ class Lanes:
     def __format__(self, _: str = "") -> NoReturn:
         raise NeedsNumber("writes out one deal's number")
 
-    __str__ = __format__
+    __str__ = __repr__ = __format__
 
     def __bool__(self) -> bool:
         condition: Value = self if self.kind == TRUTH else self != 0
@@ -121,33 +121,65 @@ class Lanes:
         places = 0 if digits is None else operator.index(digits)
         if self.kind == REAL:
             raise NeedsNumber
-        return bare(_nearest_multiple(_number(self), 10 ** max(-places, 0)))
+        return marked(_nearest_multiple(_number(self), 10 ** max(-places, 0)), BARE)
 
     def __invert__(self) -> Value:
-        if self.kind == TRUTH and self.bare:
-            raise NotBranchFree("takes `~` of what may be Python's own bool")
-        return negated(self)
+        if self.kind == TRUTH and mark_of(self):
+            raise NotBranchFree("takes `~` of what may be Python's own bool", "Write `not`.")
+        return marked(negated(self), mark_of(self))
 
     def __neg__(self) -> Value:
-        return _subtract(lift(0), self) if self.kind != REAL else _multiply(self, lift(-1))
+        opposite = _subtract(lift(0), self) if self.kind != REAL else _multiply(self, lift(-1))
+        return marked(opposite, mark_of(self))
 
     def __pos__(self) -> Value:
-        return self
+        return marked(_number(self), mark_of(self))
 
     def __abs__(self) -> Value:
-        return self if self.low >= 0 else assume(larger(self, -self), 0, max(-self.low, self.high))
+        if self.low >= 0:
+            return +self
+        size = assume(larger(self, -self), 0, max(-self.low, self.high))
+        return marked(size, mark_of(self))
 
 
-def bare(value: Value) -> Value:
-    """A value that in one deal would be Python's own bool or number, where `~True` is −2."""
-    if not isinstance(value, Lanes):
+def mark_of(value: object) -> str | None:
+    """Whether it is Python's own bool or number. That matters to `~`, and to `sum` of floats."""
+    if isinstance(value, Lanes):
+        return value.data if value.op == "same" and isinstance(value.data, str) else None
+    return BARE if type(value) in (bool, int, float) else None
+
+
+def marked(value: Any, mark: str | None) -> Any:
+    """The same number with this mark, or with none."""
+    if mark_of(value) == mark:
         return value
-    return Lanes("same", (value,), value.low, value.high, value.kind, "bare")
+    if isinstance(value, Lanes) or mark == MAYBE_BARE:
+        source = value.args[0] if isinstance(value, Lanes) and mark_of(value) else lift(value)
+        if mark is None:
+            return source
+        return Lanes("same", (source,), source.low, source.high, source.kind, mark)
+    return {TRUTH: bool, WHOLE: int, REAL: float}[lift(value).kind](value) if mark else plain(value)
+
+
+def shared_mark(*values: object) -> str | None:
+    """That of a value which is one of these in each deal."""
+    marks = set(map(mark_of, values))
+    return marks.pop() if len(marks) == 1 else MAYBE_BARE
+
+
+def mark_of_result(left: object, right: object) -> str | None:
+    """The left operand computes, unless the right is of a subclass, or a float beside an int."""
+    mark = mark_of(left)
+    if mark is None or (lift(left).kind != WHOLE and lift(right).kind != REAL):
+        return mark
+    return mark if mark_of(right) == BARE else mark_of(right)
 
 
 def negated(value: Value) -> Value:
     if not isinstance(value, Lanes):
-        return ~value
+        return ~plain(value)
+    if mark_of(value):
+        return negated(value.args[0])
     if value.op == "not":
         return value.args[0]
     if value.kind == TRUTH:
@@ -234,10 +266,19 @@ def _over_positive(a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
     return lift(select(b < 0, -a, a)), lift(larger(abs(b), 1))
 
 
+def _check_exact(a: Lanes, b: Lanes) -> None:
+    """Python divides and compares large integers without first rounding them to floats."""
+    if any(each.kind == WHOLE and max(-each.low, each.high) > 2**53 for each in (a, b)):
+        raise NotBranchFree("mixes fractions with a whole number that could pass 53 bits")
+
+
 def _divide(a: Lanes, b: Lanes) -> Value:
     a, b = _over_positive(a, b)
     if b.low <= 0 <= b.high:
-        raise NotBranchFree("divides by a fraction that could be zero")
+        raise NotBranchFree(
+            "divides by a fraction that could be zero", "Divide by larger(x, 0.001) instead."
+        )
+    _check_exact(a, b)
     return _make("div", (a, b), *_corners(operator.truediv, a, b), REAL)
 
 
@@ -274,9 +315,13 @@ def _steps(value: Lanes) -> int:
 
 
 def _power(a: Lanes, b: Lanes) -> Value:
+    if (
+        a.kind == REAL and _steps(b) > 1
+    ):  # Python's power can differ from a product in its last bit.
+        raise NotBranchFree("raises a fraction to a power", "Multiply instead, as in x * x.")
     result: Value = Number(1)
     for _ in range(_steps(b)):
-        result = result * (a if b.low <= 2 else _whole(a))  # Python rounds a cube only once.
+        result = result * a
     return result
 
 
@@ -342,24 +387,32 @@ def _xor(a: Lanes, b: Lanes) -> Value:
 
 
 def _less(a: Lanes, b: Lanes) -> Value:
+    if REAL in (a.kind, b.kind):
+        _check_exact(a, b)
     return _make("less", (a, b), int(a.high < b.low), int(a.low < b.high), TRUTH)
 
 
 def _equal(a: Lanes, b: Lanes) -> Value:
+    if REAL in (a.kind, b.kind):
+        _check_exact(a, b)
     if a.low == a.high == b.low == b.high:
         return Truth(True)
     return _make("equal", (a, b), 0, int(a.low <= b.high and b.low <= a.high), TRUTH)
 
 
 def _define(name: str, combine: Callable[[Lanes, Lanes], Value], reflected: bool = True) -> None:
-    def beside(value: Lanes, other: Value) -> Lanes:
-        if value.bare and isinstance(other, np.integer) and other.dtype != np.int64:
-            raise NotBranchFree("computes in a NumPy type that may wrap round")
-        return lift(other)
+    def operate(left: Any, right: Any) -> Value:
+        if mark_of(left) or (isinstance(right, Lanes) and mark_of(right)):
+            for one, other in ((left, right), (right, left)):
+                if mark_of(one) and isinstance(other, np.integer) and other.dtype != np.int64:
+                    raise NotBranchFree("computes in a NumPy type that may wrap round")
+            result = combine(marked(lift(left), None), marked(lift(right), None))
+            return marked(result, mark_of_result(left, right))
+        return combine(lift(left), lift(right))
 
-    setattr(Lanes, f"__{name}__", lambda self, other: combine(self, beside(self, other)))
+    setattr(Lanes, f"__{name}__", operate)
     if reflected:
-        setattr(Lanes, f"__r{name}__", lambda self, other: combine(beside(self, other), self))
+        setattr(Lanes, f"__r{name}__", lambda right, left: operate(left, right))
 
 
 for _name, _combine in {
@@ -395,10 +448,14 @@ def select(condition: Value, yes: Amount, no: Amount) -> Amount:
         return yes
     if condition.op == "same":
         return select(condition.args[0], yes, no)
+    if condition.op == "const":
+        return yes if condition.low else no
     if condition.op == "not":
         return select(condition.args[0], no, yes)
     a, b = lift(yes), lift(no)
     if a.kind == b.kind == TRUTH:
+        if _is(a, 1) or _is(b, 1):
+            return condition | b if _is(a, 1) else negated(condition) | a
         return (condition & a) | (negated(condition) & b)
     return _make("select", (condition, a, b), min(a.low, b.low), max(a.high, b.high))
 
@@ -455,14 +512,33 @@ def assume(value: Value, low: Any, high: Any) -> Value:
     return _make("same", (value,), max(low, value.low), min(high, value.high))
 
 
+def round_down(value: Quantity) -> Value:
+    """The greatest whole number that is not above a value of zero or more."""
+    if not isinstance(value, Lanes):
+        return math.floor(value)
+    if value.kind != REAL:
+        return value
+    if value.high >= 2**53:
+        raise NotBranchFree("rounds a fraction that could pass 53 bits")
+    return Lanes("floor", (value,), int(value.low), int(value.high), WHOLE)
+
+
 def round_up(value: Quantity) -> Value:
     """The least whole number that is not below a value of zero or more."""
     if not isinstance(value, Lanes):
         return math.ceil(value)
-    if value.kind != REAL:
-        return value
-    floor = Lanes("floor", (value,), int(value.low), int(value.high), WHOLE)
+    floor = round_down(value)
     return assume(floor + (floor < value), 0, math.ceil(value.high))
+
+
+def look_up(table: Sequence[float], index: Lanes) -> Value:
+    """`table[index]`, read from memory."""
+    fractions = any(isinstance(each, float) for each in table)
+    entries = tuple(map(float if fractions else int, table))
+    if not all(abs(each) < (1e300 if fractions else 2**63) for each in entries):
+        raise NotBranchFree("computes a number that could pass 64 bits, or be infinite")
+    kind = REAL if fractions else WHOLE
+    return Lanes("table", (index,), min(entries), max(entries), kind, entries)
 
 
 def count_bits(bits: Value) -> Value:

@@ -41,7 +41,7 @@ def _module(program: Program, rows: int, name: str, repeats: bool = False) -> ir
     block, vectors, constants, step = function.args
     entry, loop, end = (function.append_basic_block() for _ in range(3))
     builder = ir.IRBuilder(entry)
-    emitter = Emitter(builder, program, LANES, constants=constants, step=step)
+    emitter = Emitter(builder, program, constants=constants, step=step)
     emitter.hoist()
     builder.branch(loop)
 

@@ -22,7 +22,6 @@ from sim.compiler.graph import (
 )
 
 MOST_PATHS = 256  # Through one function.
-_MOST_RUNS = 6000  # Of all the functions in one trace.
 _MOST_QUESTIONS = 10_000  # On one path; more means a loop that may never end.
 _WIDEST_RANGE = 64  # Of a number that is tried value by value.
 Outcome = TypeVar("Outcome")
@@ -41,11 +40,13 @@ class Explorer:
     def __init__(self) -> None:
         self._shapes: dict[Hashable, int] = {}
         self._identities: dict[int, int] = {}
-        self._runs = 0
+        self.runs_left: float = 6000  # Of all the functions in one trace.
         self.forks = 0
 
     def identity(self, value: Lanes) -> int:
         """Equal for two values that are computed alike, on whichever path."""
+        if (found := self._identities.get(value.serial)) is not None:
+            return found
         known, waiting = self._identities, [value]
         while value.serial not in known:
             last = waiting[-1]
@@ -85,8 +86,9 @@ class Explorer:
             finally:
                 oracle.reset(before)
             new = range(len(script), len(path.answers))
-            paths, self._runs, self.forks = paths + len(new), self._runs + 1, self.forks + len(new)
-            if paths > MOST_PATHS or self._runs > _MOST_RUNS:
+            paths, self.forks = paths + len(new), self.forks + len(new)
+            self.runs_left -= 1
+            if paths > MOST_PATHS or self.runs_left < 0:
                 raise TooManyPaths(f"has more than {MOST_PATHS} paths through its branches")
             for at in reversed(new):
                 tree = Fork(path.conditions[at], tree, grow([*path.answers[:at], False]))

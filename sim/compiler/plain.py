@@ -1,6 +1,6 @@
 """Python numbers that treat conditions as compiled code does.
 
-In Python `~True` is −2, which is true. On lanes and in Numba it is false. So every number that
+In Python `~True` is −2, which is true. On lanes it is false. So every number that
 a rule or a strategy receives is one of these, and comparing them gives a `Truth`.
 """
 
@@ -24,6 +24,10 @@ class Truth(Number):
     """A condition: `~` is "not", `&` is "and", `|` is "or"; in sums it counts 1 or 0."""
 
     __slots__ = ()
+
+    @property
+    def as_bool(self) -> bool:
+        return bool(self)
 
     def __invert__(self) -> "Truth":
         return FALSE if self else TRUE

@@ -137,7 +137,7 @@ class Cards:
     def __contains__(self, card: "Cards") -> bool:
         if self._mask is not None and type(card) is Cards and card._mask:
             return (self._mask & card._mask) == card._mask
-        return bool(some(self & card) & (is_single(card) or none(card - self)))
+        return bool(holds(self, card))
 
     def __iter__(self) -> Iterator["Cards"]:
         if self._mask is None and isinstance(ranks(self), Lanes):
@@ -259,6 +259,11 @@ def none(cards: Cards) -> Value:
     True
     """
     return plain(ranks(cards) == 0)
+
+
+def holds(cards: Cards, part: Cards) -> Value:
+    """`part in cards`, without a branch. No set holds the empty one."""
+    return some(cards & part) & (is_single(part) or none(part - cards))
 
 
 def count(cards: Cards) -> Value:

@@ -81,9 +81,9 @@ class Env(VectorEnv):
         self._autoreset_mode = _read_autoreset_mode(autoreset_mode)
         self._opponents = read_opponents(opponents, self._game.seats)
         self._first_seed, self._threads = read_seed(seed), read_threads(threads)
-        if needs_one_thread(self._opponents) or self.num_envs < _WORTH_THREADS:
+        if needs_one_thread(self._opponents, self._game) or self.num_envs < _WORTH_THREADS:
             self._threads = 1
-        line_up(self._opponents, self._game)  # Refuses now an opponent that cannot be compiled.
+        line_up(self._opponents, self._game)  # Any notice about an opponent comes now.
         self._cohorts: list[Cohort] = []
         self._masks = np.empty((self.num_envs, len(DECK)), bool)
         self._needs_reset = True

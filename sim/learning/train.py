@@ -135,7 +135,7 @@ class _TrainingLoop:
 
     def size_of_test(self, deals: int, most: int) -> int:
         """In proportion to the training, so that testing stays a small part of the work."""
-        least, most = (8, most // 50) if in_python([self.rival]) else (200, most)
+        least, most = (8, most // 50) if in_python([self.rival], self._setup.game) else (200, most)
         return whole_cycles(min(max(deals, least), most), self._setup.kind.cycle)
 
     def log_progress(self, trainer: Trainer, actor: Actor) -> None:

@@ -23,7 +23,6 @@ from sim.players.learned.player import knows
 from sim.runs.job import Job
 from sim.runs.runners import Runner, chunks_of
 from sim.runs.setup import Setup
-from sim.strategies.backends.select import in_python
 from sim.strategies.strategy import Strategy
 
 _WIDTHS, _CRITIC_WIDTHS = (64, 64, 32), (128, 32)
@@ -108,7 +107,7 @@ class Trainer:
         else:
             line_ups = ([actor.explorer if s == own else opponent for s in seats] for own in seats)
             self._jobs = [Job.of(setup, line_up) for line_up in line_ups]
-            self.batch = 64 if in_python([opponent]) else 512
+            self.batch = 64 if self._jobs[0].in_python else 512
         self.one_thread = self._jobs[0].one_thread
         self.steps, self.entropy = 0, 0.0
         self._buffer = RolloutBuffer.empty(self._game, self.batch)

@@ -7,6 +7,7 @@ import math
 import operator
 import traceback
 from collections.abc import Callable, Sequence
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from sim.common.errors import SimError
@@ -19,7 +20,6 @@ from sim.compiler.graph import (
     NotANumber,
     NotBranchFree,
     Quantity,
-    TooManyPaths,
     Value,
     assume,
     larger,
@@ -40,7 +40,6 @@ from sim.games.pile import FindQueenRules
 from sim.games.rules import Rules, TrickRules
 from sim.measuring.evaluation import (
     SET_AS_NUMBER,
-    TOO_MANY_LOOPS,
     Evaluator,
     is_whole_suits,
     truth_of,
@@ -50,24 +49,22 @@ from sim.measuring.records import DealRecord, PileRecord, Subject
 from sim.measuring.swings import swing_of
 from sim.stats.estimates import Bounds
 from sim.strategies.backends.fingerprint import Fingerprint
-from sim.strategies.backends.python import quote_line
 from sim.strategies.backends.vector import with_joins
 from sim.strategies.branching import NO_VALUE, Outcome, Trace, explore
+from sim.strategies.interpreter.calls import Interpreter
+from sim.strategies.interpreter.flow import Work
+from sim.strategies.sources import quote_line
 
 COUNTED = 1  # A record's status. 0 is one that `where` leaves out, and higher ones are faults.
 NO_CARD = 63
 LARGEST_WHOLE, LARGEST_FRACTION = 2**30, 10**6
 # A fraction's divisor is a product of the first few, so that those of two rule sets fit together.
 _FACTORS = 2, 2, 3, 5, 13, 2, 5, 3, 7, 11, *[2] * 50
-_MOST_STEPS, _MOST_INSTRUCTIONS = 40_000, 40_000
+_MOST_STEPS, _MOST_INSTRUCTIONS = 80_000, 40_000
 _NO_NUMBER = "it rounds a fraction, or looks up a wide range of numbers. To round, use //"
 _NO_SET = (
     'it must give a set of cards, such as SPADES, ~QS or cards("AC KC"). A condition belongs in '
     "when"
-)
-_LOOPS = (
-    "Text can loop over cards and tricks. In a function, use count(...) or points(...), or move "
-    "the branches of a loop into a helper"
 )
 
 
@@ -178,19 +175,23 @@ def _in_units(values: list[Value], kind: str, deals: int) -> tuple[list[Value], 
 def _place_of(error: BaseException, expression: Expression) -> str:
     files = () if isinstance(expression.body, ast.expr) else Fingerprint(expression.body).files
     frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename in files]
-    return f" at {quote_line(frames[-1].filename, frames[-1].lineno or 0)}" if frames else ""
+    place = (frames[-1].filename, frames[-1].lineno or 0) if frames else vars(error).get("place")
+    return f" at {quote_line(*place)}" if place else ""
 
 
 def _raises(error: Exception, expression: Expression) -> str:
     return f"raises {type(error).__name__}{_place_of(error, expression)}: {error}"
 
 
-def _runner(expression: Expression, steps: int) -> Callable[[Subject], Value]:
-    body = expression.body
-    if not isinstance(body, ast.expr):
-        return with_joins(body) if expression.definition else body
-    work = Evaluator.truth if expression.role == "where" else Evaluator.value
-    return lambda record: work(Evaluator(record, steps), body, {})
+def _to_explore(expression: Expression, record: Subject, steps: int, by_paths: bool) -> Work:
+    body, as_truth = expression.body, expression.role == "where"
+    if isinstance(body, ast.expr):
+        return Evaluator.to_explore(
+            lambda run: run.work_out(body, record, as_truth=as_truth), steps
+        )
+    if by_paths:
+        return functools.partial(with_joins(body) if expression.definition else body, record)
+    return Interpreter.to_explore(lambda run: run.call(body, record), steps)
 
 
 def _state_of(expression: Expression) -> str:
@@ -201,16 +202,20 @@ def _outcomes(
     expression: Expression, records: Sequence[Any], drawing: Deal | None
 ) -> tuple[list[Outcome], str]:
     """`drawing` is the deal that counts the random numbers, if the records can draw any."""
-    run, seen = _runner(expression, _MOST_STEPS // len(records)), set[str]()
+    before, seen = _state_of(expression), set[str]()
 
-    def value_in(record: Subject) -> Value:
-        return _as_number(run(record), expression.role, seen)
+    def outcome_in(record: Subject, by_paths: bool) -> Outcome:
+        work = _to_explore(expression, record, _MOST_STEPS // len(records), by_paths)
+        return explore(
+            lambda: _as_number(work(), expression.role, seen), Trace(drawing) if drawing else None
+        )
 
-    before = _state_of(expression)
-    outcomes = [
-        explore(functools.partial(value_in, record), Trace(drawing) if drawing else None)
-        for record in records
-    ]
+    try:
+        outcomes = [outcome_in(record, by_paths=True) for record in records]
+    except NotBranchFree:
+        if not isinstance(expression.body, FunctionType):
+            raise
+        outcomes = [outcome_in(record, by_paths=False) for record in records]
     if all(each.value is NO_VALUE for each in outcomes):
         error = next(iter(outcomes[0].raised.values()))[1]
         raise expression.error(_raises(error, expression)) from error
@@ -270,15 +275,14 @@ class CompiledQuery:
 
     @staticmethod
     def _obstacle(error: Exception, expression: Expression) -> str:
-        problem = f"it {error}" if isinstance(error, NotBranchFree) else str(error)
+        problem = str(error)
         match error:
             case NeedsNumber():
                 problem = _NO_NUMBER
             case SetAsNumber() | NotANumber(value=Cards()):
                 problem = SET_AS_NUMBER
-            case TooManyPaths():
-                is_text = isinstance(expression.body, ast.expr)
-                problem = TOO_MANY_LOOPS if is_text else f"{problem}. {_LOOPS}"
+            case NotBranchFree():
+                problem = f"it {error}. {error.advice}".rstrip(". ")
         return f"cannot be used{_place_of(error, expression)}: {problem}"
 
     def _place(self, column: QueryColumn) -> Several[Value]:

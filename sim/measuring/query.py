@@ -23,7 +23,7 @@ from sim.measuring.records import (
 )
 from sim.measuring.text import UnknownName, checked
 from sim.strategies.backends.fingerprint import Fingerprint
-from sim.strategies.backends.python import quote_line
+from sim.strategies.sources import quote_line
 from sim.strategies.view import ViewRules
 
 Asked: TypeAlias = str | Callable[..., Value]
@@ -103,7 +103,7 @@ def _function(name: str, function: Callable[..., Value], role: str) -> Expressio
     for each in fingerprint.obstacles:
         place = quote_line(each.file, each.line)
         raise _error(role, name, f"{each.what} at {place}, which compiled code cannot do")
-    if "is" in fingerprint.names:  # A trace makes new objects, so it would never hold.
+    if fingerprint.tests_identity:  # A trace makes new objects, so it would never hold.
         raise _error(role, name, "uses `is`. Write == or != instead")
     return Expression(name, function, f"source {fingerprint.digest}", role)
 

@@ -1,7 +1,6 @@
 """A measure as text: one Python expression, checked against a list and never run as code."""
 
 import ast
-import operator
 import unicodedata
 from collections.abc import Callable, Iterable
 
@@ -9,6 +8,7 @@ from sim.common.errors import SimError, match_name, shown
 from sim.compiler.graph import Value, larger, smaller
 from sim.engine import cards as kit
 from sim.games.cards import NUMBERS
+from sim.strategies.interpreter.operators import OPERATORS
 
 LONGEST, DEEPEST, LARGEST = 1000, 40, 10**12
 SETS = {
@@ -20,18 +20,12 @@ WORDS: dict[str, Callable[..., Value]] = {
     name: getattr(kit, name) for name in [*_OF_CARDS.split(), "suit_of", "where", "cards"]
 } | {"larger": larger, "smaller": smaller}
 _OWN_WORDS = tuple("abs all any best bool int len max min next points range sum".split())  # noqa: SIM905
+OF_A_CARD = "rank", "suit"
 METHODS = "points", "gain", "chance", "random_card"  # Of a record, if it has them.
-OPERATORS: dict[type, Callable[..., Value]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow,
-    ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert,
-    ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor,
-    ast.Eq: operator.eq, ast.NotEq: operator.ne,
-    ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
-}  # fmt: skip
+_OPERATORS = OPERATORS.keys() - {ast.LShift, ast.RShift, ast.MatMult, ast.Is}
 _PLAIN_SYNTAX = (
-    *(ast.BoolOp, ast.And, ast.Or, ast.BinOp, ast.UnaryOp, ast.Not, ast.Compare, ast.In, ast.NotIn),
-    *(ast.IfExp, ast.Subscript, ast.Slice, ast.Tuple, ast.List, ast.Load, *OPERATORS),
+    *(ast.BoolOp, ast.And, ast.Or, ast.BinOp, ast.UnaryOp, ast.Not, ast.Compare, ast.NotIn),
+    *(ast.IfExp, ast.Subscript, ast.Slice, ast.Tuple, ast.List, ast.Load, *_OPERATORS),
 )
 _KEYS = {"max": ("key", "default"), "min": ("key", "default"), "best": ("key",)}
 _TYPED = str.maketrans(
@@ -46,7 +40,7 @@ class UnknownName(SimError):
 
 class _Checker:
     def __init__(self, text: str, names: Iterable[str], attributes: Iterable[str]) -> None:
-        self._text, self._attributes, names = text, list(attributes), list(names)
+        self._text, self._attributes, names = text, [*attributes, *OF_A_CARD], list(names)
         self.names = [*(name for name in names if name not in METHODS), *SETS]
         self._words = sorted({*WORDS, *_OWN_WORDS, *(name for name in names if name in METHODS)})
 
@@ -132,7 +126,7 @@ class _Checker:
             raise self._refuse(call, "names one argument twice.")
         if "default" in keywords and len(call.args) > 1:
             raise self._refuse(call, "has no use for a default, since its choices are listed.")
-        given, key = arguments_of(call)
+        given, key = _arguments_of(call)
         if key is not None:
             match key:
                 case ast.Lambda(args=ast.arguments(args=[one], defaults=[])) if (
@@ -146,7 +140,7 @@ class _Checker:
         return [*given, *(each.value for each in call.keywords if each.arg != "key")]
 
 
-def arguments_of(call: ast.Call) -> tuple[list[ast.expr], ast.expr | None]:
+def _arguments_of(call: ast.Call) -> tuple[list[ast.expr], ast.expr | None]:
     """A call's plain arguments, and its key."""
     key = next((each.value for each in call.keywords if each.arg == "key"), None)
     if key is None and getattr(call.func, "id", "") == "best" and len(call.args) == 2:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 from sim.common.inputs import Attrs, Options
+from sim.compiler.graph import NotBranchFree, oracle
 from sim.engine.tricks.scoring import game_of
 from sim.games.presets import read_trick_rules
 from sim.games.rules import TrickRules
@@ -21,7 +22,10 @@ def named(text: str, /) -> Strategy:
     >>> named("careful:risk=5")
     <Strategy careful:risk=5>
     """
-    return read_strategy(text)
+    player = read_strategy(text)
+    if oracle.get() and not code_of(player).built_in:  # No fingerprint would see an edit to it.
+        raise NotBranchFree("names a strategy of yours", "Call `named` outside the function.")
+    return player
 
 
 def explain(strategy: Strategy | str, game: str = "hearts", *, rules: Options = None) -> str:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from sim.common.errors import SimError, fold, shown
 from sim.players.built_ins import BUILT_IN_NAMES
 from sim.players.careful import pass_carefully
-from sim.strategies.backends.fingerprint import version_of
+from sim.strategies.backends.fingerprint import fingerprint_of
 from sim.strategies.ownership import note_author
 from sim.strategies.strategy import Choice, Code, Strategy, code_of, declared_by
 
@@ -49,7 +49,8 @@ def note_use(player: Strategy) -> None:
         beside = ours.play.__code__ is theirs.play.__code__
         beside |= ours.play.__module__ != theirs.play.__module__
         if beside and ours.own_functions != theirs.own_functions:
-            known.contested |= version_of(player) != version_of(known.latest)
+            one, other = fingerprint_of(player), fingerprint_of(known.latest)
+            known.contested |= one.digest != other.digest or not one.whole
 
 
 def _method(kind: type, name: str) -> Choice:

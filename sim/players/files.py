@@ -14,8 +14,8 @@ from types import ModuleType
 
 from sim.common.errors import ReplayableError, SimError
 from sim.players.defining import definitions_apart
-from sim.strategies.backends.python import quote_line
 from sim.strategies.ownership import is_users, modules_lock, package_of
+from sim.strategies.sources import quote_line
 from sim.strategies.strategy import Strategy, code_of, from_file
 
 LARGEST_FILE = 1_000_000

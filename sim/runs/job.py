@@ -29,7 +29,7 @@ from sim.runs.setup import USUAL_DEALS, Setup, read_setup
 from sim.strategies.backends.faults import explain_fault, placing_faults
 from sim.strategies.backends.python import Fault
 from sim.strategies.backends.select import (
-    deal_by_deal,
+    has_long_program,
     in_python,
     line_up,
     needs_one_thread,
@@ -57,7 +57,7 @@ class Job(Setup):
         return state | {"scheduler": None}
 
     def compile(self) -> Schedule:
-        """Compiles what is not compiled yet, and refuses a strategy that cannot be."""
+        """Compiles what is not compiled yet."""
         if "schedule" not in vars(self):
             players = line_up(self.seats, self.game, interpret=self.interpret) if self.seats else ()
             keys, shuffled = keys_of(self.seed), self.dealer is None
@@ -72,19 +72,23 @@ class Job(Setup):
         return dataclasses.replace(self, fuse=True) if long else self
 
     @functools.cached_property
+    def in_python(self) -> bool:
+        return bool(self.seats) and in_python(self.seats, self.game)
+
+    @functools.cached_property
     def one_thread(self) -> bool:
-        return needs_one_thread(self.seats)
+        return bool(self.seats) and needs_one_thread(self.seats, self.game)
 
     @functools.cached_property
     def chunk_size(self) -> int:
         """A good size for a chunk: very roughly a tenth of a second's work."""
-        if in_python(self.seats):
+        if self.in_python:
             return max(64 // self.kind.cost**2, 2) if self.one_thread else 2
         if self.one_thread:  # A batch strategy wants whole blocks, of matches too.
             return 2**16 // self.kind.cost
         if any(code_of(seat).is_net for seat in self.seats):
             return 2**11 // self.kind.cost
-        looping = self.seats and deal_by_deal(self.seats, self.game)
+        looping = self.seats and has_long_program(self.seats, self.game)
         return (2**14 if looping else 2**18) // self.kind.cost
 
     def attrs(self, count: int = 0, first: int = 0) -> Attrs:

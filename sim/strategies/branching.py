@@ -3,7 +3,6 @@
 A function's paths are joined where it returns, so those of its helpers add and do not multiply.
 """
 
-import contextlib
 import contextvars
 import functools
 import traceback
@@ -15,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiler.graph import Lanes, NotBranchFree, bare, select
+from sim.compiler.graph import Lanes, NotBranchFree, marked, select, shared_mark
 from sim.compiler.paths import Explorer, Fork
 from sim.compiler.plain import Number, Real, Truth
 from sim.engine.cards import (
@@ -33,8 +32,7 @@ from sim.games.cards import NAMES
 from sim.strategies.ownership import cell_value, is_users
 from sim.strategies.view import View, moment_of
 
-_PYTHONS = (bool, int, float)
-_NUMBERS = (*_PYTHONS, Lanes, Number, Real, Truth, np.float64, np.int64)
+NUMBERS = {bool, int, float, Lanes, Number, Real, Truth, np.float64, np.int64}
 NO_VALUE = object()  # Of a path that raised.
 
 
@@ -61,19 +59,21 @@ class Outcome:
         return functools.reduce(lambda a, b: a | b[0], self.raised.values(), Truth(False))
 
 
-def _is_of_the_trace(error: Exception) -> bool:
+def is_of_the_trace(error: Exception) -> bool:
     """Whether Python might not have raised it, since `Lanes` cannot do all that numbers can."""
+    if vars(error).get("is_certain"):
+        return False
     *_, (frame, _) = traceback.walk_tb(error.__traceback__)
     in_library = frame.f_globals.get("__name__", "").startswith(("numpy.", "numba."))
     return in_library or isinstance(error, TypeError | AttributeError | RecursionError)
 
 
 class Trace(Explorer):
-    """One choice in a traced deal."""
+    """One choice in a traced deal. `check` is called at the end of every path."""
 
-    def __init__(self, deal: Deal) -> None:
+    def __init__(self, deal: Deal, check: Callable[[], None] = lambda: None) -> None:
         super().__init__()
-        self._deal = deal
+        self.deal, self._check = deal, check
         self._memory: dict[Hashable, Outcome | None] = {}
         self._kept: list[object] = []  # So that no `id` in the memory is used again.
 
@@ -90,7 +90,7 @@ class Trace(Explorer):
             return type(value), *map(self.signature, value.parts())
         if isinstance(value, View):
             return View, moment_of(value).phase, self.signature(value.legal)
-        if value is None or type(value) in (*_NUMBERS, str, CodeType):
+        if value is None or type(value) in NUMBERS or type(value) in (str, CodeType):
             return type(value), value
         if isinstance(value, FunctionType):
             held = value.__defaults__, *(value.__kwdefaults__ or {}).values()
@@ -111,9 +111,8 @@ class Trace(Explorer):
             return yes
         if isinstance(yes, Cards) and isinstance(no, Cards):
             return either(functools.partial(self.select, condition), yes, no)
-        if type(yes) in _NUMBERS and type(no) in _NUMBERS:
-            chosen = select(condition, yes, no)
-            return bare(chosen) if type(yes) in _PYTHONS or type(no) in _PYTHONS else chosen
+        if type(yes) in NUMBERS and type(no) in NUMBERS:
+            return marked(select(condition, yes, no), shared_mark(yes, no))
         if type(yes) is type(no) is tuple and len(yes) == len(no):
             return tuple(self._either(condition, *pair) for pair in zip(yes, no, strict=True))
         raise _Unlike
@@ -130,17 +129,21 @@ class Trace(Explorer):
         return Outcome(one_of(yes.value, no.value), one_of(yes.draws, no.draws), raised)
 
     def outcome(self, run: Callable[[], Any], inputs: object = None) -> Outcome:
-        """What the function gives in each deal. The count of draws is left as it was.
+        """What the function gives in each deal."""
+        return self._joined(self.paths(run, inputs))
+
+    def paths(self, run: Callable[[], Any], inputs: object = None) -> Outcome | Fork[Outcome]:
+        """What the function gives on each path. The count of draws is left as it was.
 
         It runs on paths, and for cards, that a deal does not have, so it may not change `inputs`.
         """
-        deal, draws, before = self._deal, self._deal.draws, self.signature(inputs, for_now=True)
+        deal, draws, before = self.deal, self.deal.draws, self.signature(inputs, for_now=True)
 
         def attempt() -> Outcome:
             try:
                 found = Outcome(run(), deal.draws)
             except Exception as error:
-                if _is_of_the_trace(error) or NotBranchFree.latest.get():
+                if is_of_the_trace(error) or NotBranchFree.latest.get():
                     raise
                 found = Outcome(NO_VALUE, deal.draws, {type(error): (Truth(True), error)})
             finally:
@@ -149,13 +152,14 @@ class Trace(Explorer):
                 raise hidden
             if self.signature(inputs, for_now=True) != before:
                 raise NotBranchFree("has a key or a helper that changes a variable outside itself")
+            self._check()
             return found
 
-        return self._joined(self.explore(attempt))
+        return self.explore(attempt)
 
     def resume(self, outcome: Outcome) -> Any:
         """Go on as if the function had just returned, or raised."""
-        self._deal.draws = outcome.draws
+        self.deal.draws = outcome.draws
         for condition, error in outcome.raised.values():
             if condition:
                 raise error
@@ -164,7 +168,7 @@ class Trace(Explorer):
     def once(self, inputs: object, work: Callable[[], Outcome]) -> Outcome | None:
         """The outcome of work on these inputs, or None if they or it could be changed."""
         try:
-            key = self.signature((inputs, self._deal.draws))
+            key = self.signature((inputs, self.deal.draws))
         except (_Unlike, RecursionError):  # A function may hold itself.
             return None
         self._kept.append(inputs)
@@ -180,7 +184,7 @@ class Trace(Explorer):
         """Try the key on each card of the pack, and keep the first best that is in the set."""
         found: Any = Truth(False)
         number: Any = 0
-        mark, result = None, Outcome(NO_CARDS, self._deal.draws)
+        mark, result = None, Outcome(NO_CARDS, self.deal.draws)
         for card in NAMES:
             held = (by_suit(cards)[card >> 4] & (1 << (card & 15))) != 0
             if not isinstance(held, Lanes) and not held:
@@ -198,7 +202,7 @@ class Trace(Explorer):
                 )
             if tried.value is not NO_VALUE:
                 parts = tried.value if isinstance(tried.value, tuple) else (tried.value,)
-                if any(type(part) not in _NUMBERS for part in parts):
+                if any(type(part) not in NUMBERS for part in parts):
                     raise NotBranchFree("has a key that is not a number")
                 parts = tuple(sign * part for part in parts)
                 better = held if mark is None else held & (~found | beats(parts, mark))
@@ -231,34 +235,10 @@ def explore(run: Callable[[], Any], trace: Trace | None = None) -> Outcome:
         _current.reset(before)
 
 
-def only_if(condition: Any, run: Callable[[], Any]) -> Any:
-    """A value for the deals in which the condition holds, or `NO_VALUE`. The rest never raise."""
-    if isinstance(condition, Lanes) and (trace := _current.get()):
-        with contextlib.suppress(_Unlike):
-            outcome = trace.outcome(run)
-            raised = outcome.raised.items()
-            outcome.raised = {kind: (condition & when, error) for kind, (when, error) in raised}
-            return trace.resume(outcome)
-    return run() if condition else NO_VALUE
-
-
-def traced_choice(deal: Deal, choose: Callable[[], object]) -> tuple[Cards, Any, int]:
-    """The cards chosen in each deal, whether it raised instead, and how often it forked."""
-
-    def checked() -> Cards:
-        choice = choose()
-        if choice is None:
-            raise ValueError("it returns nothing")
-        if not isinstance(choice, Cards):
-            raise TypeError('it returns something other than a card. For text, write cards("QS")')
-        return choice
-
-    trace = Trace(deal)
-    outcome = explore(checked, trace)
-    if outcome.value is NO_VALUE:  # Every path raises.
-        raise next(iter(outcome.raised.values()))[1]
-    deal.draws = outcome.draws
-    return outcome.value, outcome.failed, trace.forks
+def current_trace() -> Trace:
+    trace = _current.get()
+    assert trace is not None
+    return trace
 
 
 def joined(function: Callable[..., Any], *arguments: object, **named: object) -> Any:

@@ -9,7 +9,7 @@ from types import CellType, FunctionType, ModuleType
 
 # Their functions give the same answer each time, so compiling them changes nothing.
 PURE_MODULES = {"sim", "math", "numpy", "operator", "_operator", "itertools", "_functools"}
-PURE_MODULES |= {"functools", "builtins"}
+PURE_MODULES |= {"functools", "builtins", "collections", "dataclasses", "enum", "types", "typing"}
 _ENVIRONMENT = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _INSTALLED = (*_ENVIRONMENT, *site.getsitepackages(), site.getusersitepackages())
 _authors: set[str] = set()  # Packages that hold a strategy.

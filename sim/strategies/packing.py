@@ -7,7 +7,7 @@ import io
 import pickle
 import sys
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -15,6 +15,7 @@ import cloudpickle
 from sim.common.errors import SimError
 from sim.strategies.backends.fingerprint import fingerprint_of
 from sim.strategies.ownership import home_of, is_users, modules_lock
+from sim.strategies.sources import with_source
 from sim.strategies.strategy import Strategy, code_of
 
 _CACHED = type(functools.cache(len))
@@ -49,6 +50,8 @@ class _Packer(cloudpickle.Pickler):
         if isinstance(value, Strategy):
             self.players.append(value)
             return object.__new__, (Strategy,), vars(value)
+        if isinstance(value, CodeType):
+            return with_source(value)
         if type(value) is type(Path()):  # Linux cannot make a WindowsPath, nor the reverse.
             return Path, (value.as_posix(),)
         if isinstance(value, self.noting):

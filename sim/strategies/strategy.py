@@ -149,9 +149,7 @@ class Code:
 
     def decide(self, view: View, values: Mapping[str, Any]) -> Cards:
         function = self.function(bool(view.passing))
-        if function in self.batched or isinstance(function, MethodType):
-            return self.ready(function, values)(view)
-        return function(view, **self.arguments(function, values))
+        return self.ready(function, values)(view)
 
     def ready(self, function: Choice, values: Values) -> Callable[[View], Cards]:
         """One of its functions, to be called with nothing but a view of one deal."""
@@ -251,7 +249,7 @@ class Strategy:
         """
         if isinstance(view, Views):
             return _choices(self, view, among)
-        return joined(_choice, self, view, among)
+        return joined(choice_of, self, view, among)
 
 
 def _class_of(player: Strategy) -> type | None:
@@ -259,7 +257,7 @@ def _class_of(player: Strategy) -> type | None:
     return next((each for each in owners if isinstance(each, type)), None)
 
 
-def _choice(player: Strategy, view: View, among: Cards | None) -> Cards:
+def choice_of(player: Strategy, view: View, among: Cards | None = None) -> Cards:
     values = values_of(player, moment_of(view).game.rules.game)
     values = {name: plain(value) for name, value in values.items()}
     if among is None:
@@ -269,6 +267,9 @@ def _choice(player: Strategy, view: View, among: Cards | None) -> Cards:
     if none(choice & allowed):
         raise ValueError(f"{player.name} chose none of the cards that it was asked to choose among")
     return choice & allowed
+
+
+ASKING = choice_of, Code.decide  # They lead to a user's function, so they are interpreted with it.
 
 
 def _choices(player: Strategy, views: Views, among: ArrayLike | None) -> Array:

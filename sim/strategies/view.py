@@ -272,9 +272,11 @@ class View:
 
     @property
     def history(self) -> tuple[tuple[int, Cards], ...]:
-        """Each (player, card) played so far, in order. Only with `compile=False`."""
+        """Each (player, card) played so far, in order. It makes a strategy run as plain Python."""
         if self._deal.loads is not None:
-            raise NotBranchFree("reads view.history, which needs compile=False")
+            raise NotBranchFree(
+                "reads view.history", "view.played_by and view.voids say most of it."
+            )
         seat, plays = int(self.seat), plays_of(self._deal, 0 if self.passing else self._deal.step)
         return tuple(((by - seat) % self._game.seats, from_mask(1 << card)) for by, card in plays)
 

@@ -129,7 +129,13 @@ def _sample(runner: Runner, rollouts: Rollouts, most: int, precision: float | No
     """The tally at each stage's end. Stages grow fourfold: frequent looks would bias the gaps."""
     utility, choices = rollouts.utility, rollouts.position.choices()
     rollouts.players  # noqa: B018  Compile here, where Ctrl-C is heard.
-    chunk_size = 16 if in_python(rollouts.seats) else 1024 if len(choices) > SUIT_SIZE else 8192
+    chunk_size = (
+        16
+        if in_python(rollouts.seats, rollouts.position.game)
+        else 1024
+        if len(choices) > SUIT_SIZE
+        else 8192
+    )
     end = _FEWEST_WORLDS if precision and len(choices) > _NEVER_DROPPED else most
     stages: list[_Tally] = []
     tally, first, shown = None, 0, 0

@@ -22,15 +22,6 @@ def waiting(view):
     while True:
         time.sleep(0.01)
 """
-STUCK = """
-from sim.kit import *
-@strategy
-def stuck(view):
-    n = count(view.hand & SPADES)
-    while n >= 9:
-        n = n | 1
-    return lowest(view.legal)
-"""
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="It needs a full disk.")
@@ -62,26 +53,6 @@ def test_memory_that_runs_out_unforeseen(monkeypatch):
     monkeypatch.setattr(Layout, "empty", refuse)
     with pytest.raises(sim.SimError, match=r"memory.*sim\.summarize.*sim\.store"):
         sim.simulate("hearts", 10)
-
-
-@posix
-def test_the_first_ctrl_c_ends_compiled_code_that_loops_for_ever(tmp_path):
-    (tmp_path / "stuck.py").write_text(STUCK)
-    script = """
-import os, signal, threading, time
-from sim.cli import main
-def interrupt():
-    while not any(thread.name == "queensim" for thread in threading.enumerate()):
-        time.sleep(0.05)
-    time.sleep(0.5)
-    os.kill(os.getpid(), signal.SIGINT)
-signal.signal(signal.SIGINT, signal.default_int_handler)
-threading.Thread(target=interrupt, daemon=True).start()
-main("run pikk-dama --seed 1 --seats stuck.py".split())
-"""
-    assert (
-        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, timeout=100).returncode == 130
-    )
 
 
 @posix

@@ -86,7 +86,7 @@ def test_bad_text(text, words):
         (lambda s: float("nan"), "one number"),
         (lambda s: random.random(), "uses random"),
         (lambda s: NOTES.append(1) or s.score, "changes a variable"),
-        (lambda s: sum(1 for card in s.hand), "Text can loop"),
+        (lambda s: sum(1 for a in s.hand for b in s.hand for c in s.hand), "too many loops"),
         (lambda s: s.others[0] is not s, "uses `is`"),
         (lambda s, t: 1, "one argument"),
         (42, "must be text"),

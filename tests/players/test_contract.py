@@ -5,22 +5,12 @@ import random
 import pytest
 
 import sim
-from sim.kit import Param, explain, named, strategy
+from sim.kit import explain, named, strategy
 from sim.players.built_ins import BUILT_IN_NAMES
 from tests.strategies.tables import GAMES, replayed, shuffled, table_after
 
 COMPILED = [name for name in BUILT_IN_NAMES if "search" not in name]
 TEXTS = [*COMPILED, "careful:mistakes=0.3", "search:worlds=32", "learned-search:worlds=16"]
-WHICH = Param(0, 0, len(COMPILED) - 1)
-
-
-# Written out, because compiled code cannot index strategies. The loop keeps it off vectors.
-ASKED = {"__name__": "__main__", "WHICH": WHICH, **{name: named(name) for name in COMPILED}}
-BRANCHES = [f"  if which == {at}: return {name}(view)" for at, name in enumerate(COMPILED)]
-exec("\n".join(["def play(view, which=WHICH):", " for _ in view.legal:", *BRANCHES]), ASKED)
-one_of_ours = ASKED["play"]
-per_deal = strategy(name="ours_per_deal", passes=one_of_ours)(one_of_ours)
-python = strategy(name="ours_in_python", passes=one_of_ours, compile=False)(one_of_ours)
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -39,15 +29,14 @@ def test_legal_and_reproducible(game, text):
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("name", COMPILED)
 def test_the_same_cards_at_each_speed(game, name):
-    which = COMPILED.index(name)
     assert "play: vector" in explain(name, game)
-    on_vectors = sim.plays(game, 500, seats=name, seed=3)
-    if game in ("fekete-macska", "pikk-dama-trump"):  # Each game takes many seconds to compile.
-        assert "play: per-deal" in explain(per_deal, game)
-        looping = per_deal.with_params(which=which)
-        assert on_vectors.equals(sim.plays(game, 500, seats=looping, seed=3))
-    in_python = sim.plays(game, 4, seats=python.with_params(which=which), seed=3)
-    assert in_python.equals(on_vectors[on_vectors.deal < 4])
+    ours = named(name)
+
+    def asking(view):
+        return ours(view)
+
+    python = strategy(passes=asking, compile=False)(asking)
+    assert sim.plays(game, 4, seats=python, seed=3).equals(sim.plays(game, 4, seats=name, seed=3))
 
 
 @pytest.mark.parametrize("game", GAMES)

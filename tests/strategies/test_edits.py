@@ -15,8 +15,8 @@ from sim.kit import explain, named
 
 HELPER = "from sim.kit import *\n\ndef choose(cards):\n    return {}(cards)\n"
 BODIES = {
-    "vector": "return helper.choose(view.legal)",
-    "per-deal": "return [helper.choose(view.legal) for _ in view.legal][0]",
+    "plain": "return helper.choose(view.legal)",
+    "loop": "return [helper.choose(view.legal) for _ in view.legal][0]",
 }
 FILE = "from sim.kit import *\nimport helper\n\n@strategy\ndef mine(view):\n    {}\n"
 
@@ -25,13 +25,13 @@ def scores(player):
     return sim.simulate("pikk-dama", 200, seats=player, seed=1).filter(like="score")
 
 
-@pytest.mark.parametrize("speed", BODIES)
-def test_an_edit_to_a_files_helper(tmp_path, speed):
-    (tmp_path / "mine.py").write_text(FILE.format(BODIES[speed]))
+@pytest.mark.parametrize("body", BODIES)
+def test_an_edit_to_a_files_helper(tmp_path, body):
+    (tmp_path / "mine.py").write_text(FILE.format(BODIES[body]))
     versions = set()
     for word in ("lowest", "highest"):
         (tmp_path / "helper.py").write_text(HELPER.format(word))
-        assert explain(str(tmp_path / "mine.py"), "pikk-dama").startswith(f"play: {speed}")
+        assert explain(str(tmp_path / "mine.py"), "pikk-dama").startswith("play: vector")
         assert scores(str(tmp_path / "mine.py")).equals(scores(word))
         frame = sim.simulate("pikk-dama", 1, seats=tmp_path / "mine.py")
         versions.add(frame.attrs["strategies"][0]["version"])
@@ -39,7 +39,7 @@ def test_an_edit_to_a_files_helper(tmp_path, speed):
 
 
 def test_an_edit_to_a_helper_that_the_process_has_imported(tmp_path, monkeypatch):
-    (tmp_path / "mine.py").write_text(FILE.format(BODIES["vector"]))
+    (tmp_path / "mine.py").write_text(FILE.format(BODIES["plain"]))
     (tmp_path / "helper.py").write_text(HELPER.format("lowest"))
     monkeypatch.syspath_prepend(tmp_path)
     imported = importlib.import_module("helper")
@@ -59,15 +59,10 @@ def test_a_file_with_a_dataclass(tmp_path):
     assert scores(tmp_path / "mine.py").equals(scores("lowest"))
 
 
-@pytest.mark.parametrize(
-    "branch", ["where(HIGH, high, low)", "[high if HIGH else low for _ in view.legal][0]"]
-)
-def test_a_notebook_cell_that_changes_only_a_global(branch):
+def test_a_notebook_cell_that_changes_only_a_global():
     cells = {"__name__": "__main__"}
     exec("from sim.kit import *\nHIGH = 0", cells)
-    code = (
-        f"def cell(view):\n low, high = lowest(view.legal), highest(view.legal)\n return {branch}"
-    )
+    code = "def cell(view): return where(HIGH, highest(view.legal), lowest(view.legal))"
     exec("@strategy\n" + code, cells)
     assert scores(cells["cell"]).equals(scores("lowest"))
     exec("HIGH = 1", cells)
@@ -123,7 +118,7 @@ def test_a_broken_file(tmp_path, text, expected):
 def test_the_cache_between_processes(tmp_path):
     if folder().exists():  # A start from what is compiled already saves time.
         shutil.copytree(folder(), tmp_path / "cache", ignore=shutil.ignore_patterns("tmp*"))
-    unlike_any_there = FILE.format(BODIES["per-deal"]).replace("def mine", "def only_here")
+    unlike_any_there = FILE.format(BODIES["loop"]).replace("def mine", "def only_here")
     (tmp_path / "mine.py").write_text(unlike_any_there)
     cache = tmp_path / "cache"
 

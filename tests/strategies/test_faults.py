@@ -1,7 +1,6 @@
 """A strategy that goes wrong gets a short message, never a crash or a substitute."""
 
 import math
-import random
 import re
 import subprocess
 import sys
@@ -13,7 +12,6 @@ import sim
 from sim.kit import CLUBS, NO_CARDS, Param, count, highest, lowest, named, rank, strategy, where
 
 WEIGHTS = np.arange(5)
-CALLS = []
 
 
 def message(function, game="pikk-dama", **options):
@@ -71,52 +69,8 @@ def misspells(view):
     return lowest(view.leagl)
 
 
-def too_dynamic(view):
-    options = {"low": lowest(view.legal), 2: None}
-    for card in view.trick:
-        return options["low"] or card
-    return highest(view.legal)
-
-
-def own_dice(view):
-    return lowest(view.legal) if random.random() < 0.5 else highest(view.legal)
-
-
-def prints(view):
-    print(view.hand)
-    return lowest(view.legal)
-
-
-def keeps_notes(view):
-    CALLS.append(1)
-    return lowest(view.legal)
-
-
 def recurses(view):
     return recurses(view) if view.trick else lowest(view.legal)
-
-
-def spells_cards(view):
-    return highest(view.legal) if str(view.winning) == "QS" else lowest(view.legal)
-
-
-def uses_is(view):
-    return next((card for card in view.legal if card is NO_CARDS), lowest(view.legal))
-
-
-def inverts_a_bool(view):
-    return next((card for card in view.legal if ~(len(view.legal) > 2)), lowest(view.legal))
-
-
-def negative_power(view):
-    return next((card for card in view.legal if 2 ** -rank(card) > 0.1), lowest(view.legal))
-
-
-def differs_late_in_a_match(view, n=Param(0, 0, 1)):
-    for card in view.legal:
-        if n and view.totals[0] > 200 and rank(card) * 2**62 * 4 > 0:
-            return card
-    return highest(view.legal)
 
 
 def rarely_unset(view):
@@ -130,17 +84,20 @@ def rarely_out_of_domain(view):
     return highest(view.legal) if math.log(room) > 1 else lowest(view.legal)
 
 
-def rarely_a_fraction(view):
-    clubs = sum(1 for card in view.legal if card in CLUBS)
-    return highest(view.legal) if 2 ** (6 - clubs) else lowest(view.legal)
+def rarely_none(view):
+    found = None
+    for card in view.legal:
+        if rank(card) > 2 or view.trick_number < 12:
+            found = card
+    return lowest(found)
+
+
+def rarely_empty(view):
+    return [card for card in view.legal if rank(card) > 2 or view.trick_number < 12][-1]
 
 
 def orders_cards(view):
     return where(lowest(view.legal) < view.winning, lowest(view.legal), highest(view.legal))
-
-
-def reads_history(view):
-    return lowest(view.legal) if view.history else highest(view.legal)
 
 
 @pytest.mark.parametrize(
@@ -152,24 +109,16 @@ def reads_history(view):
         (forgets_to_return, "None is not a card.* trick 4"),
         (raises, r"ValueError at .*raise ValueError.*too few.* trick 11"),
         (divides_by_zero, "ZeroDivisionError at .* card 1"),
-        (misspells, "cannot be compiled, at .*line .* no attribute 'leagl'"),
-        (too_dynamic, "cannot be compiled, at .*line .*compile=False"),
-        (own_dice, "uses random.*view.chance(.|\n)*compile=False"),
-        (prints, "calls print(.|\n)*compile=False"),
-        (keeps_notes, "changes a variable outside itself"),
-        (recurses, "calls itself"),
-        (reads_history, "compile=False"),
-        (spells_cards, r'into text.*cards\("QS"\)'),
-        (uses_is, "with `is`.*Write =="),
-        (inverts_a_bool, "line .*Write `not`"),
-        (negative_power, "other cards compiled than as Python"),
-        (differs_late_in_a_match, "other cards compiled than as Python"),
+        (misspells, r"AttributeError at .*line .* no attribute 'leagl'.* deal 0"),
+        (recurses, r"RecursionError at .*line .* deal \d+"),
         (rarely_unset, r"UnboundLocalError at .* deal \d+"),
         (rarely_out_of_domain, r"ValueError at .*math.log.* deal \d+"),
-        (rarely_a_fraction, r"only when compiled.*2\.0 \*\* n"),
+        (rarely_none, r"TypeError at .*lowest\(found\).* trick 12.* deal \d+"),
+        (rarely_empty, r"IndexError at .* trick 12.* deal \d+"),
         (orders_cards, "compare rank"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Strategy mine runs as plain Python")
 def test_each_kind_of_fault(function, expected):
     assert re.search(expected, message(function))
 
@@ -200,52 +149,13 @@ def test_a_pass_may_come_all_at_once_and_as_text():
     )
 
 
-def weighted(card, scale=1, *, offset=4, sign):
-    return sign * (scale * rank(card) - offset) % 7
+def test_a_pass_that_returns_no_card_is_the_one_blamed():
+    def names_no_card(view):
+        return "the queen"
 
-
-def everyday_python(view):
-    best = None
-    for card in view.legal:
-        if best is None or rank(card) > rank(best):
-            best = card
-    if view.trick_number == 3:
-        return max(view.legal, key=lambda card: count(sim.kit.suit_of(card) & view.hand))
-    if view.trick_number == 4:
-        return sorted(view.legal, key=lambda card: rank(card) % len(view.hand), reverse=True)[0]
-    if view.position == 1:
-        return min(view.legal, key=rank)
-    if view.position == 2:
-        return max(view.legal, key=lambda card: weighted(card, 2, sign=-1))
-    try:
-        return [card for card in view.legal if rank(card) > max(9, min([3, 4]))][0]  # noqa: RUF015
-    except Exception:
-        return best
-
-
-def hides_its_loop(view):
-    try:
-        return next((card for card in view.legal if rank(card) > 5), highest(view.legal))
-    except Exception:
-        return lowest(view.legal)
-
-
-@pytest.mark.parametrize("function", [everyday_python, hides_its_loop])
-def test_everyday_python_compiles_and_agrees(function):
-    fast, slow = strategy(function), strategy(compile=False)(function)
-    assert sim.kit.explain(fast, "pikk-dama").startswith("play: per-deal")
-    plays = [sim.plays("pikk-dama", 20, seats=each, seed=1) for each in (fast, slow)]
-    assert plays[0].equals(plays[1])
-
-
-def test_a_pass_that_returns_text_is_the_one_blamed():
-    def names_a_card(view):
-        return "QS"
-
-    with pytest.raises(sim.SimError, match=r'def names_a_card.*write cards\("QS"\)'):
-        sim.simulate(
-            "hearts", 1, seats=strategy(name="a", passes=names_a_card)(lambda v: lowest(v.legal))
-        )
+    player = strategy(name="a", passes=names_no_card)(lambda view: lowest(view.legal))
+    with pytest.raises(sim.SimError, match=r"no card: 'the' .* at the pass"), pytest.warns():
+        sim.simulate("hearts", 1, seats=player)
 
 
 def test_a_fault_in_a_match_or_in_advice_is_explained_too():
@@ -304,7 +214,7 @@ simulate("pikk-dama", 1, seats=stuck)
 """)
     command = [sys.executable, tmp_path / "stuck.py"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
-    assert "per-deal" in done.stdout
+    assert "`while` without a small bound" in done.stdout
     assert "KeyboardInterrupt" in done.stderr
 
 

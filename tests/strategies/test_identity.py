@@ -7,12 +7,13 @@ import pickle
 import subprocess
 import sys
 import threading
+import warnings
 
 import numpy as np
 import pytest
 
 import sim
-from sim.kit import Cards, Param, highest, lowest, named, rank, strategy, where
+from sim.kit import QS, Cards, Param, explain, highest, lowest, named, rank, strategy, where
 from tests.cli.command import output
 
 PRELUDE = """
@@ -48,6 +49,7 @@ PLACES = [
     ("X = {1: K}.get", "X(1)"),
     ("X = functools.partial(max, K)", "X(0)"),
     ("X = np.vectorize(lambda n: K)", "X(0)"),
+    ("X = functools.cache(lambda: K)", "X()"),
     ("X = np.array([Config(K)])", "X[0].k"),
     ("X = np.ma.array([0], mask=[K > 0])", "13 * (X[0] is np.ma.masked)"),
     ("X = pd.Series({'k': K})", "X['k']"),
@@ -119,20 +121,60 @@ def test_a_table_made_afresh_is_not_an_earlier_one(shape):
     assert scores(learner).equals(scores("lowest"))
 
 
-def test_float32_is_rounded_as_in_python_or_refused():
+def test_float32_is_rounded_as_in_python():
     table = np.full(14, 0.7, np.float32)
 
     @strategy
-    def rounding(view):
-        return highest(view.legal) if table[view.trick_number] >= 0.7 else lowest(view.legal)
-
-    @strategy
     def looping(view):
-        return max(view.legal, key=lambda card: sum(table[rank(c) - 1] >= 0.7 for c in view.hand))
+        large = all(table[rank(card) - 1] >= 0.7 for card in view.trick)
+        return highest(view.legal) if large and table[view.trick_number] >= 0.7 else QS
 
-    assert scores(rounding).equals(scores("highest"))
-    with pytest.raises(sim.SimError, match=r"table\[rank.*float32.*astype\(float\)"):
-        scores(looping)
+    assert scores(looping).equals(scores("highest"))
+
+
+class Module:
+    """As PyTorch's are: it has weights, and keeps its latest result."""
+
+    def __init__(self, weight):
+        self.weights = {"w": np.array([weight])}
+
+    def state_dict(self):
+        return self.weights
+
+
+def holding(thing):
+    return strategy(name="holder", compile=False)(lambda view: thing and lowest(view.legal))
+
+
+def test_a_model_counts_by_its_weights():
+    model = Module(1.0)
+    before, model.latest = version(holding(model)), np.arange(3)
+    assert before == version(holding(model)) != version(holding(Module(2.0)))
+
+
+class Hostile:
+    def __getattr__(self, name):
+        raise RuntimeError(name)
+
+    def __reduce_ex__(self, _):
+        return Hostile, (Hostile(),)
+
+
+def test_no_object_costs_a_run_its_result():
+    deep = [1]
+    for _ in range(5000):
+        deep = [deep]
+    for thing in (Hostile(), deep):
+        assert scores(holding(thing)).equals(scores("lowest"))
+
+
+def test_a_strategy_that_is_named_inside_another_may_be_edited():
+    asker = strategy(name="asker")(lambda view: named("asked")(view))
+    for word in (lowest, highest):
+        strategy(name="asked")(lambda view, word=word: word(view.legal))
+        assert "Call `named` outside" in explain(asker, "pikk-dama")
+        with warnings.catch_warnings(action="ignore"):
+            assert scores(asker).equals(scores(word.__name__))
 
 
 @pytest.mark.parametrize("holder", ["X = Config(K)", "X = iter(lambda: K, None)"])

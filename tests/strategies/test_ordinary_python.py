@@ -1,23 +1,18 @@
-"""Python as people write it runs compiled, and plays exactly as it does in the interpreter."""
+"""Branches and helpers as people write them run compiled, and play exactly as in plain Python."""
 
 import collections
 import dataclasses
 import enum
-import math
-import random
 import re
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import sim
 from sim.kit import (
     CLUBS,
     DIAMONDS,
     HEARTS,
-    NO_CARDS,
     QS,
     SPADES,
     SUITS,
@@ -27,7 +22,6 @@ from sim.kit import (
     best,
     cards,
     count,
-    explain,
     highest,
     lowest,
     named,
@@ -35,24 +29,7 @@ from sim.kit import (
     strategy,
     suit_of,
 )
-from sim.strategies.backends import vector
-from tests.engine.support import examples
-
-
-def speed_of(player, game="hearts", part="play"):
-    return re.search(rf"{part}: ([\w-]+)", explain(player, game))[1]
-
-
-def plays(player, game="hearts", deals=12):
-    return sim.plays(game, deals, seats=[player, "random", player, player], seed=3)
-
-
-def check(function, speed, game="hearts", passes=None):
-    fast = strategy(name="fast", passes=passes)(function)
-    assert speed_of(fast, game) == speed
-    slow = strategy(name="slow", passes=passes, compile=False)(function)
-    assert plays(fast, game).equals(plays(slow, game))
-    return fast
+from tests.strategies.speeds import check, speed_of
 
 
 class Mood(enum.Enum):
@@ -72,8 +49,6 @@ class Style:
 
 
 STYLE = Style(6)
-SUIT = {"clubs": CLUBS, "diamonds": DIAMONDS, "hearts": HEARTS, "spades": SPADES}
-DANGER = {"clubs": 1, "diamonds": 1.5, "hearts": 2, "spades": 0}
 CONFIG = {"fresh": 7, "minors": [CLUBS, DIAMONDS]}
 BY_TRICK = np.linspace(0, 1.3, 14, dtype=np.float32)
 WORTH = collections.defaultdict(int, {QS: 9, cards("AS"): 5})
@@ -152,10 +127,6 @@ def a_joined_value_as_a_key(view):
     return highest(view.legal) if {HEARTS: 1, CLUBS: 0}[favourite(view)] else lowest(view.legal)
 
 
-def a_joined_value_by_identity(view):
-    return highest(view.legal) if favourite(view) is HEARTS else lowest(view.legal)
-
-
 def danger(card, view):
     if card == QS:
         return 100 if len(view.hand & SPADES) < 4 else 2.5
@@ -185,7 +156,7 @@ def keys_that_differ_in_a_default(view):
     [
         keys_that_differ_in_a_default,
         *(tree, objects_and_tables, draws_in_branches, many_helpers, catches_its_own_errors),
-        *(a_helper_that_fills_a_list, a_joined_value_as_a_key, a_joined_value_by_identity),
+        *(a_helper_that_fills_a_list, a_joined_value_as_a_key),
         *(best_by_a_score, by_who_played_what),
     ],
 )
@@ -202,63 +173,6 @@ def test_a_pass_branches_too():
     assert speed_of(check(tree, "vector", passes=passes), part="pass") == "vector"
 
 
-def by_suit(hand):
-    return {name: hand & suit for name, suit in SUIT.items() if hand & suit}
-
-
-def risk(card, view):
-    name = next(name for name, suit in SUIT.items() if card in suit)
-    ducks = sum(1 for other in view.unseen & SUIT[name] if rank(other) < rank(card))
-    return ducks + DANGER[name] + DANGER.get("jokers", 0) + (name == "spades") * STYLE.until
-
-
-def loops(view):
-    if view.leading and sum(DANGER[name] for name in SUIT if view.hand & SUIT[name]) > 1:
-        options = [(len(held) // 3, lowest(held)) for held in by_suit(view.legal).values()]
-        options.sort(key=lambda option: option[0])
-        return options[0][1]
-    if any(view.chance(0.2) for card in view.legal if rank(card) > CONFIG["fresh"]):
-        return view.random_card(view.legal)
-    if all(card in view.led for card in view.legal) and STYLE.is_early(view):
-        return next((card for card in view.legal if card in view.beating), highest(view.legal))
-    if min(rank(card) for card in view.legal) > len(view.played_by[1] & HEARTS) + 5:
-        return best(view.legal, key=lambda card: -math.sqrt(rank(card)))
-    return max(view.legal, key=lambda card: risk(card, view))
-
-
-def test_loops_over_cards_take_everyday_python():
-    check(loops, "per-deal")
-
-
-def a_key_that_takes_notes(view):
-    seen = []
-
-    def score(card):
-        seen.append(card)
-        return rank(card)
-
-    if not view.legal:
-        raise ValueError(f"no card in {view.hand}")
-    top, scores = best(view.legal, key=score), {card: rank(card) for card in view.legal}
-    queen = QS in seen
-    return lowest(view.legal) if queen or scores[top] > 13 else top
-
-
-def test_a_key_sees_only_the_cards_of_its_set():
-    check(a_key_that_takes_notes, "per-deal")
-
-
-def test_a_generator_is_not_drawn_from_early():
-    def lazy(view):
-        picks = (card for card in view.legal if view.chance(0.5))
-        for card in picks:
-            return card if view.chance(0.5) else highest(view.legal)
-        return lowest(view.legal)
-
-    with pytest.raises(sim.SimError, match="random numbers must go straight"):
-        explain(strategy(lazy))
-
-
 @pytest.mark.filterwarnings("ignore:overflow")
 def test_a_small_numpy_type_wraps_round_as_in_python():
     table = np.array([200, 220, 240, 250], np.uint8)
@@ -268,20 +182,6 @@ def test_a_small_numpy_type_wraps_round_as_in_python():
         return highest(view.legal) if large else lowest(view.legal)
 
     check(wrapping, "vector")
-
-
-RANKS = tuple(cards(f"{rank}C {rank}H") for rank in "23456789T")
-
-
-def test_past_the_limit_of_paths_it_runs_deal_by_deal():
-    def many_paths(view):
-        total = 0
-        for place in range(9):
-            if view.hand & RANKS[place]:
-                total += place
-        return highest(view.legal) if total % 2 else lowest(view.legal)
-
-    assert "more than 256 paths" in explain(check(many_paths, "per-deal", "pikk-dama"), "pikk-dama")
 
 
 def test_a_path_that_raises_flags_only_its_deals():
@@ -298,21 +198,6 @@ def test_a_path_that_raises_flags_only_its_deals():
     found, expected = (sim.simulate("pikk-dama", sound, seats=s, seed=1) for s in (fussy, "lowest"))
     assert sound > 10
     assert found.equals(expected)
-
-
-def test_one_message_lists_every_obstacle_with_its_line():
-    @strategy
-    def noisy(view):
-        print(view)
-        if random.random() < 0.5 and isinstance(view.trick, str):
-            return NO_CARDS
-        return lowest(view.legal)
-
-    with pytest.raises(sim.SimError) as caught:
-        explain(noisy)
-    _, *lines, _ = str(caught.value).splitlines()
-    expected = [r"`print.*calls print", r"`if random.*uses random.*view.chance", "calls isinstance"]
-    assert all(re.search(rf"line \d+.*{e}", line) for e, line in zip(expected, lines, strict=True))
 
 
 def test_played_by_is_what_the_history_says():
@@ -338,64 +223,6 @@ def test_played_by_in_rollouts():
     assert fast.equals(slow)
 
 
-CONDITIONS = [
-    *("QS in view.legal", "view.legal & view.led", "view.chance(0.4)", "len(view.legal) > 2"),
-    *("3 <= view.trick_number < 9", "view.trick_number == 4", "view.trick_number > 6"),
-    *("x > 1", "view.led in (CLUBS, HEARTS)", "rank(card) % 3", "view.scores[1] / 2 > x"),
-]
-CHOICES = ["lowest(view.legal)", "highest(view.legal)", "view.random_card(view.legal)", "card"]
-conditions = st.recursive(
-    st.sampled_from(CONDITIONS),
-    lambda inner: (
-        st.builds("not ({})".format, inner)
-        | st.builds("({}) {} ({})".format, inner, st.sampled_from(["and", "or"]), inner)
-    ),
-    max_leaves=3,
-)
-
-
-def indented(lines):
-    return [f"    {line}" for line in lines]
-
-
-def branch(condition, yes, no):
-    return [f"if {condition}:", *indented(yes), "else:", *indented(no)]
-
-
-def blocks(*more):
-    simple = [f"{start} {choice}" for start in ("card =", "return") for choice in CHOICES]
-    simple += ["x += count(view.trick & HEARTS) + 1", "x = min(x, len(view.hand)) - 1", *more]
-    return st.recursive(
-        st.sampled_from(simple).map(lambda line: [line]),
-        lambda inner: (
-            st.builds(branch, conditions, inner, inner) | st.builds(list.__add__, inner, inner)
-        ),
-        max_leaves=4,
-    )
-
-
-@examples(16, shrink=False)
-@given(
-    conditions, blocks(), blocks(), conditions, blocks("card = helper(view, x)"), st.integers(0, 6)
-)
-def test_generated_programs_play_alike_at_every_speed(one, yes, no, other, rest, draw):
-    helper = ["card = highest(view.legal)", *branch(one, yes, no), "return card"]
-    play = [
-        "card, x = lowest(view.legal), 0",
-        *branch(other, ["card = helper(view, 2)"], ["x = 3"]),
-    ]
-    lines = ["from sim.kit import *", "def helper(view, x):", *indented(helper)]
-    lines += ["def play(view):", *indented([*play, *rest, "return card"])]
-    exec("\n".join(lines), space := {"__name__": "__main__"})
-    expected = plays(check(space["play"], "vector", "pikk-dama"), "pikk-dama")
-    if draw == 1:  # Numba takes seconds for each.
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(vector, "trace", lambda *_, **__: 1 / 0)
-            player = strategy(name="deal-by-deal")(space["play"])
-            assert speed_of(player, "pikk-dama") == "per-deal"
-            assert plays(player, "pikk-dama").equals(expected)
-
-
 def looping(view):
     return sorted(view.legal, key=lambda card: rank(card) % 5)[0]
 
@@ -404,7 +231,7 @@ OTHERS = {
     "vector": named("expert"),
     "small": named("careful"),
     "branching": strategy(tree),
-    "per-deal": strategy(passes=looping)(looping),
+    "looping": strategy(passes=looping)(looping),
     "python": strategy(name="in-python", compile=False)(tree),
     "search": named("search:worlds=16"),
 }
@@ -415,12 +242,13 @@ OTHERS = {
     [
         ("vector", False, "vector"),
         ("branching", False, "vector"),
-        ("small", True, "per-deal"),
-        ("per-deal", False, "per-deal"),
+        ("small", True, "vector"),
+        ("looping", False, "vector"),
         ("python", False, "python"),
         ("search", False, "python"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Strategy variant runs as plain Python")
 def test_one_strategy_asks_another_among_fewer_cards(asked, loop, speed):
     other = OTHERS[asked]
 
@@ -428,9 +256,8 @@ def test_one_strategy_asks_another_among_fewer_cards(asked, loop, speed):
         return other(view, among=~SPADES) if view.leading else other(view)
 
     def with_a_loop(view):
-        for card in view.legal:
-            if view.leading and card not in SPADES:
-                return other(view, among=~SPADES)
+        if view.leading and any(card not in SPADES for card in view.legal):
+            return other(view, among=~SPADES)
         return other(view)
 
     function = with_a_loop if loop else no_spades

@@ -148,23 +148,18 @@ def everything_with_loops(view, weight=Param(0.37, 0, 1), big=Param(3000, 0, 999
     return kit.highest(pool) if mix & 1 else kit.lowest(pool)
 
 
-@pytest.mark.parametrize("game", ["hearts", "pikk-dama-trump"])
-def test_three_speeds_give_the_same_matches(game):
-    vector = strategy(passes=everything)(everything)
-    per_deal = strategy(passes=everything_with_loops)(everything_with_loops)
-    python = strategy(passes=everything_with_loops, compile=False)(everything_with_loops)
+@pytest.mark.parametrize(
+    ("game", "function"), [("hearts", everything), ("pikk-dama-trump", everything_with_loops)]
+)
+def test_both_speeds_give_the_same_matches(game, function):
+    vector, python = (strategy(passes=function, compile=c)(function) for c in (True, False))
     speeds = [explain(each, game).split(",")[0] for each in (vector, python)]
     assert speeds == ["play: vector", "play: python"]
 
-    def play(player, count):
-        return sim.matches(game, count, seats=[player, "random", player, player], seed=2)
+    def play(player):
+        return sim.matches(game, 5, seats=[player, "random", player, player], seed=2)
 
-    expected = play(vector, 300)
-    assert play(python, 2).equals(expected.head(2))
-    if game == "hearts":  # Numba takes many seconds for each game.
-        assert explain(per_deal, game).startswith("play: per-deal")
-        assert "for card in hand" in explain(per_deal, game)
-        assert play(per_deal, 300).equals(expected)
+    assert play(python).equals(play(vector))
 
 
 def test_chance_and_mistakes_have_their_rates():

@@ -37,7 +37,7 @@ class Rollouts:
 
     @property
     def one_thread(self) -> bool:
-        return needs_one_thread(self.seats)
+        return needs_one_thread(self.seats, self.position.game)
 
     @functools.cached_property
     def players(self) -> LineUp:

@@ -1,1 +1,1 @@
-"""The three speeds at which a strategy can run, and the choice between them."""
+"""The ways in which a strategy can run, and the choice between them."""

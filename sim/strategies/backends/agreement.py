@@ -1,16 +1,13 @@
 """Before a user's compiled strategy is trusted, it must play a few deals as its Python does.
 
-Numba is not quite Python. `per_deal/rewrites.py` mends the corners that we know, but no list of
-them is complete, and each would give wrong numbers that look right.
+The compiler leaves to plain Python all that it knows to differ. This is the net below that list.
 """
-
-import threading
 
 import numpy as np
 
 from sim.compiler.record import Array
 from sim.engine import drivers
-from sim.engine.cancel import LISTEN_EVERY, stop_flag
+from sim.engine.cancel import stop_flag
 from sim.engine.schedule import Step
 from sim.engine.streams import keys_of
 from sim.engine.tricks.order import Needs, whole_deal
@@ -20,11 +17,6 @@ from sim.engine.tricks.state import Deal
 from sim.strategies.backends.python import Fault, raise_waiting
 
 DEALS = 8
-CORNERS = (
-    "Look for a helper or a key that changes something, a negative power of a whole number (write "
-    "2.0 ** n), `~` on the result of `in` or `len` (write `not`), or a number past 64 bits or its "
-    "NumPy type."
-)
 _PLAYS, _NO_ROWS = np.array(Deal.plays.rows), np.empty(0, np.int64)
 
 
@@ -47,19 +39,9 @@ def _plays(player: Chooser, game: Game) -> Array | None:
     return plays if outcome == drivers.DONE else None
 
 
-def _plays_aside(player: Chooser, game: Game) -> Array | None:
-    """On another thread, so that this one hears Ctrl-C even if compiled code loops for ever."""
-    found: list[Array | None] = []
-    thread = threading.Thread(target=lambda: found.append(_plays(player, game)), daemon=True)
-    thread.start()
-    while thread.is_alive():
-        thread.join(LISTEN_EVERY)
-    return found[0]
-
-
 def disagreement(compiled: Chooser, interpreted: Chooser, game: Game) -> str | None:
     """What differs, if anything. A fault of both is left to the run, which can say where it was."""
-    fast, slow = _plays_aside(compiled, game), _plays(interpreted, game)
+    fast, slow = _plays(compiled, game), _plays(interpreted, game)
     try:
         raise_waiting()
     except Fault as fault:

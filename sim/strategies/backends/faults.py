@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from sim.common.errors import ReplayableError, SimError
-from sim.strategies.backends.agreement import CORNERS
 from sim.strategies.backends.python import Fault, raise_waiting
 
 
@@ -19,8 +18,8 @@ def explain_fault(number: int, play_in_python: Callable[[], object] | None) -> N
     if play_in_python is not None:
         play_in_python()
     fault = Fault(
-        f"A strategy made an illegal choice or raised, but only when compiled. {CORNERS} With "
-        "compile=False it runs as plain Python."
+        "A strategy made an illegal choice or raised, but only when compiled. With compile=False "
+        "it runs as plain Python."
     )
     fault.number = number
     raise fault

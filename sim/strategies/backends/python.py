@@ -1,9 +1,8 @@
-"""The third speed: the strategy as plain Python. It also explains every fault of the other two."""
+"""A strategy as plain Python. That also explains every fault of compiled code."""
 
 import contextvars
 import ctypes
 import functools
-import linecache
 import re
 import traceback
 from collections.abc import Callable
@@ -24,6 +23,7 @@ from sim.strategies import sitting
 from sim.strategies.arrays import NoCards
 from sim.strategies.backends.fingerprint import fingerprint_of
 from sim.strategies.instances import CannotCatchUp
+from sim.strategies.sources import quote_line
 from sim.strategies.strategy import Strategy, Values, code_of
 from sim.strategies.view import SEEN_ROWS, View, moment_of, view_of_rows
 
@@ -43,12 +43,6 @@ class Fault(SimError):
     """A strategy broke a rule or raised. `number` and `round` say in which deal."""
 
     number = round = 0
-
-
-def quote_line(file: str, line: int) -> str:
-    """A place in a user's code, with the line's text where it can be had."""
-    text = linecache.getline(file, line).strip()
-    return f"{file}, line {line}" + (f" (`{text}`)" if text else "")
 
 
 def line_of(error: BaseException, player: Strategy, *, passing: bool = False) -> str:
@@ -125,7 +119,14 @@ def _asker(player: Strategy, values: Values, passing: bool) -> Callable[[View], 
     return checked
 
 
+@functools.lru_cache(maxsize=64)
+def _mend_once(player: Strategy) -> None:
+    fingerprint_of(player)
+
+
 def ask(player: Strategy, values: Values, view: View) -> Cards:
+    if not code_of(player).built_in:
+        _mend_once(player)
     code_of(player).check(moment_of(view).game)
     return _asker(player, values, bool(view.passing))(view)
 
@@ -165,6 +166,8 @@ def interpreted(
     player: Strategy, values: Values, mistakes: float, game: Game, compiled_pass: tuple[int, ...]
 ) -> Chooser:
     """A chooser that calls back into Python for each lane whose turn it is."""
+    if not code_of(player).built_in:
+        fingerprint_of(player)  # That makes `is True` hold.
     play, passes = (_asker(player, values, passing) for passing in (False, True))
 
     def kernel(rows: Array, fixed: list[int], step: int) -> None:

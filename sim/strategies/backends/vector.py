@@ -1,28 +1,47 @@
-"""The first speed: a strategy is traced, branches and all, and runs on vectors of deals."""
+"""A strategy on vectors of deals: its paths are traced, or else its syntax tree is interpreted."""
 
 import builtins
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping
 from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
-from sim.compiler import native
-from sim.compiler.graph import REAL, WHOLE, Lanes, bare, larger, lift, smaller
+from sim.compiler import floats, native
+from sim.compiler.graph import (
+    BARE,
+    REAL,
+    WHOLE,
+    Lanes,
+    NotBranchFree,
+    larger,
+    lift,
+    marked,
+    shared_mark,
+    smaller,
+)
 from sim.compiler.jit import unjitted
 from sim.compiler.program import Program, flatten
 from sim.compiler.record import Field
-from sim.engine.cards import NO_CARDS, Cards, by_suit, count, is_single, where
+from sim.engine.cards import NO_CARDS, Cards, as_cards, by_suit, count, is_single, where
 from sim.engine.tricks.order import Needs
 from sim.engine.tricks.scoring import Game
 from sim.engine.tricks.seating import PARAMS_AT, choose
 from sim.engine.tricks.state import PASSING, Deal
-from sim.strategies.backends.bytecode import names_used
-from sim.strategies.branching import extreme, joined, traced_choice
+from sim.strategies.backends.fingerprint import Fingerprint
+from sim.strategies.backends.notes import Snapshot
+from sim.strategies.branching import NO_VALUE, NUMBERS, Trace, explore, extreme, joined
+from sim.strategies.interpreter.calls import Interpreter
+from sim.strategies.interpreter.flow import TooLong
 from sim.strategies.ownership import cell_value, is_users
+from sim.strategies.sources import names_used, tree_of
 from sim.strategies.strategy import Choice, Code, Strategy, code_of, settings_of
 from sim.strategies.view import View
 
+# A step of the interpreter takes some microseconds, and an instruction 0.1 ms to compile.
+_STEPS_OVER_THE_PACK, _STEPS_BY_TURN = 60_000, 200_000
+_SHORT_ENOUGH, _MOST_INSTRUCTIONS = 2_500, 40_000
 _ROWS_NEED: dict[Needs, Field] = {
     Needs.RANDOM_BITS: Deal.random_bits,
     Needs.VOIDS: Deal.voids,
@@ -31,7 +50,7 @@ _ROWS_NEED: dict[Needs, Field] = {
 
 
 def _len(sized: Any) -> Any:
-    return bare(count(sized)) if isinstance(sized, Cards) else len(sized)
+    return marked(count(sized), BARE) if isinstance(sized, Cards) else len(sized)
 
 
 def _stand_in(builtin: Callable[..., Any], of_two: Callable[..., Any], sign: int) -> Choice:
@@ -40,14 +59,26 @@ def _stand_in(builtin: Callable[..., Any], of_two: Callable[..., Any], sign: int
             return extreme(given[0], named["key"], sign) if given[0] else builtin((), **named)
         numbers = all(isinstance(each, Lanes | int | float) for each in given)
         if numbers and given[1:] and not named and any(isinstance(n, Lanes) for n in given):
-            return bare(functools.reduce(of_two, given))
+            return marked(functools.reduce(of_two, given), shared_mark(*given))
         return builtin(*given, **named)
 
     return stand_in
 
 
+def _sum(terms: Any, start: Any = 0) -> Any:
+    terms = list(terms)
+    numbers = all(type(each) in NUMBERS for each in (start, *terms))
+    varying = any(isinstance(each, Lanes) for each in (start, *terms))
+    return floats.total(terms, start) if numbers and varying else sum(terms, start)
+
+
 # Python's own would ask about each deal's number, and so fork once for each value.
-_BUILT_INS = {"len": _len, "max": _stand_in(max, larger, 1), "min": _stand_in(min, smaller, -1)}
+_BUILT_INS = {
+    "len": _len,
+    "sum": _sum,
+    "max": _stand_in(max, larger, 1),
+    "min": _stand_in(min, smaller, -1),
+}
 
 
 class _Joiner:
@@ -109,32 +140,88 @@ class Traced(NamedTuple):
     program: Program
     choice: Program  # Only works the card out, whoever has the turn.
     needs: Needs
-    forks: int
+    branches: bool
 
 
-def _trace(code: Code, game: Game, phase: int) -> Traced:
+Deciding = Callable[[View, Mapping[str, Any]], Callable[[], object]]
+
+
+def _trace(
+    code: Code, game: Game, phase: int, deciding: Deciding, check: Callable[[], None] = lambda: None
+) -> Traced:
     """What the strategy computes at this position in the trick, or in the pass."""
     deal = Deal.traced().at(game.shape)
     deal.draws = 0
-    decide = functools.partial(code.decide, View(deal, game, phase), parameters(code, deal))
-    choice, failed, forks = traced_choice(deal, decide)
-    choice = where(failed, NO_CARDS, choice)  # That is a fault, which the interpreter explains.
+    decide, trace = deciding(View(deal, game, phase), parameters(code, deal)), Trace(deal, check)
+    outcome = explore(lambda: as_cards(decide()), trace)
+    if outcome.value is NO_VALUE:  # Every path raises.
+        raise next(iter(outcome.raised.values()))[1]
+    choice = where(outcome.failed, NO_CARDS, outcome.value)  # Plain Python then explains the fault.
     deal.discard(Deal.draws)
     program = native.trace(lambda deal: choose(deal, choice), deal)
     rows = {each.data for each in program.instructions if each.op.startswith("row")}
     needs = Needs.NOTHING if is_single(choice) or phase == PASSING else Needs.COUNTING
     for need, field in _ROWS_NEED.items():
         needs |= need if rows.intersection(field.rows) else Needs.NOTHING
-    return Traced(program, flatten((), list(map(lift, by_suit(choice)))), needs, forks)
+    return Traced(program, flatten((), list(map(lift, by_suit(choice)))), needs, trace.forks > 0)
 
 
-def trace(code: Code, game: Game, passing: bool, *, joining: bool) -> list[Traced]:
-    """A program for each phase. Raises what stops that, if anything does."""
+def _by_paths(code: Code) -> Deciding:
+    return lambda view, values: functools.partial(code.decide, view, values)
+
+
+def _unrolled(code: Code, game: Game, phase: int, check: Callable[[], None]) -> Traced:
+    """The shorter program of two: with loops over the whole pack, and with loops by turn."""
+
+    runs: list[Interpreter] = []
+
+    def attempt(steps: float, by_turn: bool) -> Traced:
+        def deciding(view: View, values: Mapping[str, Any]) -> Callable[[], object]:
+            def work(run: Interpreter) -> Cards:
+                runs.append(run)
+                return run.call(as_cards, run.call(code.decide, view, values))
+
+            return Interpreter.to_explore(work, steps, by_turn=by_turn)
+
+        return _trace(code, game, phase, deciding, check)._replace(branches=True)
+
+    try:
+        found = [attempt(_STEPS_OVER_THE_PACK, by_turn=False)]
+    except TooLong:
+        found = [attempt(_STEPS_BY_TURN, by_turn=True)]
+    else:
+        if len(found[0].program.instructions) > _SHORT_ENOUGH:
+            with contextlib.suppress(Exception):  # If it takes more steps, it is seldom shorter.
+                found.append(attempt(_STEPS_OVER_THE_PACK - runs[0].steps_left, by_turn=True))
+    shortest = min(found, key=lambda each: len(each.program.instructions))
+    if len(shortest.program.instructions) > _MOST_INSTRUCTIONS:
+        raise TooLong
+    return shortest
+
+
+def trace(
+    code: Code, game: Game, passing: bool, fingerprint: Fingerprint | None = None
+) -> list[Traced]:
+    """A program for each phase. A user's code has a fingerprint. Raises what stops it, if any."""
     phases = [PASSING] if passing else range(game.seats)
-    if joining:
+    if fingerprint is None:
+        return [_trace(code, game, phase, _by_paths(code)) for phase in phases]
+    snapshot, joining = Snapshot(fingerprint.changeable), _by_paths(_Joiner().code(code))
+
+    def traced(phase: int) -> Traced:
         try:
-            copy = _Joiner().code(code)
-            return [_trace(copy, game, phase) for phase in phases]
-        except Exception:  # A joined value cannot do all that each of its parts can.
-            pass
-    return [_trace(code, game, phase) for phase in phases]
+            if fingerprint.tests_identity:  # A trace makes new objects, so `is` could tell.
+                raise NotBranchFree("compares with `is`", "Write == instead.")
+            return _trace(code, game, phase, joining, snapshot.check)
+        except Exception as obstacle:
+            if not tree_of(code.function(passing)):
+                raise NotBranchFree.latest.get() or obstacle from None
+        snapshot.restore()
+        return _unrolled(code, game, phase, snapshot.check)
+
+    try:
+        traces = list(map(traced, phases))
+        snapshot.check(quickly=False)
+        return traces
+    finally:
+        snapshot.restore()

@@ -23,7 +23,6 @@ from sim.runs.outputs import Outputs
 from sim.runs.runners import Runner, chunks_of
 from sim.runs.setup import Setup
 from sim.stats.estimates import Bounds, Sample, Sums
-from sim.strategies.backends.select import needs_one_thread
 
 Key = str | tuple[Hashable, ...]  # A contrast's name.
 _BATCH, _SMALLEST_BATCH = 2**13, 2**9  # Deals between tallies, so that the contrasts stay in cache.
@@ -130,7 +129,7 @@ class Design:
         self.jobs, self._terms = list(terms), list(terms.values())
         cycle = math.lcm(*(job.kind.cycle for job in self.jobs))
         self._cycle = cycle if cycle <= _LONGEST_CYCLE else 1
-        self.one_thread = needs_one_thread(seat for job in self.jobs for seat in job.seats)
+        self.one_thread = any(job.one_thread for job in self.jobs)
 
     @property
     def chunk_size(self) -> int:

@@ -13,7 +13,6 @@ from sim.players.about import attrs_of
 from sim.players.loading import read_strategy
 from sim.runs.job import Job
 from sim.runs.setup import Setup
-from sim.strategies.backends.select import in_python
 from sim.strategies.strategy import Strategy
 from sim.studies.paired.design import Contrast, Key, Samples, average, measured, whole_cycles
 
@@ -78,7 +77,7 @@ def merit(places: Places, *, relative: bool | None = None) -> Contrast:
 
 def usual_size(jobs: Sequence[Job], fast: int = 100_000, slow: int = 400) -> int:
     """A default size for these tables' players, in whole pass cycles."""
-    is_slow = any(in_python(each.seats) for each in jobs)
+    is_slow = any(each.in_python for each in jobs)
     return whole_cycles(slow if is_slow else fast, math.lcm(*(each.kind.cycle for each in jobs)))
 
 

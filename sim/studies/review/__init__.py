@@ -14,6 +14,7 @@ from sim.common.errors import SimError, match_name
 from sim.common.inputs import Attrs, Count, Options, whole_number
 from sim.common.progress import progress
 from sim.common.text import counted
+from sim.engine.tricks.scoring import game_of
 from sim.engine.tricks.utility import Utility
 from sim.games.cards import names_in
 from sim.games.records import read_records, rows
@@ -80,7 +81,7 @@ class _Review:
 
     @property
     def one_thread(self) -> bool:
-        return needs_one_thread(self.judge.from_me)
+        return needs_one_thread(self.judge.from_me, game_of(self.judge.utility.rules))
 
     def _verdict(self, decision: recorded.Decision, deal: int) -> Verdict:
         seat, view, chosen = decision
@@ -167,7 +168,7 @@ def _checked(
 
 def _read_judge(setup: Setup, player: object, opponents: object, worlds: object) -> Judge:
     from_me = read_strategy(player), *read_opponents(opponents, setup.game.seats)
-    if worlds is None and (slow := [each for each in from_me if in_python([each])]):
+    if worlds is None and (slow := [each for each in from_me if in_python([each], setup.game)]):
         raise SimError(
             f"{slow[0]} is not compiled, and a review would play it through a hundred thousand "
             "hidden deals for each deal. Use it as the strategy under review, or give few worlds."
