@@ -1,8 +1,8 @@
 """`Lanes`: a number in each of many deals, which records the arithmetic done to it."""
 
+import functools
 import itertools
 import math
-import numbers
 import operator
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
@@ -22,7 +22,7 @@ SELDOM = "seldom"
 # In plain Python a value is one of `plain`'s twins, unless it has one of these marks.
 BARE, MAYBE_BARE = "bare", "maybe bare"
 INT64 = (-(2**63), 2**63 - 1)
-_TRUTHS = bool, Truth, np.bool_
+_TRUTHS, _INTEGERS = (bool, Truth, np.bool_), (int, np.integer)
 _serials = itertools.count()
 
 
@@ -191,21 +191,26 @@ def is_truth(value: object) -> bool:
     return value.kind == TRUTH if isinstance(value, Lanes) else isinstance(value, _TRUTHS)
 
 
+@functools.lru_cache(maxsize=4096)
+def _whole_constant(number: int) -> Lanes:
+    return Lanes("const", (), number, number, WHOLE)
+
+
 def lift(value: Any) -> Lanes:
     """Any number as `Lanes`."""
     if isinstance(value, Lanes):
         return value
     if is_truth(value):
         return Lanes("const", (), int(value), int(value), TRUTH)
-    if isinstance(value, numbers.Integral):
-        return Lanes("const", (), int(value), int(value), WHOLE)
+    if isinstance(value, _INTEGERS):
+        return _whole_constant(int(value))
     if isinstance(value, float):
         return Lanes("const", (), float(value), float(value), REAL)
     raise NotANumber(value)
 
 
 def _make(op: str, args: tuple[Lanes, ...], low: Any, high: Any, kind: str = WHOLE) -> Any:
-    if kind == WHOLE and any(arg.kind == REAL for arg in args):
+    if kind == WHOLE and REAL in [arg.kind for arg in args]:
         kind, low, high = REAL, float(low), float(high)
         if not -1e300 < low <= high < 1e300:
             raise NotBranchFree("computes a number that could be infinite")

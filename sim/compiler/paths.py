@@ -21,7 +21,6 @@ from sim.compiler.graph import (
     select,
 )
 
-MOST_PATHS = 256  # Through one function.
 _MOST_QUESTIONS = 10_000  # On one path; more means a loop that may never end.
 _WIDEST_RANGE = 64  # Of a number that is tried value by value.
 Outcome = TypeVar("Outcome")
@@ -37,9 +36,10 @@ class Fork(Generic[Outcome]):
 class Explorer:
     """All that the paths of one trace share."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_paths: int) -> None:
         self._shapes: dict[Hashable, int] = {}
         self._identities: dict[int, int] = {}
+        self.most_paths = most_paths  # Through one function.
         self.runs_left: float = 6000  # Of all the functions in one trace.
         self.forks = 0
 
@@ -88,8 +88,8 @@ class Explorer:
             new = range(len(script), len(path.answers))
             paths, self.forks = paths + len(new), self.forks + len(new)
             self.runs_left -= 1
-            if paths > MOST_PATHS or self.runs_left < 0:
-                raise TooManyPaths(f"has more than {MOST_PATHS} paths through its branches")
+            if paths > self.most_paths or self.runs_left < 0:
+                raise TooManyPaths(f"has more than {self.most_paths} paths through its branches")
             for at in reversed(new):
                 tree = Fork(path.conditions[at], tree, grow([*path.answers[:at], False]))
             return tree
@@ -102,6 +102,7 @@ class _Path:
 
     def __init__(self, explorer: Explorer, script: Sequence[bool]) -> None:
         self._identity, self._script, self._questions = explorer.identity, script, 0
+        self._most_answers = explorer.most_paths
         self._ranges: dict[int, tuple[int, int]] = {}
         self.conditions: list[Lanes] = []
         self.answers: list[bool] = []
@@ -146,7 +147,7 @@ class _Path:
         if condition.op == "not":
             return not self.holds(condition.args[0])
         self._questions += 1
-        if self._questions > _MOST_QUESTIONS or len(self.answers) > MOST_PATHS:
+        if self._questions > _MOST_QUESTIONS or len(self.answers) > self._most_answers:
             raise TooManyPaths("loops for as long as the cards say")
         if (answer := self._known(condition)) is None:
             at = len(self.answers)

@@ -71,8 +71,10 @@ def is_of_the_trace(error: Exception) -> bool:
 class Trace(Explorer):
     """One choice in a traced deal. `check` is called at the end of every path."""
 
-    def __init__(self, deal: Deal, check: Callable[[], None] = lambda: None) -> None:
-        super().__init__()
+    def __init__(
+        self, deal: Deal, check: Callable[[], None] = lambda: None, most_paths: int = 256
+    ) -> None:
+        super().__init__(most_paths)
         self.deal, self._check = deal, check
         self._memory: dict[Hashable, Outcome | None] = {}
         self._kept: list[object] = []  # So that no `id` in the memory is used again.

@@ -84,6 +84,51 @@ def looper(view):
     return max(view.legal, key=higher)
 
 
+@strategy
+def lister(view):
+    hand = sorted(view.legal, key=rank)
+    if view.leading:
+        return ([card for card in hand if card not in HEARTS | QS] or hand)[0]
+    following = [card for card in hand if card in view.led]
+    if under := [card for card in following if card.rank < view.winning.rank]:
+        return under[-1]
+    if following:
+        return following[-1 if view.last else 0]
+    return QS if QS in hand else ([card for card in hand if card in HEARTS] or hand)[-1]
+
+
+SUITS_BY_NAME = {"clubs": CLUBS, "diamonds": DIAMONDS, "hearts": HEARTS, "spades": SPADES}
+
+
+def fear(card, view):
+    if card in QS | CATCHERS and QS not in view.played:
+        return 90 if len(view.hand & SPADES) < 4 else 20
+    name = next(name for name, suit in SUITS_BY_NAME.items() if card in suit)
+    lower = sum(1 for other in view.unseen & SUITS_BY_NAME[name] if other.rank < card.rank)
+    return 3 * lower + 4 * (name == "hearts") - 3 * len(view.hand & card.suit)
+
+
+@strategy
+def beginner(view):
+    """A first bot: dicts, a sorted list of options, and a loop inside a key."""
+    if view.legal & view.led:
+        return follow(view)
+    if not view.leading:
+        return max(view.legal, key=lambda card: fear(card, view))
+    options = []
+    for name, suit in SUITS_BY_NAME.items():
+        if held := view.legal & suit:
+            risk = 3 * len(view.unseen & below(lowest(held))) + len(held) + 9 * (name == "spades")
+            risk += 5 * any(view.voids[player] & suit for player in (1, 2, 3))
+            options.append((risk, lowest(held)))
+    options.sort(key=lambda option: option[0])
+    return options[0][1]
+
+
 python_ducker = strategy(name="python-ducker", compile=False)(code_of(ducker).play)
 
-DEALS = {ducker: 5 * 10**6, tree: 3 * 10**6, scorer: 10**6, looper: 2 * 10**5}
+DEALS = {
+    ducker: 5 * 10**6,
+    tree: 3 * 10**6,
+    **dict.fromkeys([scorer, looper, lister, beginner], 10**6),
+}

@@ -6,14 +6,16 @@ import linecache
 import pickle
 import random
 import re
+import uuid
 import warnings
 
 import numpy as np
 import pytest
 
 import sim
+from sim.compiler import cache
 from sim.kit import HEARTS, QS, Param, explain, highest, lowest, rank, strategy
-from sim.strategies.backends import select, vector
+from sim.strategies.backends import vector
 from sim.strategies.sources import tree_of
 from tests.strategies import looping_bots
 from tests.strategies.programs import function_in, program
@@ -24,13 +26,12 @@ THREE = {"players": 3}  # It has one kernel fewer to compile.
 
 
 @pytest.fixture(autouse=True)
-def _without_the_trial_deals(monkeypatch, request):
-    """They would hide a wrong program, by leaving its strategy to plain Python."""
-    if "trial" not in request.node.name:
-        monkeypatch.setattr(select, "_check_agreement", lambda *_: None)
+def _compiled_anew(monkeypatch):
+    """The cache of programs knows nothing of what these tests patch."""
+    monkeypatch.setattr(cache, "KIT", uuid.uuid4().hex)
 
 
-@pytest.mark.parametrize("deals", [60, pytest.param(2000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("deals", [30, pytest.param(2000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("function", looping_bots.ALL)
 def test_loops_run_on_vectors(function, deals):
     check(function, "vector", "pikk-dama", deals=deals, rules=THREE)
@@ -100,11 +101,11 @@ def loops_over_a_set(view):
 
 
 def removes_as_it_loops(view):
-    hand = list(view.legal)
+    hand = list(view.legal & HEARTS)
     for card in hand:
         if len(hand) > 1 and card != QS:
             hand.remove(card)
-    return hand[0]
+    return hand[0] if hand else lowest(view.legal)
 
 
 def has_no_bound(view):

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import pickle
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -113,31 +114,33 @@ def _traces_of_users(player: Strategy, game: Game, passing: bool) -> list[vector
 
 
 def _compiled(key: _Key, game: Game) -> Speeds:
+    """Tracing a user's loops may take seconds, so the cache keeps programs that agreed."""
     player, code = key.player, code_of(key.player)
     parts = (False, True) if game.rules.has_pass and not code.lender else (False,)
     if code.built_in:
-        traces = [vector.trace(code, game, passing) for passing in parts]
-    else:
-        traces = [_traces_of_users(player, game, passing) for passing in parts]
+        return _with_pass(
+            code, game, *(_on_vectors(vector.trace(code, game, p), game) for p in parts)
+        )
+    name = cache.key_of("agreed", key.identity, repr(game.rules), cache.ENGINE, cache.KIT)
+    kept = cache.load(name)
+    traces = pickle.loads(kept) if kept else [_traces_of_users(player, game, p) for p in parts]
     speeds = _with_pass(code, game, *(_on_vectors(each, game) for each in traces))
-    if not code.built_in:
-        _check_agreement(key, game, speeds)
+    if kept is None:
+        _check_agreement(player, game, speeds)
+        ops = {step.op for part in traces for each in part for step in each.program.instructions}
+        cache.save(name, b"" if "call" in ops else pickle.dumps(traces))  # Tracing loads a net.
     return speeds
 
 
-def _check_agreement(key: _Key, game: Game, speeds: Speeds) -> None:
-    """Once for each version of a user's code in each rule set; the cache remembers a success."""
-    verdict = cache.key_of("agreed", key.identity, repr(game.rules), cache.ENGINE, cache.KIT)
-    if cache.load(verdict) is None:
-        # Not the settings at hand: the verdict must hold for all, whichever comes first.
-        name, code = key.player.name, code_of(key.player)
-        in_python = _with_pass(code, game, Speed(PYTHON, ""))
-        for end in ("default", "low", "high") if code.declared else ("default",):
-            tried = Strategy(name, code, {n: getattr(p, end) for n, p in code.declared.items()})
-            fast, slow = (_chooser(tried, game, each) for each in (speeds, in_python))
-            if found := disagreement(fast, slow, game):
-                raise _NotCompiled(f"it {found}.")
-        cache.save(verdict, b"")
+def _check_agreement(player: Strategy, game: Game, speeds: Speeds) -> None:
+    """Not with the settings at hand: the verdict must hold for all, whichever comes first."""
+    code = code_of(player)
+    in_python = _with_pass(code, game, Speed(PYTHON, "it is the yardstick"))
+    for end in ("default", "low", "high") if code.declared else ("default",):
+        tried = Strategy(player.name, code, {n: getattr(p, end) for n, p in code.declared.items()})
+        fast, slow = (_chooser(tried, game, each) for each in (speeds, in_python))
+        if found := disagreement(fast, slow, game):
+            raise _NotCompiled(f"it {found}.")
 
 
 @functools.lru_cache(maxsize=512)

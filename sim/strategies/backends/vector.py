@@ -41,6 +41,7 @@ from sim.strategies.view import View
 
 # A step of the interpreter takes some microseconds, and an instruction 0.1 ms to compile.
 _STEPS_OVER_THE_PACK, _STEPS_BY_TURN = 60_000, 200_000
+_FEW_PATHS = 32
 _SHORT_ENOUGH, _MOST_INSTRUCTIONS = 2_500, 40_000
 _ROWS_NEED: dict[Needs, Field] = {
     Needs.RANDOM_BITS: Deal.random_bits,
@@ -146,13 +147,11 @@ class Traced(NamedTuple):
 Deciding = Callable[[View, Mapping[str, Any]], Callable[[], object]]
 
 
-def _trace(
-    code: Code, game: Game, phase: int, deciding: Deciding, check: Callable[[], None] = lambda: None
-) -> Traced:
+def _trace(code: Code, game: Game, phase: int, deciding: Deciding, **limits: Any) -> Traced:
     """What the strategy computes at this position in the trick, or in the pass."""
     deal = Deal.traced().at(game.shape)
     deal.draws = 0
-    decide, trace = deciding(View(deal, game, phase), parameters(code, deal)), Trace(deal, check)
+    decide, trace = deciding(View(deal, game, phase), parameters(code, deal)), Trace(deal, **limits)
     outcome = explore(lambda: as_cards(decide()), trace)
     if outcome.value is NO_VALUE:  # Every path raises.
         raise next(iter(outcome.raised.values()))[1]
@@ -183,7 +182,7 @@ def _unrolled(code: Code, game: Game, phase: int, check: Callable[[], None]) -> 
 
             return Interpreter.to_explore(work, steps, by_turn=by_turn)
 
-        return _trace(code, game, phase, deciding, check)._replace(branches=True)
+        return _trace(code, game, phase, deciding, check=check)._replace(branches=True)
 
     try:
         found = [attempt(_STEPS_OVER_THE_PACK, by_turn=False)]
@@ -208,16 +207,28 @@ def trace(
         return [_trace(code, game, phase, _by_paths(code)) for phase in phases]
     snapshot, joining = Snapshot(fingerprint.changeable), _by_paths(_Joiner().code(code))
 
-    def traced(phase: int) -> Traced:
+    def by_paths(phase: int, **limits: int) -> Traced:
+        if fingerprint.tests_identity:  # A trace makes new objects, so `is` could tell.
+            raise NotBranchFree("compares with `is`", "Write == instead.")
         try:
-            if fingerprint.tests_identity:  # A trace makes new objects, so `is` could tell.
-                raise NotBranchFree("compares with `is`", "Write == instead.")
-            return _trace(code, game, phase, joining, snapshot.check)
-        except Exception as obstacle:
-            if not tree_of(code.function(passing)):
-                raise NotBranchFree.latest.get() or obstacle from None
-        snapshot.restore()
-        return _unrolled(code, game, phase, snapshot.check)
+            return _trace(code, game, phase, joining, check=snapshot.check, **limits)
+        except Exception as error:
+            snapshot.restore()
+            raise NotBranchFree.latest.get() or error from None  # NumPy puts its own over it.
+
+    def traced(phase: int) -> Traced:
+        """A few paths give the shortest program, but many are slow to follow."""
+        if not tree_of(code.function(passing)):
+            return by_paths(phase)
+        with contextlib.suppress(Exception):
+            return by_paths(phase, most_paths=_FEW_PATHS)
+        try:
+            return _unrolled(code, game, phase, snapshot.check)
+        except Exception:
+            snapshot.restore()
+            with contextlib.suppress(Exception):
+                return by_paths(phase)
+            raise
 
     try:
         traces = list(map(traced, phases))
