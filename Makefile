@@ -11,7 +11,7 @@ report: $(VENV)/.product
 test: $(VENV)/.dev
 	$(BIN)/$(PYTEST) -m "not slow"
 
-# Notebooks, a real cluster, other processors and long calibrations.
+# Notebooks, a real cluster, other processes and processors, trainings and long calibrations.
 test-slow: $(VENV)/.dev
 	$(BIN)/$(PYTEST) -m slow
 

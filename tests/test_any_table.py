@@ -144,6 +144,7 @@ def test_the_other_studies():
     )
 
 
+@pytest.mark.slow
 def test_a_report(tmp_path):
     kinds = ["scores", "seat-advantage", "card-values", "queen-passing", "luck"]
     text = 'version = 1\ngames = "hearts"\nstrategies = ["careful", "random"]\ndeals = 400\n'

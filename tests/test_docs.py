@@ -27,6 +27,7 @@ from tests.tools import publish_api
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+SLOW_PAGES = "training.md", "reports.md", "review.md", "advice.md"
 FENCE = re.compile(r"^( *)(`{3,})([^`\n]*)\n(.*?)^\1\2 *$", re.MULTILINE | re.DOTALL)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -82,7 +83,13 @@ def new_session(tmp_path, monkeypatch):
         sys.modules.pop(file.stem, None)
 
 
-@each_page
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name in SLOW_PAGES))
+        for page in PAGES
+    ],
+)
 def test_the_examples_run(page, new_session, monkeypatch):
     run_page(page, monkeypatch)
 

@@ -206,8 +206,8 @@ def test_a_generator_holds_no_is():
             return highest(view.legal)
         return lowest(view.legal)
 
-    assert "is" not in Fingerprint(wary, lambda x: x is None).names
-    assert "is" in Fingerprint(lambda x: x is True).names
+    assert not Fingerprint(wary, lambda x: x is None).tests_identity
+    assert Fingerprint(lambda x: x is True).tests_identity
     assert "vector" in str(explain(wary, "pikk-dama"))
 
 
@@ -228,6 +228,7 @@ print(ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(kernel.address)(1, 2, 3, 4))
 """
 
 
+@pytest.mark.slow
 def test_a_numba_that_lacks_our_private_names():
     draws, added = subprocess.check_output(
         [sys.executable, "-c", LATER_NUMBA], cwd=ROOT, text=True
@@ -235,6 +236,7 @@ def test_a_numba_that_lacks_our_private_names():
     assert (int(draws), added) == (sim.simulate("find-queen", 50, seed=1)["draws"].sum(), "5")
 
 
+@pytest.mark.slow
 def test_it_runs_from_an_archive(tmp_path):
     package = Path(sim.__file__).parent
     with zipfile.ZipFile(tmp_path / "queensim.zip", "w") as archive:

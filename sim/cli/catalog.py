@@ -112,17 +112,14 @@ def _entry(player: "Strategy", rules: "TrickRules") -> dict[str, Any]:
         },
     }
     if not code_of(player).built_in:
-        try:
-            entry["speed"] = explain(player, rules.game, rules=rules.options())
-        except SimError as error:
-            entry["error"] = str(error)
+        entry["speed"] = explain(player, rules.game, rules=rules.options())
     return entry
 
 
 def _print_entry(entry: dict[str, Any], *, overview: bool) -> None:
     version = f" (version {entry['version']})" if entry["version"].isdigit() else ""
     print(f"\n{printable(entry['name'])}{version}")
-    speeds = ["It cannot run."] if "error" in entry else entry.get("speed", "").splitlines()
+    speeds = entry.get("speed", "").splitlines()
     for line in filter(None, [entry["about"], *speeds]):
         _print_wrapped(line)
     params = entry["params"]
@@ -173,9 +170,6 @@ def strategies(
         _show_rows(
             rows, style, {"game": rules.game, "rules": rules.options(), "strategies": entries}
         )
-    if errors := [entry["error"] for entry in entries if "error" in entry]:
-        print(end="", flush=True)
-        raise SimError("\n".join(errors))
 
 
 COMMANDS = [games, strategies]

@@ -147,7 +147,7 @@ def tabulated(function: Callable[..., Any], arguments: Sequence[Quantity]) -> Ta
         return None
     table = [numbers[0] if isinstance(each, Exception) else each for each in results]
     errors = {type(each): each for each in results if isinstance(each, Exception)}
-    raised = [
+    raised: list[tuple[Value, Exception]] = [
         (look_up([type(each) is kind for each in results], index) != 0, error)
         for kind, error in errors.items()
     ]

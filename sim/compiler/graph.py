@@ -83,7 +83,7 @@ class Lanes:
         low: Any,  # A whole number, unless `kind` is REAL.
         high: Any,
         kind: str,
-        data: int | str | tuple[float, ...] | None = None,
+        data: Any = None,  # Which row, constant, routine or table it is, or its mark.
     ) -> None:
         self.op, self.args, self.data = op, args, data
         self.low, self.high, self.kind = low, high, kind

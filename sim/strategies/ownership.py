@@ -67,9 +67,9 @@ def is_users(thing: object) -> bool:
     )
 
 
-def cell_value(cell: CellType) -> object:
-    """What a closure's variable holds; None if it has no value yet."""
+def cell_value(cell: CellType, unset: object = None) -> object:
+    """What a closure's variable holds; `unset` if it has no value yet."""
     try:
         return cell.cell_contents
     except ValueError:
-        return None
+        return unset

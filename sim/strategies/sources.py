@@ -16,12 +16,13 @@ from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any, NamedTuple
 
+Definition = ast.FunctionDef | ast.Lambda
 _FUTURE = __future__.annotations.compiler_flag
 _received: dict[CodeType, str] = {}  # The text of the file of code that came in a pickle.
 
 
 class _Source(NamedTuple):
-    node: ast.FunctionDef | ast.Lambda
+    node: Definition
     mended: CodeType
 
 
@@ -71,11 +72,11 @@ def _holds_all_of(node: ast.Lambda, code: CodeType) -> bool:
     return all(start <= first and last <= end for first, last in spans)  # type: ignore[operator]
 
 
-def _node_of(code: CodeType, nodes: list[ast.AST]) -> ast.FunctionDef | ast.Lambda | None:
-    found: list[ast.FunctionDef | ast.Lambda] = []
+def _node_of(code: CodeType, nodes: list[Definition]) -> Definition | None:
+    found: list[Definition] = []
     for node in nodes:
         if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            first = min(each.lineno for each in (node, *node.decorator_list))
+            first = (node.decorator_list[0] if node.decorator_list else node).lineno
             found += [node] if first == code.co_firstlineno else []
         elif isinstance(node, ast.Lambda) and code.co_name == "<lambda>":
             found += (
@@ -103,7 +104,7 @@ def _sources(text: str, file: str, flags: int, *, apart: bool) -> dict[CodeType,
             )
     except (SyntaxError, ValueError):
         return {}
-    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda)]
+    nodes = [node for node in ast.walk(tree) if isinstance(node, Definition)]
     found = {}
     for code, mended in pairs:
         if node := _node_of(code, nodes):
@@ -143,7 +144,7 @@ def _source_of(function: Callable[..., Any]) -> _Source | None:
     return search()
 
 
-def tree_of(function: Callable[..., Any]) -> ast.FunctionDef | ast.Lambda | None:
+def tree_of(function: Callable[..., Any]) -> Definition | None:
     source = _source_of(function)
     return source.node if source else None
 

@@ -70,7 +70,8 @@ class _Generation:
     def one_thread(self) -> bool:
         return self.designs[0].one_thread
 
-    def play_piece(self, piece: int, _: int) -> Samples:
+    def play_piece(self, piece: int, _count: int) -> Samples:
+        """A piece is one chunk of one design. A runner hands them out one at a time."""
         chunk, at = divmod(piece, len(self.designs))
         done = chunk * self.chunk_size
         return self.designs[at].play(self.first + done, min(self.chunk_size, self.count - done))
@@ -135,12 +136,13 @@ class _Search:
         found = _Generation(designs, first, count, self.design.chunk_size).play(runner)
         merits = {point: each["merit"].mean for point, each in zip(contrasts, found, strict=True)}
         evolution.tell([merits[point] for point in points])
-        return [*judge(found[0]["gain"])[:4], evolution.step]
+        advantage, se, low, high, *_ = judge(found[0]["gain"])
+        return [advantage, se, low, high, evolution.step]
 
     def run(
         self, runner: Runner, evolution: Evolution, rounds: int, count: int
     ) -> list[list[float]]:
-        """It plays deals past any that a comparison can reach, so all of those stay fresh."""
+        """Its deals are numbered above any comparison's, so the confirmation meets none of them."""
         first = whole_cycles(MOST_DEALS, self.setup.kind.cycle)
         history: list[list[float]] = []
         self.design.compile()
@@ -181,7 +183,7 @@ def tune(
     - `strategy`: the strategy to tune. The search starts from its present values.
     - `field`: the opponents, one strategy or several. The default is the strategy as given.
     - `params`: the names of the parameters to tune. The default is all that act in this game,
-      but `mistakes`.
+      apart from `mistakes`, the share of random choices that every strategy has.
     - `generations`: the rounds of the search.
     - `population`: the candidates in a generation. The default grows with the parameters.
     - `deals`: the new deals that all the candidates of a generation play, in each seat against each
@@ -211,10 +213,10 @@ def tune(
     size = whole_number(size, "population", 4, MOST_POPULATION)
     spread = real_number(step, "step", 0.001, 0.5)
     count = setup.count(seatings.usual_size(search.design.jobs, 10_000, 40))
-    whole_number(count, setup.unit, 1, MOST_DEALS_EACH)
+    whole_number(count, setup.unit, 1, MOST_DEALS_EACH)  # Only a check.
     usual = (20_000, 40) if setup.unit == "matches" else (200_000, 400)
-    last = seatings.usual_size(search.design.jobs, *usual)
-    last = last if confirm is None else read_count(confirm, "confirm")
+    fresh = seatings.usual_size(search.design.jobs, *usual)
+    fresh = fresh if confirm is None else read_count(confirm, "confirm")
 
     values, declared = values_of(start, setup.rules.game), [start.params[name] for name in names]
     axes = [Axis(values[n], p.low, p.high, p.whole) for n, p in zip(names, declared, strict=True)]
@@ -223,7 +225,7 @@ def tune(
         history = search.run(runner, evolution, rounds, count)
         tuned = dict(zip(names, evolution.centre, strict=True))
         best = start.with_params(**tuned)
-        confirmation = Duel(setup, best, start, opponents).play(runner, Stopping(last))
+        confirmation = Duel(setup, best, start, opponents).play(runner, Stopping(fresh))
 
     attrs = seatings.study_attrs(setup, [best, start], opponents, count)
     attrs |= {"generations": rounds, "population": size, "step": spread}

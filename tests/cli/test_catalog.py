@@ -9,7 +9,7 @@ from sim.games.presets import GAMES
 from sim.kit import named
 from sim.players.built_ins import BUILT_IN_NAMES
 from sim.strategies.strategy import code_of, values_of
-from tests.cli.command import as_json, output, queensim, refusal
+from tests.cli.command import as_json, output, refusal
 from tests.naive import tricks
 
 PLAYERS = '''
@@ -108,12 +108,11 @@ def test_a_files_strategies_show_their_speed():
     assert rows[1][5].startswith("'=1+1")
 
 
-def test_a_strategy_that_cannot_run_does_not_hide_the_others():
+def test_a_strategy_that_is_not_compiled_is_listed_with_the_cause():
     Path("mine.py").write_text(PLAYERS + "@strategy\ndef loud(view):\n    print(view)\n")
-    code, out, err = queensim("strategies mine.py")
-    assert code == 2
+    out = " ".join(output("strategies mine.py").split())
     assert "mine.py:steady" in out
-    assert "(`print(view)`) calls print" in err
+    assert "(`print(view)`) calls print" in out
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,7 @@ def test_memory_that_runs_out_unforeseen(monkeypatch):
 @pytest.mark.parametrize(
     ("out", "name"), [("run.csv", "SIGKILL"), ("run", "SIGTERM"), ("run", "SIGKILL")]
 )
+@pytest.mark.slow
 def test_a_run_stopped_before_its_first_row_leaves_nothing_in_the_way(tmp_path, out, name):
     (tmp_path / "waiting.py").write_text(WAITING)
     words = f"run hearts --seats waiting.py --out stored/{out}".split()

@@ -16,6 +16,7 @@ def briefly(threads=1, seed=1):
     return sim.train("hearts", deals=384, confirm=40, seed=seed, threads=threads)
 
 
+@pytest.mark.slow
 def test_it_learns_at_another_table():
     run = {"rules": {"players": 3}, "seed": 1, "threads": 1}
     found = sim.train("pikk-dama", deals=6000, confirm=600, **run)
@@ -35,6 +36,7 @@ def test_the_seed_decides_and_the_threads_do_not(tmp_path):
     assert_frame_equal(briefly(1, 1).history, briefly(3, 1).history)
 
 
+@pytest.mark.slow
 def test_a_best_response_learns_and_is_judged_against_the_tables_mean():
     run = {"rules": {"players": 3}, "seed": 1, "threads": 1}
     found = sim.train("pikk-dama", against="random", deals=10_000, confirm=400, **run)
@@ -53,6 +55,7 @@ def test_it_goes_on_from_a_net(how):
     assert sim.compare("hearts", found.strategy, "expert", deals=400, seed=1).low > 0
 
 
+@pytest.mark.slow
 def test_a_short_training_hardly_moves_a_net_that_knows_the_rules(monkeypatch):
     monkeypatch.setattr("sim.learning.trainer._CRITIC_HEAD_START", 1)
     lambdas, step = [], Trainer.step

@@ -11,9 +11,14 @@ from tests.strategies.tables import GAMES, replayed, shuffled, table_after
 
 COMPILED = [name for name in BUILT_IN_NAMES if "search" not in name]
 TEXTS = [*COMPILED, "careful:mistakes=0.3", "search:worlds=32", "learned-search:worlds=16"]
+# Each player is compiled anew for each game, so the two in the middle wait for `make test-all`.
+each_game = pytest.mark.parametrize(
+    "game",
+    [GAMES[0], *(pytest.param(each, marks=pytest.mark.slow) for each in GAMES[1:3]), GAMES[3]],
+)
 
 
-@pytest.mark.parametrize("game", GAMES)
+@each_game
 @pytest.mark.parametrize("text", TEXTS)
 def test_legal_and_reproducible(game, text):
     plays = sim.plays(game, 4, seats=text, seed=0, threads=1)
@@ -26,7 +31,7 @@ def test_legal_and_reproducible(game, text):
     assert [card for _, card in table.view(0).history] == list(first.card)
 
 
-@pytest.mark.parametrize("game", GAMES)
+@each_game
 @pytest.mark.parametrize("name", COMPILED)
 def test_the_same_cards_at_each_speed(game, name):
     assert "play: vector" in explain(name, game)
@@ -39,7 +44,7 @@ def test_the_same_cards_at_each_speed(game, name):
     assert sim.plays(game, 4, seats=python, seed=3).equals(sim.plays(game, 4, seats=name, seed=3))
 
 
-@pytest.mark.parametrize("game", GAMES)
+@each_game
 @pytest.mark.parametrize("text", TEXTS)
 def test_unseen_cards_change_nothing(game, text):
     chance, compared = random.Random(1), 0

@@ -14,6 +14,7 @@ import pytest
 
 import sim
 from sim.engine.cards import QS, from_mask
+from sim.games.cards import PACK
 from sim.kit import HEARTS, explain, named, strategy
 from sim.players.equals import distinct
 from sim.players.learned import features
@@ -80,7 +81,7 @@ def test_the_compiled_net_agrees_with_a_plain_one(game):
 def test_equal_cards_touch_among_those_still_out():
     chance, game = random.Random(1), make_job("hearts").game
     for _ in range(200):
-        live = from_mask(chance.getrandbits(64))
+        live = from_mask(chance.getrandbits(64) & PACK)
         legal = live & from_mask(chance.getrandbits(64))
         kinds = [card in legal and (str(card)[1], card == QS) for card in live]
         pairs = zip(live, kinds, [None, *kinds], strict=False)

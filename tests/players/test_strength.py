@@ -18,6 +18,7 @@ def test_the_order_of_strength(game, better, worse):
     assert sim.compare(game, better, worse, deals=20_000, seed=1).low > 0
 
 
+@pytest.mark.slow
 def test_search_beats_expert():
     result = sim.compare("pikk-dama-trump", "search:worlds=256", "expert", deals=16, seed=1)
     assert result.advantage > 2 * result.se

@@ -24,6 +24,7 @@ def hear_ctrl_c():
 
 @posix
 @pytest.mark.parametrize("ending", ["SIGKILL", "SIGINT"])
+@pytest.mark.slow
 def test_a_stopped_writer_is_resumed(tmp_path, ending):
     words = ["run", "hearts", "--deals", "1e10", "--seats", "random", "--threads", "1"]
     with command(*words, "--out", tmp_path, preexec_fn=hear_ctrl_c) as writer:
@@ -49,6 +50,7 @@ def test_a_stopped_writer_is_resumed(tmp_path, ending):
 
 
 @posix
+@pytest.mark.slow
 def test_a_disk_that_takes_no_more(tmp_path):
     import resource
 

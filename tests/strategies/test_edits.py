@@ -115,6 +115,7 @@ def test_a_broken_file(tmp_path, text, expected):
         named(str(tmp_path / "bad.py"))
 
 
+@pytest.mark.slow
 def test_the_cache_between_processes(tmp_path):
     if folder().exists():  # A start from what is compiled already saves time.
         shutil.copytree(folder(), tmp_path / "cache", ignore=shutil.ignore_patterns("tmp*"))
@@ -151,6 +152,7 @@ def test_without_a_cache_folder_everything_works(tmp_path, monkeypatch):
     assert frame["new_0"].tolist() == [771 * each for each in frame["tricks_0"]]
 
 
+@pytest.mark.slow
 def test_an_upgrade_under_a_running_process_does_not_poison_the_cache(tmp_path):
     shutil.copytree(Path(sim.__file__).parent, tmp_path / "sim")
     upgrade = """

@@ -154,7 +154,7 @@ def test_a_pass_that_returns_no_card_is_the_one_blamed():
         return "the queen"
 
     player = strategy(name="a", passes=names_no_card)(lambda view: lowest(view.legal))
-    with pytest.raises(sim.SimError, match=r"no card: 'the' .* at the pass"), pytest.warns():
+    with pytest.raises(sim.SimError, match=r"no card: 'THE' .* at the pass"), pytest.warns():
         sim.simulate("hearts", 1, seats=player)
 
 
@@ -193,6 +193,7 @@ def test_a_strategy_that_exits_is_a_fault():
     assert "raised SystemExit" in message(lambda view: sys.exit(), compile=False)
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_strategy_that_loops_for_ever(tmp_path):
     (tmp_path / "stuck.py").write_text("""
 import signal, threading

@@ -168,6 +168,13 @@ def test_no_object_costs_a_run_its_result():
         assert scores(holding(thing)).equals(scores("lowest"))
 
 
+def test_the_hash_leaves_an_open_file_as_it_is(tmp_path):
+    with (tmp_path / "log").open("w") as log:
+        version(holding(log))
+        log.write("still open")
+    assert (tmp_path / "log").read_text() == "still open"
+
+
 def test_a_strategy_that_is_named_inside_another_may_be_edited():
     asker = strategy(name="asker")(lambda view: named("asked")(view))
     for word in (lowest, highest):

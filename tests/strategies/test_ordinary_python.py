@@ -277,6 +277,7 @@ def test_one_strategy_asks_another_among_fewer_cards(asked, loop, speed):
 
 @pytest.mark.parametrize("game", ["hearts", "fekete-dama", "pikk-dama-trump"])
 @pytest.mark.parametrize("name", ["expert", "careful"])
+@pytest.mark.slow
 def test_built_in_players_keep_to_any_cards_that_they_are_given(game, name):
     other = named(name)
 

@@ -9,6 +9,7 @@ import pytest
 
 import sim
 from sim.kit import lowest, strategy
+from sim.strategies.strategy import from_file
 from tests.studies.players import (
     ALSO_RANDOM,
     by_least_squares,
@@ -225,8 +226,8 @@ def test_the_result_is_a_frozen_record_that_repeats():
 
 
 def test_a_users_text_stays_text_in_a_notebook():
-    found = sim.compare("hearts", "lowest", "random", deals=100)
-    page = dataclasses.replace(found, a="<b>&.py:mine")._repr_html_()
+    player = from_file(strategy(name="mine")(lambda view: lowest(view.legal)), "<b>&.py")
+    page = sim.compare("hearts", player, "random", deals=100)._repr_html_()
     assert "&lt;b&gt;&amp;.py:mine" in page
     assert "<b>" not in page
     assert "<table" in page

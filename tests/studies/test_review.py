@@ -9,7 +9,7 @@ import pytest
 
 import sim
 from sim.kit import QS, lowest, strategy
-from sim.studies.review.chances import charges
+from sim.studies.review.charges import charges
 from sim.studies.review.costs import costs, total_in_words
 from sim.studies.review.judge import Verdict
 from tests.cli.command import as_json, output, refusal

@@ -18,16 +18,19 @@ from sim.stats.estimates import Bounds
 def _seat_in_turn(deal: Deal, cycle: int) -> Value:
     """The next seat takes over after each cycle of passes, so every seat meets every pass."""
     period = cycle * deal.shape.seats
-    # Each 16 bits of the deal's number count for their weight's remainder.
-    parts = (half % period * pow(2, 16 * at, period) for at, half in enumerate(deal.number))
-    return sum(parts) % period // cycle
+    # The deal's number is kept in pieces of 16 bits, so its remainder is taken piece by piece.
+    weights = (pow(2, 16 * at, period) for at in range(len(deal.number)))
+    remainders = (piece % period * w for piece, w in zip(deal.number, weights, strict=True))
+    return sum(remainders) % period // cycle
 
 
-def _start(
+def _begin(
     deal: Deal, cycle: int, seat: int | None, standing: Standing | None, pass_due: bool
 ) -> None:
+    """`cycle` is the length of the cycle of passes. With `pass_due`, every deal has the pass that
+    is due at the match's standing; otherwise the passes take turns from deal to deal."""
     deal.tested = _seat_in_turn(deal, cycle) if seat is None else seat
-    deal.situation = 0
+    deal.situation = 0  # It has not arisen yet.
     if standing:
         standing.enter(deal)
     if pass_due:
@@ -35,8 +38,9 @@ def _start(
 
 
 class Limited(RunKind):
-    """Its first arrays are the deal's end, as `end_rows` lists them."""
+    """Its first columns say how the deal ended, so that a chance to win can be worked out."""
 
+    # How a fault's message names the deal.
     place = "deal {number}, in which what_if narrows the tested seat's legal cards,"
 
     def __init__(
@@ -49,7 +53,7 @@ class Limited(RunKind):
     ) -> None:
         self.rules, self.game, self.seats = rules, game_of(rules), rules.players
         self.cycle, self._seat = len(rules.passing), seat
-        self._start = Step(_start, (self.cycle, seat, standing, pass_due))
+        self._start = Step(_begin, (self.cycle, seat, standing, pass_due))
         totals = standing.totals if standing else (0,)
         self._query = CompiledSituation(situation, rules, Reach(Bounds(min(totals), max(totals))))
         assert self._query.status

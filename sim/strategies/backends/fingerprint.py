@@ -79,11 +79,11 @@ def _state_of(value: Any) -> object:
     if hasattr(kind, "state_dict"):  # A PyTorch module also keeps its latest results.
         settings = {name: each for name, each in vars(value).items() if np.isscalar(each)}
         return dict(value.state_dict()), settings
-    if hasattr(kind, "detach"):  # NumPy gets no tensor that is being trained, or is on a GPU.
-        return np.asarray(value.detach().cpu().double())
     if hasattr(kind, "__array__") and not isinstance(value, np.ndarray):
+        if hasattr(kind, "detach"):  # NumPy gets no tensor that is being trained, or is on a GPU.
+            return np.asarray(value.detach().cpu().double())
         return np.asarray(value), getattr(value, "axes", None)
-    parts = copyreg.dispatch_table.get(kind, lambda each: each.__reduce_ex__(4))(value)
+    parts: Any = copyreg.dispatch_table.get(kind, lambda each: each.__reduce_ex__(4))(value)
     if isinstance(parts, str):
         return parts, getattr(value, "__wrapped__", None)
     _, arguments, state, items, pairs, *_ = *parts, None, None, None

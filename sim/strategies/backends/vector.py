@@ -40,7 +40,7 @@ from sim.strategies.strategy import Choice, Code, Strategy, code_of, settings_of
 from sim.strategies.view import View
 
 # A step of the interpreter takes some microseconds, and an instruction 0.1 ms to compile.
-_STEPS_OVER_THE_PACK, _STEPS_BY_TURN = 60_000, 200_000
+_STEPS_OVER_THE_PACK, _STEPS_BY_TURN = 80_000, 200_000
 _FEW_PATHS = 32
 _SHORT_ENOUGH, _MOST_INSTRUCTIONS = 2_500, 40_000
 _ROWS_NEED: dict[Needs, Field] = {
@@ -205,29 +205,34 @@ def trace(
     phases = [PASSING] if passing else range(game.seats)
     if fingerprint is None:
         return [_trace(code, game, phase, _by_paths(code)) for phase in phases]
-    snapshot, joining = Snapshot(fingerprint.changeable), _by_paths(_Joiner().code(code))
+    snapshot, joining = Snapshot(fingerprint.changeable), _Joiner().code(code)
 
-    def by_paths(phase: int, **limits: int) -> Traced:
+    def by_paths(code: Code, phase: int, **limits: int) -> Traced:
         if fingerprint.tests_identity:  # A trace makes new objects, so `is` could tell.
             raise NotBranchFree("compares with `is`", "Write == instead.")
         try:
-            return _trace(code, game, phase, joining, check=snapshot.check, **limits)
+            return _trace(code, game, phase, _by_paths(code), check=snapshot.check, **limits)
         except Exception as error:
             snapshot.restore()
             raise NotBranchFree.latest.get() or error from None  # NumPy puts its own over it.
 
+    def by_all_paths(phase: int) -> Traced:
+        with contextlib.suppress(Exception):  # A joined value cannot do all that its parts can.
+            return by_paths(joining, phase)
+        return by_paths(code, phase)
+
     def traced(phase: int) -> Traced:
         """A few paths give the shortest program, but many are slow to follow."""
         if not tree_of(code.function(passing)):
-            return by_paths(phase)
+            return by_all_paths(phase)
         with contextlib.suppress(Exception):
-            return by_paths(phase, most_paths=_FEW_PATHS)
+            return by_paths(joining, phase, most_paths=_FEW_PATHS)
         try:
             return _unrolled(code, game, phase, snapshot.check)
         except Exception:
             snapshot.restore()
             with contextlib.suppress(Exception):
-                return by_paths(phase)
+                return by_all_paths(phase)
             raise
 
     try:

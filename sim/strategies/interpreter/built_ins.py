@@ -216,7 +216,8 @@ def _best(run: Operators, cards: Cards, key: Any) -> Cards:
 def _as_cards(run: Operators, choice: Any) -> Cards:
     if not isinstance(choice, Container | tuple):
         return run.directly(as_cards, choice)
-    chosen, twice = NO_CARDS, NO
+    twice: Value = NO
+    chosen = NO_CARDS
     for there, cards in run.items(choice, functools.partial(run.call, as_cards)):
         cards = where(there, cards, NO_CARDS)
         chosen, twice = chosen | cards, twice | run.truth(chosen & cards)

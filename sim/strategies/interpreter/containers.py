@@ -77,7 +77,7 @@ class Containers(Flow):
             self._each_entry(things, visit)
         elif isinstance(things, Cards) and varies(things):
             for there, card in self._turns(things):
-                self.either(there, lambda card=card: self._visit(visit, card))
+                self.either(there, functools.partial(self._visit, visit, card))
         else:
             for thing in self.directly(iter, things):
                 self._visit(visit, thing)
@@ -107,7 +107,7 @@ class Containers(Flow):
         changes = container.changes
         try:
             for entry in list(container.entries):
-                self.either(entry.mask.given(self.mask), lambda entry=entry: visit_entry(entry))
+                self.either(entry.mask.given(self.mask), functools.partial(visit_entry, entry))
         finally:
             if container.changes != changes:
                 raise NotBranchFree(
@@ -168,7 +168,7 @@ class Containers(Flow):
         count: Value = Number(0)
         without_gaps, before = True, None
         for there, entry in entries:
-            without_gaps &= before is None or bool(entry.mask.decides(before.given(entry.mask)))
+            without_gaps &= before is None or entry.mask.is_within(before)
             places.append(Number(len(places)) if without_gaps else count)
             count, before = count + there, entry.mask
         return places

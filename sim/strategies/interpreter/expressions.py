@@ -10,13 +10,13 @@ from sim.strategies.interpreter.containers import Generator, Visit
 from sim.strategies.interpreter.masks import NO, YES, as_condition
 from sim.strategies.interpreter.operators import OPERATORS, Operators
 from sim.strategies.interpreter.scopes import (
-    Definition,
     Function,
     Scope,
     assigned_names,
     defaults_by_name,
 )
 from sim.strategies.interpreter.values import UNSET, Container, OneOf
+from sim.strategies.sources import Definition
 
 _OPPOSITES: dict[type, type] = {ast.NotIn: ast.In, ast.IsNot: ast.Is}
 _Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp

@@ -74,9 +74,13 @@ class Mask:
             return self if answer else None
         assert isinstance(condition, Lanes)
         if (key := self._identity(condition)) not in self._children:
-            self._count_work(len(self._known) / 500)
+            self._count_work(2 + len(self._known) / 100)
             self._children[key] = Mask(self._identity, self._count_work, self, condition)
         return self._children[key]
+
+    def is_within(self, other: "Mask") -> bool:
+        """Whether the other is known to have all these deals."""
+        return self.decides(other.given(self)) is True
 
     def without(self, other: "Mask") -> "Mask | None":
         return self.where(negated(other.given(self)))

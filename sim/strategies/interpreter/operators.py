@@ -31,7 +31,7 @@ from sim.strategies.branching import beats
 from sim.strategies.interpreter.containers import SEQUENCES, Containers, Generator
 from sim.strategies.interpreter.masks import NO, YES, any_of, as_condition
 from sim.strategies.interpreter.sizes import without
-from sim.strategies.interpreter.values import Container, OneOf, is_number, varies
+from sim.strategies.interpreter.values import Container, OneOf, is_endless, is_number, varies
 
 Operator = Callable[..., Any]
 OPERATORS: dict[type, Operator] = {
@@ -50,10 +50,6 @@ _UNCHANGED_BY_READING = tuple, list, str, range, dict, MappingProxyType, np.ndar
 
 def _kind_of(value: Any) -> type:
     return value.kind if isinstance(value, Container) else type(value)
-
-
-def _is_endless(value: Any) -> bool:
-    return isinstance(value, float) and not abs(value) < 1e300
 
 
 class Operators(Containers):
@@ -92,7 +88,7 @@ class Operators(Containers):
         return self.directly(op, *map(self.as_python, operands))
 
     def _of_numbers(self, op: Operator, *numbers: Any) -> Any:
-        if op in _ORDERS and varies(numbers) and any(map(_is_endless, numbers)):
+        if op in _ORDERS and varies(numbers) and any(map(is_endless, numbers)):
             # Lanes are finite, so any of their values compares as another does.
             finite = [lift(each).low if varies(each) else each for each in numbers]
             return marked(op(*finite), mark_of_result(*numbers))
@@ -184,7 +180,7 @@ class Operators(Containers):
         """Tuples compare as their first items that differ."""
         if not left or not right:
             return as_condition(op(len(left), len(right)))
-        numbers = all(is_number(each) and not _is_endless(each) for each in left + right)
+        numbers = all(is_number(each) and not is_endless(each) for each in left + right)
         if numbers and len(left) == len(right) and op in (operator.gt, operator.lt):
             return as_condition(beats(left, right) if op is operator.gt else beats(right, left))
         return self.either(

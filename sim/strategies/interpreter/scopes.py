@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from sim.strategies.interpreter.values import UNSET, Interpreted, Variable
-
-Definition = ast.FunctionDef | ast.Lambda
+from sim.strategies.ownership import cell_value
+from sim.strategies.sources import Definition
 
 
 def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """These and all below them, but for what is inside functions, and comprehensions' targets."""
+    """These nodes and those below them. Inner functions and loop variables of comprehensions have
+    scopes of their own, and are left out."""
     for node in nodes:
         yield node
         if isinstance(node, ast.comprehension):
@@ -56,7 +57,7 @@ def names_outside(function: Callable[..., Any]) -> Callable[[str], Any]:
 
     def value_of(name: str) -> Any:
         if name in cells:
-            return cells[name].cell_contents
+            return cell_value(cells[name], UNSET)
         found = function.__globals__.get(name, UNSET)
         return function.__builtins__.get(name, UNSET) if found is UNSET else found
 
@@ -66,7 +67,7 @@ def names_outside(function: Callable[..., Any]) -> Callable[[str], Any]:
 @functools.lru_cache(maxsize=1024)
 def _facts_of(node: Definition) -> tuple[set[str], bool]:
     body = node.body if isinstance(node.body, list) else [node.body]
-    arguments = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+    arguments = set(_signature_of(node).parameters)
     yields = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in own_nodes(body))
     return arguments | assigned_names(body), yields
 

@@ -74,7 +74,8 @@ def without(flow: Flow, cards: Cards, removed: Cards) -> Cards:
 
 def first_card(cards: Cards) -> Cards:
     """The one with which `for card in cards` begins."""
-    suits, found = [], NO
+    found: Value = NO
+    suits = []
     for suit in by_suit(cards):
         suits.append(select(found, 0, suit & -suit))
         found = found | (suit != 0)

@@ -68,6 +68,11 @@ def is_number(value: object) -> bool:
     return type(value) in NUMBERS
 
 
+def is_endless(value: object) -> bool:
+    """Whether it is a float that lanes cannot hold, such as infinity."""
+    return isinstance(value, float) and not abs(value) < 1e300
+
+
 def varies(value: object) -> bool:
     """Whether a number, a set or a tuple may differ from deal to deal."""
     if isinstance(value, Cards | tuple):
@@ -76,7 +81,7 @@ def varies(value: object) -> bool:
 
 
 def _code_of(card: Cards) -> Value | None:
-    """The suit, over the rank's bit."""
+    """The suit's number in the upper bits, and the rank's bit below. None if that is costly."""
     if isinstance(card, KnownCards) and card.code is not None:
         return card.code
     if varies(card) or not is_single(card):
@@ -93,22 +98,24 @@ def _merged_cards(condition: Value, yes: Cards, no: Cards) -> Cards:
         bit, suit = code & WHOLE_SUIT, code >> SUIT_SIZE
         return KnownCards(Cards([select(suit == s, bit, 0) for s in range(4)], True), code=code)
     merged = either(functools.partial(select, condition), yes, no)
-    sizes = [each.most if isinstance(each, KnownCards) else None for each in (yes, no)]
-    return merged if None in sizes else KnownCards(merged, most=max(filter(None, sizes)))
+    sizes = [each.most for each in (yes, no) if isinstance(each, KnownCards) and each.most]
+    return KnownCards(merged, most=max(sizes)) if len(sizes) == 2 else merged
 
 
 def _merged_numbers(condition: Value, yes: Any, no: Any) -> Any:
-    pair = lift(yes), lift(no)
-    if is_truth(yes) != is_truth(no) or not all(abs(n.low) + abs(n.high) < 1e300 for n in pair):
-        return _UNLIKE  # `~` and `is` tell a truth from a number, and lanes have no infinity.
-    mark, wholes = shared_mark(yes, no), [each for each in pair if each.kind != REAL]
+    if is_truth(yes) != is_truth(no):  # `~` and `is` tell them apart.
+        return _UNLIKE
+    if is_endless(yes) or is_endless(no):
+        return _UNLIKE
+    mark, wholes = shared_mark(yes, no), [lift(n) for n in (yes, no) if lift(n).kind != REAL]
+    # `sum` adds an integer and a float in different ways, which only a zero cannot show.
     if len(wholes) == 1 and mark and (wholes[0].low or wholes[0].high):
-        mark = MAYBE_BARE  # `sum` adds an integer and a float in different ways.
+        mark = MAYBE_BARE
     return marked(select(condition, marked(yes, None), marked(no, None)), mark)
 
 
 def _merged(condition: Value, yes: Any, no: Any) -> Any:
-    """One value for both, or `_UNLIKE`."""
+    """One value for both, or `_UNLIKE`. Two containers may be united for good."""
     if yes is no:
         return yes
     if isinstance(yes, Cards) and isinstance(no, Cards):
@@ -173,15 +180,16 @@ class Variable:
     def __init__(self, initial: Any = UNSET) -> None:
         self._initial = initial
         self._writes: list[tuple[Mask, Any]] = []
-        self._merged: dict[int, tuple[Mask, Any]] = {}  # All the writes up to this one.
+        # For a write: the value of all the writes up to it, and the mask in which that holds.
+        self._summaries: dict[int, tuple[Mask, Any]] = {}
 
     def write(self, mask: Mask, value: Any) -> None:
         self._writes.append((mask, value))
 
     def _latest_first(self, mask: Mask) -> Iterable[tuple[Mask, Any]]:
         for at in reversed(range(len(self._writes))):
-            merged = self._merged.get(at)
-            yield merged if merged and mask.decides(merged[0].given(mask)) else self._writes[at]
+            summary = self._summaries.get(at)
+            yield summary if summary and mask.is_within(summary[0]) else self._writes[at]
 
     def read(self, mask: Mask) -> Any:
         for written, value in self._latest_first(mask):
@@ -189,7 +197,7 @@ class Variable:
                 # Merged for a wider mask, the result also serves the later turns of a loop.
                 shared = mask.shared_with(written)
                 value = first_of(shared, self._latest_first(shared), self._initial)
-                self._merged[len(self._writes) - 1] = shared, value
+                self._summaries[len(self._writes) - 1] = shared, value
                 return value
             if condition:
                 return value
@@ -208,7 +216,7 @@ class Container(Interpreted):
     """A list, dict or set that the function made. Each of its entries is there in some deals."""
 
     kind: type
-    made_in: list[Mask]
+    made_in: list[Mask]  # The deals in which it exists: a mask for each that it is united from.
     entries: list[Entry] = field(default_factory=list)
     factory: Any = None  # That of a `defaultdict`.
     changes: int = 0  # How often an entry has been added or removed.
@@ -222,10 +230,12 @@ class Container(Interpreted):
         if not alike or self.fixed or other.fixed:
             return False
         new, old = (self, other) if len(self.made_in) == 1 else (other, self)
-        apart = (mask.given(new.made_in[0]) for mask in old.made_in)
-        if new.made_in[1:] or any(isinstance(each, Lanes) or each for each in apart):
+        if len(new.made_in) > 1:  # Each of the two has a third tied to it.
+            return False
+        overlaps = (mask.given(new.made_in[0]) for mask in old.made_in)
+        if any(isinstance(each, Lanes) or each for each in overlaps):
             return False
         old.entries += new.entries
         old.made_in += new.made_in
-        new.__dict__ = old.__dict__
+        new.__dict__ = old.__dict__  # From now on they share every attribute.
         return True

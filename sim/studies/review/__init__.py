@@ -37,7 +37,7 @@ from sim.strategies.backends.select import in_python, needs_one_thread
 from sim.strategies.strategy import Strategy
 from sim.strategies.view import View
 from sim.studies.review.assumptions import about_record
-from sim.studies.review.chances import charges
+from sim.studies.review.charges import charges
 from sim.studies.review.judge import Judge, Verdict
 
 USUAL_REVIEWED, MOST_REVIEWED = 200, 10**6

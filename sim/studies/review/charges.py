@@ -1,7 +1,8 @@
 """From one seat's verdicts in a deal to its losses, in which no chance is charged twice.
 
 A mistake takes the seat's expected result down from that of the best choice to that of the choice
-made, and so gives up a stretch of the scale of results. Where a chance comes again and is missed
+made, and so gives up a stretch of the scale of results: from a verdict's `possible` down to its
+`left`, with the length `behind`. Where an opportunity (a *chance*) comes again and is missed
 again, the stretches overlap, and the seat could have gained those points only once.
 """
 
@@ -23,7 +24,8 @@ def _given_up(mistakes: Sequence[Verdict]) -> float:
     """The length of the union of their stretches."""
     total, reached = 0.0, -math.inf
     for each in sorted(mistakes, key=lambda each: each.left):
-        total += max(each.behind - max(reached - each.left, 0), 0)
+        covered_already = max(reached - each.left, 0)
+        total += max(each.behind - covered_already, 0)
         reached = max(reached, each.possible)
     return total
 
@@ -37,6 +39,7 @@ def charges(verdicts: Sequence[Verdict]) -> list[Charge]:
             misses_of[verdict.best].append(at)
     # A verdict below zero is noise. It stays, since it offsets the noise above zero.
     found = [Charge(0.0, 0.0) if v.behind > 0 else Charge(v.behind, v.se) for v in verdicts]
+    # Each chance is charged where it was missed at the highest cost.
     chances = {max(each, key=lambda at: verdicts[at].behind): each for each in misses_of.values()}
     charged: list[Verdict] = []
     for costliest, places in sorted(chances.items()):
@@ -44,6 +47,7 @@ def charges(verdicts: Sequence[Verdict]) -> list[Charge]:
         # Earlier losses that the seat had won back in full, and now loses again.
         again = [v for v in charged if worst.left <= v.left and v.possible <= worst.possible]
         loss = _given_up(misses + again) - _given_up(again)
-        found[costliest] = Charge(loss, math.hypot(*(v.se for v in misses + again)), tuple(places))
+        se = math.hypot(*(v.se for v in misses + again))  # Too large where stretches are nested.
+        found[costliest] = Charge(loss, se, tuple(places))
         charged += misses
     return found
