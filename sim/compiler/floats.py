@@ -11,6 +11,8 @@ import numpy as np
 
 from sim.compiler.graph import (
     BARE,
+    MAYBE_BARE,
+    MAYBE_NUMPY,
     REAL,
     Lanes,
     NotBranchFree,
@@ -50,6 +52,8 @@ def _rounding_error(number: Lanes, scale: float) -> Lanes:
 
 def rounded(number: Lanes, digits: int | None = None) -> Quantity:
     """`round(number, digits)`. Only what is exactly halfway goes to the even neighbour."""
+    if digits is not None and mark_of(number) == MAYBE_NUMPY:
+        raise NotBranchFree("rounds a NumPy number to digits", "Use float(...) first.")
     if digits is not None and not 0 <= digits <= 11:
         raise NotBranchFree("rounds to digits that are not from 0 to 11")
     size, scale = marked(abs(number), None), float(10 ** (digits or 0))
@@ -65,7 +69,8 @@ def total(terms: Sequence[Quantity], start: Quantity) -> Quantity:
     """`sum(terms, start)`. From 3.12 on, Python adds its own floats by Neumaier's method."""
     fractions = [each for each in (start, *terms) if lift(each).kind == REAL]
     simply = functools.reduce(operator.add, terms, start)
-    if not _SUM_IS_COMPENSATED or len(terms) < 2 or not any(map(mark_of, fractions)):
+    has_own_floats = any(mark_of(each) in (BARE, MAYBE_BARE) for each in fractions)
+    if not _SUM_IS_COMPENSATED or len(terms) < 2 or not has_own_floats:
         return simply
     if mark_of(start) != BARE or any(lift(n).kind != REAL or mark_of(n) != BARE for n in terms):
         raise NotBranchFree(

@@ -20,7 +20,7 @@ Amount = TypeVar("Amount", Value, Quantity)
 TRUTH, WHOLE, REAL = "truth", "whole", "real"
 SELDOM = "seldom"
 # In plain Python a value is one of `plain`'s twins, unless it has one of these marks.
-BARE, MAYBE_BARE = "bare", "maybe bare"
+BARE, MAYBE_BARE, MAYBE_NUMPY = "bare", "maybe bare", "maybe NumPy's"
 INT64 = (-(2**63), 2**63 - 1)
 _TRUTHS, _INTEGERS = (bool, Truth, np.bool_), (int, np.integer)
 _serials = itertools.count()
@@ -124,7 +124,7 @@ class Lanes:
         return marked(_nearest_multiple(_number(self), 10 ** max(-places, 0)), BARE)
 
     def __invert__(self) -> Value:
-        if self.kind == TRUTH and mark_of(self):
+        if self.kind == TRUTH and mark_of(self) in (BARE, MAYBE_BARE):
             raise NotBranchFree("takes `~` of what may be Python's own bool", "Write `not`.")
         return marked(negated(self), mark_of(self))
 
@@ -143,9 +143,11 @@ class Lanes:
 
 
 def mark_of(value: object) -> str | None:
-    """Whether it is Python's own bool or number. That matters to `~`, and to `sum` of floats."""
+    """Whether it is Python's own bool or number, or NumPy's. Each has corners of its own."""
     if isinstance(value, Lanes):
         return value.data if value.op == "same" and isinstance(value.data, str) else None
+    if isinstance(value, np.generic):
+        return MAYBE_NUMPY
     return BARE if type(value) in (bool, int, float) else None
 
 
@@ -153,23 +155,28 @@ def marked(value: Any, mark: str | None) -> Any:
     """The same number with this mark, or with none."""
     if mark_of(value) == mark:
         return value
-    if isinstance(value, Lanes) or mark == MAYBE_BARE:
+    if isinstance(value, Lanes) or mark in (MAYBE_BARE, MAYBE_NUMPY):
         source = value.args[0] if isinstance(value, Lanes) and mark_of(value) else lift(value)
         if mark is None:
             return source
         return Lanes("same", (source,), source.low, source.high, source.kind, mark)
-    return {TRUTH: bool, WHOLE: int, REAL: float}[lift(value).kind](value) if mark else plain(value)
+    own = {TRUTH: bool, WHOLE: int, REAL: float}[lift(value).kind](value)
+    return own if mark else plain(own)
 
 
 def shared_mark(*values: object) -> str | None:
     """That of a value which is one of these in each deal."""
     marks = set(map(mark_of, values))
+    if MAYBE_NUMPY in marks:
+        return MAYBE_NUMPY
     return marks.pop() if len(marks) == 1 else MAYBE_BARE
 
 
 def mark_of_result(left: object, right: object) -> str | None:
     """The left operand computes, unless the right is of a subclass, or a float beside an int."""
     mark = mark_of(left)
+    if MAYBE_NUMPY in (mark, mark_of(right)):
+        return MAYBE_NUMPY
     if mark is None or (lift(left).kind != WHOLE and lift(right).kind != REAL):
         return mark
     return mark if mark_of(right) == BARE else mark_of(right)
@@ -299,7 +306,7 @@ def _floor_divide(a: Lanes, b: Lanes) -> Value:
 
 def _remainder(a: Lanes, b: Lanes) -> Value:
     if _whole(b).low == b.high > 0 and b.low.bit_count() == 1:
-        return _and(a, lift(b.low - 1))
+        return _and(_whole(a), lift(b.low - 1))
     return assume(a - _floor_divide(a, b) * b, min(b.low + 1, 0), max(b.high - 1, 0))
 
 
@@ -405,15 +412,25 @@ def _equal(a: Lanes, b: Lanes) -> Value:
     return _make("equal", (a, b), 0, int(a.low <= b.high and b.low <= a.high), TRUTH)
 
 
+def _check_as_in_numpy(name: str, left: Any, right: Any) -> None:
+    """Refuse what NumPy's numbers do otherwise than Python's."""
+    for one, other in ((left, right), (right, left)):
+        narrow = isinstance(other, np.integer) and other.dtype != np.int64
+        if narrow and mark_of(one):
+            raise NotBranchFree("computes in a NumPy type that may wrap round")
+    if name in ("add", "sub", "mul") and is_truth(left) and is_truth(right):
+        raise NotBranchFree("computes with two of NumPy's truths", "Put int(...) round one.")
+    if name in ("truediv", "floordiv", "mod") and lift(right).low <= 0 <= lift(right).high:
+        raise NotBranchFree("divides a NumPy number by what could be zero", "Use float(...) first.")
+
+
 def _define(name: str, combine: Callable[[Lanes, Lanes], Value], reflected: bool = True) -> None:
     def operate(left: Any, right: Any) -> Value:
-        if mark_of(left) or (isinstance(right, Lanes) and mark_of(right)):
-            for one, other in ((left, right), (right, left)):
-                if mark_of(one) and isinstance(other, np.integer) and other.dtype != np.int64:
-                    raise NotBranchFree("computes in a NumPy type that may wrap round")
-            result = combine(marked(lift(left), None), marked(lift(right), None))
-            return marked(result, mark_of_result(left, right))
-        return combine(lift(left), lift(right))
+        if not mark_of(left) and (type(right) is int or not mark_of(right)):
+            return combine(lift(left), lift(right))
+        if (mark := mark_of_result(left, right)) == MAYBE_NUMPY:
+            _check_as_in_numpy(name, left, right)
+        return marked(combine(marked(lift(left), None), marked(lift(right), None)), mark)
 
     setattr(Lanes, f"__{name}__", operate)
     if reflected:

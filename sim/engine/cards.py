@@ -28,6 +28,7 @@ from sim.games.cards import PACK, SUIT_SIZE, WHOLE_SUIT, mask_of, names_in
 from sim.games.notation import read_cards
 
 NO_TEXT = 'turns cards or a fraction into text. To test a card, write card == cards("QS")'
+NO_ORDER = "cards have no order; compare rank(card), or use lowest and highest"
 TWOS = 0x0001_0001_0001_0001  # Times a rank's bit, it is that rank in every suit.
 _new = object.__new__
 
@@ -110,7 +111,7 @@ class Cards:
         return other is None or some(self ^ other)  # type: ignore[operator]
 
     def __lt__(self, other: object) -> NoReturn:
-        raise TypeError("cards have no order; compare rank(card), or use lowest and highest")
+        raise TypeError(NO_ORDER)
 
     __le__ = __gt__ = __ge__ = __lt__
 

@@ -104,7 +104,9 @@ class Trace(Explorer):
             raise _Unlike
         if isinstance(value, dict) or (is_users(type(value)) and hasattr(value, "__dict__")):
             return of(tuple((value if isinstance(value, dict) else vars(value)).items()))
-        return value.tobytes() if isinstance(value, np.ndarray) else id(value)
+        return (
+            np.asarray(value).tobytes() if isinstance(value, np.ndarray | bytearray) else id(value)
+        )
 
     def _either(self, condition: Lanes, yes: Any, no: Any) -> Any:
         if yes is NO_VALUE or no is NO_VALUE:

@@ -33,6 +33,7 @@ def read_code(code: CodeType) -> Bytecode:
 @functools.lru_cache(maxsize=1024)
 def _read(code: CodeType, _identity: int) -> Bytecode:
     text = [as_noted(code.co_name, code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])]
+    text.append(code.co_exceptiontable)  # What each `try` covers.
     uses, tests_identity, truth_test, last = [], False, None, ("", "")
     for step in dis.get_instructions(code):
         line = (step.positions and step.positions.lineno) or 0

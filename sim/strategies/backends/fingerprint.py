@@ -86,7 +86,7 @@ def _state_of(value: Any) -> object:
     parts: Any = copyreg.dispatch_table.get(kind, lambda each: each.__reduce_ex__(4))(value)
     if isinstance(parts, str):
         return parts, getattr(value, "__wrapped__", None)
-    _, arguments, state, items, pairs, *_ = *parts, None, None, None
+    arguments, state, items, pairs = [*parts, None, None, None][1:5]
     if isinstance(state, dict):  # A cached property is filled in by playing.
         cached = functools.cached_property
         state = {n: v for n, v in state.items() if type(getattr(kind, str(n), None)) is not cached}
@@ -104,6 +104,7 @@ class Fingerprint:
         self._obstacles: list[Obstacle] = []
         self.names: set[str] = set()  # Of the globals and attributes that the code uses.
         self.functions: list[FunctionType] = []
+        self.orders: list[str] = []  # Of its sets. Another process may have others.
         self.changeable: list[Any] = []
         self.tests_identity = False
         self.whole = True  # False if it reads something that no digest can see.
@@ -173,6 +174,7 @@ class Fingerprint:
         elif type(value) in (tuple, list, set, frozenset, dict):
             items = list(value.items() if isinstance(value, dict) else value)
             self._note(len(items))
+            self.orders += [repr(items)] if isinstance(value, set | frozenset) else []
             for item in sorted(items, key=repr) if isinstance(value, set | frozenset) else items:
                 self._follow(item, name)
         elif isinstance(value, Strategy):

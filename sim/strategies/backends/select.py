@@ -64,8 +64,10 @@ class _Key:
 
 def _key_of(player: Strategy) -> _Key:
     code = code_of(player)
-    ours_to_compile = code.compiled and not code.built_in
-    return _Key(player, (player.name, fingerprint_of(player).digest) if ours_to_compile else code)
+    if code.built_in or not code.compiled:
+        return _Key(player, code)
+    fingerprint = fingerprint_of(player)
+    return _Key(player, (player.name, fingerprint.digest, *fingerprint.orders))
 
 
 def _on_vectors(traces: list[vector.Traced], game: Game) -> Speed:

@@ -23,7 +23,7 @@ from sim.compiler.plain import Number
 from sim.engine.cards import NO_CARDS, Cards, as_cards, by_suit, count, where
 from sim.strategies.branching import best
 from sim.strategies.interpreter import library
-from sim.strategies.interpreter.containers import SEQUENCES, Generator, Item
+from sim.strategies.interpreter.containers import SEQUENCES, Generator, Item, Visit, in_any_order
 from sim.strategies.interpreter.masks import NO, any_of, as_condition
 from sim.strategies.interpreter.operators import Operators
 from sim.strategies.interpreter.sizes import most_cards
@@ -46,6 +46,8 @@ def _stands_for(function: Callable[..., Any]) -> Callable[[StandIn], StandIn]:
 
 @_stands_for(len)
 def _len(run: Operators, things: Any) -> Value:
+    if isinstance(things, Generator) and things.of_dict is not None:
+        things = things.of_dict
     if isinstance(things, Container):
         return marked(run.length(things), BARE)
     return marked(count(things), BARE) if isinstance(things, Cards) else run.directly(len, things)
@@ -121,11 +123,35 @@ def _counter(run: Operators, things: Any = ()) -> Container:
     return made
 
 
+def _while_unchanged(run: Operators, copy: Generator, *originals: Any) -> Generator:
+    """Python would read the original lists, and so would see a change to them."""
+    lists = [each for each in originals if isinstance(each, Container)]
+    before = [each.changes for each in lists]
+
+    def check() -> None:
+        if [each.changes for each in lists] != before:
+            raise NotBranchFree("changes a list that zip or reversed reads", "Use an index.")
+
+    def go_through(visit: Visit) -> None:
+        run.each(copy, lambda item: (check(), visit(item)))
+        check()
+
+    return Generator(go_through)
+
+
 @_stands_for(zip)
 def _zip(run: Operators, first: Any, *others: Any, strict: bool = False) -> Generator:
-    if any(isinstance(each, Generator) for each in others):  # It would be run past its use.
+    # Another generator would be run past its use.
+    if any(isinstance(each, Generator) and each.of_dict is None for each in others):
         raise NotBranchFree("zips a generator", "Make a list of it.")
-    return run.call(library.zipped, first, tuple(map(run.listed, others)), strict)
+    zipped = run.call(library.zipped, first, tuple(map(run.listed, others)), strict)
+    return _while_unchanged(run, zipped, *(getattr(each, "of_dict", each) for each in others))
+
+
+@_stands_for(reversed)
+def _reversed(run: Operators, things: Any) -> Generator:
+    backwards = run.subscript(things, slice(None, None, -1))
+    return _while_unchanged(run, run.call(iter, backwards), things)
 
 
 @_stands_for(sum)
@@ -145,7 +171,16 @@ def _sum(run: Operators, things: Any, start: Any = 0) -> Any:
 
 def _rated(run: Operators, things: Any, key: Any) -> list[Item]:
     """Each thing with its key."""
+    things = in_any_order(things) if key is None else things
     return run.items(things, lambda thing: (thing, thing if key is None else run.call(key, thing)))
+
+
+def _all_numbers(key: Any) -> bool:
+    return all(map(is_number, key if isinstance(key, tuple) else (key,)))
+
+
+def _comes_before(run: Operators, before: Callable[..., Any], key: Any, other: Any) -> Value:
+    return run.truth(run.operate(before, key, other))
 
 
 def _take_first(run: Operators, rated: list[Item], before: Callable[..., Any]) -> tuple[Any, Value]:
@@ -153,7 +188,10 @@ def _take_first(run: Operators, rated: list[Item], before: Callable[..., Any]) -
     found, (thing, key) = rated[0]
     index: Value = Number(0)
     for at, (there, (other, other_key)) in enumerate(rated[1:], 1):
-        ahead = run.truth(run.operate(before, other_key, key))
+        compare = functools.partial(_comes_before, run, before, other_key, key)
+        # Numbers may be compared in deals that lack them, and that makes a shorter program.
+        harmless = _all_numbers(key) and _all_numbers(other_key)
+        ahead = compare() if harmless else run.either(there & found, compare, lambda: NO)
         better = there & (negated(found) | ahead)
         thing, key = merge(better, other, thing), merge(better, other_key, key)
         index, found = select(better, at, index), found | there
@@ -182,7 +220,8 @@ def _in_order(run: Operators, rated: list[Item], *, reverse: bool, most: int) ->
 
 @_stands_for(sorted)
 def _sorted(run: Operators, things: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
-    rated = _rated(run, things, key)
+    # Python makes the whole list before it works out any key.
+    rated = _rated(run, run.listed(things) if isinstance(things, Generator) else things, key)
     most = most_cards(things, run.trace.deal.shape) if isinstance(things, Cards) else len(rated)
     in_order = functools.partial(_in_order, run, rated, most=most)
     return run.either(

@@ -14,7 +14,7 @@ from sim.compiler.jit import unjitted
 from sim.strategies.branching import Fixed, Outcome, Trace, current_trace
 from sim.strategies.interpreter import library
 from sim.strategies.interpreter.built_ins import STAND_INS
-from sim.strategies.interpreter.containers import as_generator
+from sim.strategies.interpreter.containers import Generator, as_generator, in_any_order
 from sim.strategies.interpreter.scopes import Function, Scope, defaults_by_name, names_outside
 from sim.strategies.interpreter.statements import Statements
 from sim.strategies.interpreter.values import (
@@ -30,6 +30,12 @@ from sim.strategies.sources import tree_of
 from sim.strategies.strategy import ASKING, Strategy, choice_of, code_of
 from sim.strategies.view import View
 
+# A key may differ from deal to deal, and a copy may be changed.
+_OF_OUTSIDE: dict[tuple[type, str], Callable[..., Any]] = {
+    (dict, "get"): library.dict_get,
+    (dict, "copy"): library.dict_copy,
+    (list, "copy"): library.list_copy,
+}
 _NEED_THEIR_CALLER = super, locals, vars, dir
 
 
@@ -82,8 +88,8 @@ class Interpreter(Statements):
             return self.split(lambda one: self.attribute(one, name), owner)
         if isinstance(owner, Container):
             return self._method(owner, name)
-        if type(owner) is dict and name == "get":  # Its key may differ from deal to deal.
-            return _Method(library.dict_get, owner)
+        if method := _OF_OUTSIDE.get((type(owner), name)):
+            return _Method(method, owner)
         if isinstance(owner, Interpreted | Lanes) or (
             name.startswith("__") and not name.endswith("__")
         ):
@@ -128,6 +134,11 @@ class Interpreter(Statements):
                 return self.split(lambda one: self.call(one, *arguments, **named), function)
             case _Method(is_own=True):
                 return function.function(function.owner, *arguments)
+            case _Method() if function.function in library.VIEWS and not arguments:
+                read = functools.partial(self.call, function.function, function.owner)
+                return Generator(lambda visit: self.each(read(), visit), of_dict=function.owner)
+            case _Method(function=library.set_update):
+                return self.call(library.set_update, function.owner, *map(in_any_order, arguments))
             case _Method():
                 return self.call(function.function, function.owner, *arguments, **named)
             case MethodType(__func__=FunctionType() as method) if self._interpreted(method):
@@ -159,6 +170,11 @@ class Interpreter(Statements):
         if numeric and (found := self.from_table(function, arguments)) is not None:
             return found
         result = self.on_paths(function, *arguments, **named)
-        return self.split(
-            lambda one: as_generator(one) if isinstance(one, Iterator) else one, result
-        )
+        return self.split(_taken_in, result)
+
+
+def _taken_in(result: Any) -> Any:
+    """What a library gave, as the interpreter may keep it."""
+    if isinstance(result, np.ndarray) and result.dtype == object:
+        raise NotBranchFree("makes an array of what differs from deal to deal", "Use a list.")
+    return as_generator(result) if isinstance(result, Iterator) else result

@@ -3,8 +3,9 @@
 import collections
 import functools
 import itertools
+import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from sim.compiler.graph import REAL, Lanes, NeedsNumber, NotBranchFree, Value, lift, negated, select
@@ -37,6 +38,7 @@ class Generator(Interpreted):
     """It runs only as it is used, since it may draw random numbers or raise."""
 
     run: Callable[[Visit], object] | None
+    of_dict: Any = None  # If it is that dict's keys, values or items, which may be used again.
 
 
 class Item(NamedTuple):
@@ -51,6 +53,12 @@ def as_generator(iterator: Iterator[Any]) -> Generator:
     if len(items) == _LONGEST or any(isinstance(part, Iterator) for part in parts):
         raise NotBranchFree("uses an iterator that is endless, or that gives others")
     return Generator(lambda visit: [visit(item) for item in items])
+
+
+def in_any_order(things: Any) -> Any:
+    """A set that may be looped over, for a use to which its order cannot matter."""
+    is_set = isinstance(things, Container) and things.kind is set
+    return replace(things, kind=dict) if is_set else things
 
 
 class Containers(Flow):
@@ -69,7 +77,8 @@ class Containers(Flow):
         if isinstance(things, OneOf):
             self.split(lambda one: self.each(one, visit), things)
         elif isinstance(things, Generator):
-            run, things.run = things.run, None
+            run = things.run
+            things.run = None if things.of_dict is None else run
             if run is None:
                 raise NotBranchFree("uses a generator twice", "Make a list of it.")
             run(visit)
@@ -78,6 +87,8 @@ class Containers(Flow):
         elif isinstance(things, Cards) and varies(things):
             for there, card in self._turns(things):
                 self.either(there, functools.partial(self._visit, visit, card))
+        elif isinstance(things, Iterator):
+            raise NotBranchFree("uses an iterator that is kept in an object", "Keep a list.")
         else:
             for thing in self.directly(iter, things):
                 self._visit(visit, thing)
@@ -104,12 +115,13 @@ class Containers(Flow):
             keyed = container.kind not in SEQUENCES
             self._visit(visit, entry.key if keyed else entry.value.read(self.mask))
 
-        changes = container.changes
+        resized, place = container.resized, self.place
         try:
             for entry in list(container.entries):
                 self.either(entry.mask.given(self.mask), functools.partial(visit_entry, entry))
         finally:
-            if container.changes != changes:
+            if container.resized != resized:
+                self.place = place
                 raise NotBranchFree(
                     "adds or removes items of what it loops over", "Loop over a copy."
                 )
@@ -141,7 +153,8 @@ class Containers(Flow):
     def _changing(self, container: Container, *, in_size: bool = True) -> None:
         if container.fixed or container.kind is tuple:
             raise NotBranchFree("changes what it has handed to code that is not compiled with it")
-        container.changes += in_size
+        container.changes += 1
+        container.resized += in_size
 
     def append(self, container: Container, value: Any, mask: Mask | None = None) -> None:
         self._changing(container)
@@ -197,7 +210,7 @@ class Containers(Flow):
         if not varies(one) and not varies(other):
             return as_condition(hash(one) == hash(other) and one == other)
         sets = isinstance(one, Cards) and isinstance(other, Cards)
-        if sets or all(isinstance(each, Lanes | int | float) for each in (one, other)):
+        if sets or all(isinstance(each, Lanes | numbers.Number) for each in (one, other)):
             return as_condition(one == other)
         return NO
 
@@ -262,7 +275,10 @@ class Containers(Flow):
         self.either(YES if container.kind in SEQUENCES else self.has(container, key), replace, add)
 
     def delete(self, container: Container, key: Any) -> None:
-        self._change_entry(container, key, lambda entry: self._drop(container, entry))
+        drop = functools.partial(self._drop, container)
+        forgiving = container.kind is collections.Counter
+        there = self.has(container, key) if forgiving else YES
+        self.either(there, lambda: self._change_entry(container, key, drop))
 
     def clear(self, container: Container) -> None:
         for entry in list(container.entries):
@@ -310,7 +326,10 @@ class Containers(Flow):
     def as_python(self, value: Any) -> Any:
         """A value as code that is not interpreted can take it."""
         if isinstance(value, Generator):
-            return iter(self.as_python(tuple(self.fixed_items(value))))
+            effects, items = self.effects, tuple(self.fixed_items(value))
+            if self.effects != effects:  # The library might have stopped before them.
+                raise NotBranchFree("hands a library a generator that may raise or draw")
+            return iter(self.as_python(items))
         if type(value) is tuple:
             return tuple(map(self.as_python, value))
         if not isinstance(value, Interpreted):
@@ -320,8 +339,8 @@ class Containers(Flow):
         entries = self.present(value)
         if any(isinstance(there, Lanes) for there, _ in entries):
             raise NotBranchFree(
-                "hands a library a list whose length differs from deal to deal",
-                "Use sum, min, max, sorted or a loop instead.",
+                "needs a list or set whose length is the same in every deal",
+                "Go through it in a loop, or with min, max or sorted.",
             )
         value.fixed = True
         values = [self.as_python(entry.value.read(self.mask)) for _, entry in entries]

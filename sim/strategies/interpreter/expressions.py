@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
-from sim.compiler.graph import BARE, NotBranchFree, Value, marked, negated
+from sim.compiler.graph import BARE, NotBranchFree, Value, is_truth, marked, negated
 from sim.strategies.interpreter.containers import Generator, Visit
 from sim.strategies.interpreter.masks import NO, YES, as_condition
 from sim.strategies.interpreter.operators import OPERATORS, Operators
@@ -15,7 +15,7 @@ from sim.strategies.interpreter.scopes import (
     assigned_names,
     defaults_by_name,
 )
-from sim.strategies.interpreter.values import UNSET, Container, OneOf
+from sim.strategies.interpreter.values import UNSET, Container, OneOf, options_of
 from sim.strategies.sources import Definition
 
 _OPPOSITES: dict[type, type] = {ast.NotIn: ast.In, ast.IsNot: ast.Is}
@@ -30,7 +30,7 @@ def not_interpreted(node: ast.AST) -> NoReturn:
 def changes_outside() -> NoReturn:
     raise NotBranchFree(
         "changes an object that it did not make as a list or a dict",
-        "Work it out from the view each time, as with view.played_by.",
+        "Make one inside the function, and work out the past from the view.",
     )
 
 
@@ -126,6 +126,10 @@ class Expressions(Operators):
 
     def _compare(self, left: Any, node: ast.Compare, at: int, scope: Scope) -> Any:
         op, right = type(node.ops[at]), self.value(node.comparators[at], scope)
+        # For plain Python, `is` is mended only where a constant follows it.
+        unmended = op in (ast.Is, ast.IsNot) and not isinstance(node.comparators[at], ast.Constant)
+        if unmended and any(is_truth(n) for side in (left, right) for _, n in options_of(side)):
+            raise NotBranchFree("compares truths with `is`", "Write == instead.")
         result = self.operate(OPERATORS[_OPPOSITES.get(op, op)], left, right)
         if op in _OPPOSITES:
             result = marked(negated(as_condition(result)), BARE)

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, NoReturn
 
 from sim.compiler.graph import Lanes, NotBranchFree, TooManyPaths, Value, negated, oracle
 from sim.compiler.paths import Fork
+from sim.engine.cards import where
+from sim.engine.tricks.state import Deal
 from sim.strategies.branching import NO_VALUE, Outcome, Trace, is_of_the_trace
 from sim.strategies.interpreter.masks import NO, YES, Mask
 from sim.strategies.interpreter.values import OneOf, Variable, first_of
@@ -57,6 +59,8 @@ class Flow:
         self._jumps: list[_Jump] = []
         self._raised: dict[type, tuple[Value, Exception]] = {}
         self._draws = Variable(trace.deal.draws)
+        self.place: tuple[str, int] | None = None  # Of the user's latest statement: file and line.
+        self.effects = 0  # How often some deal has drawn a random number or raised.
         self.handlers = 0  # How many `try` blocks are open.
 
     def outcome(self, work: Work) -> Outcome:
@@ -96,7 +100,7 @@ class Flow:
         rest: Mask | None = start
         for condition, work in cases:
             if rest and (inside := rest.where(condition)):
-                if inside is start:
+                if inside is start and not results and not gone:
                     return work()
                 self.mask, first = inside, len(self._jumps)
                 try:
@@ -145,6 +149,7 @@ class Flow:
 
     def raise_if(self, condition: Value, error: Exception) -> None:
         vars(error)["is_certain"] = True  # See `is_of_the_trace`.
+        self.effects += self.mask.decides(condition) is not False
         if self.handlers:
             self.either(condition, lambda: self.jump(_HANDLERS, error))
         elif mask := self.mask.where(condition):
@@ -168,20 +173,26 @@ class Flow:
 
     def directly(self, function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
         """Call what changes nothing, draws no random number, and seldom branches."""
+        draws = self.trace.deal.cells[Deal.draws.row]
         try:
-            return function(*arguments, **named)
+            result = function(*arguments, **named)
         except _Branches:
             return self.on_paths(function, *arguments, **named)
         except Exception as error:
-            if any(each is None for each in arguments) and is_of_the_trace(error):
+            takes_none = any(each is None for each in arguments) and function is not where
+            if takes_none and is_of_the_trace(error):
                 NotBranchFree.latest.set(None)  # Python fails too, as with `rank(None)`.
             elif is_of_the_trace(error) or NotBranchFree.latest.get():
                 raise
             self.fail(error)
+        if self.trace.deal.cells[Deal.draws.row] is not draws:
+            raise NotBranchFree("draws a random number inside an attribute or an operator")
+        return result
 
     def on_paths(self, function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
         """Call any function, by following each path through it. It must change nothing."""
-        self.trace.deal.draws = draws = self._draws.read(self.mask)
+        self.trace.deal.draws = self._draws.read(self.mask)
+        draws = self.trace.signature(self.trace.deal.draws)
 
         def follow(tree: Outcome | Fork[Outcome]) -> Any:
             self.step()
@@ -189,8 +200,9 @@ class Flow:
                 return self.either(
                     tree.condition, lambda: follow(tree.yes), lambda: follow(tree.no)
                 )
-            if tree.draws is not draws:
+            if self.trace.signature(tree.draws) != draws:
                 self._draws.write(self.mask, tree.draws)
+                self.effects += 1
             for _, error in tree.raised.values():
                 self.fail(error)
             return tree.value

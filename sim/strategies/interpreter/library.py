@@ -48,14 +48,14 @@ def _map(function: Callable[[Any], Any], things: Iterable[Any]) -> Iterator[Any]
     return (function(thing) for thing in things)
 
 
-def _reversed(things: Any) -> Iterator[Any]:
-    return _iter(things[::-1])
+def _divmod(number: int, divisor: int) -> tuple[int, int]:
+    return number // divisor, number % divisor
 
 
-def _reduce(function: Callable[[Any, Any], Any], things: Iterable[Any], start: Any) -> Any:
+def _reduce(function: Callable[[Any, Any], Any], things: Iterable[Any], *start: Any) -> Any:
     for thing in things:
-        start = function(start, thing)
-    return start
+        start = (function(start[0], thing) if start else thing,)
+    return start[0]
 
 
 def _prod(numbers: Iterable[float], *, start: float = 1) -> float:
@@ -172,6 +172,19 @@ def dict_items(mapping: dict[Any, Any]) -> Iterator[tuple[Any, Any]]:
     return ((key, mapping[key]) for key in mapping)
 
 
+def dict_copy(mapping: dict[Any, Any]) -> dict[Any, Any]:
+    return dict(mapping)
+
+
+def dict_update(mapping: dict[Any, Any], more: Any) -> None:
+    for key, value in dict(more).items():
+        mapping[key] = value
+
+
+def dict_fromkeys(keys: Iterable[Any], value: Any = None) -> dict[Any, Any]:
+    return {key: value for key in keys}  # noqa: C420
+
+
 def counter_update(counts: dict[Any, int], things: Iterable[Any]) -> None:
     for thing in things:
         counts[thing] += 1
@@ -185,24 +198,30 @@ def set_add(things: dict[Any, None], thing: Any) -> None:
     things[thing] = None
 
 
+def set_update(things: dict[Any, None], more: Iterable[Any]) -> None:
+    for thing in more:
+        things[thing] = None
+
+
 def set_discard(things: dict[Any, None], thing: Any) -> None:
     dict_pop(things, thing, None)
 
 
 FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {
     any: _any, all: _all, iter: _iter, next: _next, enumerate: _enumerate, filter: _filter,
-    map: _map, reversed: _reversed, set: _set, functools.reduce: _reduce, math.prod: _prod,
-    math.floor: _floor, math.ceil: _ceil,
+    map: _map, divmod: _divmod, set: _set, functools.reduce: _reduce, math.prod: _prod,
+    math.floor: _floor, math.ceil: _ceil, dict.fromkeys: dict_fromkeys,
 }  # fmt: skip
-_OF_DICTS = dict_get, dict_setdefault, dict_pop, dict_keys, dict_values, dict_items
+VIEWS = dict_keys, dict_values, dict_items
+_OF_DICTS = dict_get, dict_setdefault, dict_pop, *VIEWS
 METHODS: dict[type, tuple[Callable[..., Any], ...]] = {
     list: (
         *(list_copy, list_count, list_extend, list_index, list_insert, list_pop),
         *(list_remove, list_reverse, list_sort),
     ),
     tuple: (list_count, list_index),
-    dict: _OF_DICTS,
+    dict: (*_OF_DICTS, dict_copy, dict_update),
     collections.defaultdict: _OF_DICTS,
     collections.Counter: (*_OF_DICTS, counter_most_common),
-    set: (set_add, set_discard),
+    set: (set_add, set_discard, set_update),
 }

@@ -7,7 +7,7 @@ from sim.compiler.graph import TRUTH, Lanes, Value, marked, negated
 from sim.compiler.plain import Truth
 
 YES, NO = Truth(True), Truth(False)
-_DEEPEST = 3  # How far to look into the parts of a condition. Less only makes a longer program.
+_DEEPEST = 2  # How far to look into the parts of a condition. Less only makes a longer program.
 
 
 def as_condition(truth: Any) -> Value:
@@ -60,11 +60,12 @@ class Mask:
             return bool(condition)
         if (answer := self._known.get(self._identity(condition))) is not None:
             return answer
-        if condition.kind != TRUTH or condition.op not in ("not", "and", "or") or not depth:
+        if condition.kind == TRUTH and condition.op == "not":
+            answer = self.decides(condition.args[0], depth)
+            return None if answer is None else not answer
+        if condition.kind != TRUTH or condition.op not in ("and", "or") or not depth:
             return None
         answers = [self.decides(arg, depth - 1) for arg in condition.args]
-        if condition.op == "not":
-            return None if answers[0] is None else not answers[0]
         decisive = condition.op == "or"
         return decisive if decisive in answers else None if None in answers else not decisive
 

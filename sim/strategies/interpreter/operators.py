@@ -16,17 +16,19 @@ from sim.compiler.floats import tabulated
 from sim.compiler.graph import (
     BARE,
     MAYBE_BARE,
+    MAYBE_NUMPY,
     REAL,
     Lanes,
     NotBranchFree,
     Value,
     is_truth,
     lift,
+    mark_of,
     mark_of_result,
     marked,
     negated,
 )
-from sim.engine.cards import Cards, holds, some
+from sim.engine.cards import NO_ORDER, Cards, holds, some
 from sim.strategies.branching import beats
 from sim.strategies.interpreter.containers import SEQUENCES, Containers, Generator
 from sim.strategies.interpreter.masks import NO, YES, any_of, as_condition
@@ -63,6 +65,8 @@ class Operators(Containers):
             return any_of(there for there, _ in self.present(value))
         if isinstance(value, OneOf):
             return as_condition(self.split(self.truth, value))
+        if isinstance(value, Generator) and value.of_dict is not None:
+            return self.truth(value.of_dict)
         return as_condition(self.directly(bool, value))
 
     def operate(self, op: Operator, *operands: Any) -> Any:
@@ -77,8 +81,13 @@ class Operators(Containers):
             return marked(self._contains(right, left), BARE)
         if all(map(is_number, operands)):
             return self._of_numbers(op, *operands)
-        if op is operator.sub and isinstance(left, Cards) and isinstance(right, Cards):
-            return without(self, left, right)
+        if isinstance(left, Generator) or isinstance(right, Generator):
+            raise NotBranchFree("computes with a generator or a dict's view", "Make a list of it.")
+        if isinstance(left, Cards) and isinstance(right, Cards):
+            if op is operator.sub:
+                return without(self, left, right)
+            if op in _ORDERS:  # Sorted tuples get this far only in a tie.
+                self.fail(TypeError(NO_ORDER))
         if isinstance(left, Container | tuple) or isinstance(right, Container | tuple):
             return self._of_sequences(op, left, right)
         if op in (operator.eq, operator.ne) and Lanes in (type(left), type(right)):
@@ -95,7 +104,9 @@ class Operators(Containers):
         try:
             return self.directly(op, *numbers)
         except NotBranchFree as obstacle:
-            found = self.from_table(op, numbers) if op is not operator.invert else None
+            # A table is worked out on Python's own numbers, which differ in `~` and from NumPy's.
+            alike = op is operator.pow or mark_of_result(numbers[0], numbers[-1]) != MAYBE_NUMPY
+            found = self.from_table(op, numbers) if alike and op is not operator.invert else None
             if found is None:
                 raise obstacle
             return marked(found, mark_of_result(*numbers))
@@ -111,7 +122,9 @@ class Operators(Containers):
 
     def _is_same(self, one: Any, other: Any) -> Value:
         for value, constant in ((one, other), (other, one)):
-            if type(constant) is bool and is_truth(value) and not isinstance(value, np.bool_):
+            if type(constant) is bool and is_truth(value):
+                if mark_of(value) == MAYBE_NUMPY:
+                    raise NotBranchFree("compares NumPy's truth with `is`", "Test it with `if`.")
                 return as_condition(value) if constant else negated(as_condition(value))
         for each in (one, other):
             if each is None or isinstance(each, bool | enum.Enum | type):
@@ -154,8 +167,9 @@ class Operators(Containers):
             self.each(right, lambda each: self.append(made, each))
             made.kind = kinds.pop()
             return made
-        if op is operator.mul and isinstance(left, Container) and left.kind is list:
-            return self.listed(self.fixed_items(left) * self.directly(_as_fixed_count, right))
+        if op is operator.mul and list in kinds:
+            things, count = (left, right) if _kind_of(left) is list else (right, left)
+            return self.listed(self.fixed_items(things) * _as_fixed_count(count))
         if op in (operator.eq, operator.ne):
             if left is None or right is None:
                 return op is operator.ne

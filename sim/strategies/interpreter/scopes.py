@@ -1,10 +1,12 @@
 """Which variable a name means, and functions whose syntax trees are interpreted."""
 
 import ast
+import builtins
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any
 
 from sim.strategies.interpreter.values import UNSET, Interpreted, Variable
@@ -51,7 +53,7 @@ class Scope:
         self.outside = outside
 
 
-def names_outside(function: Callable[..., Any]) -> Callable[[str], Any]:
+def names_outside(function: FunctionType) -> Callable[[str], Any]:
     """What a function finds in its closure, its module and the built-ins."""
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
 
@@ -59,7 +61,7 @@ def names_outside(function: Callable[..., Any]) -> Callable[[str], Any]:
         if name in cells:
             return cell_value(cells[name], UNSET)
         found = function.__globals__.get(name, UNSET)
-        return function.__builtins__.get(name, UNSET) if found is UNSET else found
+        return vars(builtins).get(name, UNSET) if found is UNSET else found
 
     return value_of
 

@@ -20,8 +20,6 @@ _MOST_TURNS = 64  # Of a `while` that some deals leave before others.
 
 
 class Statements(Expressions):
-    place: tuple[str, int] | None = None  # The file and line of the user's latest statement.
-
     def run(self, function: Function, arguments: tuple[Any, ...], named: Mapping[str, Any]) -> Any:
         node, scope = function.node, Scope(function.names, function.scope)
         for name, value in function.bind(arguments, named).items():
@@ -110,7 +108,11 @@ class Statements(Expressions):
 
         def updated(old: Any, other: Any) -> Any:
             if isinstance(old, Container) and old.kind is list and op is operator.add:
-                self.each(self.listed(other), lambda each: self.append(old, each))
+                more = self.listed(other) if isinstance(other, Container) else other
+                self.each(more, lambda each: self.append(old, each))
+                return old
+            if isinstance(old, Container) and old.kind in (set, dict) and op is operator.or_:
+                self.call(self.attribute(old, "update"), other)
                 return old
             if is_number(old) or old is None or isinstance(old, Cards | tuple | str):
                 return self.operate(op, old, other)
@@ -171,8 +173,11 @@ class Statements(Expressions):
         if error is None:
             return self.block(node.orelse, scope)
         for handler in node.handlers:
-            if handler.name:
-                raise NotBranchFree("gives an exception a name", "Leave out `as`.")
+            # Exceptions of one type are merged, so only their type can be asked for.
+            names = {each.id for each in ast.walk(handler) if isinstance(each, ast.Name)}
+            if handler.name in names | scope.variables.keys():
+                self.place = (scope.file, handler.lineno) if scope.file else self.place
+                raise NotBranchFree("looks into an exception", "Leave out `as`.")
             if not handler.type or isinstance(error, self.value(handler.type, scope)):
                 return self.block(handler.body, scope)
         self.fail(error)

@@ -219,7 +219,8 @@ class Container(Interpreted):
     made_in: list[Mask]  # The deals in which it exists: a mask for each that it is united from.
     entries: list[Entry] = field(default_factory=list)
     factory: Any = None  # That of a `defaultdict`.
-    changes: int = 0  # How often an entry has been added or removed.
+    changes: int = 0  # How often it has been changed in any way.
+    resized: int = 0  # How often an entry has been added or removed.
     fixed: bool = False  # Something outside holds it, or a copy, so it must not change.
 
     def unite(self, other: "Container") -> bool:
