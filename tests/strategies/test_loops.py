@@ -137,7 +137,7 @@ def keeps_a_flag(view):
         (fills_an_array, "risks[card.rank] +=", "a list or a dict"),
         (uses_a_heap, "heapq", "Work it out"),
         (loops_over_a_set, "next(iter", "Use a list"),
-        (removes_as_it_loops, "hand.remove", "Loop over a copy"),
+        (removes_as_it_loops, "for card in hand", "Loop over a copy"),
         (has_no_bound, "while view", "range(13)"),
         (keeps_a_flag, 'LATEST["bold"] = True', "from the view"),
     ],

@@ -133,7 +133,11 @@ def _while_unchanged(run: Operators, copy: Generator, *originals: Any) -> Genera
             raise NotBranchFree("changes a list that zip or reversed reads", "Use an index.")
 
     def go_through(visit: Visit) -> None:
-        run.each(copy, lambda item: (check(), visit(item)))
+        def checked(item: Any) -> None:
+            check()
+            visit(item)
+
+        run.each(copy, checked)
         check()
 
     return Generator(go_through)

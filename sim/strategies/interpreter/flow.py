@@ -96,7 +96,7 @@ class Flow:
 
     def cases(self, cases: Iterable[tuple[Value, Work]]) -> Any:
         """Each deal does the first work whose condition holds. The last condition is `YES`."""
-        start, gone, results = self.mask, [], []
+        start, gone, results = self.mask, list[Mask](), list[tuple[Mask, Any]]()
         rest: Mask | None = start
         for condition, work in cases:
             if rest and (inside := rest.where(condition)):
