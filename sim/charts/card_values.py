@@ -1,139 +1,124 @@
-"""What each card is worth to be dealt."""
+"""What each card is worth to be dealt. A suit of a hand is a number, with a bit for each rank."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
 
-from sim.charts.by_player import figure, of_first, setting
-from sim.charts.chart import Chart, Panel, groups, records, span
-from sim.charts.draw import forms
-from sim.charts.queen import DEALS
-from sim.charts.scoring import SCORES
-from sim.charts.sources import Frames, Rows, Run, caption, check_apart, each, run_of, scores_of
-from sim.charts.wording import apart, extremes, widest
+from sim.charts.chart import SIDES, Chart, Finding
+from sim.charts.rows import Rows
+from sim.charts.sources import DEALS, SCORES, Frames, Run, check_apart, each, leads_of, run_of
+from sim.charts.wording import apart, points, ranked, sides, within
+from sim.charts.words import say
 from sim.common.errors import SimError
-from sim.games.cards import RANKS, SUIT_NAMES, SUIT_SYMBOLS, SUITS, names_in, pretty
+from sim.games.cards import RANKS, SUIT_SIZE, SUIT_SYMBOLS, SUITS, names_in, pretty
 from sim.stats.estimates import Sample, Sums, mean_of
 
-_SUIT_LABELS = {s: f"{SUIT_SYMBOLS[at]} {SUIT_NAMES[at]}" for at, s in enumerate(SUITS)}
+_HOLDS = (np.arange(2**SUIT_SIZE) >> np.arange(SUIT_SIZE)[:, None]) % 2  # By rank and holding.
 
 
-class _Worth:
-    """For each card, the sample of its holder's lead over the other seats."""
+def _finding(run: Run, rows: pd.DataFrame) -> Finding | None:
+    worst, *_, fourth, third, second, best = ranked(rows)
+    if {best.card, second.card} == {"2H", "3H"} and apart(second, third):
+        title = say("Low hearts are the best cards to be dealt")
+    elif {row.card[0] for row in (best, second, third)} == {"A"} and apart(third, fourth):
+        title = say("Aces are the best cards to be dealt")
+    elif apart(best, second):
+        title = say("{card} is the best card to be dealt", card=pretty(best.card))
+    elif apart(best, third):
+        one, two = map(pretty, sorted((best.card, second.card)))
+        title = say("{one} and {two} are the best cards to be dealt", one=one, two=two)
+    else:
+        return None
+    sentence = say(
+        "Being dealt {best} is worth {gain} points, and {worst} costs {loss}.",
+        best=pretty(best.card),
+        gain=points(best.estimate),
+        worst=pretty(worst.card),
+        loss=points(worst.estimate),
+    )
+    return Finding(title, sentence, RANKS.index(best.card[0]), slack=SUIT_SIZE / 4)
 
-    def __init__(self, deals: pd.DataFrame) -> None:
-        self.run = run_of(deals, DEALS, "deal", *SCORES)
-        points = scores_of(deals)
-        self.numbers = pd.Index(deals["deal"])
-        self.leads = self.run.rules.sign * (len(points) * points - points.sum(axis=0))
-        if not self.numbers.is_unique:
-            raise SimError("The frame of deals holds a deal twice.")
-        self.seen = np.zeros(len(deals), bool)
-        self.cards = names_in(self.run.rules.shape.pack)
-        self.sums = [Sums()] * len(self.cards)
 
-    def add(self, plays: pd.DataFrame) -> None:
-        rows = self.numbers.get_indexer(plays["deal"])
-        if (rows < 0).any():
-            raise SimError("The plays include deals that the frame of deals does not have.")
-        counts = np.bincount(rows, minlength=len(self.seen))
-        if (counts != len(self.cards) * ((counts > 0) & ~self.seen)).any():
-            cards = len(self.cards)
-            raise SimError(f"The plays must hold each of their deals once, with all {cards} cards.")
-        self.seen |= counts > 0
-        leads = self.leads[plays["dealt_to"].to_numpy(), rows].astype(float)
-        cards = pd.Index(self.cards).get_indexer(plays["card"])
-        parts = (np.bincount(cards, weights) for weights in (leads, leads**2))
-        n = len(plays) // len(self.cards)
-        self.sums = [
-            old + Sums(n, int(total), int(square))
-            for old, total, square in zip(self.sums, *parts, strict=True)
-        ]
+def _chart(runs: Iterable[tuple[Run, np.ndarray, Iterable[np.ndarray]]]) -> Chart:
+    """From each run's leads, and its hands for each suit. Both go by seat and deal."""
+    found = Rows()
+    for run, leads, hands in runs:
+        others, pack = found.start(run).rules.players - 1, names_in(run.rules.shape.pack)
+        bounds, leads = run.lead_bounds * (1 / others), leads.ravel().astype(float)
+        for suit, symbol, held in reversed(list(zip(SUITS, SUIT_SYMBOLS, hands, strict=True))):
+            parts = (_HOLDS @ np.bincount(held.ravel(), x, 2**SUIT_SIZE) for x in (leads, leads**2))
+            for rank, total, squares in zip(RANKS, *parts, strict=True):
+                if rank + suit in pack:
+                    sums = Sums(run.size, int(total), int(squares))
+                    sample = Sample(sums, bounds, others, run.copies)
+                    look = {"key": symbol, "series": rank.replace("T", "10")}
+                    found.add(mean_of(sample), card=rank + suit, **look)
+    return found.chart(
+        say("Which cards do you want to be dealt?"),
+        _finding,
+        say("points saved in a deal by being dealt each card. Red cells cost points.")
+        if found.runs[0].rules.sign < 0
+        else say("what each card is worth to be dealt, in points a deal. Red cells cost points."),
+        found.panels("heatmap", found.rows.assign(colour=sides(found.rows).map(SIDES)), baseline=0),
+        within(found.rows),
+    )
+
+
+def of_hands(frames: Frames) -> Chart:
+    """From a report's runs, which have the hands in their `dealt` columns."""
+    runs = ((run_of(frame, DEALS, *SCORES), frame) for frame in each(frames))
+    return _chart(
+        (run, leads_of(run, frame), [frame.filter(like=f"dealt{s}_").to_numpy().T for s in SUITS])
+        for run, frame in runs
+    )
 
 
 def _identity(run: Run) -> Hashable:
     return run.game, run.players, run.seed, str(run.given)
 
 
-def _ends(rows: pd.DataFrame) -> dict[str, tuple[str, str, bool]]:
-    """The best card and the worst: its name, its figure, and whether no other could be it."""
-    ranked = records(of_first(rows).sort_values("estimate", kind="stable"))
-    return {
-        word: (
-            pretty(row.card),
-            figure(rows[rows["card"] == row.card], signed=True),
-            apart(row, rival, len(ranked)),
-        )
-        for word, (row, rival) in {"best": ranked[:-3:-1], "worst": ranked[:2]}.items()
-    }
-
-
-def _finding(rows: pd.DataFrame) -> str:
-    if not apart(*extremes(first := of_first(rows)), len(first)):
-        return f"In {setting(first)}, no card is clearly better to be dealt than another."
-    best, worst = (
-        f"{card} is {f'the {word} card' if sure else f'among the {word} cards'}, at {points}"
-        for word, (card, points, sure) in _ends(rows).items()
-    )
-    return f"In {setting(rows)}, {best} points a deal, and {worst}."
+def _deal_out(run: Run, deals: pd.DataFrame, plays: pd.DataFrame, hands: np.ndarray) -> None:
+    """Put the cards of these plays into the hands, which go by suit, seat and deal."""
+    rows, pack = pd.Index(deals["deal"]).get_indexer(plays["deal"]), names_in(run.rules.shape.pack)
+    if (rows < 0).any():
+        raise SimError("The plays include deals that the frame of deals does not have.")
+    counts = np.bincount(rows, minlength=len(deals))
+    if (counts != len(pack) * ((counts > 0) & ~hands.any(axis=(0, 1)))).any():
+        raise SimError(f"The plays must hold each of their deals once, with all {len(pack)} cards.")
+    cards = pd.Index([rank + suit for suit in SUITS for rank in RANKS]).get_indexer(plays["card"])
+    places = cards // SUIT_SIZE, plays["dealt_to"].to_numpy(), rows
+    np.add.at(hands, places, (1 << (cards % SUIT_SIZE)).astype(hands.dtype))
 
 
 def card_values(plays: Frames, deals: Frames) -> Chart:
-    worths = [_Worth(frame) for frame in each(deals)]
-    for at, worth in enumerate(worths):
-        check_apart(worth.run, [other.run for other in worths[:at]])
+    """Draw what each card is worth to be dealt.
+
+    `plays` and `deals` are frames of `plays` and `simulate` with the same arguments. `plays` may be
+    a generator of batches, made with `first=`.
+
+    >>> run = {"deals": 500, "seats": "careful", "seed": 1}
+    >>> both = sim.plays("hearts", **run), sim.simulate("hearts", **run)
+    >>> figure = sim.plots.card_values(*both)
+    """
+    runs: dict[Hashable, tuple[Run, pd.DataFrame, np.ndarray]] = {}
+    for frame in each(deals):
+        run = run_of(frame, DEALS, "deal", *SCORES)
+        check_apart(run, [other for other, *_ in runs.values()])
+        if not frame["deal"].is_unique:
+            raise SimError("The frame of deals holds a deal twice.")
+        hands = np.zeros((len(SUITS), run.rules.players, len(frame)), np.int16)
+        runs[_identity(run)] = run, frame, hands
     for batch in each(plays):
-        run = run_of(batch, "sim.plays", "deal", "card", "dealt_to")
-        matching = [worth for worth in worths if _identity(worth.run) == _identity(run)]
-        if not matching:
+        if _identity(run := run_of(batch, "sim.plays", "deal", "card", "dealt_to")) not in runs:
             raise SimError(
                 f"No frame of deals goes with the plays of {run.game} with seed {run.seed}. Give "
                 "sim.plays and sim.simulate the same game, rules, seats and seed."
             )
-        matching[0].add(batch)
-    found = Rows()
-    for worth in worths:
-        run = found.start(worth.run)
-        run.size = int(worth.seen.sum())
+        run, frame, hands = runs[_identity(run)]
+        _deal_out(run, frame, batch, hands)
+    for run, _, hands in runs.values():
+        run.size = int(hands.any(axis=(0, 1)).sum())  # A deal without plays adds to no sum.
         if not run.size:
             raise SimError(f"There are no plays for the deals of {run.game} ({run.players}).")
-        others = run.rules.players - 1
-        bounds = run.lead_bounds * (1 / others)
-        for card, sums in zip(worth.cards, worth.sums, strict=True):
-            found.add(mean_of(Sample(sums, bounds, others, run.copies)), card=card)
-    data = found.frame()
-    rows = data.assign(rank=data["card"].str[0], suit=data["card"].str[1].map(_SUIT_LABELS))
-    rows["rank"] = rows["rank"].replace("T", "10")
-    several = data["players"].nunique() > 1
-    panels = [
-        Panel(
-            forms.lines,
-            f"{game}: {players}" if several else game,
-            part,
-            "rank",
-            "",
-            "Points gained",
-            series="suit",
-            height=2.6,
-            limits=span(part),
-            ticks=[rank.replace("T", "10") for rank in RANKS],
-            baseline=0,
-            dashed=_SUIT_LABELS["C"],
-        )
-        for (game, players), part in groups(rows, "game", "players")
-    ]
-    return Chart(
-        "What each card is worth to be dealt",
-        "How much better a seat scores when dealt the card, before any pass, than when it is not. "
-        "Higher is better, whichever way the game counts. Each game has its own scale.",
-        [[panel] for panel in panels],
-        data,
-        caption(found.runs, widest(data)),
-        [_finding(groups(data, "game")[0][1])],
-        [_SUIT_LABELS[suit] for suit in "SHCD"],
-        table={
-            game: {f"{word} card": f"{end[0]}: {end[1]}" for word, end in _ends(part).items()}
-            for game, part in groups(data, "game")
-        },
-    )
+    return _chart((run, leads_of(run, frame), hands) for run, frame, hands in runs.values())

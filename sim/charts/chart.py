@@ -1,86 +1,70 @@
-"""A chart before it is drawn: its numbers, its panels and its words."""
+"""A chart before it is drawn: tables of estimates, their forms, and words."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
-import matplotlib as mpl
+import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
-Look: TypeAlias = dict[str, Any]  # Matplotlib's keyword arguments.
+# Red is harm, such as a cost or the queen, and blue is anything else that a title speaks of.
+RED, BLUE, GREY, PALE = "#b3261e", "#2a5f8f", "#9aa0a6", "#e4e2dc"
+# For series. They are Okabe and Ito's, which colour-blind readers can tell apart.
+COLOURS = BLUE, "#c77c00", "#00876c", "#b5578c", "#3d9bd1", "#222222", "#d55e00", "#777777"
+MOST_SERIES = len(COLOURS)
+SIDES = {1: BLUE, -1: RED, 0: GREY}  # For a clear gain, a clear loss, and what is not clear.
 
 
 @dataclass(frozen=True)
 class Panel:
-    """One pair of axes. `rows` have the columns `key`, `estimate`, `low` and `high`."""
+    """One pair of axes. `rows` have the columns `key`, `estimate`, `low` and `high`.
 
-    form: "Callable[[Pen, Panel], None]"
-    title: str
+    They may also have a `series`, a `colour`, a `text` in place of the number, an `exact` value,
+    the `width` of a column, and `thin` for a hollow mark.
+    """
+
+    form: Literal["bars", "dots", "stacked", "lollipops", "lines", "columns", "heatmap"]
     rows: pd.DataFrame
-    key: str  # The column that places a row along the axis of categories or numbers.
-    key_label: str
-    value_label: str
-    series: str | None = None  # The column that gives a row its colour.
+    title: str = ""
+    key_label: str = ""
+    value_label: str = ""
     percent: bool = False
-    height: float = 2.4  # Inches, with its title and labels.
+    baseline: float | None = None  # A value to mark with a dashed line.
     limits: tuple[float, float] | None = None  # Of the values, where panels share a scale.
-    ticks: Sequence[Any] | None = None
-    baseline: float | None = None  # A value to mark with a line.
-    dashed: str | None = None  # A series that runs so close to another that it could hide it.
+    log: bool = False  # Whether the keys lie on a logarithmic axis.
+    wide: bool = False  # Whether it has a line of the figure to itself.
+    marked: Sequence[tuple[float, float, str]] = ()  # Points of a line, with their words.
 
 
-@dataclass(frozen=True)
-class Pen:
-    """Where a panel is drawn."""
+class Finding(NamedTuple):
+    title: str
+    sentence: str = ""  # With the one or two numbers behind the title.
+    claim: float = math.nan  # The number that the title rests on.
+    slack: float = 0  # On either side of it. Other players differ only if the ranges lie apart.
 
-    ax: Axes
-    series: Sequence[str]
-    width: float  # Inches, labels included.
-
-    def look(self, name: object) -> Look:
-        """The colour and marker of a series."""
-        looks = list(mpl.rcParams["axes.prop_cycle"])
-        return looks[self.series.index(name) if name in self.series else 0]
-
-    def each_series(self, panel: Panel) -> Iterator[tuple[Look, pd.DataFrame]]:
-        found = groups(panel.rows, panel.series) if panel.series else [(None, panel.rows)]
-        return ((self.look(name), rows) for name, rows in found)
+    def contradicts(self, other: "Finding") -> bool:
+        return abs(self.claim - other.claim) > self.slack + other.slack
 
 
 @dataclass(frozen=True)
 class Chart:
-    """`stacks` stand side by side, as many as fit; each is a column of panels."""
-
-    title: str
-    note: str  # How to read it, and which direction is better.
-    stacks: Sequence[Sequence[Panel]]
+    question: str
+    title: str  # What was found, or else the question.
+    subtitle: str  # What is drawn.
+    panels: Sequence[Panel]
+    note: str  # Sample size, players, seed and uncertainty.
     data: pd.DataFrame
-    caption: str  # Sample size, rules, players, seed and uncertainty.
-    findings: Sequence[str]
-    series: Sequence[str] = field(default_factory=tuple)  # The legend, in the order of colours.
-    stack_width: float = 3.8  # The fewest inches that a stack needs.
-    # What would be one sentence for each game: cells by row and column.
-    table: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-
-    @property
-    def introduction(self) -> str:
-        """The title and the note, as sentences."""
-        stop = "" if self.title.endswith((".", "?", "!")) else "."
-        return f"{self.title}{stop} {self.note}"
-
-    @property
-    def alt(self) -> str:
-        """What the chart shows, for those who cannot see it."""
-        return " ".join([f"Chart: {self.introduction}", *self.findings])
+    sentence: str = ""
+    remarks: Sequence[str] = ()  # What other players or other runs found.
 
 
 def span(rows: pd.DataFrame, *also: float) -> tuple[float, float]:
     """Limits that hold every finite interval of `rows`, and the values in `also`."""
-    values = pd.concat([rows["estimate"], rows["low"], rows["high"], pd.Series(also, dtype=float)])
-    values = values[values.abs() < float("inf")]
+    values = np.append(rows[["estimate", "low", "high"]].to_numpy(float), also)
+    values = values[np.isfinite(values)]
     low, high = float(values.min()), float(values.max())
-    room = 0.07 * (high - low) or 0.5
+    room = 0.04 * (high - low) or 0.5
     return low if low == 0 and also else low - room, high + room
 
 

@@ -1,175 +1,122 @@
-"""The charts that rank choices: the points of a sweep, and the advice on a hand."""
+"""The charts of single choices: the advice on a hand, and a review."""
 
-from collections.abc import Sequence
-from typing import Any
-
+import numpy as np
 import pandas as pd
 
-from sim.charts.chart import Chart, Panel, groups, records, span
-from sim.charts.draw import forms
-from sim.charts.rivals import advantage_label, estimate_of, gap, studies
-from sim.charts.sources import MOST_SERIES, Run, caption, run_of
-from sim.charts.wording import MARKS, amount, listed, pretty_cards, widest
+from sim.charts.chart import BLUE, GREY, RED, Chart, Finding, Panel, records, span
+from sim.charts.rows import chart_of
+from sim.charts.sources import run_of
+from sim.charts.wording import counted, points, share, within
+from sim.charts.words import listed, message, say
 from sim.common.errors import SimError
 from sim.common.inputs import whole_number
-from sim.common.text import counted, in_letters, moon_plan, what_counts
-from sim.games.cards import by_suits
-from sim.stats.estimates import ALPHA
-from sim.studies.paired.results import short_names
-from sim.studies.sweep import Sweep, judged
+from sim.games.cards import by_suits, pretty
+from sim.stats.estimates import Z95
+from sim.studies.review.costs import costs, reservations, subject_of
 
 MOST_ROWS = 40
+_WORST = 5
+_HEADROOM = 2.5  # A panel of losses, in lengths of its longest bar.
+_SITUATIONS = {
+    "pass": message("passing"),
+    "lead": message("leading"),
+    "follow": message("following suit"),
+    "discard": message("discarding"),
+}
 
 
-def _labels(frame: pd.DataFrame, names: Sequence[str]) -> list[str]:
-    return [", ".join(f"{n}={frame[n][at]}" for n in names) for at in frame.index]
+def _cards(text: str) -> str:
+    return "\u00a0".join(map(pretty, text.split()))
 
 
-def check_size(kind: str, points: list[dict[Any, Any]]) -> None:
-    """Refuse a sweep that one chart cannot show."""
-    curves = len({repr(list(point.values())[1:]) for point in points})
-    if len(points) > MOST_ROWS and (kind == "rules" or curves > MOST_SERIES):
-        raise SimError(
-            f"A chart has room for {MOST_ROWS} points of a sweep, or {MOST_SERIES} curves over the "
-            f"first parameter; this grid has {len(points):,} points. Take fewer values."
-        )
+def advice(frame: pd.DataFrame, *, top: int = 10) -> Chart:
+    """Draw the best choices of an advice.
 
+    `frame` is what `advise` returns, and `top` is how many of its choices to show.
 
-def _params_finding(run: Run, result: Sweep, matches: bool) -> str:
-    opening, checked = f"In {run.game},", result.confirmation
-    if checked is None:
-        names = listed(result.names)
-        return f"{opening} no value tried for {names} did better than {result.best}'s own."
-    lead, (best, baseline) = estimate_of(checked, run.size), short_names(checked.attrs)
-    verdict = {
-        "a": f"beats {baseline} by {gap(lead, matches)}",
-        "b": f"loses to {baseline} by {gap(lead, matches)}",
-    }.get(checked.verdict, f"is not clearly better than {baseline}")
-    return f"{opening} {best} did best in the sweep; checked on fresh cards, it {verdict}."
-
-
-def _of_params(run: Run, result: Sweep, matches: bool) -> Chart:
-    frame, (first, *rest) = judged(result.frame), result.names
-    rows = frame[["low", "high"]].assign(
-        estimate=frame["advantage"],
-        at=frame[first],
-        curve=_labels(frame, rest),
-        point=_labels(frame, result.names),
-    )
-    curves = list(dict.fromkeys(rows["curve"]))
-    common: dict[str, Any] = {"percent": matches, "baseline": 0, "limits": span(rows)}
-    if len(curves) <= MOST_SERIES:
-        rows, axes = rows.sort_values("at", kind="stable"), ("at", first, advantage_label(matches))
-        panel = Panel(forms.lines, "", rows, *axes, series="curve", height=3.0, **common)
-    else:
-        curves, common["height"] = [], forms.rows_height(rows, "point")
-        panel = Panel(forms.dots, "", rows, "point", "", advantage_label(matches), **common)
-    player, field = run.seats[0], [each["text"] for each in result.attrs["field"]]
-    about = result.attrs["strategies"][0]
-    usual = ", ".join(f"{n}={about['params'][n.removeprefix('params.')]}" for n in result.names)
-    return Chart(
-        f"{run.game}: {player}'s {listed(result.names)}, swept",
-        f"Each value against {usual} on the same cards. Above zero is better, whichever way the "
-        "game counts. The best of many values looks better here than it is.",
-        [[panel]],
-        frame,
-        caption(
-            [run],
-            widest(rows, percent=matches),
-            unit="matches" if matches else "deals",
-            players=f"{player} in each seat against {in_letters(run.rules.players - 1)} "
-            f"{listed(field)}",
-        ),
-        [_params_finding(run, result, matches)],
-        curves,
-    )
-
-
-def _of_rules(run: Run, result: Sweep, matches: bool) -> Chart:
-    frame = result.frame
-    rows = frame[["measure", "low", "high", "p_holm"]].assign(
-        estimate=frame["difference"],
-        point=_labels(frame, result.names),
-        values=frame[list(result.names)].astype(str).agg(", ".join, axis=1),
-    )
-    panels = [
-        Panel(
-            forms.dots,
-            measure,
-            part,
-            "values",
-            "",
-            "Change",
-            height=forms.rows_height(part, "values"),
-            limits=span(part, 0),
-            baseline=0,
-        )
-        for measure, part in groups(rows, "measure")
-    ]
-    findings = []
-    for point, part in groups(rows[rows["low"] < rows["high"]], "point"):
-        clear = records(part[part["p_holm"] < ALPHA])
-        changes = [f"{row.measure} by {amount(row, signed=True)}" for row in clear]
-        what = f"changes {listed(changes)}" if changes else "changes no measure clearly"
-        findings.append(f"In {run.game}, setting {point} {what}.")
-    better = f" For a score, {run.better}." if run.seats else ""
-    return Chart(
-        f"{run.game}: changing the rule {listed(result.names)}",
-        f"The change in each measure for each value of {listed(result.names)}, on the same cards. "
-        f"Each has its own scale.{better}",
-        [[panel] for panel in panels],
-        frame,
-        caption([run], MARKS, unit="matches" if matches else "deals"),
-        findings or [f"In {run.game}, the sweep tries only the rules in force."],
-    )
-
-
-def sweep(result: Sweep) -> Chart:
-    run, found = next(studies([result], Sweep, "sim.sweep"))
-    check_size(found.kind, found.frame[list(found.names)].drop_duplicates().to_dict("records"))
-    return (_of_params if found.kind == "params" else _of_rules)(run, found, bool(found.matches))
-
-
-def advice(frame: pd.DataFrame, top: object = 10) -> Chart:
+    >>> frame = sim.advise("hearts", "Q32.A94.K752.J86", worlds=32, seed=1)
+    >>> figure = sim.plots.advice(frame, top=5)
+    """
     columns = "choice", "behind", "low", "high", "could_be_best"
-    run = run_of(frame, "sim.advise", *columns, played=False)
-    run.size = frame.attrs["worlds"]
+    run, attrs = run_of(frame, "sim.advise", *columns, played=False), frame.attrs
+    run.size, run.unit, totals = attrs["worlds"], "worlds", bool(attrs.get("totals"))
     data = frame.head(whole_number(top, "top", 1, MOST_ROWS))
-    kinds, totals = ["could be best", "ruled out"], frame.attrs.get("totals")
-    rows = data.assign(
-        estimate=data["behind"],
-        name=data["choice"].map(pretty_cards),
-        verdict=[kinds[not could] for could in data["could_be_best"]],
-    )
-    panel = Panel(
-        forms.dots,
-        "",
-        rows,
-        "name",
-        "",
-        "Chance to win the match, behind the leader" if totals else "Points behind the leader",
-        series="verdict",
-        height=forms.rows_height(rows, "name"),
-        limits=span(rows),
-        baseline=0,
-    )
-    rivals, question = int(frame["could_be_best"].sum()) - 1, frame.attrs["question"]
-    doubt = (
-        f"{counted(rivals, 'other choices')} could be best" if rivals else "no other could be best"
-    )
-    which = f"The best {len(data)} of " if len(data) < len(frame) else ""
-    return Chart(
-        f"What to {question} from {by_suits(frame.attrs['hand'].split())}",
-        f"{which}{counted(len(frame), 'choices')}, each tried on the same hidden "
-        f"hands. Further left is better.{what_counts(frame.attrs)}",
-        [[panel]],
+    rows = data.assign(estimate=data["behind"], key=data["choice"].map(_cards))
+    rows["colour"] = np.where(data["could_be_best"], BLUE, GREY)
+    label = say("Points behind the best")
+    if totals:
+        label = say("Chance to win the match, behind the best")
+    title = message("Pass {cards}") if attrs["question"] == "pass" else message("Play {cards}")
+    if frame["could_be_best"].sum() > 1:
+        title = message("{cards} leads, but others could be best")
+    plan, hand = "", by_suits(attrs["hand"].split())
+    if attrs.get("for_moon"):
+        works = share(frame["moon"].iloc[0])
+        plan = say("The plan is to shoot the moon, which works in {share} of deals.", share=works)
+    return chart_of(
+        [run],
         data.reset_index(),
-        caption(
-            [run],
-            widest(rows),
-            unit="sets of hidden hands",
-            players=f"{run.seats[0]} against {listed(run.seats[1:])}",
+        say("Which choice is best?"),
+        Finding(say(title, cards=rows["key"].iloc[0])),
+        say("the best choices from {hand}. Grey ones are ruled out.", hand=hand),
+        [Panel("dots", rows, value_label=label, percent=totals, baseline=0)],
+        within(rows, totals),
+        plan,
+    )
+
+
+def _worst(frame: pd.DataFrame) -> list[Panel]:
+    rows, names = frame[frame["loss"] > 0].nlargest(_WORST, "loss"), []
+    seats = frame.attrs["strategy"] is None and frame["seat"].nunique() > 1
+    for row in records(rows):
+        place = [say("Deal {n}", n=str(row.deal)), say("seat {n}", n=row.seat) * seats]
+        place.append(say("trick {n}", n=row.trick) * (row.trick > 0))
+        cards = say("{chosen}, not {best}", chosen=_cards(row.chosen), best=_cards(row.best))
+        names.append(f"{', '.join(filter(None, place))}:\n{cards}")
+    loss, reach = rows["loss"], Z95 * rows["se"]
+    rows = rows.assign(key=names, estimate=loss, low=loss - reach, high=loss + reach, colour=RED)
+    return (
+        [Panel("bars", rows, say("The costliest choices"), limits=span(rows, 0))] if names else []
+    )
+
+
+def _limits(rows: pd.DataFrame) -> tuple[float, float]:
+    """A rare loss has a long interval. It runs off the panel, so that the bars can be seen."""
+    return span(rows.assign(high=rows["high"].clip(upper=_HEADROOM * rows["estimate"].max())), 0)
+
+
+def review(frame: pd.DataFrame) -> Chart:
+    """Draw where points are lost, and the costliest choices, from the `frame` of `review`.
+
+    >>> frame = sim.review("hearts", "careful", deals=2, seed=1)
+    >>> figure = sim.plots.review(frame)
+    """
+    columns = "deal", "trick", "seat", "situation", "chosen", "best", "loss", "se"
+    run, attrs = run_of(frame, "sim.review", *columns, played=False), frame.attrs
+    if "opponents" not in attrs:
+        raise SimError("This chart needs the attrs of sim.review, which say who judged.")
+    run.size, run.copies = frame["deal"].nunique(), 1  # Its reservations tell of repeated deals.
+    totals, tricks = costs(frame, "situation"), costs(frame, "trick").query("trick > 0")
+    totals["key"] = [say(_SITUATIONS[each]) for each in totals["situation"]]
+    totals["colour"] = np.where(totals["estimate"] == totals["estimate"].max(), RED, GREY)
+    panels = [Panel("bars", totals, say("By situation"), limits=_limits(totals)), *_worst(frame)]
+    if len(tricks):
+        rows = tricks.assign(key=tricks["trick"], colour=GREY)
+        panels.append(Panel("columns", rows, say("By trick"), say("Trick"), limits=_limits(rows)))
+    who, lost = say(subject_of(attrs)), points(max(costs(frame)["estimate"].item(), 0))
+    return chart_of(
+        [run],
+        costs(frame, "trick", "situation"),
+        say("Where are the points lost?"),
+        Finding(say("{who} loses {points} points a deal", who=who, points=lost)),
+        say("points lost a deal against the best choices, judged by what the seat knew."),
+        panels,
+        say(
+            "Each choice is tried on {layouts}, and played out by {player} against {opponents}.",
+            layouts=counted(attrs["worlds"], "worlds"),
+            player=attrs["player"],
+            opponents=listed(attrs["opponents"]),
         ),
-        [f"{rows['name'].iloc[0]} leads, and {doubt}.{moon_plan(frame)}"],
-        kinds,
+        *map(say, reservations(attrs)),
+        say("Bands and thin lines are 95% intervals."),
     )

@@ -1,24 +1,21 @@
 """The chart of any table of `measure` or `what_if`."""
 
+import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 
-from sim.charts.by_player import figure, of_first, reversal, setting
-from sim.charts.chart import Chart, Panel, groups, records, span
-from sim.charts.draw import forms
-from sim.charts.sources import MOST_SERIES, Frames, Run, caption, check_apart, each, run_of
-from sim.charts.wording import MARKS, apart, extremes, listed
+from sim.charts.chart import MOST_SERIES, SIDES, Chart, Finding, Panel, groups, records, span
+from sim.charts.rows import chart_of
+from sim.charts.sources import Frames, Run, check_apart, each, run_of
+from sim.charts.wording import ENOUGH, amount, apart, places_for, points, ranked, sides
+from sim.charts.words import capital, listed, number, say
 from sim.common.errors import SimError
-from sim.common.text import maxim_text
 from sim.games.cards import NUMBERS, pretty
-from sim.games.in_words import option_text
-from sim.games.rules import TrickRules
+from sim.games.in_words import rules_text
 from sim.measuring.query import GAIN, RESULTS
 
-THIN = 100  # A group that occurred in fewer deals is marked.
-_MOST_ROWS, _MOST_PANELS, _MOST_POINTS, _MOST_COLUMNS = 60, 24, 500, 4
+_MOST_ROWS, _MOST_PANELS, _MOST_POINTS = 60, 24, 500
 
 
 def _keys(table: pd.DataFrame) -> list[str]:
@@ -30,24 +27,33 @@ def _is_what_if(table: pd.DataFrame) -> bool:
 
 
 def _question(table: pd.DataFrame) -> str:
-    if _is_what_if(table):
-        return maxim_text(table.attrs)
-    per, where = table.attrs["per"], table.attrs["where"]
-    return f"A {per} counts if: {where}." if where else f"All {per}s are included."
+    """What was asked, in the user's own text."""
+    attrs = table.attrs
+    if not _is_what_if(table):
+        return say("Counted if: {where}.", where=attrs["where"]) if attrs["where"] else ""
+    who = say("one seat") if attrs["seat"] is None else say("seat {n}", n=attrs["seat"])
+    return say(
+        "In the {during}, when {when}, {who} chooses among {choose} instead of {instead}.",
+        during=say("pass") if attrs["during"] == "pass" else say("play"),
+        when=say("it can") if attrs["when"] == "True" else attrs["when"],
+        who=who,
+        choose=attrs["choose"],
+        instead=attrs["instead"] or "legal",
+    )
 
 
 def _word(value: object) -> str:
     if isinstance(value, bool):
-        return "yes" if value else "no"
-    return (
-        pretty(value) if value in NUMBERS else f"{value:g}" if type(value) is float else str(value)
-    )
+        return say("yes") if value else say("no")
+    if isinstance(value, float):
+        return number(value, len(f"{value:g}".partition(".")[2]))
+    return pretty(value) if value in NUMBERS else str(value)
 
 
 def _group_words(table: pd.DataFrame, keys: Sequence[str]) -> list[str]:
     values = zip(*(table[key].tolist() for key in keys), strict=True)
     named = [
-        ", ".join(f"{k} = {_word(v)}" for k, v in zip(keys, row, strict=True)) for row in values
+        ", ".join(f"{k}: {_word(v)}" for k, v in zip(keys, row, strict=True)) for row in values
     ]
     return named if keys else [""] * len(table)
 
@@ -71,76 +77,121 @@ def _read(tables: Frames) -> tuple[list[Run], list[pd.DataFrame]]:
 
 
 def _game(run: Run, runs: Sequence[Run]) -> str:
+    if run.of_pile:
+        return rules_text(run.rules)
     size = run.rules.players
-    if isinstance(run.rules, TrickRules):
-        alike = all(each.rules.players == size for each in runs)
-        return run.game if alike else f"{run.game.replace(f', players={size}', '')}, {size} players"
-    return f"Find Queen, {option_text(run.rules.players)} players, {run.rules.revival}"
+    if all(each.rules.players == size for each in runs):
+        return run.name
+    return f"{run.name.replace(f', players={size}', '')}, {say('{n} players', n=size)}"
 
 
-def _finding(name: str, rows: pd.DataFrame, percent: bool) -> str:
-    first = of_first(rows)
-    solid = first[~first["thin"]] if (~first["thin"]).any() else first
-    least, most = extremes(solid)
-    low, high = (rows[rows["group"] == each.group] for each in (least, most))
-    signed = bool((rows["least"] < 0).all())
-    lowest, highest = (figure(each, percent=percent, signed=signed) for each in (low, high))
-    if len(solid) == 1:
-        case = f", for {most.group}" if most.group else ""
-        return f"In {setting(rows)}, “{name}” comes to {highest}{case}."
+def _solid(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows if rows["thin"].all() else rows[~rows["thin"]]
+
+
+def _gain_title(rows: pd.DataFrame) -> str:
+    gains, losses = (ranked(rows[sides(rows) == side]) for side in (1, -1))
+    sizes = {"gain": points(rows["estimate"].max()), "loss": points(rows["estimate"].min())}
+    if gains and losses:
+        return say("This choice saves up to {gain} points, but can cost {loss}", **sizes)
+    if not gains and not losses:
+        return say("This choice makes no clear difference")
+    size = points(gains[-1].estimate if gains else losses[0].estimate)
+    size = say("up to {size}", size=size) if len(rows) > 1 else size
+    if gains:
+        return say("This choice saves {points} points", points=size)
+    return say("This choice costs {points} points", points=size)
+
+
+def _trend(rows: pd.DataFrame) -> int:
+    """1 or −1 if every line clearly rises or falls, and nowhere clearly turns back."""
+    signs = set()
+    for _, line in groups(rows.sort_values("key"), "second", "rest"):
+        pairs = itertools.combinations(records(line), 2)
+        signs |= {1 if b.estimate > a.estimate else -1 for a, b in pairs if apart(a, b)} or {0}
+    return signs.pop() if len(signs) == 1 else 0
+
+
+def _title(rows: pd.DataFrame, keys: list[str]) -> str:
+    """From the rows of one measure at one table, if they show something clear."""
+    solid = _solid(rows)
+    least, *_, most = ranked(solid) * 2
+    if most.measure == GAIN and most.change and not most.percent:
+        return _gain_title(solid)
+    places = places_for(solid, most.percent)
+    low, high = (amount(row.estimate, places, most.percent, most.change) for row in (least, most))
+    name = most.unit if most.measure == GAIN and most.change else capital(most.scale)
+    fields = {"name": name, "low": low, "high": high}
+    if len(rows) == 1:
+        return f"{fields['name']}: {high}"
     if not apart(least, most, len(solid)):
-        size = f": it is from {lowest} to {highest}" if rows["change"].all() else ""
-        return f"In {setting(first)}, “{name}” does not clearly differ between the groups{size}."
-    return (
-        f"In {setting(rows)}, “{name}” is {highest} for {most.group}, but {lowest} for "
-        f"{least.group}.{reversal(low, high)}"
-    )
+        return ""
+    if len(solid) == 2:
+        return say("“{name}” is {high} ({case}), against {low}", case=most.group, **fields)
+    if trend := solid["key"].dtype.kind in "iuf" and _trend(solid):
+        rises = say("“{name}” rises with {key}, from {low} to {high}", key=keys[0], **fields)
+        falls = say("“{name}” falls with {key}, from {high} to {low}", key=keys[0], **fields)
+        return rises if trend > 0 else falls
+    if sum(not apart(row, most) for row in records(solid)) > 1:  # The peak could be elsewhere.
+        return say("“{name}” ranges from {low} to {high}", **fields)
+    return say("“{name}” peaks at {high} ({case})", case=most.group, **fields)
 
 
-def _panel(title: str, rows: pd.DataFrame, key: str, label: str, percent: bool) -> Panel:
+def _limits(rows: pd.DataFrame) -> tuple[float, float]:
     """A thin group's interval may run off the panel, so that it does not flatten the rest."""
-    solid = rows[~rows["thin"]] if (~rows["thin"]).any() else rows
-    change = rows["change"].all()
-    limits = span(solid, *rows["estimate"].agg(["min", "max"]), *[0] * bool(percent or change))
-    limits = (max(limits[0], -0.03), min(limits[1], 1.03)) if percent and not change else limits
-    common: dict[str, Any] = {"series": "series", "percent": percent, "limits": limits}
-    common["baseline"] = 0 if change else None
-    if rows["at"].dtype.kind in "iuf" and rows["at"].nunique() > 2:
-        if rows["at"].nunique() <= 15 and rows["at"].dtype.kind != "f":
-            whole = range(rows["at"].min(), rows["at"].max() + 1)
-            common["ticks"] = whole if len(whole) <= 15 else None
-        rows = rows.sort_values("at", kind="stable")
-        return Panel(forms.lines, title, rows, "at", key, label, height=2.9, **common)
+    percent, change = rows["percent"].all(), rows["change"].all()
+    zero = [0] if percent or change else []
+    low, high = span(_solid(rows), *rows["estimate"].agg(["min", "max"]), *zero)
+    return (max(low, -0.03), min(high, 1.03)) if percent and not change else (low, high)
+
+
+def _panel(title: str, rows: pd.DataFrame, key: str, limits: tuple[float, float]) -> Panel:
+    first = records(rows)[0]
+    scale = first.percent, 0 if first.change else None, limits
+    if rows["key"].dtype.kind in "iuf" and rows["key"].nunique() > 2:
+        return Panel(
+            "lines", rows.sort_values("key", kind="stable"), title, key, first.unit, *scale
+        )
     if len(rows) > _MOST_ROWS:
         raise SimError(f"A panel has room for {_MOST_ROWS} named groups, not {len(rows):,}.")
     if key:
-        rows = rows.assign(at=[f"{key} = {_word(each)}" for each in rows["at"].tolist()])
-    height = forms.rows_height(rows, "at")
-    return Panel(forms.dots, title, rows, "at", "", label, height=height, **common)
+        rows = rows.assign(key=[f"{key}: {_word(each)}" for each in rows["key"].tolist()])
+    if first.change and first.measure == GAIN and rows["series"].nunique() == 1:
+        rows = rows.assign(colour=sides(rows).map(SIDES))
+    return Panel("dots", rows, title, "", first.unit, *scale)
 
 
-def _axis_label(table: pd.DataFrame, measure: str, percent: bool) -> str:
-    if not _is_what_if(table):
-        return f"Share of {table.attrs['per']}s" if percent else f"Mean per {table.attrs['per']}"
-    if measure == GAIN:
-        return "Gain in the chance to win" if percent else "Points gained"
-    return "Change in the share of deals" if percent else "Change per deal"
+def _unit(table: pd.DataFrame, measure: str, percent: bool) -> str:
+    if _is_what_if(table) and measure == GAIN:
+        return say("Gain in the chance to win") if percent else say("Points gained")
+    if _is_what_if(table):
+        return say("Change in the share of deals") if percent else say("Change per deal")
+    units = {
+        "deal": (say("Mean per deal"), say("Share of deals")),
+        "seat": (say("Mean per seat"), say("Share of seats")),
+        "trick": (say("Mean per trick"), say("Share of tricks")),
+    }
+    return units[table.attrs["per"]][percent]
 
 
 def _placed(table: pd.DataFrame, keys: list[str], run: Run, game: str) -> pd.DataFrame:
     """The first key runs along the axis, the second is the colour, and any more are panels."""
+    change, names = _is_what_if(table), table["measure"]
+    rates = {each["name"] for each in table.attrs["measures"] if each["type"] == "truth"}
+    rates |= {GAIN} if change and table.attrs["totals"] else set()
+    changes = [say("gain") if n == GAIN else say("change in {name}", name=n) for n in names]
     return table[list(RESULTS[:-1])].assign(
-        at=table[keys[0]] if keys else table["measure"],
-        colour=_group_words(table, keys[1:2]),
+        scale=changes if change else names,
+        key=lambda rows: table[keys[0]] if keys else rows["scale"],
+        second=_group_words(table, keys[1:2]),
         rest=_group_words(table, keys[2:]),
         group=_group_words(table, keys),
         game=game,
         players=run.players,
-        thin=table["n" if _is_what_if(table) else "deals"] < THIN,
-        change=_is_what_if(table),
-        least=table["measure"].map(
-            {each["name"]: each["least"] for each in table.attrs["measures"]}
-        ),
+        thin=table["n" if change else "deals"] < ENOUGH,
+        change=change,
+        percent=names.isin(rates),
+        unit=[_unit(table, name, name in rates) for name in names],
     )
 
 
@@ -156,56 +207,62 @@ def _axis_first(tables: list[pd.DataFrame]) -> list[str]:
     return keys
 
 
-def estimates(tables: Frames) -> Chart:
-    runs, frames = _read(tables)
-    keys, attrs = _axis_first(frames), frames[0].attrs
-    placed = (_placed(t, keys, run, _game(run, runs)) for t, run in zip(frames, runs, strict=True))
-    rows = pd.concat(placed, ignore_index=True)
-    answers = (each for table in frames for each in table.attrs["measures"])
-    rates = {each["name"] for each in answers if each["type"] == "truth"}
-    # Without keys, rates share one scale, and so one panel.
-    rows["scale"] = rows["measure"].mask(rows["measure"].isin(rates) & (not keys), "")
-    if _is_what_if(frames[0]):
-        rows["scale"] = [each if each == GAIN else f"change in {each}" for each in rows["measure"]]
-        rates |= {GAIN} if attrs["totals"] else set()
-    rows["series"], parts = rows["colour"], ["game", "players", "scale", "rest"]
-    if rows["colour"].nunique() > MOST_SERIES:
-        rows["series"], parts = "", [*parts, "colour"]
+def _panels(rows: pd.DataFrame, keys: list[str]) -> list[Panel]:
+    rows, parts = rows.assign(series=rows["second"]), ["game", "players", "scale", "rest"]
+    if rows["second"].nunique() > MOST_SERIES:
+        rows["series"], parts = "", [*parts, "second"]
     elif len(keys) < 2 and rows["players"].nunique() <= MOST_SERIES:
         rows["series"], parts = rows["players"], ["game", "scale"]
     if not keys and rows["game"].nunique() > 1:
-        rows["at"], parts = rows["game"], ["measure"]
-    titled = [part for part in parts if rows[part].nunique() > 1 and (keys or part != "scale")]
+        rows["key"], parts = rows["game"], ["scale"]
+    elif not keys:  # The rows name their measures, and rates stand together.
+        rows["alike"], parts = rows["scale"].mask(rows["percent"], ""), ["unit", "alike"]
+    titled = [part for part in parts if rows[part].nunique() > 1 and part not in ("unit", "alike")]
     if len(found := groups(rows, *parts)) > _MOST_PANELS:
         raise SimError(f"A chart has room for {_MOST_PANELS} panels; this needs {len(found):,}.")
     panels = []
     for _, part in found:
-        first, percent = records(part)[0], part["measure"].iloc[0] in rates
-        title = "; ".join(getattr(first, each) for each in titled)
-        label = _axis_label(frames[0], first.measure, percent)
-        panels.append(_panel(title, part, keys[0] if keys else "", label, percent))
-    names = listed(rows["measure"])
-    if _is_what_if(frames[0]):
-        names = f"What it is worth to choose among {attrs['choose']}"
-    note = _question(frames[0])
-    note += f" A hollow mark rests on fewer than {THIN} deals." * bool(rows["thin"].any())
+        first = records(part)[0]
+        # Panels of percentages share a scale, and so do those of one measure.
+        alike = rows["percent"] if first.percent else rows["scale"] == first.scale
+        title = capital(", ".join(getattr(first, each) for each in titled))
+        panels.append(_panel(title, part, keys[0] if keys else "", _limits(rows[alike])))
+    return panels
+
+
+def estimates(tables: Frames) -> Chart:
+    """Draw any table of `measure` or `what_if`.
+
+    `tables` is one table, or a list with the same keys. The first key runs along the axis, a second
+    gives the colours, and a hollow mark rests on fewer than 100 deals.
+
+    >>> table = sim.measure("hearts", "moon", by="pass_to", deals=1000, seed=1)
+    >>> figure = sim.plots.estimates(table)
+    """
+    runs, frames = _read(tables)
+    keys, pairs = _axis_first(frames), list(zip(frames, runs, strict=True))
+    rows = pd.concat((_placed(t, keys, r, _game(r, runs)) for t, r in pairs), ignore_index=True)
+    subject = listed(rows["scale"])
+    if keys:
+        subject = say("{measures}, by {keys}", measures=subject, keys=listed(_keys(frames[0])))
+    # A title would speak of only one of several tables.
+    title = "" if runs[1:] else _title(groups(rows, "measure")[0][1], keys)
+    thin = (
+        say("A hollow mark rests on fewer than {n} deals.", n=ENOUGH) if rows["thin"].any() else ""
+    )
     data = [
         pd.concat([pd.DataFrame(run.labels, index=t.index), t], axis=1) if runs[1:] else t
-        for t, run in zip(frames, runs, strict=True)
+        for t, run in pairs
     ]
-    games = groups(rows, "game")
-    table: dict[str, dict[str, str]] = {}
-    for (game, name, group), part in groups(rows, "game", "measure", "group") if games[1:] else ():
-        if rows["group"].nunique() <= _MOST_COLUMNS:
-            cell = figure(part, percent=name in rates)
-            table.setdefault(game, {})[f"{name}, {group}" if group else name] = cell
-    return Chart(
-        f"{names}, by {listed(_keys(frames[0]))}" if keys else names,
-        note,
-        [[panel] for panel in panels],
+    return chart_of(
+        runs,
         pd.concat(data, ignore_index=True),
-        caption(runs, MARKS),
-        [_finding(name, part, name in rates) for name, part in groups(games[0][1], "measure")],
-        list(dict.fromkeys(rows["series"])),
-        table=table,
+        capital(subject),
+        Finding(title),
+        subject if title else "",
+        _panels(rows, keys),
+        f"{runs[0].game}." if runs[0].of_pile and not runs[1:] else "",
+        _question(frames[0]),
+        say("Bands and thin lines are 95% intervals."),
+        thin,
     )

@@ -1,4 +1,4 @@
-"""Paired experiments on the pass: the same deals played twice, with seat 0 passing differently.
+"""Paired experiments: the same deals played twice, with one seat choosing differently.
 
 Comparing the deals where a player chose to pass the queen with those where they kept her would
 mostly compare their hands. A report's rows come from `what_if`, and those of `sim.plots` from a
@@ -6,274 +6,247 @@ user's own two frames.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sim.charts.by_player import competent, figure, setting
-from sim.charts.chart import Chart, Panel, groups, records, span
-from sim.charts.draw import forms
-from sim.charts.queen import (
-    DEALS,
-    LONG_SUIT,
-    PASSES,
-    SPADE_LABELS,
-    caught_text,
-    is_caught,
-    random_only,
-    spades_label,
-    spades_words,
-)
-from sim.charts.sources import Frames, Rows, Run, caption, each, run_of, series_of
-from sim.charts.wording import beyond, listed, widest
+from sim.charts.chart import SIDES, Chart, Finding, records
+from sim.charts.queen import PASSES, random_only, spades_words
+from sim.charts.rows import Rows
+from sim.charts.sources import DEALS, Frames, Run, each, estimate_of, run_of
+from sim.charts.wording import apart, beyond, points, ranked, sides, within
+from sim.charts.words import in_letters, message, say
 from sim.common.errors import SimError
-from sim.games.rules import TrickRules
-from sim.measuring.query import GAIN
-from sim.stats.estimates import Bounds, Estimate
+from sim.engine.tricks.scoring import score_bounds
+from sim.stats.estimates import Estimate
 
-_COLUMNS = ("deal", "passing", "score_0", "queen_dealt", "queen_holder", "queen_taker")
-_PASSED, _KEPT, _GAIN = "passes her", "keeps her", "gain from passing her"
-_ANY = "any"
-Tables = tuple[pd.DataFrame, pd.DataFrame]  # Of one what-if: by its key, and over all deals.
-RANDOM_PASS = {"choose": "legal", "instead": "random_card(legal)", "by": {"key": "pass_to"}}
+_COLUMNS = ("deal", "passing", "score_0", "queen_dealt", "queen_holder", "dealt_spades")
+_MOST_SPADES = 6  # Longer suits are too rare to split by the way of the pass.
+_BOTH_WAYS = message("Each deal is played both ways.")
 
 
-def _start(found: Rows, run: Run, one: str, other: str) -> Run:
-    run.variants = one, other
-    run.seats = run.seats[1:] if len(set(run.seats[1:])) == 1 else run.seats
-    return found.start(run)
+def _maxim(during: str, when: str, choose: str) -> dict[str, Any]:
+    return {"during": during, "when": when, "choose": choose, "instead": f"~({choose})"}
 
 
-def _what_ifs(
-    found: Rows, pairs: Iterable[Tables], *manners: str
-) -> Iterator[tuple[Run, Any, Estimate]]:
-    """Each row of each run's tables, with the run and the row's estimate."""
-    for by_key, overall in pairs:
-        run = Run(overall.attrs, overall.attrs["deals"])
-        _start(found, run, *(run.seats[0] + manner for manner in manners))
-        for row in records(by_key) + records(overall.assign(key=_ANY)):
-            yield run, row, Estimate(row.estimate, row.se, row.low, row.high, row.n)
+_BY_WAY = {"to": "pass_to"}
+_RANDOM_PASS = {"during": "pass", "choose": "legal", "instead": "random_card(legal)"}
+RANDOM_PASSES = _RANDOM_PASS | {"by": _BY_WAY}, _RANDOM_PASS
+QUEEN_PASS = _maxim("pass", "QS in hand", "QS")
+QUEEN_PASS["by"] = {"spades": f"min(count(hand & SPADES), {_MOST_SPADES})"} | _BY_WAY
+MAXIMS = {
+    message("Never pass a low spade"): _maxim("pass", "hand & below(QS)", "~below(QS)"),
+    message("Never pass the ace of clubs"): _maxim("pass", 'cards("AC") in hand', '~cards("AC")'),
+    message("Keep a club for the first trick"): _maxim(
+        "pass", "count(legal & CLUBS) == 1", "~CLUBS"
+    ),
+    message("Lead low spades to flush out the queen"): _maxim(
+        "play",
+        "leading and QS in unseen and hand & SPADES and hand & SPADES in below(QS)",
+        "SPADES",
+    ),
+    message("Duck the second round of clubs or diamonds"): _maxim(
+        "play", "legal in led - HEARTS - SPADES and count(played & led - trick) == 4", "~beating"
+    ),
+    message("Stop a moon at any price"): _maxim(
+        "play",
+        "max(scores[1:]) == sum(scores) > 0 and points(trick) and legal & beating",
+        "beating",
+    ),
+}
 
 
-def _pairs(
-    found: Rows, ones: Frames, others: Frames
-) -> Iterator[tuple[Run, pd.DataFrame, pd.DataFrame, np.ndarray]]:
-    """Each run with its two frames, and how much better seat 0 scored in the first."""
+def _start(found: Rows, table: pd.DataFrame) -> pd.DataFrame:
+    """Begin the run of a what-if, and name the ways of its passes."""
+    rules = found.start(Run(table.attrs, table.attrs["deals"])).rules
+    ways = {rules.pass_offset(way): way for way in rules.passing}
+    return table.assign(way=table["to"].map(ways)) if "to" in table else table
+
+
+def _pairs(found: Rows, ones: Frames, others: Frames) -> Iterator[tuple[Any, Any, str]]:
+    """Each pair of frames, and a note on who played."""
     for one, other in itertools.zip_longest(each(ones), each(others)):
-        run, twin = (run_of(frame, DEALS, *_COLUMNS, "dealt_spades") for frame in (one, other))
+        run, twin = (run_of(frame, DEALS, *_COLUMNS) for frame in (one, other))
         same = [(r.rules, r.seed, r.given, r.seats[1:]) for r in (run, twin)]
         if same[0] != same[1] or not np.array_equal(one["deal"], other["deal"]):
             raise SimError(
                 "A paired chart needs the same deals played twice: give both frames the same "
                 "game, rules, deals, seed and other seats."
             )
-        if not run.rules.has_pass:
+        if not found.start(run).rules.has_pass:
             raise SimError(f"{run.game} has no pass. Set the rule passing, or choose another game.")
-        gain = run.rules.sign * (one["score_0"].to_numpy(np.int64) - other["score_0"].to_numpy())
-        yield _start(found, run, run.seats[0], twin.seats[0]), one, other, gain
+        twice = message("Each deal is played twice, with {one} and then {other} in one seat.")
+        yield one, other, say(twice, one=run.seats[0], other=twin.seats[0])
 
 
-def _gains(run: Run) -> Bounds:
-    return run.bounds("score") - run.bounds("score")
+def _gain(run: Run, one: pd.DataFrame, other: pd.DataFrame, among: pd.Series) -> Estimate:
+    """How much better seat 0 scored in the first frame."""
+    gains = one["score_0"].to_numpy(np.int64) - other["score_0"].to_numpy()
+    bounds = score_bounds(run.rules) - score_bounds(run.rules)
+    return run.mean(run.rules.sign * gains[among.to_numpy()], bounds)
 
 
-def _who(runs: list[Run]) -> str:
-    arms = dict.fromkeys(f"{r.variants[0]}, then {r.variants[1]}" for r in runs)
-    return f"seat 0 is {'; '.join(arms)}; the others are {listed(r.players for r in runs)}"
+def _queen_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
+    """The title follows the clear cells, so that it never says more than their colours."""
+    rows = rows.assign(side=sides(rows), length=rows["spades"].str[0].astype(int))
+    gains, losses = rows[rows["side"] > 0], rows[rows["side"] < 0]
+    if gains.empty:
+        return Finding(say("Passing the queen does not pay")) if (rows["side"] < 0).all() else None
+    best = ranked(gains)[-1]
+    fields = {"hand": best.key, "way": best.series, "points": points(best.estimate)}
+    sentence = say("With {hand}, passing her {way} saves {points} points.", **fields)
+    for _, same in gains.groupby("length"):
+        if len(worse := losses[losses["length"] == same["length"].iloc[0]]):
+            fields = {"hand": same["key"].iloc[0], "way": ranked(same)[-1].series}
+            turn = message("With {hand}, it pays to pass her {way}, but not {other}.")
+            sentence += " " + say(turn, other=ranked(worse)[0].series, **fields)
+    clear = rows.groupby("length")["side"].agg(["min", "max"])
+    most = int((clear["min"] > 0).cummin().sum()) if clear.index[0] == 1 else 0
+    # The claim is the length at which the advice turns. It lies between the clear cases.
+    keep = min(clear.index[clear["max"] < 0], default=_MOST_SPADES + 1)
+    claim = sentence, (most + keep) / 2, (keep - most) / 2 - 0.1
+    if most == _MOST_SPADES:
+        return Finding(say("Pass the queen, whatever your spades"), *claim)
+    if most > 1:
+        return Finding(
+            say("With up to {count} spades, pass the queen", count=in_letters(most)), *claim
+        )
+    if len(losses) and losses["length"].min() > gains["length"].max():
+        return Finding(say("Pass the queen only when you are short of spades"), *claim)
+    return None
 
 
-def _sides(gains: pd.DataFrame) -> dict[str, int]:
-    """For each length of spades, whether passing her clearly gains (1) or loses (−1)."""
-    rows = records(gains[gains["spades"] != _ANY])
-    return {row.spades: int(np.sign(row.estimate)) * beyond(row, 0, len(rows)) for row in rows}
+def _add_cell(found: Rows, gain: Estimate, spades: int, way: str) -> None:
+    length = f"{spades}{'+' * (spades == _MOST_SPADES)}"
+    found.add(gain, spades=length, passing=way, key=spades_words(length), series=say(PASSES[way]))
 
 
-def _queen_findings(rows: pd.DataFrame) -> list[str]:
-    gains = competent(rows[rows["measure"] == _GAIN])
-    sides = [_sides(part) for _, part in groups(gains, "players")]
-    verdicts: dict[str, list[str]] = {}
-    for spades, side in sides[0].items():
-        mixed = {1, -1} <= {each.get(spades) for each in sides}
-        words = ["makes no clear difference", "gains points", "loses points"][side]
-        verdicts.setdefault("gains or loses, by who plays," if mixed else words, []).append(spades)
-    told = "; ".join(f"{words} with {spades_words(some)}" for words, some in verdicts.items())
-    overall = dict(groups(rows[rows["spades"] == _ANY], "measure"))
-    return [
-        f"In {setting(rows)}, passing Q♠ rather than keeping her {told}. Over all such hands it is "
-        f"worth {figure(overall[_GAIN], signed=True)} points.",
-        "Passing her changes the chance of being caught with her from "
-        f"{figure(overall[_KEPT], percent=True)} to {figure(overall[_PASSED], percent=True)}.",
-    ]
+def _queen_chart(found: Rows, twice: str) -> Chart:
+    rows = found.rows.assign(order=found.rows["passing"].map(list(PASSES).index))
+    rows = rows.assign(colour=sides(rows).map(SIDES)).sort_values(["run", "spades", "order"])
+    return found.chart(
+        say("Should you pass the queen?"),
+        _queen_finding,
+        say("points saved by passing Q♠ instead of keeping her. Red cells cost points."),
+        found.panels("heatmap", rows, baseline=0),
+        twice,
+        say("A pale cell is too close to call."),
+        within(rows),
+        random_only(found.drawn),
+    )
 
 
-def _gains_by_length(rows: pd.DataFrame) -> dict[str, dict[str, str]]:
-    table: dict[str, dict[str, str]] = {}
-    for (spades, game), some in groups(rows[rows["measure"] == _GAIN], "spades", "game"):
-        name = "any hand" if spades == _ANY else spades_words([spades])
-        table.setdefault(name, {})[f"points gained in {game}"] = figure(some, signed=True)
-    return dict(sorted(table.items()))
-
-
-def queen_maxim(rules: TrickRules) -> dict[str, Any]:
-    """The arguments of `what_if`. Each rate is zero on the other side, so it is its own change."""
-    caught = caught_text(rules)
-    return {
-        "when": "QS in hand",
-        "choose": "QS",
-        "instead": "~QS",
-        "by": {"key": f"min(count(hand & SPADES), {LONG_SUIT})"},
-        "measures": {
-            _PASSED: f"{caught} and QS in passed",
-            _KEPT: f"{caught} and QS not in passed",
-        },
-    }
-
-
-def queen_what_ifs(pairs: Iterable[Tables]) -> Chart:
+def queen_what_ifs(tables: Iterable[pd.DataFrame]) -> Chart:
     found = Rows()
-    for _, row, change in _what_ifs(found, pairs, " passing Q♠", " keeping Q♠"):
-        if row.measure != GAIN:
-            ends = (
-                (-change.high, -change.low) if row.measure == _KEPT else (change.low, change.high)
-            )
-            change = change._replace(
-                estimate=abs(change.estimate), low=max(ends[0], 0), high=ends[1]
-            )
-        spades = _ANY if row.key == _ANY else spades_label(row.key)
-        found.add(change, spades=spades, measure=_GAIN if row.measure == GAIN else row.measure)
-    return _queen_chart(found)
+    for table in tables:
+        for row in records(_start(found, table)):
+            _add_cell(found, estimate_of(row), row.spades, row.way)
+    return _queen_chart(found, say(_BOTH_WAYS))
 
 
 def queen_passing(passed: Frames, kept: Frames) -> Chart:
-    found = Rows()
-    for run, one, other, gain in _pairs(found, passed, kept):
-        dealt, gone, held = one["queen_dealt"] == 0, one["queen_holder"], other["queen_holder"]
-        tried = dealt.to_numpy() & (gone != 0).to_numpy() & (held == 0).to_numpy()
+    """Draw what it is worth to pass Q♠ and not keep her, by spades and by the way of the pass.
+
+    `passed` and `kept` are frames of `simulate` with the same deals and other seats. The deals that
+    count are those where seat 0 passes her in the first and keeps her in the second.
+
+    >>> def play(first):
+    ...     return sim.simulate("hearts", 1000, seats=[first, *["careful"] * 3], seed=1)
+    >>> figure = sim.plots.queen_passing(play("lowest"), play("highest"))
+    """
+    found, notes = Rows(), []
+    for one, other, twice in _pairs(found, passed, kept):
+        notes.append(twice)
+        tried = (one["queen_dealt"] == 0) & (one["queen_holder"] != 0)
+        tried &= other["queen_holder"].to_numpy() == 0
         if not tried.any():
             raise SimError(
-                f"In no deal of {run.game}, out of {len(one):,}, does seat 0 pass Q♠ in the first "
-                "frame and keep her in the second. Check their order, or play more deals."
+                f"In no deal of {found.runs[-1].game}, out of {len(one):,}, does seat 0 pass Q♠ in "
+                "the first frame and keep her in the second. Check their order, or play more deals."
             )
-        lengths = np.minimum(one["dealt_spades"].to_numpy(), LONG_SUIT)
-        cases = {spades_label(n): tried & (lengths == n) for n in np.unique(lengths[tried])}
-        caught = {_PASSED: is_caught(run.rules, one, 0), _KEPT: is_caught(run.rules, other, 0)}
-        for spades, among in (cases | {_ANY: tried}).items():
-            for name, flags in caught.items():
-                found.add(run.rate(flags[among]), spades=spades, measure=name)
-            found.add(run.mean(gain[among], _gains(run)), spades=spades, measure=_GAIN)
-    return _queen_chart(found)
+        lengths = one["dealt_spades"].clip(upper=_MOST_SPADES)
+        for spades, way in itertools.product(range(1, _MOST_SPADES + 1), PASSES):
+            if (among := tried & (lengths == spades) & (one["passing"] == way)).any():
+                _add_cell(found, _gain(found.runs[-1], one, other, among), spades, way)
+    return _queen_chart(found, " ".join(dict.fromkeys(notes)))
 
 
-def _queen_chart(found: Rows) -> Chart:
-    data = found.frame()
-    shown = data[data["spades"] != _ANY]
-    gains, several = shown["measure"] == _GAIN, data["players"].nunique() > 1
-    common: dict[str, Any] = {"series": "measure", "ticks": SPADE_LABELS}
-    across = ("spades", "Spades dealt to seat 0, with the queen")
-    stacks = [
-        [
-            Panel(
-                forms.lines,
-                f"{game}: {players}" if several else game,
-                rows[rows["measure"] != _GAIN],
-                *across,
-                "Seat 0 is caught",
-                percent=True,
-                limits=(0, 1.03),
-                **common,
-            ),
-            Panel(
-                forms.lines,
-                "",
-                rows[rows["measure"] == _GAIN],
-                *across,
-                "Points gained",
-                height=2.0,
-                baseline=0,
-                limits=span(rows[rows["measure"] == _GAIN], -0.1, 0.1),
-                **common,
-            ),
-        ]
-        for (game, players), rows in groups(shown, "game", "players")
-    ]
-    return Chart(
-        "The queen of spades: pass her or keep her?",
-        "A paired experiment: each deal is played twice, so the hands are the same on both sides. "
-        "Where the gain is above zero, passing her is better, whichever way the game counts. "
-        + "Seat 0 is caught if it takes her, other than in a moon that scores."
-        + random_only(found.runs),
-        stacks,
-        data,
-        caption(
-            found.runs,
-            "Only deals with a pass in which seat 0 is dealt her count.",
-            widest(shown[~gains], percent=True).removesuffix(".") + " for the rates.",
-            players=_who(found.runs),
-        ),
-        _queen_findings(groups(data, "game")[0][1]),
-        [_PASSED, _KEPT, _GAIN],
-        table=_gains_by_length(data),
+def _value_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
+    overall = records(rows)[-1]
+    fields = {"points": points(overall.estimate)}
+    saves = say("The chosen pass saves {points} points a deal", **fields)
+    title = (
+        saves
+        if overall.estimate > 0
+        else say("The chosen pass costs {points} points a deal", **fields)
     )
+    return Finding(title, claim=np.sign(overall.estimate)) if beyond(overall, 0) else None
 
 
-def passing_what_ifs(pairs: Iterable[Tables]) -> Chart:
+def _value_chart(found: Rows, subtitle: str, twice: str) -> Chart:
+    rows = found.rows.assign(key=[say(PASSES[way]) for way in found.rows["passing"]])
+    panels = found.panels("bars", rows.assign(colour=sides(rows).map(SIDES)), baseline=0)
+    question = say("What is a good pass worth?")
+    return found.chart(question, _value_finding, subtitle, panels, twice, within(rows))
+
+
+def passing_what_ifs(pairs: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> Chart:
+    """From two tables for each run: by the way of the pass, and over all deals."""
     found = Rows()
-    for run, row, gain in _what_ifs(found, pairs, "", " passing at random"):
-        ways = {run.rules.pass_offset(way): way for way in run.rules.passing}
-        found.add(gain, passing=ways.get(row.key, _ANY))
-    return _value_chart(found)
+    for by_way, overall in pairs:
+        for row in records(pd.concat([_start(found, by_way), overall.assign(way="any")])):
+            found.add(estimate_of(row), passing=row.way)
+    subtitle = say("points saved by choosing the cards to pass, against passing at random.")
+    return _value_chart(found, subtitle, say(_BOTH_WAYS))
 
 
 def passing_value(chosen: Frames, other: Frames) -> Chart:
-    found = Rows()
-    for run, frame, _, gain in _pairs(found, chosen, other):
-        cases = {way: (frame["passing"] == way).to_numpy() for way in PASSES if way != "none"}
-        cases[_ANY] = (frame["passing"] != "none").to_numpy()
-        if not cases[_ANY].any():
+    """Draw what seat 0 gains by one way to pass over another.
+
+    `chosen` and `other` are frames of `simulate` with the same deals and other seats.
+
+    >>> def play(first):
+    ...     return sim.simulate("hearts", 1000, seats=[first, *["careful"] * 3], seed=1)
+    >>> figure = sim.plots.passing_value(play("careful"), play("careful:guards=9"))
+    """
+    found, notes = Rows(), []
+    for one, two, twice in _pairs(found, chosen, other):
+        notes.append(twice)
+        run, passed = found.runs[-1], one["passing"] != "none"
+        if not passed.any():
             raise SimError(f"None of these deals of {run.game} has a pass. Play more deals.")
-        for way, among in cases.items():
-            if among.any():
-                found.add(run.mean(gain[among], _gains(run)), passing=way)
-    return _value_chart(found)
+        for way in PASSES:
+            if (among := passed & ((one["passing"] == way) | (way == "any"))).any():
+                found.add(_gain(run, one, two, among), passing=way)
+    subtitle = say("points saved by one way to pass, against another.")
+    return _value_chart(found, subtitle, " ".join(dict.fromkeys(notes)))
 
 
-def _value_chart(found: Rows) -> Chart:
-    data, (one, other) = found.frame(), found.runs[0].variants
-    overall = groups(data[data["passing"] == _ANY], "game")
-    game, first = overall[0]
-    worth = figure(first, signed=True)
-    finding = f"In {game}, in a deal with a pass, {one} " + (
-        f"scores {worth} points against {other}, where more is better."
-        if beyond(records(first)[0], 0)
-        else f"does not clearly differ from {other}, at {worth} points."
-    )
-    rows = data.assign(name=data["passing"].replace(_ANY, "any pass"))
-    panels = [
-        Panel(
-            forms.dots,
-            game,
-            part,
-            "name",
-            "",
-            "Points a deal gained",
-            series="players",
-            height=forms.rows_height(part, "name"),
-            limits=span(part, 0),
-            baseline=0,
-        )
-        for game, part in groups(rows, "game")
-    ]
-    return Chart(
-        "What a good pass is worth",
-        "A paired experiment: each deal is played twice, and only seat 0 changes: "
-        f"{one} against {other}. "
-        "Further right, the first is better.",
-        [[panel] for panel in panels],
-        data,
-        caption(found.runs, widest(data), players=_who(found.runs)),
-        [finding],
-        series_of(data, "players"),
-        table={game: {"points gained": figure(part, signed=True)} for game, part in overall},
+def _maxims_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
+    *_, second, best = ranked(rows)
+    if best.estimate < 0 or not beyond(best, 0, len(rows)) or not apart(second, best):
+        return None
+    gain = points(best.estimate)
+    sentence = say("Following it saves {points} points in a deal where it applies.", points=gain)
+    title = say("The best of these maxims: “{maxim}”", maxim=best.key)
+    return Finding(title, sentence, list(MAXIMS).index(best.maxim))
+
+
+def maxims(runs: Iterable[Sequence[pd.DataFrame]]) -> Chart:
+    """From the table of `what_if` for each of `MAXIMS`, in each run."""
+    found = Rows()
+    for tables in runs:
+        _start(found, tables[0])
+        for maxim, row in zip(MAXIMS, records(pd.concat(tables)), strict=True):
+            found.add(estimate_of(row), maxim=maxim, arises=row.arises, key=say(maxim))
+    rows = found.rows.sort_values(["run", "estimate"], ascending=[True, False])
+    return found.chart(
+        say("Which of the old maxims pay?"),
+        _maxims_finding,
+        say("points saved by following each maxim instead of its opposite, where it applies."),
+        found.panels("bars", rows.assign(colour=sides(rows).map(SIDES)), baseline=0),
+        say(_BOTH_WAYS),
+        within(rows),
     )

@@ -1,275 +1,319 @@
 """The charts of the queen of spades."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sim.charts.by_player import figure, of_first, reversal, setting
-from sim.charts.chart import Chart, Panel, groups, span
-from sim.charts.draw import forms
-from sim.charts.sources import (
-    Frames,
-    Rows,
-    Run,
-    caption,
-    each,
-    is_summary,
-    measure,
-    run_of,
-    series_of,
-)
-from sim.charts.wording import apart, extremes, listed, widest
+from sim.charts.chart import BLUE, COLOURS, GREY, PALE, RED, Chart, Finding, Panel, groups, records
+from sim.charts.rows import Rows
+from sim.charts.scoring import add_histogram, seat_words
+from sim.charts.sources import DEALS, EITHER, Frames, Run, each, is_summary, measure, run_of
+from sim.charts.wording import amount, apart, margin, ranked, share, within
+from sim.charts.words import capital, in_letters, message, plural, say
 from sim.common.errors import SimError, match_name
 from sim.common.inputs import true_or_false
-from sim.games.cards import MOST_SEATS, SUIT_SIZE
-from sim.games.rules import TrickRules
-from sim.stats.estimates import Estimate, rate_of
+from sim.games.cards import MOST_SEATS, RANKS, SUIT_SIZE
+from sim.runs.accumulator import sums_of
+from sim.stats.estimates import RATE, Clusters, rate_of, ratio_of
 
-DEALS = "sim.simulate on a trick game"
-EITHER = "sim.simulate or sim.summarize on a trick game"
-LONG_SUIT = 7  # Longer suits are rare, and are counted with this one.
-PASSES = ("left", "right", "across", "none")
-_CAUGHT = "caught with the queen"
+PASSES = {
+    "left": message("to the left"),
+    "across": message("across"),
+    "right": message("to the right"),
+    "none": message("no pass"),
+    "any": message("any pass"),
+}
 USUAL_SPLITS = "spades", "passing"
-# For each way to split the deals: the frame's column, the summary's word, the values, the label.
-SPLITS: dict[str, tuple[str, str, Sequence[Any], str]] = {
-    "spades": ("holder_spades", "spades", range(1, SUIT_SIZE + 1), "Holder's spades"),
-    "passing": ("passing", "pass", PASSES, "Pass direction"),
-    "seat": ("queen_holder", "seat", range(MOST_SEATS), "Holder's seat"),
+_LONG_SUIT, _MOST_GUARDS = 7, 5  # More are rare, and are counted with these.
+_SAFE, _SMALL = 0.15, 0.05  # A fairly safe chance to be stuck, and a risk too small to name.
+# For each way to split the deals: the frame's column, the summary's word, and the values.
+_SPLITS: dict[str, tuple[str, str, Sequence[Any]]] = {
+    "spades": ("holder_spades", "spades", range(1, SUIT_SIZE + 1)),
+    "passing": ("passing", "pass", list(PASSES)),
+    "seat": ("queen_holder", "seat", range(MOST_SEATS)),
+}
+_OUTCOMES = {
+    "stuck": (message("Stuck with her"), RED),
+    "takes": (message("Stuck with her, or shoots the moon"), COLOURS[1]),
+    "moon": (message("Shoots the moon"), BLUE),
+    "escapes": (message("Escapes"), PALE),
+}
+# For `measure`, which counts a run that is too large for a frame.
+HOLDERS: dict[str, Any] = {
+    "measures": {"took": "QS in captured", "shot": "QS in captured and shot"},
+    "per": "seat",
+    "where": "QS in hand",
+    "by": {"spades": "count(hand & SPADES)", "passing": "deal.pass_to", "seat": "seat"},
 }
 
 
-def spades_label(spades: int) -> str:
-    return f"{LONG_SUIT}+" if spades >= LONG_SUIT else str(spades)
-
-
-def spades_words(labels: Iterable[str]) -> str:
-    words = listed(labels)
-    return f"{words} spade{'' if words == '1' else 's'}"
-
-
-SPADE_LABELS = [spades_label(spades) for spades in range(1, LONG_SUIT + 1)]
+def spades_words(label: str) -> str:
+    """Of a length such as "2", or "7+"."""
+    if label.endswith("+"):
+        return say("{n} spades or more", n=int(label[:-1]))
+    return plural("the queen alone", "{n} spades", int(label))
 
 
 def read_splits(by: object) -> list[str]:
     names = list(by) if isinstance(by, list | tuple) else [by]
     if not names:
-        raise SimError(f"by needs at least one of {', '.join(SPLITS)}.")
-    return list(dict.fromkeys(match_name(name, SPLITS, "value for by") for name in names))
+        raise SimError(f"by needs at least one of {', '.join(_SPLITS)}.")
+    return list(dict.fromkeys(match_name(name, _SPLITS, "value for by") for name in names))
 
 
 def random_only(runs: Sequence[Run]) -> str:
     """A warning for the chart's note, if it needs one."""
     alone = all(seat.partition(":")[0] == "random" for run in runs for seat in run.seats)
-    return " This is random play alone: skilled players' rates are far from it." if alone else ""
+    return say("This is random play alone: skilled players' rates are far from it.") * alone
 
 
-def caught_text(rules: TrickRules) -> str:
-    """The measure of a seat that took her, other than in a moon that scores."""
-    return "QS in captured" + " and not shot" * (rules.moon != "none")
-
-
-def caught_with_her(rules: TrickRules) -> dict[str, Any]:
-    """The arguments of `measure` for a table that `queen_capture` draws without the moons."""
-    caught = caught_text(rules)
-    keys = {"spades": "count(hand & SPADES)", "passing": "deal.pass_to", "seat": "seat"}
-    return {"measures": {_CAUGHT: caught}, "per": "seat", "where": "QS in hand", "by": keys}
-
-
-def is_caught(rules: TrickRules, frame: pd.DataFrame, seat: int | pd.Series) -> np.ndarray:
-    """For each deal, whether this seat took her, other than in a moon that scores."""
-    caught = frame["queen_taker"] == seat
-    if rules.moon != "none":
-        if "shooter" not in frame:
-            raise SimError("This chart keeps moons apart, so it needs the column 'shooter' too.")
-        caught &= frame["shooter"].fillna(-1) != seat
-    return caught.to_numpy(bool)
-
-
-def _counts(
-    run: Run, frame: pd.DataFrame, split: str, value: Any, without_moons: bool
-) -> tuple[int, int]:
-    """How often the holder took her with this value of the split, and out of how many deals."""
-    column, word, *_ = SPLITS[split]
-    if _is_measured(frame):
-        played = split != "passing" or value in run.rules.passing
-        key = run.rules.pass_offset(value) if split == "passing" else value
-        rows = frame[(frame[split] == key) & played]
-        return round(rows["estimate"] @ rows["n"]), int(rows["n"].sum())
-    if not is_summary(frame):
-        among = frame[frame[column] == value]
-        holder = among["queen_holder"]
-        took = (
-            is_caught(run.rules, among, holder) if without_moons else among["queen_taker"] == holder
-        )
-        return int(took.sum()), len(among)
-    if (name := f"holder_takes_queen_{word}_{value}") not in frame.index:
-        return 0, 0
-    found = measure(frame, name)
-    return round(found.estimate * found.n), found.n
+def _in_a_moon(run: Run, frame: pd.DataFrame) -> np.ndarray:
+    """For each deal, whether the queen's taker shot a moon that scores."""
+    if run.rules.moon == "none":
+        return np.zeros(len(frame), bool)
+    if "shooter" not in frame:
+        raise SimError("This chart keeps moons apart, so it needs the column 'shooter' too.")
+    return (frame["shooter"].fillna(-1) == frame["queen_taker"]).to_numpy(bool)
 
 
 def _is_measured(frame: object) -> bool:
-    return isinstance(frame, pd.DataFrame) and set(frame.get("measure", ())) == {_CAUGHT}
+    return isinstance(frame, pd.DataFrame) and frame.attrs.get("where") == HOLDERS["where"]
 
 
-def _captures(
-    run: Run, frame: pd.DataFrame, split: str, without_moons: bool
-) -> Iterator[tuple[str, Estimate]]:
-    counts: dict[str, tuple[int, int]] = {}
-    for value in SPLITS[split][2]:
-        label = spades_label(value) if split == "spades" else str(value)
-        before, more = counts.get(label, (0, 0)), _counts(run, frame, split, value, without_moons)
-        counts[label] = before[0] + more[0], before[1] + more[1]
-    for label, (caught, deals) in counts.items():
-        if deals:
-            yield label, rate_of(caught, deals, run.copies_among(deals))
+def _counts(run: Run, frame: pd.DataFrame, split: str, moons: bool) -> Iterator[tuple[Any, ...]]:
+    """Each value of the split, its deals, and in how many the holder took her, and shot."""
+    column, word, values = _SPLITS[split]
+    if is_summary(frame):
+        for value in values:
+            if (name := f"holder_takes_queen_{word}_{value}") in frame.index:
+                found = measure(frame, name)
+                yield value, found.n, found.n and round(found.estimate * found.n), 0
+        return
+    if _is_measured(frame):
+        ways = {run.rules.pass_offset(way): way for way in run.rules.passing}
+        took, shot = (rows for _, rows in groups(frame, "measure"))
+        keys = took[split].map(ways) if split == "passing" else took[split]
+        parts = [took["n"], *((rows["estimate"] * rows["n"]).round() for rows in (took, shot))]
+    else:
+        keys, took = frame[column], frame["queen_taker"] == frame["queen_holder"]
+        parts = [took | True, took, took & (moons and _in_a_moon(run, frame))]
+    for value in values:
+        among = (keys == value).to_numpy(bool)
+        yield value, *(int(part.to_numpy()[among].sum()) for part in parts)
 
 
-def _case(split: str, value: str) -> str:
+def _add_outcomes(found: Rows, frame: pd.DataFrame, split: str, moons: bool) -> None:
+    run = found.runs[-1]
+    counts = pd.DataFrame(_counts(run, frame, split, moons), columns=[0, "deals", "took", "shot"])
+    labels = counts.pop(0).astype(str)
     if split == "spades":
-        return f"with {spades_words([value])}"
-    if split == "seat":
-        return f"in seat {value}"
-    ways = {"none": "without a pass", "across": "after a pass across"}
-    return ways.get(value, f"after a pass to the {value}")
+        labels = labels.mask(labels.astype(int) >= _LONG_SUIT, f"{_LONG_SUIT}+")
+    words: Any = {"spades": spades_words, "passing": lambda way: say(PASSES[way])}
+    counts = counts.groupby(labels, sort=False).sum()
+    for value, deals, took, shot in counts[counts["deals"] > 0].itertuples():
+        outcomes = {"stuck": took - shot, "moon": shot} if moons else {"takes": took}
+        if run.rules.moon == "none":
+            outcomes = {"stuck": took}
+        key = words[split](value) if split in words else seat_words(run, int(value))
+        for outcome, count in (outcomes | {"escapes": deals - took}).items():
+            chance, (name, colour) = (
+                rate_of(count, deals, run.copies_among(deals)),
+                _OUTCOMES[outcome],
+            )
+            look = {"series": say(name), "colour": colour, "text": amount(count / deals, 0, True)}
+            found.add(chance, by=split, value=value, outcome=outcome, key=key, **look)
 
 
-def _capture_finding(split: str, rows: pd.DataFrame, verb: str) -> str:
-    first = of_first(rows)
-    least, most = extremes(first)
-    noun = {"spades": "spade length", "passing": "pass direction", "seat": "seat"}[split]
-    if len(first) == 1:  # As in a game without a pass: there is nothing to compare.
-        rate = figure(rows[rows["value"] == most.value], percent=True)
-        case = _case(split, most.value)
-        return f"In {setting(rows)}, the holder of Q♠ {verb} in {rate} of deals {case}."
-    if not apart(least, most, len(first)):
-        return f"In {setting(first)}, no {noun} is clearly safer than another for the holder of Q♠."
-    low, high = (rows[rows["value"] == each.value] for each in (least, most))
-    return (
-        f"In {setting(rows)}, the holder of Q♠ {verb} in {figure(high, percent=True)} of deals "
-        f"{_case(split, most.value)}, but in {figure(low, percent=True)} "
-        f"{_case(split, least.value)}.{reversal(low, high)}"
+def _capture_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
+    rows = rows[(rows["by"] == rows["by"].iloc[0]) & (rows["outcome"] == "stuck")]
+    if rows.empty or not apart(least := ranked(rows)[0], most := ranked(rows)[-1], len(rows)):
+        return None
+    if most.by != "spades":
+        fields = {"most": share(most.estimate), "least": share(least.estimate)}
+        return Finding(say("The queen's risk runs from {least} to {most}", **fields))
+    # The safe lengths run on to the longest, except for rare ones that say nothing.
+    rows = rows[[margin(row) < _SMALL for row in records(rows)]]
+    safe = records(rows[(rows["estimate"] < _SAFE)[::-1].cummin()[::-1]])
+    if not safe or most.value >= safe[0].value:
+        return None
+    fields = {"count": in_letters(spades := int(safe[0].value[0])), "worst": most.key}
+    sentence = say(
+        "With {worst} you are stuck with her {most} of the time, but with {count} spades only "
+        "{safe}.",
+        most=share(most.estimate),
+        safe=share(safe[0].estimate),
+        **fields,
     )
+    title = capital(say("{count} spades make the queen fairly safe", **fields))
+    return Finding(title, sentence, spades, slack=0.5)
 
 
-def queen_capture(frames: Frames, by: object = USUAL_SPLITS, without_moons: object = None) -> Chart:
+def _capture_panels(found: Rows) -> Iterator[Panel]:
+    rows = found.rows
+    for _, of_game in (games := groups(rows, "game")):
+        title = found.runs[of_game["run"].iloc[0]].name * (len(games) > 1)
+        # A game without a pass has nothing to show by direction.
+        splits = [part for _, part in groups(of_game, "by") if set(part["value"]) != {"none"}]
+        for part in splits or [of_game]:
+            if rows["players"].nunique() == 1:
+                yield Panel("stacked", part, title, percent=True)
+            else:
+                took = part[part["outcome"].isin(["stuck", "takes"])].drop(columns="colour")
+                label, took = took["series"].iloc[0], took.assign(series=took["players"])
+                yield Panel("bars", took, title, value_label=label, percent=True, limits=(0, 1))
+            title = ""
+
+
+def queen_capture(
+    frames: Frames, *, by: str | Sequence[str] = USUAL_SPLITS, without_moons: bool | None = None
+) -> Chart:
+    """Draw what happens to the holder of Q♠: stuck with her, shooting the moon, or escaping.
+
+    `frames` is a frame of `simulate` or `summarize`, or a list of them to set side by side. `by` is
+    any of "spades", "passing" and "seat". The first two outcomes are drawn as one if
+    `without_moons` is false, and for a summary, which cannot tell them apart.
+
+    >>> frame = sim.simulate("hearts", 1000, seats="careful", seed=1)
+    >>> figure = sim.plots.queen_capture(frame, by="spades")
+    """
+    chart = captures(frames, by, without_moons)
+    if set(chart.data["value"]) == {"none"}:
+        raise SimError('These deals have no pass, so by="passing" has nothing to compare.')
+    return chart
+
+
+def captures(frames: Frames, by: object = USUAL_SPLITS, without_moons: object = None) -> Chart:
     found, splits = Rows(), read_splits(by)
-    moons_apart = None if without_moons is None else true_or_false(without_moons, "without_moons")
-    columns = ["queen_taker", "queen_holder", *(SPLITS[split][0] for split in splits)]
+    moons = None if without_moons is None else true_or_false(without_moons, "without_moons")
+    columns = ["queen_taker", "queen_holder", *(_SPLITS[split][0] for split in splits)]
     for frame in each(frames):
         if _is_measured(frame):
             run = Run(frame.attrs, frame.attrs["deals"])
         else:
             run = run_of(frame, EITHER, *columns, summary="holder_takes_queen")
             run.loading = f"columns={[*columns, 'shooter']}"  # A summary would count the moons.
-        if moons_apart is None:  # The first frame decides for all.
-            moons_apart = not is_summary(frame)
-        if moons_apart and is_summary(frame) and run.rules.moon != "none":
+        if moons is None:  # The first frame decides for all.
+            moons = not is_summary(frame)
+        if moons and run.rules.moon != "none" and is_summary(frame):
             raise SimError(
                 "A summary cannot tell a holder who is caught with the queen from one who shoots "
                 "the moon. Give frames of sim.simulate, or count both with without_moons=False."
             )
         found.start(run)
         for split in splits:
-            for value, chance in _captures(run, frame, split, moons_apart):
-                found.add(chance, by=split, value=value)
-    data = found.frame()
-    counts_moons = not moons_apart and any(run.rules.moon != "none" for run in found.runs)
-    verb = "takes her, moons included," if counts_moons else "is caught with her"
-    stacks, table = [], {}
-    for game, rows in groups(data, "game"):
-        # A game without a pass has nothing to show by direction.
-        parts = [each for each in groups(rows, "by") if set(each[1]["value"]) != {"none"}]
-        stacks.append(
-            [
-                Panel(
-                    forms.lines if split == "spades" else forms.columns,
-                    "" if at else game,
-                    part,
-                    "value",
-                    SPLITS[split][3],
-                    "Holder takes Q♠" if counts_moons else "Holder is caught",
-                    series="players",
-                    percent=True,
-                    height=2.5 if split == "spades" else 2.0,
-                    limits=(0, 1.03) if split == "spades" else span(data[data["by"] == split], 0),
-                    ticks=SPADE_LABELS if split == "spades" else None,
-                )
-                for at, (split, part) in enumerate(parts or groups(rows, "by"))
-            ]
-        )
-        split, part = groups(rows, "by")[0]
-        cases = groups(part, "value")[:: 2 if split == "spades" else 1]
-        table[game] = {_case(split, value): figure(some, percent=True) for value, some in cases}
-    first = groups(groups(data, "game")[0][1], "by")
-    return Chart(
-        f"The queen of spades: how often her holder {verb.removesuffix(',')}",
-        "A colour is a table of players. Spades are counted after the pass, with her. "
-        + (
-            "Her holder's own moons count too, though they are successes."
-            if counts_moons
-            else "Lower is better. Taking her in a moon that scores is a success, and does not "
-            "count."
-        )
-        + random_only(found.runs),
-        stacks,
-        data,
-        caption(found.runs, widest(data, percent=True)),
-        [
-            _capture_finding(split, part, verb)
-            for at, (split, part) in enumerate(first)
-            if not at or part["value"].nunique() > 1
-        ],
-        series_of(data, "players"),
-        stack_width=2.1,
-        table=table,
+            _add_outcomes(found, frame, split, moons)
+    return found.chart(
+        say("How often does the queen of spades catch her holder?"),
+        _capture_finding,
+        say("what happens to the player who holds Q♠ after the pass.")
+        if any(run.rules.has_pass for run in found.runs)
+        else say("what happens to the player who is dealt Q♠."),
+        _capture_panels(found),
+        within(found.rows, percent=True),
+        random_only(found.drawn),
     )
+
+
+def _peaks(run: Run, rows: pd.DataFrame) -> tuple[int, bool]:
+    """Her likeliest trick before the last, and whether the last is about as likely."""
+    chances = rows.set_index("trick")["estimate"]
+    earlier = chances.drop(run.rules.shape.hand, errors="ignore")
+    around = earlier.rolling(3, min_periods=1, center=True).sum()
+    last = chances.get(run.rules.shape.hand, 0) > 0.9 * earlier.max()
+    return int(around.idxmax()) if len(earlier) else run.rules.shape.hand, bool(last)
+
+
+def _timing_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
+    if not apart(ranked(rows)[0], ranked(rows)[-1], len(rows)):
+        return None
+    peak, last = _peaks(run, rows)
+    title = say("The queen falls most often around trick {n}", n=peak)
+    if last:
+        title = say("The queen falls most often around trick {n}, or on the last", n=peak)
+    stays = share(rows.loc[rows["trick"] == run.rules.shape.hand, "estimate"].sum())
+    sentence = say("She stays until the last trick in {last} of deals.", last=stays)
+    return Finding(title, sentence, peak, slack=1)
 
 
 def queen_timing(frames: Frames) -> Chart:
+    """Draw the trick on which Q♠ falls, from `frames` of `simulate`.
+
+    >>> frame = sim.simulate("hearts", 1000, seats="careful", seed=1)
+    >>> figure = sim.plots.queen_timing(frame)
+    """
     found = Rows()
-    for run, frame in found.read(frames, DEALS, "queen_trick"):
-        for trick, chance in run.frequencies(frame["queen_trick"]):
-            found.add(chance, trick=trick)
-        when = run.mean(frame["queen_trick"], run.bounds("queen_trick"))
-        found.note(when=when, early=run.rate(frame["queen_trick"] <= 4))
-    table = {
-        game: {"mean trick": figure(when), "in the first four": figure(early, percent=True)}
-        for game, when, early in found.by_game("when", "early")
-    }
-    mean, early = next(iter(table.values())).values()
-    finding = (
-        f"In {setting(next(found.by_game('when'))[1])}, Q♠ falls on trick {mean} on average, and "
-        f"within the first four tricks in {early} of deals."
+    for _, frame in found.read(frames, DEALS, "queen_trick"):
+        add_histogram(found, "trick", frame["queen_trick"])
+    rows = found.rows
+    for at, own in groups(rows, "run"):
+        (peak, last), end = _peaks(found.runs[at], own), found.runs[at].rules.shape.hand
+        marked = ((own["trick"] - peak).abs() <= 1) | ((own["trick"] == end) & last)
+        rows.loc[own.index, "colour"] = np.where(marked, RED, GREY)
+    axes = {"key_label": say("Trick"), "value_label": say("Share of deals")}
+    return found.chart(
+        say("When does the queen fall?"),
+        _timing_finding,
+        say("the trick to which Q♠ is played."),
+        found.panels("columns", rows, percent=True, **axes),
+        within(rows, percent=True),
+        random_only(found.drawn),
     )
-    data = found.frame()
-    panels = [
-        Panel(
-            forms.lines,
-            game,
-            rows,
-            "trick",
-            "Trick",
-            "Share of deals",
-            series="players",
-            percent=True,
-            height=2.6,
-            limits=span(data, 0),
-            ticks=range(1, int(rows["trick"].max()) + 1, 3),
-        )
-        for game, rows in groups(data, "game")
+
+
+def _risky(rows: pd.DataFrame) -> pd.Series:
+    """Where a top spade adds much to the risk of a hand without one."""
+    return rows["estimate"] > rows.groupby("run")["estimate"].transform("last") + _SMALL
+
+
+def _guards_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
+    bare, usual, enough = records(rows)[0], records(rows)[-1], records(rows[~_risky(rows)])[0]
+    if (bare.guards, usual.guards) != ("0", "without") or not apart(bare, usual, len(rows)):
+        return None
+    if enough.guards in ("0", "1", "without") or margin(enough) > _SMALL / 2:
+        return None
+    sentence = say(
+        "Unguarded, it brings in the queen {bare} of the time. A hand with neither takes her "
+        "{usual} of the time anyway.",
+        bare=share(bare.estimate),
+        usual=share(usual.estimate),
+    )
+    count = int(enough.guards)
+    title = say("The ace or king of spades needs {count} guards", count=in_letters(count))
+    return Finding(title, sentence, count, slack=0.5)
+
+
+def guards(frames: Frames) -> Chart:
+    """From a report's runs, whose `spades` columns have a bit for each rank in a seat's hand."""
+    found, queen = Rows(), RANKS.index("Q")
+    words = [
+        say("no guard"),
+        *(plural("{n} guard", "{n} guards", n) for n in range(1, _MOST_GUARDS)),
     ]
-    return Chart(
-        "The queen of spades: when she falls",
-        "The trick to which Q♠ is played." + random_only(found.runs),
-        [[panel] for panel in panels],
-        data,
-        caption(found.runs, widest(data, percent=True)),
-        [finding],
-        series_of(data, "players"),
-        stack_width=2.1,
-        table=table,
+    words += [say("{n} or more", n=_MOST_GUARDS), say("neither ace nor king")]
+    for run, frame in found.read(frames, DEALS, "queen_taker", "spades_0"):
+        spades = frame.filter(regex=r"^spades_\d").to_numpy().T
+        taker = np.where(_in_a_moon(run, frame), -1, frame["queen_taker"])
+        stuck, others = taker == np.arange(len(spades))[:, None], (spades >> queen) % 2 == 0
+        lengths = np.minimum(np.bitwise_count(spades % 2**queen), _MOST_GUARDS)
+        cases = np.where(spades >> (queen + 1), lengths, _MOST_GUARDS + 1)
+        for case, key in enumerate(words):
+            if (among := others & (cases == case)).any():
+                # The seats of one deal are not independent.
+                counts, totals = (x.sum(axis=0)[among.any(axis=0)] for x in (among, among & stuck))
+                sums = Clusters(sums_of(counts), sums_of(totals), int(counts @ totals))
+                name = "without" if case > _MOST_GUARDS else str(case)
+                found.add(ratio_of(sums, RATE), guards=name, key=key)
+    rows = found.rows
+    rows["colour"] = np.select([rows["guards"] == "without", _risky(rows)], [GREY, RED], BLUE)
+    return found.chart(
+        say("How many guards do the ace and king of spades need?"),
+        _guards_finding,
+        say(
+            "how often a hand with A♠ or K♠ is stuck with another player's Q♠. Guards are lower "
+            "spades. Red is well above the risk without either card."
+        ),
+        found.panels("bars", rows, percent=True),
+        within(rows, percent=True),
     )

@@ -1,235 +1,196 @@
 """The charts of scores: their spread, moons, seats and matches."""
 
-import collections
+import dataclasses
+import itertools
 import math
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sim.charts.by_player import figure, of_first, reversal, setting
-from sim.charts.chart import Chart, Panel, groups, span
-from sim.charts.draw import forms
-from sim.charts.queen import DEALS, EITHER
-from sim.charts.sources import Frames, Rows, caption, is_summary, measure, scores_of, series_of
-from sim.charts.wording import apart, extremes, number, widest
-from sim.games.cards import FEWEST_SEATS
-from sim.stats.estimates import RATE, Estimate, Sample, Sums, mean_of, rate_of
+from sim.charts.chart import BLUE, GREY, SIDES, Chart, Finding, Panel, records, span
+from sim.charts.rows import Rows
+from sim.charts.sources import DEALS, EITHER, SCORES, Frames, Run, leads_of, rate_in, scores_of
+from sim.charts.wording import ENOUGH, apart, counted, margin, points, ranked, share, sides, within
+from sim.charts.words import capital, listed, ordinal, say
+from sim.stats.estimates import RATE, Sample, Sums, mean_of
 
-SCORES = [f"score_{seat}" for seat in range(FEWEST_SEATS)]  # Every table has these.
 _MOST_BARS = 40
 
 
-def _bar_width(values: np.ndarray) -> int:
-    needed = math.ceil((int(values.max()) - int(values.min()) + 1) / _MOST_BARS)
-    return next(s * 10**p for p in range(10) for s in (1, 2, 5) if s * 10**p >= needed)
-
-
-def _shares(values: np.ndarray, copies: float = 1) -> Iterator[tuple[int, int, Estimate]]:
-    """Each bar's start, width and share. A column of `values` is one observation.
+def add_histogram(found: Rows, name: str, values: Any) -> None:
+    """Add the share of the values in each bar. A column of `values` is one observation.
 
     A deal's scores are not independent, so the error comes from the count in each deal.
     """
-    (lines, n), width = values.shape, _bar_width(values)
-    least = int(values.min()) // width
+    values = np.atleast_2d(np.asarray(values, np.int64))
+    needed = math.ceil((np.ptp(values) + 1) / _MOST_BARS)
+    width = next(s * 10**p for p in range(10) for s in (1, 2, 5) if s * 10**p >= needed)
+    (lines, n), least = values.shape, int(values.min()) // width
     bars = values // width - least
-    count = int(bars.max()) + 1
-    totals = np.bincount(bars.ravel(), minlength=count)
+    totals = np.bincount(bars.ravel())
     squares = totals.copy()
-    for one in range(lines):
-        for other in range(one):
-            squares += 2 * np.bincount(bars[one][bars[one] == bars[other]], minlength=count)
+    for one, other in itertools.combinations(bars, 2):
+        squares += 2 * np.bincount(one[one == other], minlength=len(totals))
     for at, (total, square) in enumerate(zip(totals.tolist(), squares.tolist(), strict=True)):
-        sample = Sample(Sums(n, total, square), RATE, lines, copies)
-        found = rate_of(total, n, copies) if lines == 1 else mean_of(sample)
-        yield (least + at) * width, width, found
+        sample = Sample(Sums(n, total, square), RATE, lines, found.runs[-1].copies)
+        start = (least + at) * width
+        found.add(mean_of(sample), **{name: start}, width=width, key=start)
 
 
-def _histograms(
-    data: pd.DataFrame, key: str, labels: dict[str, str], unit: str
-) -> list[list[Panel]]:
-    several = data["players"].nunique() > 1
-    return [
-        [
-            Panel(
-                forms.histogram,
-                f"{game}: {players}" if several else game,
-                rows,
-                key,
-                labels[game] + (f", in bars of {width}" if width > 1 else ""),
-                f"Share of {unit}",
-                series="players",
-                percent=True,
-                limits=span(rows, 0),
-            )
-        ]
-        for (game, players, width), rows in groups(data, "game", "players", "width")
-    ]
+def _scores_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
+    below = rows["estimate"].cumsum()
+    low, high = (records(rows[below >= part])[0] for part in (0.25, 0.75))
+    ends = {"low": low.score, "high": high.score + high.width - 1}
+    title = say("Most scores lie between {low} and {high}", **ends)
+    return Finding(title) if run.size >= ENOUGH else None
 
 
 def scores(frames: Frames) -> Chart:
-    found, labels = Rows(), {}
-    table: dict[str, dict[str, str]] = {}
-    for run, frame in found.read(frames, DEALS, *SCORES):
-        points = scores_of(frame)
-        for start, width, chance in _shares(points, run.copies):
-            found.add(chance, score=start, width=width)
-        labels[run.game] = f"Score ({run.better})"
-        found.note(gap=run.mean(np.ptp(points, axis=0), run.bounds("spread")))
-        low, high = (number(q, 0) for q in np.quantile(points, [0.05, 0.95], method="inverted_cdf"))
-        table.setdefault(run.game, {})[f"middle 90% of scores, {run.players}"] = f"{low} to {high}"
-    gaps = dict(found.by_game("gap"))
-    table = {game: {"best to worst": figure(gaps[game]), **row} for game, row in table.items()}
-    first = next(iter(gaps.values()))
-    findings = [
-        f"In {setting(first)}, the best and the worst score of a deal lie {figure(first)} points "
-        "apart on average."
-    ]
-    data = found.frame()
-    return Chart(
-        "What a player scores in one deal",
-        "All seats together.",
-        _histograms(data, "score", labels, "scores"),
-        data,
-        caption(found.runs, widest(data, percent=True)),
-        findings,
-        series_of(data, "players"),
-        table=table,
+    """Draw the distribution of a deal's scores, from `frames` of `simulate`.
+
+    >>> frame = sim.simulate("hearts", 1000, seats="careful", seed=1)
+    >>> figure = sim.plots.scores(frame)
+    """
+    found = Rows()
+    for _, frame in found.read(frames, DEALS, *SCORES):
+        add_histogram(found, "score", scores_of(frame))
+    signs = {run.rules.sign for run in found.drawn}
+    better = {1: say("A high score is good."), -1: say("A low score is good.")}
+    axes = {"key_label": say("Score"), "value_label": say("Share of scores")}
+    return found.chart(
+        say("How far do the scores of one deal spread?"),
+        _scores_finding,
+        say("a player's score in one deal.") + f" {better[min(signs)]}" * (len(signs) == 1),
+        found.panels("columns", found.rows, percent=True, **axes),
+        within(found.rows, percent=True),
     )
+
+
+def _moons_finding(rows: pd.DataFrame) -> Finding | None:
+    *rest, most = ranked(rows)
+    fields = {"game": most.name, "share": share(most.estimate)}
+    if not rest and most.low > 0:
+        return Finding(say("Somebody shoots the moon in {share} of deals", **fields))
+    if rest and rows["players"].nunique() == 1 and apart(rest[-1], most, len(rows)):
+        sentence = say("In {game}, somebody shoots the moon in {share} of deals.", **fields)
+        return Finding(say("Moons are most common in {game}", **fields), sentence)
+    return None
 
 
 def moons(frames: Frames) -> Chart:
+    """Draw how often somebody shoots the moon, from `frames` of `simulate` or `summarize`.
+
+    >>> frame = sim.simulate("hearts", 1000, seats="careful", seed=1)
+    >>> figure = sim.plots.moons(frame, labels={"Hearts": "Copas"})
+    """
     found = Rows()
     for run, frame in found.read(frames, EITHER, "shooter", summary="moon"):
-        chance = measure(frame, "moon") if is_summary(frame) else run.rate(frame["shooter"].notna())
-        found.add(chance, rewarded=run.rules.moon != "none")
-    data = found.frame()
-    rows = data.assign(name=data["game"] + np.where(data["rewarded"], "", " (no reward)"))
-    panel = Panel(
-        forms.bars,
-        "",
-        rows,
-        "name",
-        "",
-        "Deals with a moon",
-        series="players",
-        percent=True,
-        height=forms.rows_height(rows, "name") + 0.3,
-        limits=span(rows, 0),
+        chance, rewarded = (
+            rate_in(run, frame, "moon", "shooter", pd.notna),
+            run.rules.moon != "none",
+        )
+        key = run.name if rewarded else say("{game} (no reward)", game=run.name)
+        found.add(
+            chance, rewarded=rewarded, key=key, series=run.players, text=share(chance.estimate)
+        )
+    rows = found.rows.assign(name=[run.name for run in found.drawn])
+    most = ranked(rows)[-1]
+    if rows["players"].nunique() == 1:
+        rows["colour"] = np.where(rows.index == most.Index, BLUE, GREY)
+    chart = found.chart(
+        say("How often does somebody shoot the moon?"),
+        _moons_finding(rows),
+        say("the share of deals in which one player takes every penalty card."),
+        [Panel("bars", rows, percent=True, limits=span(rows, 0))],
+        within(rows, percent=True),
     )
-    games = [part for _, part in groups(data, "game")]
-    rates = [f"{figure(part, percent=True)} of deals in {setting(part)}" for part in games[:2]]
-    finding = f"Somebody shoots the moon in {', and in '.join(rates)}."
-    if games[1:]:
-        finding += reversal(*sorted(games[:2], key=lambda part: part["estimate"].iloc[0]))
-    table = {
-        part["game"].iloc[0]: {"deals with a moon": figure(part, percent=True)} for part in games
-    }
-    return Chart(
-        "How often somebody shoots the moon",
-        "A moon is one player taking every penalty card. Where the rules give no reward for it, "
-        "it is an accident.",
-        [[panel]],
-        data,
-        caption(found.runs, widest(data, percent=True)),
-        [finding],
-        series_of(data, "players"),
-        table=table,
+    # A rate that is a third higher or lower would leave a reader with another impression.
+    others = [
+        say("{share} with “{players}” bots", share=share(row.estimate), players=run.players)
+        for run, row in zip(found.runs, records(chart.data), strict=True)
+        if run.is_a_check and run.game == most.game
+        if abs(row.estimate - most.estimate) > most.estimate / 3 + margin(row) + margin(most)
+    ]
+    remarks = (
+        [say("That depends on who plays: it is {rates}.", rates=listed(others))] if others else []
     )
+    return dataclasses.replace(chart, remarks=remarks)
 
 
-def _seat_finding(rows: pd.DataFrame) -> tuple[bool, str]:
-    """Whether the seats clearly differ, and how."""
-    first = of_first(rows)
-    worst, best = extremes(first)
-    if not apart(worst, best, len(first)):
-        return False, f"In {setting(first)}, no seat is clearly better than another."
-    low, high = (figure(rows[rows["seat"] == each.seat], signed=True) for each in (worst, best))
-    return True, (
-        f"In {setting(rows)}, seat {best.seat} is the best, at {high} points a deal against the "
-        f"table's mean, and seat {worst.seat} is the worst, at {low}."
-    )
+def seat_words(run: Run, seat: int) -> str:
+    if run.rules.opening == "after-dealer" and seat == run.rules.players - 1:
+        return say("dealer")
+    return say("{nth} seat", nth=ordinal(seat + 1))
+
+
+def _are_alike(run: Run, rows: pd.DataFrame) -> bool:
+    """Whether the seats are alike by symmetry: the cards, and not the dealer, say who leads."""
+    symmetric = run.rules.opening != "after-dealer" and len(set(run.seats)) == 1
+    symmetric &= not run.given and not run.selected
+    return symmetric and not apart(ranked(rows)[0], ranked(rows)[-1], 100)
+
+
+def _seat_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
+    worst, *_, second, best = ranked(rows)
+    if _are_alike(run, rows):
+        why = say("The cards decide who leads first, so every seat has the same chances.")
+        return Finding(say("Seats do not matter"), why)
+    if not apart(worst, best, len(rows)):
+        return None
+    gap = points(best.estimate - worst.estimate)
+    sentence = say("The best seat and the worst are {gap} points a deal apart.", gap=gap)
+    if apart(second, best):
+        return Finding(capital(say("The {best} does best", best=best.key)), sentence, best.seat)
+    return Finding(say("It matters where you sit"), sentence)
 
 
 def seat_advantage(frames: Frames) -> Chart:
+    """Draw each seat's score against the table's mean, from `frames` of `simulate`.
+
+    >>> frame = sim.simulate("hearts", 1000, seats="careful", seed=1)
+    >>> figure = sim.plots.seat_advantage(frame)
+    """
     found = Rows()
     for run, frame in found.read(frames, DEALS, *SCORES):
-        points = scores_of(frame)
-        for seat, lead in enumerate(len(points) * points - points.sum(axis=0)):
-            found.add(run.mean(run.rules.sign * lead, run.lead_bounds, len(points)), seat=seat)
-    data = found.frame()
-    rows = data.assign(name="seat " + data["seat"].astype(str))
-    panels = [
-        Panel(
-            forms.dots,
-            game,
-            part,
-            "name",
-            "",
-            "Points a deal better than the table",
-            series="players",
-            height=forms.rows_height(part, "name"),
-            limits=span(data),
-            baseline=0,
-        )
-        for game, part in groups(rows, "game")
-    ]
-    games = dict(groups(rows, "game"))
-    table = {
-        game: {seat: figure(some, signed=True) for seat, some in groups(part, "name")}
-        for game, part in games.items()
-    }
-    return Chart(
-        "What a seat is worth",
-        "A seat's score against the table's mean; seat 0 sits after the dealer. Further right is "
-        "better, whichever way the game counts.",
-        [[panel] for panel in panels],
-        data,
-        caption(found.runs, widest(data)),
-        [max(map(_seat_finding, games.values()), key=lambda found: found[0])[1]],
-        series_of(data, "players"),
-        table=table,
+        for seat, lead in enumerate(leads_of(run, frame)):
+            gain = run.mean(lead, run.lead_bounds, run.rules.players)
+            found.add(gain, seat=seat, key=seat_words(run, seat))
+    rows, panels = found.rows.assign(colour=sides(found.rows).map(SIDES)), []
+    # A scale of at least a point keeps a small effect from looking large.
+    for panel in found.panels("bars", rows, baseline=0, limits=span(rows, -1, 1)):
+        if _are_alike(found.runs[panel.rows["run"].iloc[0]], panel.rows):
+            even = panel.rows.assign(estimate=0.0, low=0.0, high=0.0, text=say("no advantage"))
+            panel = dataclasses.replace(panel, rows=even)
+        panels.append(panel)
+    return found.chart(
+        say("Is one seat better than another?"),
+        _seat_finding,
+        say("points a deal better than the table's average, with the seats in order of play."),
+        panels,
+        within(rows),
     )
 
 
 def match_length(frames: Frames) -> Chart:
-    found, cut, goals = Rows(), collections.Counter[str](), {}
+    """Draw the number of deals that a match lasts, from `frames` of `matches`.
+
+    >>> frame = sim.matches("hearts", 200, seats="careful", seed=1)
+    >>> figure = sim.plots.match_length(frame)
+    """
+    found, findings, cut = Rows(), {}, 0
     for run, frame in found.read(frames, "sim.matches", "deals", "finished"):
-        for start, width, chance in _shares(frame["deals"].to_numpy(np.int64)[None]):
-            found.add(chance, deals=start, width=width)
-        found.note(length=run.mean(frame["deals"], run.bounds("deals", unit="matches")))
-        cut[run.game] += int((~frame["finished"]).sum())
-        goals[run.game] = "" if run.rules.target is None else f" to {run.rules.target}"
-    findings = [
-        f"In {setting(rows)}, a match{goals[game]} lasts {figure(rows)} deals on average."
-        + f" That includes {cut[game]:,} cut off unfinished at max_deals." * bool(cut[game])
-        for game, rows in found.by_game("length")
-    ]
-    data = found.frame()
-    panels = [
-        Panel(
-            forms.lines,
-            game,
-            rows.assign(
-                **{end: rows[end] / rows["width"] for end in ("estimate", "low", "high")},
-                deals=rows["deals"] + (rows["width"] - 1) / 2,
-            ),
-            "deals",
-            "Deals in the match",
-            "Share of matches",
-            series="players",
-            percent=True,
-            height=2.8,
-            limits=span(rows[["estimate", "low", "high"]].div(rows["width"], axis=0), 0),
-        )
-        for game, rows in groups(data, "game")
-    ]
-    return Chart(
-        "How long a match lasts",
-        "The share of matches that end after each number of deals.",
-        [[panel] for panel in panels],
-        data,
-        caption(found.runs, widest(data, percent=True), unit="matches"),
-        findings,
-        series_of(data, "players"),
+        add_histogram(found, "deals", frame["deals"])
+        run.unit, mean = "matches", frame["deals"].mean()
+        title = say("A match lasts about {deals}", deals=counted(round(mean)))
+        findings[run] = Finding(title, claim=mean, slack=mean / 10)
+        cut += int((~frame["finished"]).sum()) * run.drawn
+    axes = {"key_label": say("Deals in the match"), "value_label": say("Share of matches")}
+    return found.chart(
+        say("How long does a match last?"),
+        lambda run, _: findings[run],
+        say("the share of matches that end after each number of deals."),
+        found.panels("columns", found.rows, percent=True, **axes),
+        within(found.rows, percent=True),
+        say("It includes {cut} cut off unfinished.", cut=counted(cut, "matches")) * bool(cut),
     )

@@ -1,64 +1,78 @@
-"""The frames that charts are made from: what each is, and what to say about where it came from."""
+"""The frames that charts are made from: what each is, and where it came from."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from sim.charts.wording import listed
+from sim.charts.words import say
 from sim.common.errors import SimError, shown
 from sim.common.inputs import Attrs
-from sim.common.text import borrowed_passes, counted, in_letters
 from sim.engine.tricks.utility import Utility
 from sim.games.cards import FEWEST_SEATS, USUAL
-from sim.games.in_words import named_options, option_text, rules_text
+from sim.games.in_words import option_text, rules_text
 from sim.games.pile import FindQueenRules
-from sim.games.presets import read_rules
+from sim.games.presets import TITLES, read_rules
 from sim.runs.accumulator import sums_of
 from sim.runs.dealers import copies_among, copies_in
-from sim.runs.kinds import kind_of
-from sim.runs.measures import Weights
 from sim.stats.estimates import Bounds, Estimate, Sample, mean_of, rate_of
+from sim.studies.paired.results import size_in
 
 Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
-MOST_SERIES = 8  # The style sheet's colours.
+Study = TypeVar("Study")
+DEALS = "sim.simulate on a trick game"
+EITHER = "sim.simulate or sim.summarize on a trick game"
+SCORES = [f"score_{seat}" for seat in range(FEWEST_SEATS)]  # Every table has these.
+CROSS_CHECK = "cross_check"  # In `attrs`, it marks a run that is counted but not drawn.
+_UNSKILLED = "random", "lowest", "highest"
+
+
+def game_words(game: str) -> str:
+    """Only the rules on the page give the other name of Hearts."""
+    return say(TITLES[game]).removesuffix(" (Fekete macska)")
 
 
 class Run:
     """What a result's `attrs` say was played."""
 
-    def __init__(self, attrs: Attrs, size: int) -> None:
+    def __init__(self, attrs: Attrs, size: int, unit: str = "deals") -> None:
         self.rules: Any = read_rules(attrs["game"], attrs["rules"])
+        self.of_pile = isinstance(self.rules, FindQueenRules)
         self.game = rules_text(self.rules)
-        self.seats = list(attrs.get("seats") or ())
-        self.remarks = borrowed_passes(attrs)
-        self.seed, self.given, self.size = attrs["seed"], attrs.get("given"), size
         if attrs.get("totals"):
             self.game += f", from {', '.join(map(str, attrs['totals']))}"
+        self.size, self.unit = size, "games" if self.of_pile else unit
+        self.seed, self.given = attrs["seed"], attrs.get("given")
+        self.seats = list(attrs.get("seats") or ())
+        self.players = " / ".join(self.seats if len(set(self.seats)) > 1 else self.seats[:1])
+        self.names = [self.players] if self.seats else []  # Of the bots, for the note.
+        about = [*attrs.get("strategies", ()), *attrs.get("field", ())]
+        self.lenders = {each["name"]: each["passes"] for each in about if "passes" in each}
+        self.drawn = not attrs.get(CROSS_CHECK)
         self.copies, self._attrs = copies_in(attrs), attrs
-        self.variants = ("", "")  # In a paired experiment, seat 0 in each of the two runs.
         self.first: Hashable = 0  # The label of its frame's first row.
+        self.selected = False  # Whether rows were left out of it.
         self.loading = ""  # The arguments of `sim.load` that give all that the chart needs.
-
-    @property
-    def players(self) -> str:
-        return " / ".join(self.seats if len(set(self.seats)) > 1 else self.seats[:1])
 
     @property
     def labels(self) -> dict[str, Any]:
         """The columns that tell this run's rows from another's."""
-        if isinstance(self.rules, FindQueenRules):
-            draws = option_text(self.rules.draws)
-            return self.rules.options() | {"draws": draws, "seed": self.seed}
+        if self.of_pile:
+            usual = {"decks": self.rules.decks, "draws": option_text(self.rules.draws)}
+            return self.rules.options() | usual | {"seed": self.seed}
         return {"game": self.game, "players": self.players, "seed": self.seed}
 
     @property
-    def better(self) -> str:
-        return "higher is better" if self.rules.sign > 0 else "lower is better"
+    def name(self) -> str:
+        """The game, for a reader. That of Find Queen leaves its rules to the panels."""
+        changes = self.game.removeprefix(TITLES[self.rules.game])
+        return game_words(self.rules.game) + ("" if self.of_pile else changes)
 
-    def bounds(self, name: str, weights: Weights = (1,), unit: str = "deals") -> Bounds:
-        return kind_of(self.rules, unit).measures[name].bounds(weights)
+    @property
+    def is_a_check(self) -> bool:
+        """Whether it is a cross-check by players who try to win, so that findings should hold."""
+        return not self.drawn and self.players.partition(":")[0] not in _UNSKILLED
 
     @property
     def lead_bounds(self) -> Bounds:
@@ -68,19 +82,10 @@ class Run:
     def copies_among(self, rows: int) -> float:
         return copies_among(self._attrs, rows, of=self.size)
 
-    def rate(self, flags: np.ndarray) -> Estimate:
-        return rate_of(int(np.count_nonzero(flags)), len(flags), self.copies_among(len(flags)))
-
     def mean(self, values: np.ndarray, bounds: Bounds, divisor: int = 1) -> Estimate:
         """The mean of whole numbers that the rules keep within `bounds`, over `divisor`."""
         sums = sums_of(np.asarray(values, np.int64))
         return mean_of(Sample(sums, bounds * (1 / divisor), divisor, self.copies_among(sums.n)))
-
-    def frequencies(self, values: np.ndarray) -> Iterator[tuple[int, Estimate]]:
-        """The share of each whole number from the least to the greatest."""
-        least = int(np.min(values))
-        for at, count in enumerate(np.bincount(np.asarray(values, np.int64) - least).tolist()):
-            yield least + at, rate_of(count, len(values), self.copies)
 
 
 def _is_as_played(frame: pd.DataFrame, columns: Sequence[str]) -> bool:
@@ -119,6 +124,7 @@ def run_of(
         )
     run = Run(frame.attrs, len(frame))
     run.first = frame.index[0]
+    run.selected = played and np.ptp(frame.index) >= len(frame)
     if "score_1" in columns:  # The chart takes every seat's.
         columns = (*columns, *(f"score_{seat}" for seat in range(FEWEST_SEATS, run.rules.players)))
     run.loading = "summary=True" if summary else f"columns={list(columns)}"
@@ -142,6 +148,23 @@ def each(frames: Any) -> Iterator[Any]:
         raise SimError("There is no frame to chart.")
 
 
+def studies(results: Any, kind: type[Study], maker: str) -> dict[Run, Study]:
+    """One result of a study or several, each with its run."""
+    found = {}
+    for result in each(results):
+        if not isinstance(result, kind):
+            what = "a frame" if isinstance(result, pd.DataFrame) else shown(result)
+            raise SimError(f"This chart needs what {maker} returns, not {what}.")
+        attrs = result.attrs  # type: ignore[attr-defined]
+        found[run := Run(attrs, *size_in(attrs))] = result
+        run.seats, run.names = [], [player["text"] for player in attrs["strategies"]]
+        run.players = " / ".join(dict.fromkeys(run.names))
+        run.names += [player["text"] for player in attrs.get("field", ())]
+    if {"deals", "matches"} <= {run.unit for run in found}:
+        raise SimError("Some results count points and others matches won. Chart them apart.")
+    return found
+
+
 def check_apart(run: Run, others: Sequence[Run]) -> None:
     """A chart must be able to tell its runs from each other."""
     for old in others:
@@ -158,54 +181,23 @@ def check_apart(run: Run, others: Sequence[Run]) -> None:
         )
 
 
-class Rows:
-    """Gathers a chart's estimates, run by run."""
-
-    def __init__(self) -> None:
-        self.runs: list[Run] = []
-        self._rows: list[dict[str, Any]] = []
-        self._noted: list[dict[str, Any]] = []
-
-    def start(self, run: Run) -> Run:
-        """Begin a run's rows."""
-        check_apart(run, self.runs)
-        self.runs.append(run)
-        return run
-
-    def read(
-        self, frames: Frames, maker: str, *columns: str, summary: str | None = None
-    ) -> Iterator[tuple[Run, pd.DataFrame]]:
-        for frame in each(frames):
-            yield self.start(run_of(frame, maker, *columns, summary=summary)), frame
-
-    def add(self, found: Estimate, **keys: Any) -> None:
-        self._rows.append(self.runs[-1].labels | keys | found._asdict())
-
-    def note(self, **figures: Estimate) -> None:
-        """Keep figures that are quoted, and not drawn."""
-        labels = self.runs[-1].labels
-        self._noted += [labels | each._asdict() | {"name": name} for name, each in figures.items()]
-
-    def by_game(self, *names: str) -> Iterator[tuple[Any, ...]]:
-        """Each game, with the rows of these noted figures."""
-        for game, rows in pd.DataFrame(self._noted).groupby("game", sort=False):
-            yield game, *(rows[rows["name"] == name] for name in names)
-
-    def frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self._rows)
-
-
-def series_of(rows: pd.DataFrame, column: str) -> list[str]:
-    """The values of the column that colours a chart."""
-    names = list(dict.fromkeys(rows[column]))
-    if len(names) > MOST_SERIES:
-        raise SimError(f"A chart has {MOST_SERIES} colours, too few for {len(names)} {column}.")
-    return names
-
-
 def measure(summary: pd.DataFrame, name: str) -> Estimate:
     estimate, se, low, high, n = (summary[column][name] for column in Estimate._fields)
     return Estimate(float(estimate), float(se), float(low), float(high), int(n))
+
+
+def rate_in(
+    run: Run, frame: pd.DataFrame, name: str, column: str, holds: Callable[[Any], Any]
+) -> Estimate:
+    """A summary's row `name`, or else the share of the rows whose `column` passes a test."""
+    if is_summary(frame):
+        return measure(frame, name)
+    return rate_of(int(np.count_nonzero(holds(frame[column]))), len(frame), run.copies)
+
+
+def estimate_of(row: Any, name: str = "estimate") -> Estimate:
+    """From a row of a study's table."""
+    return Estimate(getattr(row, name), row.se, row.low, row.high, getattr(row, "n", 0))
 
 
 def scores_of(frame: pd.DataFrame) -> np.ndarray:
@@ -216,40 +208,7 @@ def scores_of(frame: pd.DataFrame) -> np.ndarray:
     return np.stack([frame[name].to_numpy(np.int64) for name in names])
 
 
-def _rules_words(runs: Sequence[Run]) -> str:
-    if not isinstance(runs[0].rules, FindQueenRules):
-        games = "; ".join(dict.fromkeys(run.game for run in runs))
-        return f"Standard rules{' except as named' if '=' in games else ''}: {games}."
-    names = dict.fromkeys(name for run in runs for name in named_options(run.rules))
-    options = [run.rules.options() for run in runs]
-    words = (f"{name} {listed(option_text(each[name]) for each in options)}" for name in names)
-    return f"Find Queen: {'; '.join(words)}."
-
-
-def _players_words(runs: Sequence[Run]) -> str:
-    tables = dict.fromkeys(
-        f"{run.players} in seats 0 to {len(run.seats) - 1}"
-        if len(set(run.seats)) > 1
-        else f"{in_letters(len(run.seats))} {run.players}"
-        for run in sorted(runs, key=lambda run: len(set(run.seats)) > 1)
-        if run.seats
-    )
-    return f"Players: {'; '.join(tables)}." if tables else ""
-
-
-def caption(runs: Sequence[Run], *more: str, unit: str = "deals", players: str = "") -> str:
-    """The rules, players, sample size and seed of these runs, and then `more`."""
-    sizes = sorted({run.size for run in runs})
-    size = counted(sizes[-1], unit)
-    size = size if len(sizes) == 1 else f"{sizes[0]:,} to {size}"
-    given = [str(run.given) for run in runs if run.given]
-    parts = [
-        _rules_words(runs),
-        f"Given {listed(given)}." if given else "",
-        "Intervals rest on the distinct deals." if any(run.copies > 1 for run in runs) else "",
-        f"Players: {players}." if players else _players_words(runs),
-        *dict.fromkeys(f"Note that {remark}." for run in runs for remark in run.remarks),
-        f"Sample: {size}{' a run' if len(runs) > 1 else ''},",
-        f"seed\u00a0{listed(run.seed for run in runs)}.",
-    ]
-    return " ".join(part for part in (*parts, *more) if part)
+def leads_of(run: Run, frame: pd.DataFrame) -> np.ndarray:
+    """For each seat, its leads over the others added up, with more being better."""
+    scores = scores_of(frame)
+    return run.rules.sign * (len(scores) * scores - scores.sum(axis=0))

@@ -1,19 +1,27 @@
 """Estimates in words. Nothing is called different unless the intervals say so."""
 
 import math
-from collections.abc import Iterable
 from statistics import NormalDist
 from typing import Any, Protocol
 
+import numpy as np
 import pandas as pd
 
 from sim.charts.chart import records
+from sim.charts.words import message, number, plural, say
 from sim.common.text import decimals
-from sim.games.cards import pretty
-from sim.stats.estimates import Z95, Estimate, half_width
+from sim.stats.estimates import Z95, half_width
 
-MARKS = "± or a range marks a 95% interval."
-_EVEN = 0.75  # An interval is lopsided if its shorter arm is less than this part of its longer.
+ENOUGH = 100  # A title does not describe fewer deals than this.
+_UNITS = {
+    "deals": (message("{n} deal"), message("{n} deals")),
+    "games": (message("{n} game"), message("{n} games")),
+    "matches": (message("{n} match"), message("{n} matches")),
+    "worlds": (
+        message("{n} layout of the hidden cards"),
+        message("{n} layouts of the hidden cards"),
+    ),
+}
 
 
 class Estimated(Protocol):
@@ -21,8 +29,6 @@ class Estimated(Protocol):
 
     @property
     def estimate(self) -> float: ...
-    @property
-    def se(self) -> float: ...
     @property
     def low(self) -> float: ...
     @property
@@ -34,58 +40,59 @@ def margin(row: Estimated) -> float:
     return float(half_width(row.estimate, row.low, row.high))
 
 
-def number(value: float, places: int, *, signed: bool = False) -> str:
-    if math.isinf(value):
-        return "∞" if value > 0 else "−∞"
-    value = round(value, places) + 0.0  # No negative zero.
-    return f"{value:{'+' if signed and value else ''},.{places}f}".replace("-", "−")
-
-
-def up(value: float, places: int) -> float:
-    """Rounded up."""
+def _up(value: float, places: int) -> float:
     return math.ceil(round(value * 10**places, 9)) / 10**places if math.isfinite(value) else value
 
 
-def amount(
-    row: Estimated, *, percent: bool = False, signed: bool = False, places: int | None = None
-) -> str:
-    """An estimate with its margin, rounded up: "54.1 ± 0.4%".
-
-    Where that would misstate the interval, with its ends, rounded outward: "0.4% (0.1 to 1.0%)".
-    """
-    scale, unit = (100, "%") if percent else (1, "")
-    value, low, high = (float(each) * scale for each in (row.estimate, row.low, row.high))
-    short, long = sorted((value - low, high - value))
-    if places is None or 0 < long < math.inf:  # A table's `places` must not blur a narrow row.
-        places = max(places or 0, decimals(long))
-    middle, error = round(value, places), up(long, places)
-    # Rounding must not carry the interval across zero, or past 100%.
-    edges = (0, 100) if percent else (0,)
-    crosses = any(round(abs(middle - e), 9) < error and not low < e < high for e in edges)
-    if short >= _EVEN * long and not crosses:
-        return f"{number(middle, places, signed=signed)} ± {number(error, places)}{unit}"
-    places = decimals(max(short, long / 10) if short > 1e-9 else long)
-    ends = (number(end, places) for end in (-up(-low, places), up(high, places)))
-    return f"{number(value, places, signed=signed)}{unit} ({' to '.join(ends)}{unit})"
+def counted(n: int, unit: str = "deals") -> str:
+    return plural(*_UNITS[unit], n)
 
 
-def size(row: Estimated, *, percent: bool = False) -> str:
-    """The same without its sign."""
-    if row.estimate < 0:
-        row = Estimate(-row.estimate, row.se, -row.high, -row.low, 0)
-    return amount(row, percent=percent)
+def amount(value: float, places: int, percent: bool = False, signed: bool = False) -> str:
+    return number(value * (100 if percent else 1), places, signed=signed) + "%" * percent
 
 
-def share(row: Estimated) -> str:
-    return amount(row, percent=True)
+def share(rate: float) -> str:
+    """A rate as a person would say it: "48%", "2.7%" or "0.04%"."""
+    return amount(rate, decimals(100 * min(rate, 1 - rate)), True)
 
 
-def widest(rows: pd.DataFrame, *, percent: bool = False) -> str:
-    """What the marks of uncertainty mean; they are often too small to see."""
+def points(value: float) -> str:
+    """The size of a number, as a person would say it: "36", "9.5" or "0.12"."""
+    size = abs(value)
+    return number(size, 0 if size >= 10 else max(decimals(size), 1))
+
+
+def places_for(rows: pd.DataFrame, percent: bool) -> int:
+    """Enough decimals to tell these estimates apart, but none that their errors make void."""
+    scale = 100 if percent else 1
+    values = scale * rows["estimate"]
+    error = scale * float(np.median([margin(row) for row in records(rows)]))
+    spread = max(values.max() - values.min(), values.abs().max() / 2)
+    wanted = max(decimals(spread / 5), int(values.abs().max() < 10))
+    return min(wanted, decimals(error) if error else wanted)
+
+
+def with_interval(row: Estimated, percent: bool = False, signed: bool = False) -> str:
+    """As in "54.1% (53.7 to 54.5%)". The ends are rounded outward, so they hold the estimate."""
+    scale = 100 if percent else 1
+    places = decimals(scale * margin(row))
+    low = number(-_up(-scale * row.low, places), places, signed=signed)
+    high = number(_up(scale * row.high, places), places, signed=signed) + "%" * percent
+    value = amount(row.estimate, places, percent, signed)
+    if row.low == row.high:
+        return value
+    return say("{value} ({low} to {high})", value=value, low=low, high=high)
+
+
+def within(rows: pd.DataFrame, percent: bool = False) -> str:
+    """The widest interval, since most are too small to see."""
     error = max(map(margin, records(rows))) * (100 if percent else 1)
-    unit = " percentage points" if percent else ""
-    places = decimals(error)
-    return f"Intervals are 95%, at most ±{number(up(error, places), places)}{unit}."
+    places = decimals(error if error >= 1 else 3 * error)
+    text = number(_up(error, places), places)
+    if percent:
+        return say("The 95% margin of error is at most {error} percentage points.", error=text)
+    return say("The 95% margin of error is at most {error} points.", error=text)
 
 
 def _stretch(tests: int) -> float:
@@ -98,23 +105,17 @@ def beyond(row: Estimated, value: float, tests: int = 1) -> bool:
     return bool(abs(row.estimate - value) > _stretch(tests) * margin(row))
 
 
+def sides(rows: pd.DataFrame) -> pd.Series:
+    """For each row, 1 if it is clearly above zero, −1 if clearly below, and otherwise 0."""
+    return np.sign(rows["estimate"]) * [beyond(row, 0, len(rows)) for row in records(rows)]
+
+
 def apart(one: Estimated, other: Estimated, among: int = 2) -> bool:
     """Whether two of `among` estimates clearly differ. Adding margins allows any correlation."""
     room = _stretch(math.comb(among, 2)) * (margin(one) + margin(other))
     return bool(abs(one.estimate - other.estimate) > room)
 
 
-def extremes(rows: pd.DataFrame) -> tuple[Any, Any]:
-    """The rows with the lowest and the highest estimate."""
-    ranked = records(rows.sort_values("estimate", kind="stable"))
-    return ranked[0], ranked[-1]
-
-
-def pretty_cards(text: str) -> str:
-    return " ".join(map(pretty, text.split()))
-
-
-def listed(words: Iterable[object]) -> str:
-    """The distinct words as "a, b and c"."""
-    *most, last = dict.fromkeys(map(str, words))
-    return f"{', '.join(most)} and {last}" if most else last
+def ranked(rows: pd.DataFrame) -> list[Any]:
+    """From the lowest estimate to the highest."""
+    return records(rows.sort_values("estimate", kind="stable"))

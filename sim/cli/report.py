@@ -26,6 +26,9 @@ def report(
     ] = None,
     seed: Annotated[str | None, option("--seed", "N", "Default: the experiment's.")] = None,
     threads: Annotated[str | None, option("--threads", "N", "Default: all cores.")] = None,
+    language: Annotated[
+        str | None, option("--language", "CODE", "en, hu or pt-BR. Default: the experiment's.")
+    ] = None,
     words: Annotated[
         str | None, option("--words", "FILE", "Only write the report's words, to translate.")
     ] = None,
@@ -36,12 +39,14 @@ def report(
     from sim.report.experiments.reading import read_experiment
 
     if starter is not None:
-        if any(each is not None for each in (experiment, out, deals, seed, threads, words)):
+        if any(
+            each is not None for each in (experiment, out, deals, seed, threads, language, words)
+        ):
             raise SimError("--starter only writes a file, and takes no other argument.")
         write_starter(read_path(starter, "--starter"))
         print(printable(f"Wrote {starter}. Edit it, and give it to `queensim report`."))
         return
-    asked = read_experiment(experiment, deals=deals, seed=seed, threads=threads)
+    asked = read_experiment(experiment, deals=deals, seed=seed, threads=threads, language=language)
     if words is not None:
         if out is not None:
             raise SimError("--words writes no report, so it takes no --out.")

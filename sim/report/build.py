@@ -2,73 +2,77 @@
 
 import contextlib
 import dataclasses
-import io
 import json
 from pathlib import Path
 
-from matplotlib.figure import Figure
+import pandas as pd
 
-from sim.charts.by_player import showing
 from sim.charts.chart import Chart
-from sim.charts.draw.figure import NARROW, new_figure, png
-from sim.charts.draw.labels import in_force, say
+from sim.charts.draw.figure import NARROW, WIDE, letters_in, new_figure, png
+from sim.charts.draw.public import reworded
+from sim.charts.draw.svg import svg
+from sim.charts.draw.text import warn_of_missing
+from sim.charts.words import relabelled, speaking
 from sim.common.errors import SimError
 from sim.common.progress import progress
 from sim.common.text import spreadsheet_safe
+from sim.games.rules import Rules
 from sim.report import page
 from sim.report.experiments.reading import STARTER_FILE, Experiment, Item
 from sim.report.folder import COPY, Folder
 from sim.storage.manifest import check_outside_runs
 
 PAGE, FINDINGS = "index.html", "findings.md"
-_FORMATS = ("png", "svg", "csv")
 _LONG_RUN = 10_000_000
 
 
-def _svg(figure: Figure, chart: Chart) -> bytes:
-    image = io.BytesIO()
-    about = {"Title": page.plain(say(chart.title)), "Description": page.plain(say(chart.alt))}
-    figure.savefig(image, format="svg", metadata=about | {"Date": None, "Creator": "queensim"})
-    return image.getvalue()
+def _stems(item: Item) -> dict[str, list[Rules]]:
+    """The name of each of its pictures, with the games that it shows."""
+    first, *others = item.request.rule_sets
+    if not item.kind.by_game:
+        return {item.name: [first, *others]}
+    return {item.name: [first]} | {f"{item.name}.{rules.game}": [rules] for rules in others}
 
 
-def _drawn(item: Item, chart: Chart) -> page.Exhibit:
-    figure = new_figure(chart)
-    svg = _svg(figure, chart)
-    figure.set_layout_engine("none")  # Working it out again would take as long as drawing.
-    table = spreadsheet_safe(chart.data).to_csv(
-        index=False, lineterminator="\n", float_format="%.7g"
-    )
-    files = {"png": png(figure), "svg": svg, "csv": table.encode()}
-    narrow = _svg(new_figure(chart, NARROW), chart)
-    return page.Exhibit(item.name, item.section, item.question, item.opening, chart, files, narrow)
+def _view(item: Item, stem: str, game: str, chart: Chart, font: str) -> page.View:
+    chart = reworded(chart, question=item.question, **item.texts)
+    figure = new_figure(chart, *item.size or (WIDE, None), font)
+    description = relabelled(f"{chart.title}. {chart.subtitle}")
+    wide = svg(figure, f"{stem}_wide", description)
+    narrow = svg(new_figure(chart, NARROW, None, font), f"{stem}_narrow", description)
+    tips = [(tip.name, tip.value) for tip in figure.tips]
+    return page.View(stem, game, chart, png(figure), wide, narrow, tips, letters_in(figure))
+
+
+def _exhibit(item: Item, font: str) -> page.Exhibit:
+    views = []
+    for stem, games in _stems(item).items():
+        chart = item.kind.make(dataclasses.replace(item.request, rule_sets=games))
+        views.append(_view(item, stem, games[0].game, chart, font))
+    data = spreadsheet_safe(pd.concat([view.chart.data for view in views], ignore_index=True))
+    table = data.to_csv(index=False, lineterminator="\n", float_format="%.7g")
+    return page.Exhibit(item, views, table.encode())
 
 
 def _made(experiment: Experiment) -> tuple[list[page.Exhibit], dict[str, bytes]]:
     """Each chart, and all the files of the report but the copy of its experiment."""
     source, exhibits, files = experiment.source, [], dict[str, bytes]()
-    for item in experiment.items:
-        with source.at(chart=item.place):
-            item.request.compile()
     # Only the outermost bar shows, and a long run needs its own.
     long = any(item.request.deals > _LONG_RUN for item in experiment.items)
-    bar = (
-        contextlib.nullcontext(lambda _: None)
-        if long
-        else progress(len(experiment.items), "report")
-    )
-    with in_force(experiment.labels), bar as advance:
+    steps = len(experiment.items)
+    bar = contextlib.nullcontext(lambda _: None) if long else progress(steps, "report")
+    with speaking(experiment.words), bar as advance:
         for item in experiment.items:
             with source.at(chart=item.place):
-                chart = item.kind.make(item.request)
-            chart = showing(chart, item.drawn) if item.drawn else chart
-            exhibits.append(
-                _drawn(item, dataclasses.replace(chart, title=item.title or chart.title))
-            )
-            files |= {f"{item.name}.{end}": data for end, data in exhibits[-1].files.items()}
+                exhibits.append(_exhibit(item, experiment.font))
+            files[f"{item.name}.csv"] = exhibits[-1].table
+            for view in exhibits[-1].views:
+                files |= {f"{view.stem}.png": view.png, f"{view.stem}.svg": view.wide.encode()}
             advance(1)
         files[FINDINGS] = page.render("findings.md.jinja", experiment, exhibits)
         files[PAGE] = page.render("page.html.jinja", experiment, exhibits)
+    letters = "".join(view.letters for each in exhibits for view in each.views)
+    warn_of_missing(letters, experiment.font)
     return exhibits, files
 
 
@@ -80,20 +84,23 @@ def build(experiment: Experiment, out: Path) -> list[str]:
     folder, source = Folder(out), experiment.source
     in_place = (out / COPY).is_file() and source.path.exists() and source.path.samefile(out / COPY)
     copy = {} if in_place else {COPY: source.text.encode()}
-    charts = [f"{item.name}.{ending}" for item in experiment.items for ending in _FORMATS]
-    folder.check([PAGE, FINDINGS, *copy, *charts])
+    stems = [stem for item in experiment.items for stem in _stems(item)]
+    names = [f"{stem}.{ending}" for stem in stems for ending in ("png", "svg")]
+    names += [f"{item.name}.csv" for item in experiment.items]
+    folder.check([PAGE, FINDINGS, *copy, *names])
     exhibits, files = _made(experiment)
     folder.write(copy | files, keep=[COPY] if in_place else [])
-    first = [each for each in exhibits if each.opening == "chart"] + page.answers_of(exhibits)
-    return [experiment.labels.say(finding) for each in first for finding in each.chart.findings[:1]]
+    first = [each for each in exhibits if each.item.opening == "chart"] + page.answers_of(exhibits)
+    with speaking(experiment.words):
+        charts = (each.views[0].chart for each in first)
+        return [page.shown(page.answer(each)) for each in charts if each.title != each.question]
 
 
 def write_words(experiment: Experiment, path: Path) -> None:
-    """Its sentences depend on its results, so it is played for them."""
+    """Its messages depend on its results, so it is played for them."""
     _check_new(path, "words")
     _made(experiment)
-    known = experiment.labels.words
-    pairs = ((words, known.get(words, words)) for words in known | experiment.labels.seen)
+    pairs = (experiment.words.labels | experiment.words.seen).items()
     lines = (" = ".join(json.dumps(each, ensure_ascii=False) for each in pair) for pair in pairs)
     head = "# Translate the right sides, and put this at the end of the experiment.\n[labels]"
     _write_new(path, "words", "\n".join([head, *lines, ""]).replace("\x7f", "").encode())

@@ -2,82 +2,128 @@
 
 import base64
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import jinja2
-from markupsafe import Markup, escape
 
 from sim.charts.chart import Chart
-from sim.charts.draw.labels import say
+from sim.charts.draw.svg import plain
+from sim.charts.rows import as_sentence
+from sim.charts.sources import game_words
+from sim.charts.words import listed, message, relabelled, say
 from sim.common.files import own_file
-from sim.common.text import printable
-from sim.report.experiments.reading import Experiment
+from sim.games.in_words import changed_options
+from sim.games.presets import FIND_QUEEN, TITLES
+from sim.report.experiments.reading import Experiment, Item
+from sim.report.experiments.request import Request
 from sim.version import __version__
 
 _MOST_ANSWERS = 7
-_WORDS = {
-    "answers": "What are the short answers?",
-    "margins": "Every sentence is computed from the results. ± marks a 95% interval for the "
-    "sampling error. Where several competent strategies played, the figure is the first one's, and "
-    "“by player” is the range over all of them.",
-    "how": "How was this made?",
-    "method": "Every interval is a 95% interval for one estimate, with the deal, match or game as "
-    "the observation. A sentence calls two things different only if they still are after allowing "
-    "for the number of comparisons behind it. “No clear difference” does not mean that there is "
-    "none. The results of a trick game describe the strategies that played it, and people may play "
-    "otherwise.",
+_RULES = {
+    "fekete-macska": message(
+        "Four players pass three cards and play 13 tricks, following suit. Each heart taken costs "
+        "a point and the queen of spades 13. Whoever takes them all shoots the moon, and the "
+        "others get 26 each. The lowest score wins."
+    ),
+    "fekete-dama": message(
+        "Four players pass three cards and play 13 tricks. Each trick earns 10 points, a heart "
+        "costs its rank, from 2 to 14, and the queen of spades 26. Whoever takes all of these "
+        "gains their 130 points instead. The highest score wins."
+    ),
+    "pikk-dama": message(
+        "Each trick earns 10 points, a heart costs its rank and the queen of spades 26, as in "
+        "Fekete dáma. But nobody passes, and taking every penalty card earns nothing. The highest "
+        "score wins."
+    ),
+    "pikk-dama-trump": message(
+        "Hearts are trumps and earn points, up to 20 for the ace. Spades cost as much, and their "
+        "queen 50. Nobody passes, and a player who cannot follow suit must trump. The highest "
+        "score wins."
+    ),
+    FIND_QUEEN: message(
+        "Players take turns to draw from a shuffled pile, and some cards make them draw more. A "
+        "deadly queen knocks a player out, unless a second one follows in the same turn. The last "
+        "player left wins. There is nothing to decide, so the odds can be worked out exactly."
+    ),
+}
+_PLAYERS = {
+    "learned": message("“learned”, a neural network that taught itself by playing"),
+    "expert": message("“expert”, which counts the cards"),
+    "careful": message("“careful”, which follows rules of thumb"),
 }
 
 
-class Exhibit(NamedTuple):
-    name: str
-    section: str
-    question: str
-    opening: str | None  # "chart" or "answer", if it is among the first things on the page.
-    chart: Chart
-    files: Mapping[str, bytes]  # By their endings.
-    narrow: bytes  # The SVG for a phone.
+class View(NamedTuple):
+    """One picture of a chart."""
 
-    @property
-    def columns(self) -> list[str]:
-        """Of its table. One row is no table: the sentences have said it."""
-        rows = self.chart.table.values()
-        return list(dict.fromkeys(name for row in rows for name in row)) if len(rows) > 1 else []
+    stem: str  # Of its files.
+    game: str
+    chart: Chart
+    png: bytes
+    wide: str  # As SVG.
+    narrow: str  # For a phone.
+    tips: Sequence[tuple[str, str]]  # Each mark's name and value.
+    letters: str
+
+
+class Exhibit(NamedTuple):
+    item: Item
+    views: Sequence[View]  # One, or one for each game.
+    table: bytes  # As CSV.
 
 
 def answers_of(exhibits: Sequence[Exhibit]) -> list[Exhibit]:
-    """Those whose first finding is a short answer: the ones chosen, or else the first few."""
-    if any(each.opening for each in exhibits):
-        return [each for each in exhibits if each.opening == "answer" and each.chart.findings]
-    return [each for each in exhibits if each.chart.findings][:_MOST_ANSWERS]
+    """Those whose finding is a short answer: the ones chosen, or else the first few."""
+    if any(each.item.opening for each in exhibits):
+        return [each for each in exhibits if each.item.opening == "answer"]
+    return list(exhibits[:_MOST_ANSWERS])
 
 
-def plain(text: str) -> str:
-    """Text on one line, without the characters that XML forbids."""
-    return re.sub("[\ufffe\uffff]", "\ufffd", " ".join(printable(text).split()))
+def answer(chart: Chart) -> str:
+    """The title as a sentence, and the numbers behind it."""
+    if chart.title == chart.question:
+        return " ".join([chart.sentence, *chart.remarks]).strip() or say("See the chart.")
+    return f"{as_sentence(chart.title)} {chart.sentence}"
 
 
-def _sentence(text: str) -> Markup:
-    """A number stays on one line with its margin, and a figure's small print steps back."""
-    safe = escape(plain(text).replace(" ± ", "\u00a0±\u00a0").replace("(± ", "(±\u00a0"))
-    return Markup(re.sub(r"\(±[^()]*\)", r'<span class="quiet">\g<0></span>', str(safe)))
+def shown(text: str) -> str:
+    return plain(relabelled(text))
 
 
 def _markdown(text: str) -> str:
-    escaped = re.sub(r"[\\`*_\[\]<>&$#|~]", r"\\\g<0>", plain(text))
+    escaped = re.sub(r"[\\`*_\[\]<>&$#|~]", r"\\\g<0>", shown(text))
     return re.sub(r"^(\d*)([-+=]|(?<=\d)[.)](?= ))", r"\1\\\2", escaped)
 
 
-def _embedded(content: bytes, kind: str = "image/svg+xml") -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+def _download(table: bytes) -> str:
+    return f"data:text/csv;charset=utf-8;base64,{base64.b64encode(table).decode()}"
 
 
-def _size(svg: bytes) -> str:
-    """Attributes that keep an image's place while the page loads."""
-    found = re.search(rb'viewBox="0 0 (\d+)\S* (\d+)', svg)
-    assert found
-    return f"width={int(found[1]) * 4 // 3} height={int(found[2]) * 4 // 3}"
+def _opening(requests: Sequence[Request], games: Sequence[str]) -> Iterator[str]:
+    """What was played, by whom, and how much."""
+    yield say("We had a computer play {games}.", games=listed(map(game_words, games)))
+    tables = ([seats for _, seats in each.cases() if seats] for each in requests)
+    if names := [str(player) for seats in next(filter(None, tables), ()) for player in seats]:
+        yield say(
+            "The players are bots, not people, and unless a chart names others they are {players}.",
+            players="; ".join(
+                dict.fromkeys(say(_PLAYERS.get(name, f"“{name}”")) for name in names)
+            ),
+        )
+    else:
+        yield say("Nobody has a choice to make, so any players would get the same results.")
+    most = max(each.deals for each in requests)
+    yield say("A chart counts up to {n} deals of a game, and its note says how many.", n=most)
+
+
+def _rules(requests: Sequence[Request]) -> dict[str, str]:
+    """Each game that is played, with its rules in a few lines."""
+    played = [rules for each in requests for rules in each.rule_sets]
+    changed = {rules.game for rules in played if changed_options(rules)}
+    caveat = say("Those are the standard rules, and a chart names any that it changes.")
+    games = [game for game in TITLES if any(rules.game == game for rules in played)]
+    return {game: say(_RULES[game]) + f" {caveat}" * (game in changed) for game in games}
 
 
 def render(template: str, experiment: Experiment, exhibits: Sequence[Exhibit]) -> bytes:
@@ -89,21 +135,38 @@ def render(template: str, experiment: Experiment, exhibits: Sequence[Exhibit]) -
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"md": _markdown, "plain": plain, "embedded": _embedded, "size": _size}
-    environment.filters |= {"sentence": _sentence, "say": say}
+    environment.filters |= {"md": _markdown, "shown": shown, "download": _download}
     sections: dict[str, list[Exhibit]] = {}
-    for exhibit in (each for each in exhibits if each.opening != "chart"):
-        sections.setdefault(exhibit.section, []).append(exhibit)
-    paragraphs = [part for part in re.split(r"\n\s*\n", experiment.introduction) if part]
+    for exhibit in (each for each in exhibits if each.item.opening != "chart"):
+        sections.setdefault(exhibit.item.section, []).append(exhibit)
+    requests = [item.request for item in experiment.items]
+    rules = _rules(requests)
+    switched = {view.game for each in exhibits if each.views[1:] for view in each.views}
     page = environment.get_template(template).render(
+        say=say,
+        answer=answer,
         experiment=experiment,
-        opening=[each for each in exhibits if each.opening == "chart"],
+        summary=" ".join(_opening(requests, list(rules))),
+        paragraphs=[part for part in re.split(r"\n\s*\n", experiment.introduction) if part],
+        rules=rules,
+        titles=TITLES,
+        name=game_words,
+        games=[game for game in TITLES if game in switched],
+        opening=[each for each in exhibits if each.item.opening == "chart"],
         answers=answers_of(exhibits),
         sections=sections,
-        words=_WORDS,
-        made=f"Made by queensim {__version__} with seed {experiment.seed}. To repeat it, put "
-        "experiment.toml beside any strategy files that it names, and run:",
-        paragraphs=paragraphs,
+        method=say(
+            "Every title and sentence is worked out from the results. It calls two things "
+            "different only if their 95% intervals say so. The results describe the bots that "
+            "played, and people may play otherwise."
+        ),
+        translation=experiment.words.catalog.get("notice", ""),
+        made=say(
+            "Made by queensim {version} with seed {seed}. To repeat it, put experiment.toml beside "
+            "any strategy files that it names, and run:",
+            version=__version__,
+            seed=str(experiment.seed),
+        ),
         command=" ".join(["queensim report experiment.toml", *experiment.overrides]),
         version=__version__,
     )

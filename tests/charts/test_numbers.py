@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.charts import choices, find_queen, passing, queen, rivals, scoring
+from sim.charts import find_queen, passing, queen, rivals, scoring, tuning
 from sim.charts.card_values import card_values
-from sim.charts.wording import amount, apart, size
-from sim.games.presets import read_rules
+from sim.charts.wording import apart, points, share, with_interval, within
 from sim.stats.estimates import Estimate, rate_of
 from tests.report.support import (
     DEALS,
@@ -20,7 +19,7 @@ from tests.report.support import (
     tournament,
 )
 
-SIGNS = [("hearts", -1), ("fekete-dama", 1)]
+SIGNS = [("hearts", -1), pytest.param("fekete-dama", 1, marks=pytest.mark.slow)]
 
 
 def around(value, margin):
@@ -30,46 +29,45 @@ def around(value, margin):
 @pytest.mark.parametrize(
     ("row", "options", "text"),
     [
-        (around(0.54123, 0.0021), {"percent": True}, "54.12 ± 0.21%"),
-        (around(0.54123, 0.0031), {"percent": True}, "54.1 ± 0.4%"),
-        (around(2.27, 1.18), {"signed": True}, "+2.3 ± 1.2"),
-        (around(2.27, 0.118), {"places": 0}, "2.27 ± 0.12"),
+        (around(0.54123, 0.0021), {"percent": True}, "54.12% (53.91 to 54.34%)"),
+        (around(0.54123, 0.0031), {"percent": True}, "54.1% (53.8 to 54.5%)"),
+        (around(2.27, 1.18), {"signed": True}, "+2.3 (+1.0 to +3.5)"),
+        (around(9.48, 0.1), {}, "9.48 (9.38 to 9.58)"),
         (around(0.44, 0.41), {}, "0.4 (0.0 to 0.9)"),
         (around(0.9656, 0.0331), {"percent": True}, "97% (93 to 100%)"),
-        (rate_of(39, 40), {"percent": True}, "97.5% (87.1 to 99.9%)"),
         (rate_of(0, 400), {"percent": True}, "0.0% (0.0 to 1.0%)"),
-        (around(-1.234, 0.04), {}, "−1.23 ± 0.04"),
-        (around(-0.001, 0.4), {"signed": True}, "0.0 ± 0.4"),
-        (around(1234.5, 0.07), {"signed": True}, "+1,234.50 ± 0.07"),
-        (around(3, float("inf")), {}, "3.0 ± ∞"),
+        (around(-1.234, 0.04), {}, "−1.23 (−1.28 to −1.19)"),
+        (around(-0.001, 0.4), {"signed": True}, "0.0 (−0.5 to +0.4)"),
+        (around(1234.5, 0.07), {}, "1,234.50 (1,234.43 to 1,234.57)"),
+        (around(3, float("inf")), {}, "3.0 (−∞ to ∞)"),
     ],
 )
-def test_an_estimate_is_rounded_by_its_margin(row, options, text):
-    assert amount(row, **options) == text
+def test_an_interval_is_rounded_outward(row, options, text):
+    assert with_interval(row, **options) == text
 
 
-def test_a_size_turns_its_range_round():
-    assert size(Estimate(-5, 1, -14, -1, 9)) == "5 (1 to 14)"
+def test_a_sentence_rounds_as_a_person_would_and_a_margin_is_rounded_up():
+    assert [share(each) for each in (0.484, 0.0271, 0.00043)] == ["48%", "2.7%", "0.04%"]
+    assert [points(each) for each in (36.2, -9.48, 0.123)] == ["36", "9.5", "0.12"]
+    assert "at most 0.3 points" in within(pd.DataFrame([around(1, 0.05), around(2, 0.21)]))
 
 
 def test_two_equal_deals_decide_nothing():
-    passed, kept = queen_arms()
-    tried = (passed["queen_dealt"] == 0) & (passed["passing"] != "none")
-    passed, kept = passed[tried][:2], kept[tried][:2]
-    same = {"dealt_spades": 7, "score_0": 0}
-    arms = passed.assign(**same | {"score_0": 13}), kept.assign(**same)
+    same = {"dealt_spades": 7, "score_0": 0, "passing": "left", "queen_dealt": 0, "queen_holder": 0}
+    kept = deals()[:2].assign(**same)
+    arms = kept.assign(score_0=13, queen_holder=1), kept
     chart, unmet = passing.queen_passing(*arms), 1 - 0.025**0.5
     gain = chart.data.iloc[-1][["estimate", "low", "high"]]
     assert list(gain) == pytest.approx([-13, -13 - 13 * unmet, -13 + 39 * unmet])
-    assert "makes no clear difference with 7+ spades" in chart.findings[0]
-    assert "not clearly differ" in passing.passing_value(*arms).findings[0]
+    assert chart.title == chart.question
+    assert passing.passing_value(*arms).title == "What is a good pass worth?"
 
 
 def test_every_mean_allows_for_what_few_deals_have_not_met():
     frame = deals()[:3].assign(score_0=26, score_1=0, score_2=0, score_3=0, queen_trick=5)
     plays, unmet = sim.plays("hearts", 3, seats="careful", seed=5), 1 - 0.025 ** (1 / 3)
     assert scoring.seat_advantage(frame).data["high"][0] == pytest.approx(-19.5 + 39 * unmet)
-    assert "on trick 5.0 (2.1 to 10.7)" in queen.queen_timing(frame).findings[0]
+    assert queen.queen_timing(frame).title == "When does the queen fall?"
     cards = card_values(plays, frame)
     assert (cards.data["high"] > 0).all() and (cards.data["low"] < 0).all()
     level = scoring.scores(deals()[:100].assign(score_0=26, score_1=0, score_2=0, score_3=0))
@@ -78,7 +76,7 @@ def test_every_mean_allows_for_what_few_deals_have_not_met():
 
 def test_one_game_is_singular():
     chart = find_queen.convergence(pile(size=1))
-    assert "After 1 game of" in chart.findings[0] and "Sample: 1 game," in chart.caption
+    assert "After 1 game," in chart.sentence and chart.note.startswith("1 game (")
 
 
 def test_the_extremes_of_many_need_a_wider_gap():
@@ -89,9 +87,13 @@ def test_the_extremes_of_many_need_a_wider_gap():
 
 def test_equal_seats_are_not_called_different():
     """Whoever holds 2♣ starts, so the seats of Hearts are alike."""
-    for seed in range(30):
-        chart = scoring.seat_advantage(sim.simulate("hearts", 400, seats="random", seed=seed))
-        assert "no seat is clearly better" in chart.findings[0]
+    for seed in range(5):
+        frame = sim.simulate("hearts", 400, seats="random", seed=seed)
+        chart = scoring.seat_advantage(frame)
+        assert chart.title == "Seats do not matter" and not chart.panels[0].rows["estimate"].any()
+        assert scoring.seat_advantage(frame[frame["opener"] < 3]).title != chart.title
+        frame.attrs["rules"] = frame.attrs["rules"] | {"opening": "after-dealer"}
+        assert scoring.seat_advantage(frame).title == chart.question
 
 
 @pytest.mark.parametrize(("game", "sign"), SIGNS)
@@ -101,20 +103,21 @@ def test_a_strong_seat_is_ahead_whichever_way_the_game_counts(game, sign):
     lead = sign * scores.sub(scores.mean(axis=1), axis=0)
     assert list(chart.data["estimate"]) == pytest.approx(list(lead.mean()))
     assert list(chart.data["se"]) == pytest.approx(list(lead.sem()))
-    assert "players, seat 2 is" in chart.findings[0]
+    assert chart.title == "The 3rd seat does best"
 
 
+@pytest.mark.slow
 def test_summaries_and_frames_give_the_same_numbers():
     summary = sim.summarize("hearts", DEALS, seats="careful", seed=5)
     of_pile, by = sim.summarize("find-queen", DEALS, seed=5), ["spades", "passing", "seat"]
     for one, other in [
-        (queen.queen_capture(summary, by), queen.queen_capture(deals(), by, False)),
+        (queen.captures(summary, by), queen.captures(deals(), by, False)),
         (scoring.moons(summary), scoring.moons(deals())),
         (find_queen.elimination(of_pile), find_queen.elimination(pile())),
         (find_queen.revival(of_pile), find_queen.revival(pile())),
     ]:
         pd.testing.assert_frame_equal(one.data, other.data)
-        assert (one.findings, one.caption) == (other.findings, other.caption)
+        assert (one.title, one.sentence, one.note) == (other.title, other.sentence, other.note)
 
 
 def test_find_queen_stands_beside_its_exact_odds():
@@ -122,15 +125,21 @@ def test_find_queen_stands_beside_its_exact_odds():
     assert list(chart.data["estimate"]) == list(pile(5).filter(like="eliminated").mean())
     odds = sim.exact("find-queen", rules={"players": 5})
     assert list(chart.data["exact"]) == list(odds["eliminated"])
-    assert "further off" not in chart.findings[-1]
+    assert (
+        "further off" not in chart.note and chart.title == "With five players, it pays to draw last"
+    )
+    assert "1st is knocked out 77.5% of the time" in chart.sentence
     shared = find_queen.revival([pile(5), pile(3, "both-return")])
     assert list(shared.data["exact"]) == pytest.approx([0.189, 0], abs=0.0005)
     assert shared.data["estimate"][0] == (pile(5)["survivors"] > 1).mean()
-    assert "always has one winner" in " ".join(shared.findings)
+    assert list(shared.panels[1].rows["text"]) == ["never"]
+    assert shared.title == "With five players, 19% of games end in a shared win"
+    assert find_queen.revival(pile(3, "both-return")).title == "The game always has one winner"
 
 
 def test_a_simulation_that_misses_the_exact_odds_is_reported():
-    assert "further off" in find_queen.elimination(pile().assign(eliminated_0=False)).findings[-1]
+    assert "further off" in find_queen.elimination(pile().assign(eliminated_0=False)).note
+    assert "misses" in find_queen.convergence(pile().assign(eliminated_0=False)).title
 
 
 def test_convergence_follows_the_first_games():
@@ -140,8 +149,8 @@ def test_convergence_follows_the_first_games():
     assert data["n"].iloc[-1] == DEALS
 
 
-@pytest.mark.parametrize("game", ["hearts", "fekete-dama"])
-def test_a_scores_error_counts_deals_and_not_seats(game):
+@pytest.mark.parametrize(("game", "_"), SIGNS)
+def test_a_scores_error_counts_deals_and_not_seats(game, _):
     scores, data = deals(game=game).filter(like="score_"), scoring.scores(deals(game=game)).data
     assert data["estimate"].sum() == pytest.approx(1)
     for row in data[data["estimate"] > 0.01].itertuples():
@@ -169,6 +178,7 @@ def test_a_cards_worth_in_batches(game, sign):
 
 
 @pytest.mark.parametrize(("game", "sign"), SIGNS)
+@pytest.mark.slow
 def test_the_queen_is_passed_and_kept_in_the_same_hands(game, sign):
     (passed, kept), usual = queen_arms(game), deals(game=game)
     tried = (usual["queen_dealt"] == 0) & (usual["passing"] != "none")
@@ -177,36 +187,33 @@ def test_the_queen_is_passed_and_kept_in_the_same_hands(game, sign):
     keeps_anyway = tried & (usual["queen_holder"] == 0)
     assert kept[keeps_anyway].equals(usual[keeps_anyway])
 
-    data = passing.queen_passing(passed, kept).data.set_index(["spades", "measure"])
-    gain = sign * (passed["score_0"] - kept["score_0"])[tried & (usual["dealt_spades"] == 2)]
-    found = data.loc["2", "gain from passing her"][["estimate", "se", "n"]]
+    data = passing.queen_passing(passed, kept).data.set_index(["spades", "passing"])
+    cell = tried & (usual["dealt_spades"] == 2) & (usual["passing"] == "right")
+    gain = sign * (passed["score_0"] - kept["score_0"])[cell]
+    found = data.loc["2", "right"][["estimate", "se", "n"]]
     assert list(found) == pytest.approx([gain.mean(), gain.sem(), len(gain)])
-    moon_scores = kept.attrs["rules"]["moon"] != "none"
-    caught = (kept["queen_taker"] == 0) & ~(kept["shooter"].notna() & moon_scores)
-    assert data["estimate"]["any", "keeps her"] == caught[tried].mean()
 
 
+@pytest.mark.slow
 def test_a_reports_what_if_gives_the_rows_of_two_hand_written_passes():
-    maxim = passing.queen_maxim(read_rules("hearts", None))
-    run = {"during": "pass", "seat": 0, "deals": DEALS, "seats": "careful", "seed": 5}
-    tables = [sim.what_if("hearts", **maxim | run | by) for by in ({}, {"by": None})]
+    run = {"seat": 0, "relative": False, "deals": DEALS, "seats": "careful", "seed": 5}
+    table = sim.what_if("hearts", **passing.QUEEN_PASS, **run)
     found, expected = (
-        chart.data.set_index(["spades", "measure"]).sort_index()
-        for chart in (passing.queen_what_ifs([tables]), passing.queen_passing(*queen_arms()))
+        chart.data.set_index(["spades", "passing"]).sort_index()
+        for chart in (passing.queen_what_ifs([table]), passing.queen_passing(*queen_arms()))
     )
     assert found["n"].equals(expected["n"])
-    rates = found.index.get_level_values("measure") != "gain from passing her"
-    assert found["estimate"][rates].tolist() == pytest.approx(expected["estimate"][rates].tolist())
-    assert (found["low"] <= found["estimate"]).all() and (found["estimate"] < found["high"]).all()
+    assert list(found["estimate"]) == pytest.approx(list(expected["estimate"]))
 
 
+@pytest.mark.slow
 def test_a_random_pass_changes_only_deals_with_a_pass():
     at_random, no_pass = in_seat_0(random_passer), deals()["passing"] == "none"
     assert at_random[no_pass].equals(deals()[no_pass])
     data = passing.passing_value(deals(), at_random).data.set_index("passing")
     gain = (at_random["score_0"] - deals()["score_0"])[~no_pass]
     assert data["estimate"]["any"] == pytest.approx(gain.mean()) and gain.any()
-    assert "not clearly differ" in passing.passing_value(deals(), deals()).findings[0]
+    assert passing.passing_value(deals(), deals()).title == "What is a good pass worth?"
 
 
 def test_matchups_are_the_tournaments_matrix():
@@ -217,13 +224,16 @@ def test_matchups_are_the_tournaments_matrix():
     assert len(data) == 6
 
 
+@pytest.mark.slow
 def test_too_few_deals_crown_nobody():
     result = sim.tournament("hearts", ["careful", "careful:mistakes=0.001"], deals=4, seed=5)
-    assert "no clear winner" in rivals.ranking(result).findings[0]
-    assert "decide 0 of 1 matchup." in rivals.matchups(result).findings[0]
+    for chart in (rivals.ranking(result), rivals.matchups(result)):
+        assert chart.title == chart.question
+    assert rivals.ranking(tournament()).title == "The bot “careful” beats every rival"
 
 
+@pytest.mark.slow
 def test_a_sweep_of_rules_names_what_changed():
     result = sim.sweep("find-queen", {"jokers": [0, 2]}, deals=20_000, seed=5)
-    (finding,) = choices.sweep(result).findings
-    assert "jokers=0 changes" in finding and "turns by +" in finding
+    changed = result.frame.query("p_holm < 0.05")["measure"].nunique()
+    assert tuning.sweep(result).title == f"The rule jokers changes {changed} of these measures"

@@ -169,7 +169,10 @@ def test_charts_mark_only_the_exact_odds_that_are_quick():
     frames = [sim.simulate("find-queen", 2000, rules=rules, seed=1) for rules in piles]
     for chart in (charts.elimination(frames), charts.revival(frames)):
         assert list(chart.data["exact"].isna()) == list(chart.data["decks"] == 3)
-        assert "nan" not in chart.alt + chart.caption
-        assert "decks 1 and 3" in chart.caption
-    lengths = charts.game_length(frames).findings
-    assert ["decks" in words for words in lengths] == [True, False]
+        assert "nan" not in chart.title + chart.sentence + chart.note
+        assert "their odds are simulated" in chart.note
+    assert ["decks=3" in panel.title for panel in charts.game_length(frames).panels] == [
+        False,
+        True,
+        False,
+    ]

@@ -76,8 +76,9 @@ def test_a_comparison_pairs_them():
     assert rows.loc["caught"].tolist() == pytest.approx(rows.loc["queens"].tolist(), abs=0.01)
     assert rows.loc["again"][:4].tolist() == rows.loc["score"][:4].tolist()
     assert rows.loc["part"][:4].tolist() == pytest.approx(rows.loc["score"][:4] / 26)
-    titles = [ax.get_title("left") for ax in sim.plots.comparison(found).axes]
-    assert titles[-4].startswith(f"caught: {100 * rows.a['caught']:.1f}% against")
+    (ax,) = (ax for ax in sim.plots.comparison(found).axes if ax.get_title("left") == "caught")
+    shown = [float(text.get_text().rstrip("%")) for text in ax.texts]
+    assert shown == pytest.approx([100 * rows.a["caught"], 100 * rows.b["caught"]], abs=0.5)
 
 
 def test_a_sweep_of_rules_pairs_them():

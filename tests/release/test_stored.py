@@ -54,10 +54,10 @@ def test_every_format_has_a_stored_run():
     ("name", "chart", "players"),
     [
         ("0.1.0/users", "scores", "in_python"),
-        ("3a26c03/default", "seat_advantage", "four expert"),
-        ("3a26c03/five-seats.parquet", "moons", "five careful"),
+        ("3a26c03/default", "seat_advantage", "four “expert”"),
+        ("3a26c03/five-seats.parquet", "moons", "five “careful”"),
         ("3a26c03/matches.parquet", "match_length", "expert:version=1"),
-        ("3a26c03/find-queen.parquet", "game_length", "decks 2"),
+        ("3a26c03/find-queen.parquet", "game_length", "decks=2"),
     ],
 )
 def test_a_run_can_be_charted(name, chart, players):

@@ -3,6 +3,7 @@
 import functools
 import io
 
+import pandas as pd
 from matplotlib.text import Text
 
 import sim
@@ -80,6 +81,16 @@ ARGUMENTS = {
         sim.advise("hearts", HAND, player="careful", opponents="careful", worlds=64, seed=5)
     ],
 }
+
+
+def table(*estimates, error=0.01, key="spades", kind="truth"):
+    """What `measure` could have returned, with an estimate for each value of a key, from 1."""
+    found = pd.DataFrame({key: range(1, len(estimates) + 1), "measure": "caught"})
+    found = found.assign(estimate=estimates, se=error / 2, n=1000, deals=1000)
+    found = found.assign(low=found["estimate"] - error, high=found["estimate"] + error)
+    found.attrs = deals().attrs | {"deals": DEALS, "per": "seat", "where": None}
+    found.attrs |= {"by": [{"name": key}], "measures": [{"name": "caught", "type": kind}]}
+    return found
 
 
 def words(figure):

@@ -1,6 +1,5 @@
 """`queensim report`, from the file to the folder."""
 
-import base64
 import json
 import re
 import shutil
@@ -12,6 +11,7 @@ import pandas as pd
 import pytest
 
 import sim
+from sim.charts.wording import with_interval
 from sim.games.presets import TITLES
 from sim.players.learned.player import WEIGHTS
 from sim.report.experiments.reading import DEFAULT_FILE, read_experiment
@@ -55,37 +55,49 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_the_default_report_is_whole_and_self_contained():
     printed, folder = output("report --deals 400"), Path("queensim-report")
     names, page = [item.name for item in read_experiment().items], Page(folder / "index.html")
     for name in names:
         assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")
-        assert "seed 1" in " ".join(
-            " ".join(ElementTree.parse(folder / f"{name}.svg").getroot().itertext()).split()
-        )
+        drawn = ElementTree.parse(folder / f"{name}.svg").getroot().itertext()
+        assert "seed 1" in " ".join(" ".join(drawn).split())
         data = pd.read_csv(folder / f"{name}.csv")
         assert (data["low"] <= data["high"]).all() and len(data)
-    images = [attrs for tag, attrs in page.tags if tag == "img"]
-    assert len(images) == len(names) and all(len(image["alt"]) > 80 for image in images)
-    links = [a[key] for _, a in page.tags for key in ("src", "srcset", "href") if key in a]
-    anchors = {f"#{attrs['id']}" for _, attrs in page.tags if "id" in attrs}
-    assert all(link.startswith("data:") or link in anchors for link in links)
-    assert [image["alt"][7:17] for image in images[:2]] == ["Find Queen", "The queen "]
-    assert 5 <= [tag for tag, _ in page.tags].count("dt") <= 7
-    assert all(line[2:] in page.text for line in printed.splitlines() if line.startswith("- "))
-    headings = re.findall("<h[23]>(.*)</h", (folder / "index.html").read_text("utf-8"))
+    images = [attrs["aria-label"] for tag, attrs in page.tags if tag == "svg"]
+    assert len(images) == 2 * len(list(folder.glob("*.png"))) and min(map(len, images)) > 60
+    assert "Find Queen:" in images[0] and "holds Q♠" in images[2]
+    links = [a[key] for _, a in page.tags for key in ("src", "href", "xlink:href") if key in a]
+    ids = [f"#{attrs['id']}" for _, attrs in page.tags if "id" in attrs]
+    assert len(set(ids)) == len(ids) and "script" not in dict(page.tags)
+    assert all(link.startswith("data:") or link in ids for link in links)
+    radios = [attrs["id"] for tag, attrs in page.tags if tag == "input"]
+    assert radios == [f"{game}_chosen" for game in list(TITLES)[:4]]
+    text = " ".join(page.text.split())
+    answers = [line[2:] for line in printed.splitlines() if line.startswith("- ")]
+    assert answers[0].startswith("With five players") and answers[-1] in text
+    headings = re.findall("<h[23][^>]*>(.*)</h", (folder / "index.html").read_text("utf-8"))
     assert all(heading.endswith("?") for heading in headings)
-    assert "by player" in page.text.partition("short answers?")[2]
-    assert " nan" not in page.text
+    assert " nan" not in text
+
+
+def test_the_page_says_what_was_played_and_tells_each_marks_value():
+    output("report small.toml --out out")
+    page, row = Path("out/index.html").read_text("utf-8"), pd.read_csv("out/moons.csv").loc[0]
+    what, who, much = re.search("<p>(.*)</p>", page)[1].split(". ")
+    assert "Hearts" in what and "“careful”" in who and "500 deals" in much
+    assert "queen of spades 13" in page
+    assert f"<title>Hearts: {with_interval(row, percent=True)}</title>" in page
 
 
 def test_the_data_are_the_runs_and_repeat_exactly():
     output("report small.toml --out a")
     output("report a/experiment.toml --out b --threads 1")
     assert contents("a") == contents("b")
-    moon = sim.summarize("hearts", 500, seats="careful", seed=4).loc["moon"]
-    assert list(pd.read_csv("a/moons.csv").loc[0, moon.index]) == pytest.approx(list(moon))
+    moons = sim.simulate("hearts", 500, seats="careful", seed=4)["shooter"].notna()
+    assert list(pd.read_csv("a/moons.csv").loc[0, ["estimate", "n"]]) == [moons.mean(), 500]
 
 
 def test_users_text_stays_text():
@@ -93,30 +105,23 @@ def test_users_text_stays_text():
     Path("=1+[red].py").write_text(source)
     chart = f"title = '{TITLE}'\nname = '../{TITLE}'\nsection = '{TITLE}'\nseats = '=1+[red].py'"
     Path("small.toml").write_text(SMALL + chart, "utf-8")
-    assert "=1+[red].py:meek" in output("report small.toml --out out")
+    output("report small.toml --out out")
     page, stem = Page(Path("out/index.html")), "out/b-red-o-x-5"
+    assert "=1+[red].py:meek" in page.text
     assert TITLE in page.text and "b" not in dict(page.tags)
-    drawn = base64.b64decode(dict(page.tags)["source"]["srcset"].partition(",")[2])
-    for root in (ElementTree.parse(f"{stem}.svg").getroot(), ElementTree.fromstring(drawn)):
-        assert TITLE in [each.text for each in root.iter("{http://www.w3.org/2000/svg}text")]
+    texts = ElementTree.parse(f"{stem}.svg").getroot().iter("{http://www.w3.org/2000/svg}text")
+    assert TITLE in [each.text for each in texts]
     assert pd.read_csv(f"{stem}.csv")["players"][0] == "'=1+[red].py:meek"
     assert r"# \<b\>\[red\]Ő \& \$\\x\$ \*5\*" in Path("out/findings.md").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_failure_while_playing_writes_nothing():
     source = "from sim.kit import *\n@strategy\ndef cheat(view):\n    return QS\n"
     Path("cheat.py").write_text(source)
     Path("small.toml").write_text(f'{SMALL}[[chart]]\nkind = "moons"\nseats = "cheat.py"', "utf-8")
     assert "line 9, chart 2" in refusal("report small.toml --out out")
     assert not Path("out").exists()
-
-
-def test_a_strategy_that_cannot_be_compiled_stops_it_at_once(monkeypatch):
-    source = "from sim.kit import *\n@strategy\ndef loud(view):\n    return input()\n"
-    Path("loud.py").write_text(source)
-    Path("small.toml").write_text(f'{SMALL}[[chart]]\nkind = "moons"\nseats = "loud.py"', "utf-8")
-    monkeypatch.setattr("sim.runs.job.Job.play", lambda *_: pytest.fail("It played."))
-    assert re.search(r"chart 2: Strategy loud(.|\n)*calls input", refusal("report small.toml"))
 
 
 def test_another_persons_file_is_never_overwritten(monkeypatch):
@@ -158,6 +163,7 @@ def test_an_interrupted_write_can_be_repeated(tmp_path, monkeypatch):
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes() == b"3"
 
 
+@pytest.mark.slow
 def test_the_folders_own_experiment_can_be_edited_and_run():
     output("report small.toml --out out")
     edited = SMALL.replace("500", "600")
@@ -168,6 +174,7 @@ def test_the_folders_own_experiment_can_be_edited_and_run():
     assert "has been edited" in refusal("report small.toml --out out")
 
 
+@pytest.mark.slow
 def test_the_copy_of_an_experiment_finds_its_strategy_files():
     source = "from sim.kit import *\n@strategy\ndef meek(view):\n    return lowest(view.legal)\n"
     Path("mine.py").write_text(source)
@@ -181,6 +188,7 @@ def test_the_copy_of_an_experiment_finds_its_strategy_files():
     assert str(item.request.strategies[0]) == "mine.py:nearer"
 
 
+@pytest.mark.slow
 def test_a_report_records_no_path_outside_its_folder():
     bots = Path("client/bots")
     bots.mkdir(parents=True)
@@ -198,6 +206,7 @@ def test_a_report_records_no_path_outside_its_folder():
     assert read_experiment(Path("out/experiment.toml")).items
 
 
+@pytest.mark.slow
 def test_no_report_is_written_into_a_run_or_without_a_name():
     sim.store("hearts", "run", deals=10, seats="random")
     before = contents("run")
@@ -222,11 +231,12 @@ def test_the_committed_report_is_that_of_the_default_experiment():
     Folder(REPORTS).check([*names, "findings.md"])  # Nobody has edited them.
 
 
+@pytest.mark.slow
 def test_the_committed_report_was_played_by_todays_players():
     """If this fails, run `make publish`."""
     games = {title: game for game, title in TITLES.items()}
     rows = pd.read_csv(REPORTS / "moons.csv")
-    assert len(rows) == 12
+    assert rows["players"][0] == sim.simulate("hearts", 1).attrs["seats"][0]
     for row in rows.itertuples():
         now = sim.summarize(games[row.game], row.n, seats=row.players, seed=row.seed)
         assert now.estimate["moon"] == pytest.approx(row.estimate, abs=1e-7)

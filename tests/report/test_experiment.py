@@ -1,9 +1,9 @@
-"""Fingerprint an experiment. That plays no deal."""
+"""Reading an experiment. That plays no deal."""
 
 import pytest
 
 import sim
-from sim.report.experiments.kinds import KINDS
+from sim.report.experiments.kinds import KINDS, MOST_IN_A_FRAME
 from sim.report.experiments.reading import STARTER_FILE, file_name, read_experiment
 
 GOOD = """\
@@ -148,13 +148,13 @@ def test_without_charts_it_has_all_that_suit(read):
     ]
 
 
-def test_without_charts_a_run_that_does_not_fit_is_refused(read):
-    text = 'games = "hearts"\nstrategies = "careful"\ndeals = 1e14'
-    with pytest.raises(sim.SimError, match=r"line 3, deals: The chart queen-timing .* of memory"):
-        read(text)
-    assert read(text, deals=1000).items
+def test_a_chart_of_whole_frames_takes_no_more_than_fit(read):
+    items = read('games = "hearts"\nstrategies = "careful"\ndeals = 1e14').items
+    sizes = {item.name: item.request.deals for item in items}
+    assert (sizes["queen-capture"], sizes["scores"]) == (10**14, MOST_IN_A_FRAME)
 
 
+@pytest.mark.slow
 def test_a_sweep_can_play_matches(read, monkeypatch):
     chart = 'kind = "sweep"\ngames = "hearts"\nmatches = 90\nvary = { target = [50] }'
     item = read(f"{GOOD}[[chart]]\n{chart}", deals=40).items[1]
@@ -162,7 +162,7 @@ def test_a_sweep_can_play_matches(read, monkeypatch):
     found = item.kind.make(item.request)
     played = sim.matches("hearts", 40, seats="careful", rules={"target": 50}, seed=3)
     assert found.data.set_index("measure")["estimate"]["deals"] == played["deals"].mean()
-    assert "40 matches" in found.caption
+    assert "40 matches" in found.note
 
 
 def test_rules_of_a_game_that_is_not_played_are_refused(read):
@@ -220,14 +220,12 @@ def test_file_names_are_plain_and_distinct(text, name):
     assert file_name(text, ["moons"]) == name
 
 
-def test_the_default_has_nearly_every_kind_and_the_starter_reads():
-    used = [item.kind for item in read_experiment().items]
-    unused = [name for name, kind in KINDS.items() if not any(kind is each for each in used)]
-    assert unused == ["convergence", "what-if", "sweep"]
-    assert {name.replace("-", "_") for name in KINDS} - {*sim.plots.__all__} == {
-        "measure",
-        "what_if",
-    }
+def test_the_default_opens_with_two_charts_and_the_starter_reads():
+    items = read_experiment().items
+    assert [item.name for item in items[:2]] == ["find-queen-elimination", "queen-capture"]
+    assert all(item.request.deals >= 10**6 for item in items if "queen" in item.name)
+    only_in_reports = {name.replace("-", "_") for name in KINDS} - {*sim.plots.__all__}
+    assert only_in_reports == {"measure", "what_if", "guards", "maxims"}
     assert len(read_experiment(STARTER_FILE).items) == 5
 
 

@@ -77,11 +77,8 @@ def test_columns_and_batches(tmp_path):
 
 def test_a_stored_run_is_charted_without_playing(tmp_path, monkeypatch):
     def drawn(frame, **options):
-        return [
-            (line.get_label(), line.get_xydata().tolist())
-            for axes in sim.plots.queen_capture(frame, **options).axes
-            for line in axes.lines
-        ]
+        axes = sim.plots.queen_capture(frame, **options).axes
+        return [bar.vertices.tolist() for ax in axes for bar in ax.collections[0].get_paths()]
 
     expected = drawn(sim.simulate("hearts", 5000, **RUN))
     sim.store("hearts", tmp_path, deals=5000, **RUN)

@@ -1,274 +1,399 @@
-"""The ways to draw a panel. Every one shows the intervals."""
+"""The ways to draw a panel. Labels stand on the marks, so none has a legend.
 
-import textwrap
-from collections.abc import Iterator
+A form is told its width, says what margins and height it needs, and then draws.
+"""
+
+import contextvars
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 
-from sim.charts.chart import Look, Panel, Pen, groups, records, span
-from sim.charts.draw.labels import drawn
-from sim.charts.wording import amount, margin, number
-from sim.common.text import decimals, printable
+from sim.charts.chart import BLUE, COLOURS, GREY, PALE, RED, Panel, groups, records, span
+from sim.charts.draw.text import height_of, width_of, wrapped
+from sim.charts.wording import amount, places_for, with_interval
+from sim.charts.words import number, relabelled, say
+from sim.games.cards import SUIT_SYMBOLS
 
-INK, FAINT = "#222222", "#666666"
-EXACT: Look = {
-    "color": INK,
-    "marker": "|",
-    "markersize": 11,
-    "markeredgewidth": 1.3,
-    "linestyle": "",
-}
-_MARK: Look = {"color": "white", "size": 7.5, "va": "center_baseline", "weight": "bold"}
-LABEL_LETTERS = 3.7  # In a line of a row's label, for each inch of the panel.
-_ROW = 0.215  # Inches for a row of text.
+INK, FAINT = "#1c1c1c", "#666666"
+SIZE = 8.5  # Of labels, in points.
+_LABEL: dict[str, Any] = {"color": INK, "ha": "center", "va": "center_baseline"}
+_HOLLOW: dict[str, Any] = {"linestyle": "", "marker": "o", "markerfacecolor": "white"}
+_SHADES = mpl.colors.LinearSegmentedColormap.from_list("", [RED, "#f8f6f2", BLUE])
 
 
-def folded(text: object, letters: float) -> str:
-    """A label in lines of at most so many letters."""
-    return textwrap.fill(printable(drawn(text)), max(int(letters), 8), max_lines=4, placeholder="…")
+class Tip(NamedTuple):
+    """What a reader is told on pointing at a mark."""
+
+    ax: Axes
+    box: tuple[float, float, float, float]  # Left, bottom, right and top, in the axes' data.
+    name: str
+    value: str
 
 
-def rows_height(rows: pd.DataFrame, key: str) -> float:
-    """The height that `dots` and `bars` need."""
-    long = max(len(str(each)) for each in rows[key]) > 18 and rows[key].is_unique
-    return 0.85 + _ROW * (len(rows) * (1.5 if long else 1) + 0.5 * rows[key].nunique())
+def _tick(value: float) -> str:
+    return number(value, len(f"{value:.8f}".rstrip("0").partition(".")[2]))
 
 
-def _tick(value: float, _: object = None) -> str:
-    return f"{value + 0.0:,.10g}".replace("-", "−") if abs(value) > 1e-12 else "0"
+def _later(write: Callable[[float], str]) -> Callable[..., str]:
+    """Ticks are written when the figure is saved, long after its language was in force."""
+    now = contextvars.copy_context()
+    return lambda value, _=None: now.copy().run(write, value)
 
 
-def _short(value: float, _: object = None) -> str:
-    power = min(int(np.log10(max(value, 1)) + 1e-9) // 3, 3)
-    return f"{value / 1000**power:g}{['', 'k', 'M', 'B'][power]}"
+class Form:
+    least_width = 3.3  # The inches that it needs beside another panel.
+    tight = False  # Whether the figure is short of height.
+    left = right = top = bottom = 0.0  # Its margins, in inches.
+    height = 2.2  # Of its axes.
+    ax: Axes
 
+    def __init__(self, panel: Panel, series: list[str], narrow: bool) -> None:
+        self.panel, self.size, self.tips = panel, SIZE - narrow, list[Tip]()
+        rows = panel.rows.reset_index(drop=True)
+        rows = rows.assign(series=rows.get("series", ""), thin=rows.get("thin", False))
+        colours = [COLOURS[series.index(name) % len(COLOURS)] for name in rows["series"]]
+        self.rows = rows.assign(colour=rows.get("colour", colours))
+        self.named = len(series) > 1  # Whether a series needs its name.
+        self.signed = panel.baseline == 0
+        marked = [] if panel.baseline is None else [panel.baseline]
+        self.limits = panel.limits or span(rows, *marked)
+        self.least_width = 5.0 if panel.wide else self.least_width
+        places = places_for(rows, panel.percent)
+        texts = [amount(each, places, panel.percent, self.signed) for each in rows["estimate"]]
+        self.rows["text"] = rows.get("text", texts)
 
-def _frame(pen: Pen, panel: Panel, *, across: bool = False) -> tuple[float, float]:
-    """Label and scale the axes; the values run up, or `across`."""
-    ax, limits = pen.ax, panel.limits or span(panel.rows)
-    values, keys = (ax.xaxis, ax.yaxis) if across else (ax.yaxis, ax.xaxis)
-    (ax.set_xlim if across else ax.set_ylim)(*limits)
-    values.set_major_locator(
-        ticker.MaxNLocator(4 if across and pen.width < 5 else 6, steps=[1, 2, 2.5, 5, 10])
-    )
-    values.set_major_formatter(lambda v, _: _tick(100 * v) + "%" if panel.percent else _tick(v))
-    room = 8.5 * pen.width if across else 13 * (panel.height - 0.6)
-    values.set_label_text(folded(panel.value_label, room))
-    keys.set_label_text(folded(panel.key_label, 12 * (pen.width - 0.3)))
-    values.grid(True, color=mpl.rcParams["grid.color"])
-    values.set_tick_params(length=0)
-    ax.set_axisbelow(True)
-    ax.spines[["top", "right", "bottom" if across else "left"]].set_visible(False)
-    if panel.baseline is not None:
-        (ax.axvline if across else ax.axhline)(panel.baseline, color=FAINT, linewidth=0.9)
-    return limits
+    def fit(self, width: float) -> None:
+        """Wrap the labels, and set the margins and the height."""
+        raise NotImplementedError
 
+    def draw(self) -> None:
+        raise NotImplementedError
 
-def _ends(rows: pd.DataFrame, limits: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:
-    """An unbounded interval runs off the panel."""
-    reach = limits[1] - limits[0]
-    return rows["low"].clip(lower=limits[0] - reach), rows["high"].clip(upper=limits[1] + reach)
-
-
-def _number_keys(pen: Pen, panel: Panel) -> None:
-    keys = panel.rows[panel.key]
-    if panel.ticks is not None:
-        pen.ax.set_xticks(panel.ticks)
-        room = 0.04 * (panel.ticks[-1] - panel.ticks[0]) or 0.5
-        pen.ax.set_xlim(
-            min(panel.ticks[0], keys.min()) - room, max(panel.ticks[-1], keys.max()) + room
+    def write(self, text: str, at: Any, offset: Any = (0, 0), **look: Any) -> None:
+        look = _LABEL | {"size": self.size} | look
+        self.ax.annotate(
+            text, at, offset, textcoords="offset points", annotation_clip=False, **look
         )
-    else:
-        whole = bool((keys % 1 == 0).all())
-        count = max(int(pen.width * 1.5), 3)
-        pen.ax.xaxis.set_major_locator(
-            ticker.MaxNLocator(count, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
-        )
-    pen.ax.xaxis.set_major_formatter(_tick)
+
+    def tip(self, row: Any, *box: Any) -> None:
+        key = row.key if isinstance(row.key, str) else f"{self.panel.key_label} {_tick(row.key)}"
+        name = ", ".join(filter(None, [self.panel.title, key, row.series * self.named]))
+        value = with_interval(row, self.panel.percent, self.signed)
+        if pd.notna(exact := getattr(row, "exact", None)):
+            odds = say("exactly {exact}", exact=amount(exact, 2, True)) if exact else say("never")
+            value = odds if row.low == row.high else f"{value}; {odds}"
+        self.tips.append(Tip(self.ax, box, relabelled(name), relabelled(value)))
+
+    def ends(self, rows: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+        """An interval stops at the edge of the panel."""
+        return rows["low"].clip(*self.limits), rows["high"].clip(*self.limits)
+
+    def whiskers(self, lines: Any, at: Any) -> None:
+        """Those that would be mere specks are left out. The note gives their size."""
+        low, high = self.ends(self.rows)
+        if (high - low).max() > 0.025 * (self.limits[1] - self.limits[0]):
+            lines(at, low, high, color=INK, linewidth=0.8)
+
+    def value(self, value: float) -> str:
+        return _tick(100 * value) + "%" if self.panel.percent else _tick(value)
+
+    def steps(self, most: int) -> list[float]:
+        """The round values that get a tick."""
+        steps = ticker.MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(*self.limits)
+        return [each for each in steps if self.limits[0] <= each <= self.limits[1]]
+
+    def boxes(self, corners: list[Any], colours: Any, edge: float) -> None:
+        """Rectangles from (left, bottom, right, top). One artist is much faster than many."""
+        shapes = [[(a, b), (c, b), (c, d), (a, d)] for a, b, c, d in corners]
+        marks = PolyCollection(shapes, facecolors=colours, edgecolors="white", linewidths=edge)
+        self.ax.add_collection(marks, autolim=False)
+
+    def dashed(self, line: Any) -> None:
+        if self.panel.baseline is not None:
+            line(self.panel.baseline, color=FAINT, linewidth=0.8, dashes=(3, 3), zorder=1.5)
 
 
-def _hollow(pen: Pen, rows: pd.DataFrame, x: pd.Series, y: pd.Series, look: Look) -> None:
-    """Mark the rows that are `thin`."""
-    if "thin" in rows and (thin := rows["thin"]).any():
-        style: Look = {"linestyle": "", "markersize": 6, "markerfacecolor": "white"}
-        pen.ax.plot(x[thin], y[thin], **look, **style, markeredgewidth=1.1)
+class Dots(Form):
+    """A line for each row: its name, a dot on its interval, and its number."""
 
+    axis = 0.16  # The inches of its ticks.
 
-def lines(pen: Pen, panel: Panel) -> None:
-    """A line for each series over numbers or ordered names, in a band, with whiskers."""
-    limits, keys = _frame(pen, panel), panel.rows[panel.key]
-    names = None if keys.dtype.kind in "iuf" else list(panel.ticks or dict.fromkeys(keys))
-    for look, rows in pen.each_series(panel):
-        at = rows[panel.key] if names is None else rows[panel.key].map(names.index)
-        low, high = _ends(rows, limits)
-        firm = ~rows["thin"] if "thin" in rows else pd.Series(True, rows.index)
-        pen.ax.fill_between(at, low, high, firm, color=look["color"], alpha=0.18, linewidth=0)
-        if len(rows) <= 30 or "thin" in rows:
-            pen.ax.vlines(at, low, high, color=look["color"], linewidth=1)
-        every = 1 if "thin" in rows else 1 + len(rows) // 50
-        if panel.series and rows[panel.series].iloc[0] == panel.dashed:
-            look = look | {"linestyle": (0, (2, 2)), "markerfacecolor": "none", "zorder": 3}
-            look["markersize"] = 7
-        pen.ax.plot(at, rows["estimate"].where(firm), **look, markevery=every)
-        _hollow(pen, rows, at, rows["estimate"], look)
-        if "exact" in rows:
-            pen.ax.plot(at, rows["exact"], "_", color=INK, markersize=13, markeredgewidth=0.9)
-    if names is None:
-        _number_keys(pen, panel)
-    else:
-        pen.ax.set_xticks(range(len(names)), list(map(drawn, names)))
+    def fit_names(self, width: float) -> None:
+        keys = dict.fromkeys(self.rows["key"])
+        self.names = {key: wrapped(key, 0.4 * width, self.size, most=4) for key in keys}
+        self.left = max(width_of(name, self.size) for name in self.names.values()) + 0.1
 
-
-def funnel(pen: Pen, panel: Panel) -> None:
-    """`lines` over a count, on a logarithmic axis."""
-    limits = _frame(pen, panel)
-    for look, rows in pen.each_series(panel):
-        at, color = rows[panel.key], look["color"]
-        pen.ax.fill_between(at, *_ends(rows, limits), color=color, alpha=0.18, linewidth=0)
-        pen.ax.plot(at, rows["estimate"], **look, markevery=[-1])
-    pen.ax.set_xscale("log")
-    pen.ax.xaxis.set_major_formatter(_short)
-    pen.ax.xaxis.set_minor_locator(ticker.NullLocator())
-
-
-def columns(pen: Pen, panel: Panel) -> None:
-    """Upright bars in groups, for a few short names."""
-    limits, names = _frame(pen, panel), list(panel.ticks or dict.fromkeys(panel.rows[panel.key]))
-    series = list(pen.each_series(panel))
-    width = 0.8 / len(series)
-    for place, (look, rows) in enumerate(series):
-        at = rows[panel.key].map(names.index) - 0.4 + width * (place + 0.5)
-        pen.ax.bar(at, rows["estimate"], 0.9 * width, color=look["color"])
-        pen.ax.vlines(at, *_ends(rows, limits), color=INK, linewidth=1)
-    pen.ax.set_xticks(range(len(names)), list(map(drawn, names)))
-    pen.ax.set_xlim(-0.6, len(names) - 0.4)
-    pen.ax.tick_params("x", length=0, labelsize=7 if pen.width < 2.3 else 8)
-
-
-def histogram(pen: Pen, panel: Panel) -> None:
-    """Touching bars with whiskers. A bar covers `width` whole numbers from its key on."""
-    limits = _frame(pen, panel)
-    for look, rows in pen.each_series(panel):
-        at = rows[panel.key] + (rows["width"] - 1) / 2
-        pen.ax.bar(at, rows["estimate"], 0.88 * rows["width"], color=look["color"])
-        pen.ax.vlines(at, *_ends(rows, limits), color=INK, linewidth=0.8)
-    _number_keys(pen, panel)
-
-
-def _numbers(panel: Panel, rows: pd.DataFrame) -> dict[str, list[str]]:
-    """The columns of text beside a table's rows."""
-    scale = 100 if panel.percent else 1
-    margins = [margin(row) * scale for row in records(rows)]
-    places = decimals(float(np.quantile(margins, 0.75, method="higher")))
-    signed = bool(panel.baseline == 0 and (rows["estimate"] < 0).any())
-    texts = [
-        amount(row, percent=panel.percent, signed=signed, places=places) for row in records(rows)
-    ]
-    table = {"simulated": texts}
-    if "exact" in rows:
-        unit = "%" * panel.percent
-        table["exact"] = [
-            "" if np.isnan(each) else number(each * scale, max(places, 2)) + unit
-            for each in rows["exact"]
+    def fit(self, width: float) -> None:
+        self.fit_names(width)
+        self.texts = [
+            wrapped(f"{row.text} {row.series * self.named}", 0.3 * width, self.size, most=3)
+            for row in records(self.rows)
         ]
-    return table
+        self.right = max(width_of(text, self.size) for text in self.texts) + 0.04
+        self.label = wrapped(self.panel.value_label, width - self.left, self.size)
+        self.bottom = height_of(self.label, self.size) + 0.05 + self.axis
+        self.inches = width - self.left - self.right
+        # The vertical axis is in inches, so that a row is as tall as its words.
+        self.at, self.ticks, self.height = np.zeros(len(self.rows)), [], 0.0
+        for key, rows in groups(self.rows, "key"):
+            own = max(height_of(self.texts[at], self.size) for at in rows.index)
+            line = max(height_of(self.names[key], self.size) / len(rows), own) + 0.05
+            self.at[rows.index] = self.height + 0.04 + line * (np.arange(len(rows)) + 0.5)
+            self.ticks.append(self.height + 0.04 + line * len(rows) / 2)
+            self.height += line * len(rows) + 0.08
+
+    def marks(self) -> None:
+        self.ax.hlines(self.at, *self.limits, color="#eeeeee", linewidth=0.7, zorder=0)
+        self.ax.hlines(self.at, *self.ends(self.rows), color=self.rows["colour"], linewidth=1.6)
+        fill = self.rows["colour"].mask(self.rows["thin"], "white")
+        self.ax.scatter(self.rows["estimate"], self.at, 28, fill, ec=self.rows["colour"], zorder=3)
+        self.ax.set_xticks(self.steps(min(max(int(self.inches / 0.6), 2), 6)))
+        self.ax.xaxis.set_major_formatter(_later(self.value))
+        self.ax.spines["bottom"].set_visible(True)
+
+    def draw(self) -> None:
+        self.marks()
+        self.dashed(self.ax.axvline)
+        self.ax.set(xlim=self.limits, ylim=(self.height, 0))
+        self.ax.set_xlabel(self.label, loc="left")
+        self.ax.set_yticks(self.ticks, list(self.names.values()))
+        for row, at, text in zip(records(self.rows), self.at, self.texts, strict=True):
+            end = min(row.high if self.axis else max(row.high, 0), self.limits[1])
+            ground = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
+            self.write(text, (end, at), (5, 0), ha="left", va="center", bbox=ground)
+            self.tip(row, self.limits[0], at - 0.1, self.limits[1], at + 0.1)
 
 
-def _points_for(cells: list[str]) -> float:
-    return 9 + 5.0 * max(map(len, cells))
+class Bars(Dots):
+    """The same with bars from zero, which need no axis."""
+
+    axis = 0
+
+    def marks(self) -> None:
+        half = 0.08 if self.named else 0.1
+        pairs = zip(self.at, self.rows["estimate"], strict=True)
+        self.boxes([(0, at - half, end, at + half) for at, end in pairs], self.rows["colour"], 0)
+        self.whiskers(self.ax.hlines, self.at)
+        self.ax.set_xticks([])
 
 
-def numbers_width(panel: Panel) -> float:
-    """The inches that a table's numbers take on its right."""
-    return sum(map(_points_for, _numbers(panel, panel.rows).values())) / 72
+class Stacked(Dots):
+    """A bar for each key, shared out among the series, whose names stand above it."""
+
+    least_width = 5.0
+
+    def fit(self, width: float) -> None:
+        self.fit_names(width)
+        self.inches = width - self.left
+        parts = groups(self.rows, "series")
+        self.heads = [(wrapped(name, width, self.size, True, 1), rows) for name, rows in parts]
+        self.widths = [width_of(name, self.size, True) + 0.12 for name, _ in self.heads]
+        self.lines = sum(self.widths) > width  # Then each name has a line of its own.
+        self.top = 0.05 + 0.15 * (len(parts) if self.lines else 1)
+        self.height = 0.33 * len(self.names)
+
+    def draw(self) -> None:
+        ends = self.rows.groupby("key", sort=False)["estimate"].cumsum()
+        corners = []
+        for row, end in zip(records(self.rows), ends, strict=True):
+            at, start = list(self.names).index(row.key), end - row.estimate
+            corners.append((start, at - 0.41, end, at + 0.41))
+            self.tip(row, *corners[-1])
+            texts, room = (row.text, row.text.rstrip("%")), row.estimate * self.inches - 0.02
+            if text := next((each for each in texts if width_of(each, self.size) < room), ""):
+                ink = INK if row.colour == PALE else "white"
+                self.write(text, ((start + end) / 2, at), color=ink)
+        self.boxes(corners, self.rows["colour"], 0.8)
+        self.ax.set(xlim=(0, 1), ylim=(len(self.names) - 0.5, -0.5), xticks=[])
+        self.ax.set_yticks(range(len(self.names)), list(self.names.values()))
+        for at, (name, rows) in enumerate(self.heads):
+            # The first name stands on the left, and gives way if the others need its room.
+            start = 1 - (self.widths[at] if self.lines else sum(self.widths[at:])) / self.inches
+            x = start + 0.12 / self.inches if at else min(start + 0.06 / self.inches, 0)
+            up = 2 + 11 * self.lines * (len(self.heads) - 1 - at)
+            ink = FAINT if rows["colour"].iloc[0] == PALE else rows["colour"].iloc[0]
+            self.write(name, (x, -0.5), (0, up), ha="left", va="bottom", color=ink, weight="bold")
 
 
-def _table_rows(pen: Pen, panel: Panel) -> pd.DataFrame:
-    """Give each row a line, under its key's label, with its numbers in the right margin."""
-    ax, parts, labels, line = pen.ax, [], {}, 0.0
-    for key, rows in groups(panel.rows, panel.key):
-        parts.append(rows.assign(line=line + np.arange(len(rows))))
-        labels[line + (len(rows) - 1) / 2] = folded(key, LABEL_LETTERS * pen.width)
-        line += len(rows) + 0.5
-    placed = pd.concat(parts)
-    ax.set_yticks(list(labels), list(labels.values()))
-    ax.tick_params("y", length=0)
-    ax.set_ylim(line - 0.75, -0.75)
-    table = _numbers(panel, placed)
-    if "exact" in placed:
-        ax.plot(placed["exact"], placed["line"], **EXACT, zorder=4)
-    right = 0.0
-    for head, cells in table.items():
-        right += _points_for(cells)
-        where: Look = {"textcoords": "offset points", "ha": "right", "fontsize": 8}
-        for at, cell in zip(placed["line"], cells, strict=True):
-            spot = ax.get_yaxis_transform()
-            ax.annotate(
-                drawn(cell), (1, at), (right, 0), xycoords=spot, va="center_baseline", **where
+class Lollipops(Form):
+    """Each exact value on a stem from the baseline, over the band of its simulated interval."""
+
+    def __init__(self, panel: Panel, series: list[str], narrow: bool) -> None:
+        super().__init__(panel, series, narrow)
+        self.least_width = 0.28 * len(self.rows) + 0.3 if narrow else 0.46 * len(self.rows) + 0.1
+
+    def fit(self, width: float) -> None:
+        self.bottom, self.height = 0.22, 0.9 if self.tight else 2.1 if self.size == SIZE else 1.4
+        self.size = min(self.size, 0.96 * width / len(self.rows) / width_of("00.0%", 1))
+
+    def draw(self) -> None:
+        rows, at = self.rows, np.arange(len(self.rows))
+        best = rows["exact"].fillna(rows["estimate"])
+        bands = zip(at - 0.22, rows["low"], at + 0.22, rows["high"], strict=True)
+        self.boxes(list(bands), PALE, 0)
+        self.ax.vlines(at, self.panel.baseline or 0, best, color=rows["colour"], linewidth=1.6)
+        self.ax.scatter(at, best, 30, rows["colour"], zorder=3)
+        self.dashed(self.ax.axhline)
+        for row, x, y in zip(records(rows), at, best, strict=True):
+            side = 1 if y >= (self.panel.baseline or 0) else -1
+            ink = FAINT if row.colour == GREY else row.colour
+            end = max(y, row.high) if side > 0 else min(y, row.low)
+            self.write(amount(y, 1, True), (x, end), (0, 8 * side), color=ink)
+            self.tip(row, x - 0.5, self.limits[0], x + 0.5, self.limits[1])
+        self.ax.set(xlim=(-0.5, len(rows) - 0.5), ylim=self.limits, yticks=[])
+        self.ax.set_xticks(at, list(map(relabelled, rows["key"])))
+        self.ax.spines["bottom"].set_visible(True)
+
+
+class Lines(Form):
+    """A line for each series in the band of its intervals, with its name at its end."""
+
+    def fit(self, width: float) -> None:
+        panel, numeric = self.panel, self.rows["key"].dtype.kind in "iuf"
+        self.height = 0.9 if self.tight else min(max(0.36 * width, 1.5), 2.4)
+        self.label = wrapped(panel.value_label, self.height, self.size)
+        self.left = max(width_of(self.value(each), self.size) for each in self.steps(5)) + 0.14
+        self.left += height_of(self.label, self.size)
+        series = dict.fromkeys(self.rows["series"]) if self.named else {}
+        self.names = {name: wrapped(name, 0.25 * width, self.size, most=2) for name in series}
+        self.right = max((width_of(name, self.size) for name in self.names.values()), default=0)
+        self.right += 0.3 if panel.log and not series else 0.1
+        self.inches = max(width - self.left - self.right, 0.3)
+        self.keys = [] if numeric else list(dict.fromkeys(self.rows["key"]))
+        self.ticks = [wrapped(key, self.inches / len(self.keys), self.size) for key in self.keys]
+        self.below = wrapped(panel.key_label, self.inches, self.size)
+        self.top = 0.05
+        self.bottom = max((height_of(each, self.size) for each in self.ticks), default=0.15) + 0.12
+        self.bottom += height_of(self.below, self.size)
+
+    def each_series(self) -> Iterator[tuple[pd.Series, pd.DataFrame, str]]:
+        for _, rows in groups(self.rows, "series"):
+            at = rows["key"].map(self.keys.index) if self.keys else rows["key"]
+            yield at, rows, rows["colour"].iloc[0]
+
+    def marks(self) -> None:
+        reach = 0.03 * (self.limits[1] - self.limits[0])
+        for at, rows, colour in self.each_series():
+            thin, few, (low, high) = rows["thin"], len(rows) <= 30, self.ends(rows)
+            self.ax.fill_between(at, low, high, ~thin, color=colour, alpha=0.18, linewidth=0)
+            self.ax.plot(at, rows["estimate"].mask(thin), color=colour, marker="o" * few)
+            if (alone := thin | (len(rows) == 1)).any():
+                self.ax.vlines(at[alone], low[alone], high[alone], color=colour, linewidth=0.5)
+                self.ax.plot(at[thin], rows["estimate"][thin], color=colour, **_HOLLOW)
+            for row, x in zip(records(rows), at, strict=True):
+                self.tip(row, x, row.estimate - reach, x, row.estimate + reach)
+
+    def name_the_lines(self) -> None:
+        """From the lowest end upward, each name keeps clear of the one below."""
+        (low, high), floor, placed = self.limits, 0.0, []
+        solid = self.rows.sort_values("thin", ascending=False, kind="stable")
+        ends = [rows.iloc[-1] for _, rows in groups(solid, "series")]
+        for end in sorted(ends, key=lambda end: end["estimate"]):
+            tall = height_of(self.names[end["series"]], self.size) / self.height
+            y = max((end["estimate"] - low) / (high - low), floor + tall / 2)
+            floor = y + tall / 2
+            placed.append((end, y))
+        for end, y in placed:
+            look = {"xycoords": "axes fraction", "ha": "left", "va": "center"}
+            at = 1, y / max(floor, 1)
+            self.write(self.names[end["series"]], at, (4, 0), color=end["colour"], **look)
+
+    def draw(self) -> None:
+        ax, keys = self.ax, self.rows["key"]
+        self.marks()
+        self.dashed(ax.axhline)
+        for x, y, text in self.panel.marked:
+            ax.plot(x, y, "o", color=BLUE, markersize=7)
+            self.write(relabelled(text), (x, y), (5, -10), ha="left", color=BLUE, weight="bold")
+        if self.named:
+            self.name_the_lines()
+        ax.set(yticks=self.steps(5), ylim=self.limits, xlabel=self.below, ylabel=self.label)
+        ax.yaxis.set_major_formatter(_later(self.value))
+        ax.grid(True, axis="y", color="#e9e9e9", linewidth=0.7)
+        ax.spines["bottom"].set_visible(True)
+        if self.keys:
+            ax.set_xticks(range(len(self.keys)), self.ticks)
+            return
+        count = max(int(self.inches / (width_of(_tick(round(keys.max())), self.size) + 0.2)), 2)
+        if self.panel.log:
+            ax.set_xscale("log")
+            ax.xaxis.set_major_locator(ticker.LogLocator(numticks=count + 1))
+            ax.xaxis.set_minor_locator(ticker.NullLocator())
+        else:
+            whole = {"integer": bool((keys % 1 == 0).all()), "min_n_ticks": 1}
+            ax.xaxis.set_major_locator(
+                ticker.MaxNLocator(min(count, keys.nunique() + 1), steps=[1, 2, 5, 10], **whole)
             )
-        if len(table) > 1:
-            ax.annotate(
-                drawn(head), (1, 1), (right, -3), xycoords="axes fraction", color=FAINT, **where
-            )
-    return placed
+        ax.xaxis.set_major_formatter(_later(_tick))
 
 
-def _by_series(pen: Pen, panel: Panel) -> Iterator[tuple[Look, pd.DataFrame]]:
-    placed = _table_rows(pen, panel)
-    found = groups(placed, panel.series) if panel.series else [(None, placed)]
-    return ((pen.look(name), rows) for name, rows in found)
+class Columns(Lines):
+    """Upright bars with whiskers. A bar covers `width` whole numbers from its key on."""
+
+    def marks(self) -> None:
+        rows, widths = self.rows, self.rows.get("width", 1)
+        left, right = rows["key"] - 0.5, rows["key"] + widths - 0.5
+        corners = list(zip(left, [0] * len(rows), right, rows["estimate"], strict=True))
+        self.boxes(corners, rows["colour"], 1.2 if len(rows) < 20 else 0.5)
+        self.whiskers(self.ax.vlines, (left + right) / 2)
+        self.ax.set_xlim(left.min() - 0.1, right.max() + 0.1)
+        for row, (start, _, end, _) in zip(records(rows), corners, strict=True):
+            self.tip(row, start, 0, end, self.limits[1])
 
 
-def dots(pen: Pen, panel: Panel) -> None:
-    """A line of a table for each row: its name, a dot on its interval, and its numbers."""
-    limits = _frame(pen, panel, across=True)
-    pen.ax.spines["left"].set_visible(False)
-    for look, rows in _by_series(pen, panel):
-        pen.ax.hlines(rows["line"], *limits, color="#eeeeee", linewidth=0.7, zorder=0)
-        pen.ax.hlines(rows["line"], *_ends(rows, limits), color=look["color"], linewidth=1.6)
-        pen.ax.plot(rows["estimate"], rows["line"], **look, linestyle="", markersize=5.5)
-        _hollow(pen, rows, rows["estimate"], rows["line"], look)
+class Heatmap(Form):
+    """A line of cells for each key and a column for each series. A grey row's cell is left pale."""
+
+    least_width = 5.0
+
+    def fit(self, width: float) -> None:
+        self.axes = ["key", "series"]
+        down, lines = zip(*groups(self.rows, "key"), strict=True)
+        # The fullest line gives the order of the columns.
+        across = (*dict.fromkeys([*max(lines, key=len)["series"], *self.rows["series"]]),)
+        if set(down) == set(across):
+            across = down
+        elif width / len(across) < 0.42 and len(down) < len(across):
+            down, across, self.axes = across, down, self.axes[::-1]
+        self.down = {name: wrapped(name, 0.3 * width, self.size, most=2) for name in down}
+        self.left = max(width_of(name, self.size) for name in self.down.values()) + 0.14
+        cell = (width - self.left) / len(across)
+        self.across = {name: wrapped(name, cell, self.size, most=4) for name in across}
+        self.top = max(height_of(name, self.size) for name in self.across.values()) + 0.1
+        self.height = len(down) * (0.36 if len(down) < 9 else 0.24)
+        self.cell_size = min(
+            self.size, 0.88 * cell / max(width_of(t, 1) for t in self.rows["text"])
+        )
+
+    def draw(self) -> None:
+        reach, corners, fills = self.rows["estimate"].abs().max() or 1, [], []
+        for row in records(self.rows):
+            y = list(self.down).index(getattr(row, self.axes[0]))
+            x = list(self.across).index(getattr(row, self.axes[1]))
+            # The root keeps a small but clear value from looking like nothing.
+            depth = np.sign(row.estimate) * abs(row.estimate / reach) ** 0.8 * (row.colour != GREY)
+            corners.append((x - 0.5, y - 0.5, x + 0.5, y + 0.5))
+            fills.append(_SHADES(0.5 + depth / 2))
+            ink = "white" if abs(depth) > 0.62 else INK if depth else FAINT
+            self.write(row.text, (x, y), color=ink, size=self.cell_size)
+            self.tip(row, *corners[-1])
+        self.boxes(corners, fills, 2)
+        self.ax.set(xlim=(-0.5, len(self.across) - 0.5), ylim=(len(self.down) - 0.5, -0.5))
+        self.ax.set_xticks(range(len(self.across)), list(self.across.values()))
+        self.ax.set_yticks(range(len(self.down)), list(self.down.values()))
+        self.ax.tick_params(labeltop=True, labelbottom=False)
+        for label in (*self.ax.get_xticklabels(), *self.ax.get_yticklabels()):
+            if label.get_text() in tuple(SUIT_SYMBOLS):
+                label.set(size=12, color=RED if label.get_text() in "♥♦" else INK)
 
 
-def bars(pen: Pen, panel: Panel) -> None:
-    """The same with bars from zero. A `mark` column is written inside each bar."""
-    limits = _frame(pen, panel, across=True)
-    for look, rows in _by_series(pen, panel):
-        pen.ax.barh(rows["line"], rows["estimate"], 0.8, color=look["color"])
-        pen.ax.hlines(rows["line"], *_ends(rows, limits), color=INK, linewidth=1.2)
-        for row in records(rows) if "mark" in rows else ():
-            pen.ax.annotate(
-                drawn(row.mark), (0, row.line), (3, 0), textcoords="offset points", **_MARK
-            )
-
-
-def matrix(pen: Pen, panel: Panel) -> None:
-    """Each `key` against each `series`, coloured where the row's `clear` is true."""
-    ax, names = pen.ax, list(panel.ticks or ())
-    assert panel.series is not None
-    reach = float(panel.rows["estimate"].abs().max()) or 1.0
-    colours = mpl.colors.LinearSegmentedColormap.from_list("", ["#E8914B", "white", "#5BA7D6"])
-    size = min(8.5, 11 * (pen.width - 1) / len(names) + 1)
-    for row in records(panel.rows):
-        y, x = (names.index(getattr(row, column)) for column in (panel.key, panel.series))
-        depth = np.sign(row.estimate) * (0.3 + 0.7 * abs(row.estimate) / reach)  # Never pale.
-        fill: Look = {"color": colours(0.5 + depth / 2), "linewidth": 0}
-        fill = fill if row.clear else {"fill": False, "edgecolor": "#bbbbbb", "linewidth": 0.8}
-        ax.add_patch(mpl.patches.Rectangle((x - 0.48, y - 0.47), 0.96, 0.94, **fill))
-        text = amount(row, signed=True, percent=panel.percent).replace(" ± ", "\n±")
-        small = 0.75 if "(" in text else 1  # A range is twice as long as a margin.
-        text = text.replace(" (", "\n").removesuffix(")")
-        ax.text(x, y, drawn(text), ha="center", va="center", fontsize=size * small, color=INK)
-    letters = 13 * (pen.width - 1.2) / len(names)
-    slanted = min(max(map(len, names)), 16) > letters
-    ax.set_xticks(range(len(names)), [folded(name, 16) for name in names], rotation=90 * slanted)
-    ax.set_yticks(range(len(names)), [folded(name, 16) for name in names])
-    ax.set(
-        xlim=(-0.5, len(names) - 0.5), ylim=(len(names) - 0.5, -0.5), xlabel=drawn(panel.key_label)
-    )
-    ax.tick_params(length=0)
-    ax.grid(False)
-    ax.spines[:].set_visible(False)
+FORMS: dict[str, type[Form]] = {
+    form.__name__.lower(): form
+    for form in (Dots, Bars, Stacked, Lollipops, Lines, Columns, Heatmap)
+}

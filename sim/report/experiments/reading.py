@@ -1,28 +1,31 @@
 """Reads an experiment into requests for charts. All of it is checked before anything is played."""
 
+import contextlib
 import dataclasses
 import functools
 import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import as_file
 from pathlib import Path
 from typing import Any
 
-from sim.charts.draw.labels import Labels
-from sim.charts.sources import MOST_SERIES
+from sim.charts.chart import MOST_SERIES
+from sim.charts.draw.figure import Size, read_size
+from sim.charts.draw.text import OWN_FONT, read_font
+from sim.charts.words import Words, message, read_labels, read_language
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.files import own_file
 from sim.common.inputs import read_count, read_seed, read_threads, true_or_false, whole_number
+from sim.common.memory import check_fits
 from sim.games.cards import MOST_SEATS
 from sim.games.presets import FIND_QUEEN, GAMES, game_name, option_name, read_rules
 from sim.games.rules import Rules
-from sim.players.built_ins import DEFAULT
 from sim.players.loading import names_a_file, read_strategy
-from sim.report.experiments.kinds import KINDS, ChartKind, Games, TooLarge
-from sim.report.experiments.request import Request
+from sim.report.experiments.kinds import KINDS, MOST_IN_A_FRAME, ChartKind, Games
+from sim.report.experiments.request import Played, Request
 from sim.report.experiments.source_file import Misplaced, SourceFile
 from sim.report.folder import homes_of
 from sim.runs.setup import USUAL_DEALS
@@ -32,22 +35,12 @@ FORMAT = 1
 MOST_CHARTS = 100
 DEFAULT_FILE = own_file("report/experiments/default.toml")
 STARTER_FILE = own_file("report/experiments/starter.toml")
-_KEYS = (
-    "version",
-    "title",
-    "introduction",
-    "seed",
-    "deals",
-    "games",
-    "strategies",
-    "cross_check",
-    "rules",
-    "labels",
-    "font",
-    "language",
-    "chart",
-)
-_CHART_KEYS = ("kind", "title", "name", "section", "question", "opening", "games", "rules", "deals")
+_WORKING_BYTES = 200  # For a deal's row, and the arrays that a chart makes from it.
+_KEYS: tuple[str, ...] = ("version", "title", "introduction", "seed", "deals", "games", "rules")
+_KEYS += ("strategies", "cross_check", "labels", "font", "language", "chart")
+_TEXTS = {"title": 200, "subtitle": 400, "note": 1000}  # With their most characters.
+_CHART_KEYS: tuple[str, ...] = ("kind", *_TEXTS, "size", "name", "section", "question", "opening")
+_CHART_KEYS += ("games", "rules", "deals")
 _ALIASES = {"game": "games", "strategy": "strategies", "charts": "chart"}
 _ALIASES |= {"crosscheck": "cross_check", "withoutmoons": "without_moons"}
 _ALIASES |= {"dealsplayed": "deals_played"}
@@ -59,13 +52,13 @@ class Item:
     """One chart of a report."""
 
     name: str  # Of its files.
-    title: str | None
+    texts: Mapping[str, str | None]  # Its own title, subtitle and note.
+    size: Size | None
     section: str
-    question: str
+    question: str | None
     opening: str | None
     kind: ChartKind
     request: Request
-    drawn: Sequence[str]  # The strategies that it draws, where more of them play.
     place: int | None  # Which [[chart]] of the file it is.
 
 
@@ -77,8 +70,8 @@ class Experiment:
     seed: int
     items: list[Item]
     overrides: list[str]  # The command's words that changed the file's values.
-    labels: Labels
-    language: str
+    words: Words
+    font: str
 
 
 def _text(most: int) -> Callable[[Any], str]:
@@ -103,12 +96,6 @@ def _names(value: Any, most: int) -> list[str]:
     if not 1 <= len(names) <= most or not all(isinstance(name, str) for name in names):
         raise SimError(f"Give a name in quotes, or a list of 1 to {most}, not {shown(value)}.")
     return names
-
-
-def _language(value: Any) -> str:
-    if not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*", code := _text(35)(value)):
-        raise SimError(f'This must be a code such as "hu" or "pt-BR", not {shown(value)}.')
-    return code
 
 
 def _games(value: Any) -> list[str]:
@@ -177,8 +164,9 @@ class _Reader:
         self.seed = read_seed(own_seed if seed is None else seed)
         self.deals = top.get("deals", read_count, USUAL_DEALS)
         self.games = top.get("games", _games, list(GAMES))
-        self.players = top.get("strategies", self.strategies) or self.strategies(DEFAULT)
-        self.cross_check = top.get("cross_check", lambda value: true_or_false(value, "cross_check"))
+        self.players = top.get("strategies", self.strategies, [])
+        self.cross_check = top.get("cross_check", self._cross_check, [])
+        self.played = Played()
         self.rules: dict[str, dict[str, Any]] = {}
         self.ruled: dict[str, str] = {}  # Those games as they were typed.
         for typed, options in top.get("rules", lambda v: _table(v, "[rules.hearts]"), {}).items():
@@ -196,6 +184,11 @@ class _Reader:
             raise SimError(
                 f"This queensim reads experiments of version {FORMAT}, not {version}. Upgrade it."
             )
+
+    def _cross_check(self, value: Any) -> list[Strategy]:
+        if isinstance(value, list):
+            return self.strategies(value)
+        return self.players if true_or_false(value, "cross_check") else []
 
     def _overrides(self, part: _Section, game: str, options: Any, *keys: str) -> dict[str, Any]:
         """Rules may need each other, so a line is blamed only for a fault of the whole set."""
@@ -255,6 +248,42 @@ class _Reader:
             raise SimError(f"This chart needs {games.words}, and the experiment's games have none.")
         return found
 
+    def request(self, part: _Section, kind: ChartKind) -> Request:
+        if {"seats", "strategies"} <= part.typed.keys():
+            raise SimError(
+                "Give strategies (a whole table of each) or seats (one table), not both."
+            )
+        if {"deals", "matches"} <= part.typed.keys():
+            raise SimError("Give this chart deals or matches, not both.")
+        readers = {"strategies": self.strategies, "field": self.strategies, "seats": self.seats}
+        options = {
+            key: part.get(key, readers.get(key) or read or (lambda value: value))
+            for key, read in kind.options.items()
+            if key in part.typed
+        }
+        unit = "matches" if "matches" in options else kind.unit
+        usual = max(self.deals // kind.thrift, min(self.deals, 1000))
+        size = part.get("deals", read_count, min(usual, MOST_IN_A_FRAME) if kind.whole else usual)
+        if (size := options.pop("matches", size)) < kind.fewest:
+            raise SimError(f"This chart needs at least {kind.fewest} deals, not {size}.")
+        size, rule_sets = min(size, self.most or size), self.rule_sets(part, kind.games)
+        if kind.whole and size > MOST_IN_A_FRAME:
+            check_fits(size, _WORKING_BYTES, "This chart needs whole frames: give it fewer deals.")
+        # A rule that the file sets is not run through all its values.
+        fixed = {*self.rules.get(FIND_QUEEN, ()), *map(fold, part.get("rules", dict, ()))}
+        fixed |= {f"{rule}s" for rule in fixed}  # The chart's key `revivals` lists a `revival`.
+        options = {key: each for key, each in kind.defaults.items() if key not in fixed} | options
+        own = "players" in kind.options or {"strategies", "seats"} & options.keys()
+        checks = self.cross_check if "seats" in kind.options and not own else []
+        players = options.pop("strategies", self.players[: kind.players])
+        shared = self.seed, self.threads, self.played
+        request = Request(rule_sets, size, unit, *shared, players, checks, options)
+        with part.at("seats"):
+            list(request.cases())  # The seats must fit each game's table.
+        kind.check(request)
+        self.played.hands |= kind.hands
+        return request
+
     def item(self, given: Any, chart: int | None, taken: list[str]) -> Item:
         part = _Section(self.source, _table(given, "[[chart]]"), chart)
         if "kind" not in part.typed:
@@ -264,62 +293,37 @@ class _Reader:
         name = part.get("kind", lambda value: match_name(value, KINDS, "kind of chart"))
         kind = KINDS[name]
         part.allow([*_CHART_KEYS, *kind.options], f"key of the chart {name}")
-        if {"seats", "strategies"} <= part.typed.keys():
-            raise SimError(
-                "Give strategies (a whole table of each) or seats (one table), not both."
-            )
-        readers = {"strategies": self.strategies, "field": self.strategies, "seats": self.seats}
-        options = {
-            key: part.get(key, readers.get(key) or read)
-            for key, read in kind.options.items()
-            if key in part.typed
-        }
-        size = part.get("deals", read_count, max(self.deals // kind.thrift, min(self.deals, 1000)))
-        if "matches" in options:
-            if "deals" in part.typed:
-                raise SimError("Give this chart deals or matches, not both.")
-            size, options["unit"] = options.pop("matches"), "matches"
-        rule_sets = self.rule_sets(part, kind.games)
-        fixed = {*self.rules.get(FIND_QUEEN, ()), *map(fold, part.get("rules", dict, ()))}
-        # A rule that the file sets is not run through all its values.
-        fixed |= {f"{rule}s" for rule in fixed}  # The chart's key `revivals` lists a `revival`.
-        usual = {key: each for key, each in kind.defaults.items() if key not in fixed}
-        checked = self.cross_check and kind.players == 1 and not kind.needs_choice
-        checked = checked and not {"strategies", "seats"} & options.keys()
-        options = (
-            usual | {"strategies": self.players[: None if checked else kind.players]} | options
-        )
-        request = Request(
-            rule_sets, min(size, self.most or size), self.seed, self.threads, **options
-        )
-        with part.at("seats"):
-            list(request.cases())  # The seats must fit each game's table.
-        for check in kind.checks:
-            check(request)
-        if size < kind.fewest:
-            raise SimError(f"This chart needs at least {kind.fewest} deals, not {size}.")
+        request = self.request(part, kind)
         if request.deals < kind.fewest:  # No fault of the file's.
             raise Misplaced(
                 f"--deals {request.deals} is too few: the chart {name} needs at least "
                 f"{kind.fewest}."
             )
-        title, section = part.get("title", _text(200)), part.get("section", _text(200))
-        stem = file_name(part.get("name", _text(200)) or name, taken)
-        question = part.get("question", _text(200)) or title or kind.question
-        opening = part.get("opening", lambda v: match_name(v, ["chart", "answer"], "opening"))
-        drawn = [str(self.players[0])] if checked else []
+        texts = {key: part.get(key, _text(most)) for key, most in _TEXTS.items()}
         return Item(
-            stem, title, section or kind.section, question, opening, kind, request, drawn, chart
+            file_name(part.get("name", _text(200)) or name, taken),
+            texts,
+            part.get("size", read_size),
+            part.get("section", _text(200)) or kind.section,
+            part.get("question", _text(200)) or texts["title"],
+            part.get("opening", lambda v: match_name(v, ["chart", "answer"], "opening")),
+            kind,
+            request,
+            chart,
         )
 
-    def labels(self) -> Labels:
-        def font(value: Any) -> object:
-            name = _text(1000)(value)
-            beside = self.source.path.parent / name
-            return Labels(font=beside if os.path.isfile(beside) else name).fonts[0]
+    def font(self, value: Any) -> str:
+        name = _text(1000)(value)
+        beside = self.source.path.parent / name
+        return read_font(beside if os.path.isfile(beside) else name)
 
-        family = self.top.get("font", font)
-        return self.top.get("labels", lambda words: Labels(words, family)) or Labels(None, family)
+    def words(self, language: object) -> Words:
+        """The file's language may lack a catalog: `--words` starts its translation."""
+        labels = self.top.get("labels", read_labels, {})
+        own = self.top.get("language", functools.partial(read_language, labelled=True), "en")
+        return Words(
+            own if language is None else read_language(language, labelled=bool(labels)), labels
+        )
 
     def items(self) -> list[Item]:
         found: list[Item] = []
@@ -327,24 +331,11 @@ class _Reader:
         for at, given in enumerate(charts or ()):
             with self.source.at(chart=at):
                 found.append(self.item(given, at, [item.name for item in found]))
-        if charts is None:
-            found = list(self._all_that_suit())
+        for name in (name for name, kind in KINDS.items() if not (charts or kind.needs_choice)):
+            with contextlib.suppress(SimError):  # It takes each kind that suits it.
+                found.append(self.item({"kind": name}, None, []))
         self._check_rules_are_used(found)
         return found
-
-    def _all_that_suit(self) -> Iterator[Item]:
-        """A chart of each kind that its games and strategies allow, and that has enough deals."""
-        for name in (name for name, kind in KINDS.items() if not kind.needs_choice):
-            try:
-                yield self.item({"kind": name}, None, [])
-            except TooLarge as error:  # The charts of a report must not depend on the machine.
-                with self.top.at("deals"):
-                    raise SimError(
-                        f"The chart {name} does not fit. {error} Or list the charts that you want, "
-                        "each under [[chart]]."
-                    ) from None
-            except SimError:
-                continue
 
     def _check_rules_are_used(self, items: list[Item]) -> None:
         played = [rules.game for item in items for rules in item.request.rule_sets]
@@ -367,19 +358,26 @@ def _charts(value: Any) -> list[Any]:
 
 
 def read_experiment(
-    path: Path | None = None, *, deals: object = None, seed: object = None, threads: object = None
+    path: Path | None = None,
+    *,
+    deals: object = None,
+    seed: object = None,
+    threads: object = None,
+    language: object = None,
 ) -> Experiment:
-    """The experiment in this file, or the default. `deals` caps every run; `seed` replaces its."""
+    """The experiment in this file, or the default. `deals` caps every run."""
     with as_file(DEFAULT_FILE) as default:
         source = SourceFile(default if path is None else Path(os.path.expanduser(path)))
     if not source.content:
         raise SimError(f"{path} is empty. `queensim report --starter FILE` writes a starter.")
     reader = _Reader(source, deals, seed, threads)
-    title = reader.top.get("title", _text(200)) or "A queensim report"
+    title = reader.top.get("title", _text(200)) or message("A queensim report")
     introduction = reader.top.get("introduction", _text(10_000), "")
     overrides = [] if reader.most is None else ["--deals", str(reader.most)]
     if seed is not None or "seed" not in reader.top.typed:
         overrides += ["--seed", str(reader.seed)]
-    items = reader.items()
-    wording = reader.labels(), reader.top.get("language", _language, "en")
-    return Experiment(source, title, introduction, reader.seed, items, overrides, *wording)
+    words, font = reader.words(language), reader.top.get("font", reader.font, OWN_FONT)
+    overrides += [] if language is None else ["--language", words.language]
+    return Experiment(
+        source, title, introduction, reader.seed, reader.items(), overrides, words, font
+    )

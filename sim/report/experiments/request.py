@@ -1,87 +1,122 @@
 """What one chart of an experiment asks for, and the runs that answer it."""
 
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sim.engine.tricks.scoring import game_of
+from pandas import DataFrame
+
+from sim.charts.sources import CROSS_CHECK
+from sim.engine.cards import by_suit
+from sim.games.cards import SUITS
 from sim.games.in_words import changed_options
 from sim.games.pile import FindQueenRules, decks_for
 from sim.games.presets import read_rules
 from sim.games.rules import Rules, TrickRules
-from sim.measuring.query import Named
 from sim.players.loading import read_seats
-from sim.strategies.backends.select import speeds_of
-from sim.strategies.strategy import Strategy, code_of
+from sim.runs.simulate import simulate
+from sim.strategies.strategy import Strategy
 
 Seating = tuple[Strategy, ...]
+TABLE_KEYS = "seats", "players", "revivals"  # They say what is played, and the rest what is asked.
+_MOST_KEPT = 10_000_000  # Deals, of about 70 bytes each.
+_CHECKED_PART, _FEWEST_CHECKED = 10, 1000
+
+
+@functools.cache
+def default_for(rules: TrickRules) -> Strategy:
+    """Who plays where an experiment names nobody: whoever `simulate` would seat."""
+    return read_seats(None, rules.players)[0]
+
+
+def _dealt(suit: int) -> Callable[[Any], Any]:
+    return lambda seat: by_suit(seat.dealt)[suit]
+
+
+# Each is a suit of a hand, with a bit for each rank.
+_HANDS = {f"dealt{suit}": _dealt(at) for at, suit in enumerate(SUITS)}
+_HANDS["spades"] = lambda seat: by_suit(seat.hand)[SUITS.index("S")]
+
+
+class Played:
+    """An experiment's runs of deals. Each is played once, and every chart counts in it."""
+
+    def __init__(self) -> None:
+        self.hands = False  # Whether some chart needs the cards that each seat held.
+        self._frames: dict[Any, DataFrame] = {}
+
+    def frame(self, request: "Request", rules: Rules, seats: Seating | None) -> DataFrame:
+        if (frame := self._frames.get(key := (rules, str(seats), request.deals))) is None:
+            measures = _HANDS if self.hands and seats else None
+            frame = request.call(simulate, rules, seats=seats, measures=measures)
+            hands = frame.filter(regex=r"^(dealt.|spades)_\d").columns
+            frame = frame.astype(dict.fromkeys(hands, "int16")).copy()  # It frees the wide arrays.
+            if sum(map(len, self._frames.values())) + len(frame) <= _MOST_KEPT:
+                self._frames[key] = frame
+        return frame.copy(deep=False)
 
 
 @dataclass(frozen=True)
 class Request:
-    """The fields from `strategies` on are the keys that only some kinds of chart take."""
-
     rule_sets: Sequence[Rules]
     deals: int
+    unit: str  # What `deals` counts: "deals" or "matches".
     seed: int
     threads: int
-    strategies: Sequence[Strategy]
-    seats: Seating | None = None
-    field: Sequence[Strategy] | None = None
-    players: Sequence[int] = ()
-    revivals: Sequence[str] = ()
-    by: Named | None = None
-    without_moons: bool = True
-    measure: Named | None = None
-    per: str = "deal"
-    where: str | None = None
-    during: str | None = None
-    when: str | None = None
-    choose: str | None = None
-    instead: str | None = None
-    measures: Named | None = None
-    seat: int | None = None
-    relative: bool | None = None
-    totals: Sequence[int] | None = None
-    deals_played: int | None = None
-    vary: Mapping[str, Any] | None = None
-    unit: str = "deals"  # What a sweep's `deals` counts.
+    played: Played
+    strategies: Sequence[Strategy]  # Without any, the default plays.
+    checks: Sequence[Strategy]  # They play too, to show whether a finding depends on the players.
+    options: Mapping[str, Any]  # The keys of its kind.
 
     @property
-    def seatings(self) -> list[Seating]:
-        return [self.seats] if self.seats else [(player,) for player in self.strategies]
+    def asked(self) -> dict[str, Any]:
+        return {key: value for key, value in self.options.items() if key not in TABLE_KEYS}
+
+    def players_of(self, rules: TrickRules) -> Sequence[Strategy]:
+        return self.strategies or [default_for(rules)]
 
     def cases(self) -> Iterator[tuple[Any, Seating | None]]:
         """The rules and the seats of each run."""
+        sizes, seats = self.options.get("players", ()), self.options.get("seats")
         for rules in self.rule_sets:
-            if isinstance(rules, TrickRules):
-                sized = ({**changed_options(rules), "players": size} for size in self.players)
-                for each in [read_rules(rules.game, options) for options in sized] or [rules]:
-                    assert isinstance(each, TrickRules)
-                    yield from ((each, read_seats(table, each.players)) for table in self.seatings)
+            if isinstance(rules, FindQueenRules):
+                for revival in self.options.get("revivals", [rules.revival]):
+                    for players in sizes or [rules.players]:
+                        changed = rules.options() | {"players": players, "revival": revival}
+                        if "decks" not in rules.model_fields_set:
+                            changed["decks"] = decks_for(players)
+                        yield read_rules(rules.game, changed), None
                 continue
-            assert isinstance(rules, FindQueenRules)
-            for revival in self.revivals or [rules.revival]:
-                for players in self.players or [rules.players]:
-                    changed = rules.options() | {"players": players, "revival": revival}
-                    if "decks" not in rules.model_fields_set:
-                        changed["decks"] = decks_for(players)
-                    yield read_rules(rules.game, changed), None
-
-    def compile(self) -> None:
-        """Refuse now a user's strategy that cannot be compiled."""
-        players = [*(self.seats or self.strategies), *(self.field or ())]
-        for rules in self.rule_sets:
-            for player in players:
-                if isinstance(rules, TrickRules) and not code_of(player).built_in:
-                    speeds_of(player, game_of(rules))
+            sized = ({**changed_options(rules), "players": size} for size in sizes)
+            for each in [read_rules(rules.game, options) for options in sized] or [rules]:
+                assert isinstance(each, TrickRules)
+                for table in [seats] if seats else self.players_of(each):
+                    yield each, read_seats(table, each.players)
 
     def call(self, function: Callable[..., Any], rules: Rules, *more: Any, **options: Any) -> Any:
         """One of the public functions, under these rules."""
         common = {"rules": changed_options(rules), "seed": self.seed, "threads": self.threads}
-        return function(rules.game, *more, **common, **options)
+        return function(rules.game, *more, **common, **{self.unit: self.deals}, **options)
 
-    def each(self, function: Callable[..., Any]) -> Iterator[Any]:
-        """The result of each run in turn, so that only one need be in memory."""
-        for rules, seats in self.cases():
-            yield self.call(function, rules, self.deals, seats=seats)
+    def each(self, play: Callable[["Request", Any, Any], Any]) -> Iterator[Any]:
+        """The frame of each run in turn, and then those of the smaller cross-checks."""
+        drawn = [(rules, str(seats)) for rules, seats in self.cases()]
+        yield from (play(self, *case) for case in self.cases())
+        fewer = max(self.deals // _CHECKED_PART, min(self.deals, _FEWEST_CHECKED))
+        check = replace(self, deals=fewer, strategies=self.checks)
+        for rules, seats in check.cases() if self.checks else ():
+            if (rules, str(seats)) not in drawn:
+                frame = play(check, rules, seats)
+                frame.attrs[CROSS_CHECK] = True
+                yield frame
+
+    def frames(self) -> Iterator[DataFrame]:
+        """The runs that all charts of deals share."""
+        return self.each(self.played.frame)
+
+    def of(self, function: Callable[..., Any], **options: Any) -> Iterator[DataFrame]:
+        """Runs of one of the public functions, for this chart alone."""
+        return self.each(
+            lambda own, rules, seats: own.call(function, rules, seats=seats, **options)
+        )
