@@ -8,7 +8,7 @@ from typing import Any
 from pandas import DataFrame
 
 from sim.charts import card_values, find_queen, passing, queen, rivals, scoring, tuning
-from sim.charts.chart import MOST_SERIES, Chart
+from sim.charts.chart import Chart
 from sim.charts.estimates import estimates
 from sim.charts.words import message
 from sim.common.errors import SimError, shown
@@ -83,12 +83,6 @@ def _read_vary(value: Any) -> dict[str, Any]:
         parts = inner.items() if isinstance(inner, dict) else [(None, inner)]
         flat |= {key if part is None else f"{key}.{part}": each for part, each in parts}
     return flat
-
-
-def _seated(request: Request) -> None:
-    sizes = {rules.players for rules, _ in request.cases()}
-    if len(sizes) > MOST_SERIES:
-        raise SimError(f"A chart takes up to {MOST_SERIES} table sizes, not {len(sizes)}.")
 
 
 def _solvable(request: Request) -> None:
@@ -215,7 +209,6 @@ _of_pile = functools.partial(
     message("What happens in Find Queen?"),
     games=_PILE,
     options=_SIZED | {"revivals": _option_values("revival")},
-    check=_seated,
 )
 _of_queen = functools.partial(
     _of_tricks, message("What becomes of the queen of spades?"), check=_not_random_alone
