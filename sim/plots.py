@@ -19,31 +19,6 @@ from sim.charts import scoring as _scoring
 from sim.charts import tuning as _tuning
 from sim.charts.draw.public import plot as _plot
 
-__all__ = [
-    "advice",
-    "card_values",
-    "comparison",
-    "convergence",
-    "elimination",
-    "estimates",
-    "game_length",
-    "learning_curve",
-    "luck",
-    "match_length",
-    "matchups",
-    "moons",
-    "passing_value",
-    "queen_capture",
-    "queen_passing",
-    "queen_timing",
-    "ranking",
-    "review",
-    "revival",
-    "scores",
-    "seat_advantage",
-    "sweep",
-]
-
 advice = _plot(_choices.advice)
 sweep = _plot(_tuning.sweep)
 card_values = _plot(_cards.card_values)
@@ -66,3 +41,5 @@ match_length = _plot(_scoring.match_length)
 moons = _plot(_scoring.moons)
 scores = _plot(_scoring.scores)
 seat_advantage = _plot(_scoring.seat_advantage)
+
+__all__ = [name for name in dir() if not name.startswith("_")]

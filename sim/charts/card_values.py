@@ -8,7 +8,7 @@ import pandas as pd
 from sim.charts.chart import SIDES, Chart, Finding
 from sim.charts.rows import Rows
 from sim.charts.sources import DEALS, SCORES, Frames, Run, check_apart, each, leads_of, run_of
-from sim.charts.wording import apart, points, ranked, sides, within
+from sim.charts.wording import CELLS, apart, points, ranked, sides, within
 from sim.charts.words import say
 from sim.common.errors import SimError
 from sim.games.cards import RANKS, SUIT_SIZE, SUIT_SYMBOLS, SUITS, names_in, pretty
@@ -18,12 +18,8 @@ _HOLDS = (np.arange(2**SUIT_SIZE) >> np.arange(SUIT_SIZE)[:, None]) % 2  # By ra
 
 
 def _finding(run: Run, rows: pd.DataFrame) -> Finding | None:
-    worst, *_, fourth, third, second, best = ranked(rows)
-    if {best.card, second.card} == {"2H", "3H"} and apart(second, third):
-        title = say("Low hearts are the best cards to be dealt")
-    elif {row.card[0] for row in (best, second, third)} == {"A"} and apart(third, fourth):
-        title = say("Aces are the best cards to be dealt")
-    elif apart(best, second):
+    worst, *_, third, second, best = ranked(rows)
+    if apart(best, second):
         title = say("{card} is the best card to be dealt", card=pretty(best.card))
     elif apart(best, third):
         one, two = map(pretty, sorted((best.card, second.card)))
@@ -57,10 +53,12 @@ def _chart(runs: Iterable[tuple[Run, np.ndarray, Iterable[np.ndarray]]]) -> Char
     return found.chart(
         say("Which cards do you want to be dealt?"),
         _finding,
-        say("points saved in a deal by being dealt each card. Red cells cost points.")
-        if found.runs[0].rules.sign < 0
-        else say("what each card is worth to be dealt, in points a deal. Red cells cost points."),
+        say(
+            "what a card is worth as dealt, before any pass: the points a deal by which its "
+            "owner does better than the other players."
+        ),
         found.panels("heatmap", found.rows.assign(colour=sides(found.rows).map(SIDES)), baseline=0),
+        say(CELLS),
         within(found.rows),
     )
 

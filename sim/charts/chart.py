@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-# Red is harm, such as a cost or the queen, and blue is anything else that a title speaks of.
-RED, BLUE, GREY, PALE = "#b3261e", "#2a5f8f", "#9aa0a6", "#e4e2dc"
-# For series. They are Okabe and Ito's, which colour-blind readers can tell apart.
-COLOURS = BLUE, "#c77c00", "#00876c", "#b5578c", "#3d9bd1", "#222222", "#d55e00", "#777777"
+# Red is bad for the player and blue is good. Dark is neither, and only draws the eye.
+RED, BLUE, DARK, GREY, PALE = "#b3261e", "#2a5f8f", "#3f464d", "#9aa0a6", "#e4e2dc"
+# For series. Most are Okabe and Ito's, which colour-blind readers can tell apart.
+COLOURS = DARK, "#c77c00", "#00876c", "#b5578c", "#3d9bd1", "#6a3d9a", "#d55e00", "#888888"
 MOST_SERIES = len(COLOURS)
 SIDES = {1: BLUE, -1: RED, 0: GREY}  # For a clear gain, a clear loss, and what is not clear.
 
@@ -34,7 +34,8 @@ class Panel:
     limits: tuple[float, float] | None = None  # Of the values, where panels share a scale.
     log: bool = False  # Whether the keys lie on a logarithmic axis.
     wide: bool = False  # Whether it has a line of the figure to itself.
-    marked: Sequence[tuple[float, float, str]] = ()  # Points of a line, with their words.
+    marked: Sequence[tuple[float, float, str]] = ()  # Points, with their words.
+    baseline_label: str = ""
 
 
 class Finding(NamedTuple):
@@ -53,7 +54,7 @@ class Chart:
     title: str  # What was found, or else the question.
     subtitle: str  # What is drawn.
     panels: Sequence[Panel]
-    note: str  # Sample size, players, seed and uncertainty.
+    note: str  # Sample size, players and uncertainty.
     data: pd.DataFrame
     sentence: str = ""
     remarks: Sequence[str] = ()  # What other players or other runs found.

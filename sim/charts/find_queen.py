@@ -1,16 +1,18 @@
 """The charts of Find Queen."""
 
 import functools
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sim.charts.chart import BLUE, GREY, RED, Chart, Finding, Panel, groups, records, span
+from sim.charts.chart import BLUE, DARK, GREY, RED, Chart, Finding, Panel, groups, records, span
 from sim.charts.rows import Rows
 from sim.charts.scoring import add_histogram
 from sim.charts.sources import Frames, rate_in
 from sim.charts.wording import amount, apart, beyond, counted, margin, points, share, within
-from sim.charts.words import capital, in_letters, message, ordinal, say
+from sim.charts.words import capital, in_letters, listed, message, ordinal, say
 from sim.common.errors import SimError
 from sim.games.in_words import changed_options
 from sim.games.pile import FindQueenRules
@@ -20,6 +22,7 @@ from sim.studies.exact import solver
 _DEALS = 'sim.simulate("find-queen")'
 _EITHER = f'{_DEALS} or sim.summarize("find-queen")'
 _MOST_WORK = 5 * 10**7  # For the exact odds of one table: about half a second.
+_RULE = message("players draw cards in turn, and a deadly queen knocks them out.")
 _READINGS = {
     "last-returns": message("the second queen goes back"),
     "both-return": message("both queens go back"),
@@ -50,38 +53,48 @@ def _named(found: Rows) -> pd.DataFrame:
 
 def _agreement(rows: pd.DataFrame) -> str:
     solved, parts = rows.dropna(subset="exact"), []
-    if len(solved):
-        inside = solved["exact"].between(solved["low"] - 1e-12, solved["high"] + 1e-12).sum()
-        text = message(
-            "The odds are exact; {inside} of {all} lie in the simulation's 95% interval."
-        )
-        parts.append(say(text, inside=int(inside), all=len(solved)))
     if any(beyond(row, row.exact, 100 * len(solved)) for row in records(solved)):
         parts.append(say("The simulation is further off than chance explains."))
+    elif len(solved):
+        parts.append(say("That was only a check, and it agrees with the exact odds shown here."))
     if len(solved) < len(rows):
         parts.append(say("Large piles take too long to solve, so their odds are simulated."))
+        parts.append(within(rows[rows["exact"].isna()], percent=True))
     return " ".join(parts)
 
 
-def _seat_finding(rows: pd.DataFrame, among: int) -> Finding | None:
-    """From the rows of one table."""
-    safest, *_, worst = records(rows.sort_values("best"))
-    known = pd.notna(worst.exact) or apart(safest, worst, among)
-    if not known or worst.best - safest.best < 1e-9:
-        return None
+def _extremes(rows: pd.DataFrame) -> Iterator[tuple[Any, Any]]:
+    """The safest seat and the worst, at each table where they clearly differ."""
+    for _, table in groups(rows, "run"):
+        safest, *_, worst = records(table.sort_values("best"))
+        known = pd.notna(worst.exact) or apart(safest, worst, len(rows))
+        if known and worst.best - safest.best > 1e-9:
+            yield safest, worst
+
+
+def _seat_finding(tables: list[tuple[Any, Any]]) -> Finding:
+    # Noise would win a wider gap, so exact odds go first.
+    safest, worst = max(tables, key=lambda two: (pd.notna(two[0].exact), two[1].best - two[0].best))
     fields = {"count": in_letters(worst.players), "worst": worst.key, "safest": safest.key}
     sentence = say(
-        "Whoever draws {worst} is knocked out {most} of the time, and whoever draws "
-        "{safest} only {least}.",
+        "With {count} players, whoever draws {worst} is knocked out {most} of the time, and "
+        "whoever draws {safest} {least}.",
         most=amount(worst.best, 1, True),
         least=amount(safest.best, 1, True),
         **fields,
     )
-    ends = {0: say("first"), worst.players - 1: say("last")}
-    place = ends.get(safest.seat, safest.key)
-    return Finding(
-        say("With {count} players, it pays to draw {place}", place=place, **fields), sentence
+    seats, either = (
+        sorted({(row.players, row.seat) for row, _ in tables}),
+        message("{most} or {last}"),
     )
+    first, last = [n for n, at in seats if at == 0], [n for n, at in seats if at == n - 1]
+    if first and last and len({*first, *last}) == len(seats):
+        few, many = (listed(map(in_letters, sizes), either) for sizes in (first, last))
+        title = message("Drawing first is safest with {few} players, drawing last with {many}")
+        return Finding(say(title, few=few, many=many), sentence)
+    place = {0: say("first"), worst.players - 1: say("last")}.get(safest.seat, safest.key)
+    title = say("With {count} players, it pays to draw {place}", place=place, **fields)
+    return Finding(title, sentence)
 
 
 def elimination(frames: Frames) -> Chart:
@@ -98,28 +111,25 @@ def elimination(frames: Frames) -> Chart:
     rows = _named(found)
     rows["best"] = rows["exact"].fillna(rows["estimate"])
     rows["mean"] = rows.groupby("run")["best"].transform("mean")
-    known = "exact" if rows["exact"].notna().any() else "best"  # Noise would win a wider gap.
-    widest = rows["run"] == rows.dropna(subset=known).groupby("run")[known].agg(np.ptp).idxmax()
-    finding = _seat_finding(rows[widest], len(rows))
-    rows["colour"] = np.where(widest & bool(finding), RED, GREY)
-    reach = 1.35 * rows[["best", "low", "high"]].sub(rows["mean"], axis=0).abs().max(axis=None)
+    tables, rows["colour"] = list(_extremes(rows)), GREY
+    for safest, worst in tables:
+        rows.loc[[safest.Index, worst.Index], "colour"] = [BLUE, RED]
+    ends = rows[["low", "high"]].apply(rows["exact"].fillna)
+    reach = 1.35 * ends.sub(rows["mean"], axis=0).abs().max(axis=None) or 0.01
+    subtitle = say(
+        "Stems show a seat's risk against its table's average, in percentage points. The risk "
+        "itself is below."
+    )
     return found.chart(
         say("Does it matter where you sit in Find Queen?"),
-        finding,
-        say("each player's chance of being knocked out, in order of drawing."),
+        _seat_finding(tables) if tables else None,
+        f"{say(_RULE)} {subtitle}",
         (
-            Panel(
-                "lollipops",
-                part,
-                name,
-                percent=True,
-                baseline=mean,
-                limits=(mean - reach, mean + reach),
-            )
+            Panel("lollipops", part, name, "", "", True, mean, (mean - reach, mean + reach))
             for (name, mean), part in groups(rows, "name", "mean")
         ),
         _agreement(rows),
-        say("Pale bands show those intervals, and a dashed line is a table's average."),
+        say("Seats are in order of drawing: blue is the safest, red the worst.") * bool(tables),
     )
 
 
@@ -143,7 +153,7 @@ def revival(frames: Frames) -> Chart:
     rows["text"] = [
         say("never") if row.exact == 0 else share(row.estimate) for row in records(rows)
     ]
-    rows = rows.assign(key=rows["table"], colour=np.where(rows.index == most.Index, BLUE, GREY))
+    rows = rows.assign(key=rows["table"], colour=np.where(rows.index == most.Index, DARK, GREY))
     finding = Finding(say("The game always has one winner")) if most.exact == 0 else None
     if most.low > 0:
         fields = {"count": in_letters(most.players), "share": share(most.estimate)}
@@ -154,10 +164,14 @@ def revival(frames: Frames) -> Chart:
                 "At tables that put both back, there is always one winner."
             ),
         )
+    subtitle = say(
+        "A second queen in the same turn rescues them, which can leave too few queens to knock out "
+        "all but one. Bars show how often."
+    )
     return found.chart(
         say("Does Find Queen always have one winner?"),
         finding,
-        say("how often the queens run out with several players left."),
+        f"{say(_RULE)} {subtitle}",
         (
             Panel("bars", part, capital(reading), percent=True, limits=span(rows, 0))
             for reading, part in groups(rows, "reading")
@@ -204,11 +218,9 @@ def convergence(frames: Frames) -> Chart:
         for size in np.unique(sizes.astype(int)).tolist():
             found.add(rate_of(int(out[size - 1]), size), seat=0, exact=odds, key=size)
     for (name, exact), part in groups(_named(found), "name", "exact"):
-        title = say(
-            "{table}: the dashed line is the exact {odds}", table=name, odds=amount(exact, 2, True)
-        )
-        label = say("Games simulated")
-        panels.append(Panel("lines", part, title, label, percent=True, baseline=exact, log=True))
+        line = say("exact odds, {table}: {odds}", table=name, odds=amount(exact, 2, True))
+        look: dict[str, Any] = {"baseline": exact, "baseline_label": line, "log": True}
+        panels.append(Panel("lines", part, "", say("Games simulated"), percent=True, **look))
     first, *_, last = records(panels[0].rows) * 2
     sentence = say(
         "After {few}, the estimate is good to {wide} percentage points, and after {many} to "
@@ -224,7 +236,7 @@ def convergence(frames: Frames) -> Chart:
     return found.chart(
         say("How many games does an estimate need?"),
         Finding(title, sentence),
-        say("the running estimate of the first player's chance of being knocked out."),
+        f"{say(_RULE)} " + say("The line shows how often that befell the first player so far."),
         panels,
-        say("The band is a 95% interval at each size alone, so the exact line may leave it."),
+        say("The band is the 95% margin of error, which narrows as the games add up."),
     )

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from sim.charts.chart import SIDES, Chart, Finding, records
-from sim.charts.queen import PASSES, random_only, spades_words
+from sim.charts.queen import PASSES, WITH_HER, random_only, spades_words
 from sim.charts.rows import Rows
 from sim.charts.sources import DEALS, Frames, Run, each, estimate_of, run_of
-from sim.charts.wording import apart, beyond, points, ranked, sides, within
+from sim.charts.wording import CELLS, MARKS, beyond, points, ranked, sides, within
 from sim.charts.words import in_letters, message, say
 from sim.common.errors import SimError
 from sim.engine.tricks.scoring import score_bounds
@@ -24,7 +24,7 @@ from sim.stats.estimates import Estimate
 
 _COLUMNS = ("deal", "passing", "score_0", "queen_dealt", "queen_holder", "dealt_spades")
 _MOST_SPADES = 6  # Longer suits are too rare to split by the way of the pass.
-_BOTH_WAYS = message("Each deal is played both ways.")
+_BOTH_WAYS = message("Each deal is played twice, once for each choice.")
 
 
 def _maxim(during: str, when: str, choose: str) -> dict[str, Any]:
@@ -129,10 +129,10 @@ def _queen_chart(found: Rows, twice: str) -> Chart:
     return found.chart(
         say("Should you pass the queen?"),
         _queen_finding,
-        say("points saved by passing Q♠ instead of keeping her. Red cells cost points."),
+        f"{say('points saved by passing Q♠ instead of keeping her.')} {say(WITH_HER)}",
         found.panels("heatmap", rows, baseline=0),
         twice,
-        say("A pale cell is too close to call."),
+        say(CELLS),
         within(rows),
         random_only(found.drawn),
     )
@@ -175,13 +175,9 @@ def queen_passing(passed: Frames, kept: Frames) -> Chart:
 
 def _value_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
     overall = records(rows)[-1]
-    fields = {"points": points(overall.estimate)}
-    saves = say("The chosen pass saves {points} points a deal", **fields)
-    title = (
-        saves
-        if overall.estimate > 0
-        else say("The chosen pass costs {points} points a deal", **fields)
-    )
+    title = say("The chosen pass saves {points} points a deal", points=points(overall.estimate))
+    if overall.estimate < 0:
+        title = say("The chosen pass costs {points} points a deal", points=points(overall.estimate))
     return Finding(title, claim=np.sign(overall.estimate)) if beyond(overall, 0) else None
 
 
@@ -225,13 +221,13 @@ def passing_value(chosen: Frames, other: Frames) -> Chart:
 
 
 def _maxims_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
-    *_, second, best = ranked(rows)
-    if best.estimate < 0 or not beyond(best, 0, len(rows)) or not apart(second, best):
+    worst = ranked(rows)[0]
+    if worst.estimate > 0 or not beyond(worst, 0, len(rows)):
         return None
-    gain = points(best.estimate)
-    sentence = say("Following it saves {points} points in a deal where it applies.", points=gain)
-    title = say("The best of these maxims: “{maxim}”", maxim=best.key)
-    return Finding(title, sentence, list(MAXIMS).index(best.maxim))
+    loss = points(worst.estimate)
+    sentence = say("Following it costs {points} points in a deal where it arises.", points=loss)
+    title = say("This maxim backfires: “{maxim}”", maxim=worst.key)
+    return Finding(title, sentence, list(MAXIMS).index(worst.maxim))
 
 
 def maxims(runs: Iterable[Sequence[pd.DataFrame]]) -> Chart:
@@ -245,8 +241,9 @@ def maxims(runs: Iterable[Sequence[pd.DataFrame]]) -> Chart:
     return found.chart(
         say("Which of the old maxims pay?"),
         _maxims_finding,
-        say("points saved by following each maxim instead of its opposite, where it applies."),
+        say("points saved by following a maxim, not breaking it, per deal where it arises."),
         found.panels("bars", rows.assign(colour=sides(rows).map(SIDES)), baseline=0),
         say(_BOTH_WAYS),
+        say(MARKS),
         within(rows),
     )

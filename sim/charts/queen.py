@@ -1,12 +1,27 @@
 """The charts of the queen of spades."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sim.charts.chart import BLUE, COLOURS, GREY, PALE, RED, Chart, Finding, Panel, groups, records
+from sim.charts.chart import (
+    BLUE,
+    COLOURS,
+    DARK,
+    GREY,
+    PALE,
+    RED,
+    SIDES,
+    Chart,
+    Finding,
+    Panel,
+    groups,
+    records,
+    span,
+)
 from sim.charts.rows import Rows
 from sim.charts.scoring import add_histogram, seat_words
 from sim.charts.sources import DEALS, EITHER, Frames, Run, each, is_summary, measure, run_of
@@ -26,8 +41,9 @@ PASSES = {
     "any": message("any pass"),
 }
 USUAL_SPLITS = "spades", "passing"
+WITH_HER = message("The count of spades includes her.")
 _LONG_SUIT, _MOST_GUARDS = 7, 5  # More are rare, and are counted with these.
-_SAFE, _SMALL = 0.15, 0.05  # A fairly safe chance to be stuck, and a risk too small to name.
+_SAFE, _SMALL = 0.15, 0.05  # A fairly safe chance to be stuck, and a margin that is narrow enough.
 # For each way to split the deals: the frame's column, the summary's word, and the values.
 _SPLITS: dict[str, tuple[str, str, Sequence[Any]]] = {
     "spades": ("holder_spades", "spades", range(1, SUIT_SIZE + 1)),
@@ -204,12 +220,13 @@ def captures(frames: Frames, by: object = USUAL_SPLITS, without_moons: object = 
         found.start(run)
         for split in splits:
             _add_outcomes(found, frame, split, moons)
+    subtitle = say("what happens to the player who is dealt Q♠.")
+    if any(run.rules.has_pass for run in found.runs):
+        subtitle = say("what happens to the player who holds Q♠ after the pass.")
     return found.chart(
         say("How often does the queen of spades catch her holder?"),
         _capture_finding,
-        say("what happens to the player who holds Q♠ after the pass.")
-        if any(run.rules.has_pass for run in found.runs)
-        else say("what happens to the player who is dealt Q♠."),
+        subtitle + f" {say(WITH_HER)}" * ("spades" in splits),
         _capture_panels(found),
         within(found.rows, percent=True),
         random_only(found.drawn),
@@ -246,32 +263,43 @@ def queen_timing(frames: Frames) -> Chart:
     found = Rows()
     for _, frame in found.read(frames, DEALS, "queen_trick"):
         add_histogram(found, "trick", frame["queen_trick"])
-    rows = found.rows
+    rows, panels = found.rows, []
+    axes = say("Trick"), say("Share of deals"), True, None, span(rows, 0, 1.15 * rows["high"].max())
     for at, own in groups(rows, "run"):
-        (peak, last), end = _peaks(found.runs[at], own), found.runs[at].rules.shape.hand
-        marked = ((own["trick"] - peak).abs() <= 1) | ((own["trick"] == end) & last)
-        rows.loc[own.index, "colour"] = np.where(marked, RED, GREY)
-    axes = {"key_label": say("Trick"), "value_label": say("Share of deals")}
+        run, chances = found.runs[at], own.set_index("trick")["estimate"]
+        (peak, last), end = _peaks(run, own), run.rules.shape.hand
+        dark = ((own["trick"] - peak).abs() <= 1) | ((own["trick"] == end) & last)
+        marked = [(peak, chances[peak], amount(chances[peak], 1, True))]
+        if peak < end - 5 and chances.get(end, 0) > chances.get(end - 1, 0):
+            text = say("{share} held to the end", share=amount(chances[end], 1, True))
+            marked.append((end, chances[end], text))
+        own["colour"] = np.where(dark, DARK, GREY)
+        panels.append(Panel("columns", own, found.label(run), *axes, marked=marked))
+    barred = not any(run.rules.first_trick_points for run in found.drawn)
+    barred &= (rows.loc[rows["trick"] == 1, "estimate"] < 0.001).all()
     return found.chart(
         say("When does the queen fall?"),
         _timing_finding,
-        say("the trick to which Q♠ is played."),
-        found.panels("columns", rows, percent=True, **axes),
+        say("the trick to which Q♠ is played. Dark bars mark the peak.")
+        + f" {say('The rules all but bar her from trick 1.')}" * bool(barred),
+        panels,
         within(rows, percent=True),
         random_only(found.drawn),
     )
 
 
-def _risky(rows: pd.DataFrame) -> pd.Series:
-    """Where a top spade adds much to the risk of a hand without one."""
-    return rows["estimate"] > rows.groupby("run")["estimate"].transform("last") + _SMALL
+def _against_neither(rows: pd.DataFrame) -> list[int]:
+    """For each of a run's rows, −1 if it is clearly riskier than the last, and 1 if safer."""
+    usual = records(rows)[-1]
+    return [np.sign(usual.estimate - row.estimate) * apart(row, usual) for row in records(rows)]
 
 
 def _guards_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
-    bare, usual, enough = records(rows)[0], records(rows)[-1], records(rows[~_risky(rows)])[0]
-    if (bare.guards, usual.guards) != ("0", "without") or not apart(bare, usual, len(rows)):
+    count = next(at for at, side in enumerate(_against_neither(rows)) if side >= 0)
+    bare, enough, usual = (records(rows)[at] for at in (0, count, -1))
+    if (enough.guards, usual.guards) != (str(count), "without"):
         return None
-    if enough.guards in ("0", "1", "without") or margin(enough) > _SMALL / 2:
+    if count < 2 or margin(enough) > _SMALL / 2:
         return None
     sentence = say(
         "Unguarded, it brings in the queen {bare} of the time. A hand with neither takes her "
@@ -279,9 +307,18 @@ def _guards_finding(run: Run, rows: pd.DataFrame) -> Finding | None:
         bare=share(bare.estimate),
         usual=share(usual.estimate),
     )
-    count = int(enough.guards)
-    title = say("The ace or king of spades needs {count} guards", count=in_letters(count))
-    return Finding(title, sentence, count, slack=0.5)
+    title = message("The ace or king of spades is a risk with fewer than {count} guards")
+    return Finding(say(title, count=in_letters(count)), sentence, count, slack=0.5)
+
+
+def _with_a_line(panel: Panel) -> Panel:
+    """The hands with neither card become the baseline."""
+    *rest, usual = records(panel.rows)
+    if not rest or usual.guards != "without":
+        return panel
+    rows = panel.rows.assign(colour=[SIDES[side] for side in _against_neither(panel.rows)])
+    label = f"{usual.key}: {share(usual.estimate)}"
+    return replace(panel, rows=rows[:-1], baseline=usual.estimate, baseline_label=label)
 
 
 def guards(frames: Frames) -> Chart:
@@ -305,15 +342,13 @@ def guards(frames: Frames) -> Chart:
                 sums = Clusters(sums_of(counts), sums_of(totals), int(counts @ totals))
                 name = "without" if case > _MOST_GUARDS else str(case)
                 found.add(ratio_of(sums, RATE), guards=name, key=key)
-    rows = found.rows
-    rows["colour"] = np.select([rows["guards"] == "without", _risky(rows)], [GREY, RED], BLUE)
     return found.chart(
         say("How many guards do the ace and king of spades need?"),
         _guards_finding,
         say(
-            "how often a hand with A♠ or K♠ is stuck with another player's Q♠. Guards are lower "
-            "spades. Red is well above the risk without either card."
+            "how often a hand with A♠ or K♠, after any pass, is stuck with another player's Q♠. "
+            "Guards are lower spades. Red is riskier than holding neither card, and blue safer."
         ),
-        found.panels("bars", rows, percent=True),
-        within(rows, percent=True),
+        map(_with_a_line, found.panels("bars", found.rows, percent=True)),
+        within(found.rows, percent=True),
     )

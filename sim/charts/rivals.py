@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.charts.chart import BLUE, COLOURS, GREY, SIDES, Chart, Finding, Panel, records, span
+from sim.charts.chart import COLOURS, GREY, SIDES, Chart, Finding, Panel, records, span
 from sim.charts.rows import Rows, chart_of
 from sim.charts.sources import Run, estimate_of, studies
-from sim.charts.wording import amount, counted, points, within
+from sim.charts.wording import CELLS, amount, counted, described, points, within
 from sim.charts.words import listed, message, say
 from sim.common.errors import SimError
 from sim.stats.estimates import Estimate
@@ -37,7 +37,7 @@ _CAUSES = {
 def lead_axis(run: Run) -> dict[str, Any]:
     """The arguments of a panel of advantages."""
     matches = run.unit == "matches"
-    label = say("Lead in matches won") if matches else say("Lead in points a deal")
+    label = say("Advantage in matches won") if matches else say("Advantage in points a deal")
     return {"value_label": label, "percent": matches, "baseline": 0}
 
 
@@ -65,13 +65,23 @@ def _champion(run: Run, result: Tournament) -> Finding | None:
     leads = result.matrix.loc[champion].drop(champion)
     fields = {"lead": gap(run, leads.min()), "rival": leads.idxmin()}
     return Finding(
-        say("The bot “{name}” beats every rival", name=champion),
-        say("Its smallest lead is {lead}, over “{rival}”.", **fields),
+        say("The “{name}” bot beats every rival", name=champion),
+        say("Its narrowest win is by {lead}, over “{rival}”.", **fields),
     )
 
 
+def _head_to_head(result: Tournament) -> dict[tuple[str, str], tuple[Estimate, str]]:
+    """Each strategy's advantage over each other one, and its colour."""
+    cells = {}
+    for row in records(result.pairs):
+        ahead, side = estimate_of(row, "advantage"), {"a": 1, "b": -1}.get(row.verdict, 0)
+        behind = Estimate(-ahead.estimate, ahead.se, -ahead.high, -ahead.low, ahead.n)
+        cells |= {(row.a, row.b): (ahead, SIDES[side]), (row.b, row.a): (behind, SIDES[-side])}
+    return cells
+
+
 def ranking(results: Tournament | Iterable[Tournament]) -> Chart:
-    """Draw a ranking of strategies, from `results` of `tournament`.
+    """Draw the top strategy against each rival, in order of rank, from `results` of `tournament`.
 
     >>> result = sim.tournament("hearts", ["careful", "lowest"], deals=200, seed=1)
     >>> figure = sim.plots.ranking(result)
@@ -79,17 +89,26 @@ def ranking(results: Tournament | Iterable[Tournament]) -> Chart:
     played, found = studies(results, Tournament, "sim.tournament"), Rows()
     for run, result in played.items():
         found.start(run)
+        top, cells = str(result.ranking["wins"].idxmax()), _head_to_head(result)
         for row in records(result.ranking):
-            colour = BLUE if row.wins == len(result.ranking) - 1 else GREY
             own = {"strategy": row.Index, "rank": row.rank, "wins": row.wins}
-            found.add(estimate_of(row, "advantage"), **own, key=row.Index, colour=colour)
+            found.add(estimate_of(row, "advantage"), **own, against="")
+        for rival in result.ranking.index.drop(top):
+            (lead, colour), key = cells[top, rival], say("against {bot}", bot=described(rival))
+            found.add(lead, strategy=top, against=rival, key=key, colour=colour)
+    rows, matches = found.rows.query("against != ''"), run.unit == "matches"
+    fields = {
+        "unit": lead_axis(run)["value_label"],
+        "top": listed(map(described, rows["strategy"])),
+    }
     return found.chart(
         say("Which strategy is the strongest?"),
         lambda run, _: _champion(run, played[run]),
-        say("each bot's average lead over the others, on the same cards."),
-        found.panels("bars", found.rows, **lead_axis(run)),
-        say("Each pair plays in every seating."),
-        within(found.rows, run.unit == "matches"),
+        say(
+            "the top bot is {top}. {unit}, head to head on the same cards; plus is good.", **fields
+        ),
+        found.panels("bars", rows, baseline=0, percent=matches),
+        within(rows, matches),
     )
 
 
@@ -107,15 +126,11 @@ def matchups(results: Tournament | Iterable[Tournament]) -> Chart:
                 f"{len(result.ranking)}. Chart the ranking, and read the result's matrix."
             )
         found.start(run)
-        cells: dict[tuple[str, str], tuple[Estimate, bool]] = {}
-        for row in records(result.pairs):
-            ahead, clear = estimate_of(row, "advantage"), row.verdict != "undecided"
-            behind = Estimate(-ahead.estimate, ahead.se, -ahead.high, -ahead.low, ahead.n)
-            cells |= {(row.a, row.b): (ahead, clear), (row.b, row.a): (behind, clear)}
+        cells = _head_to_head(result)
         for one, other in itertools.permutations(result.ranking.index, 2):
-            lead, clear = cells[one, other]
-            look = {"key": one, "series": other, "colour": BLUE if clear else GREY}
-            found.add(lead, strategy=one, against=other, clear=clear, **look)
+            lead, colour = cells[one, other]
+            look = {"key": one, "series": other, "colour": colour}
+            found.add(lead, strategy=one, against=other, clear=colour != GREY, **look)
 
     def finding(run: Run, _: pd.DataFrame) -> Finding | None:
         for row in records(played[run].pairs.query("verdict == 'b'")):
@@ -126,11 +141,16 @@ def matchups(results: Tournament | Iterable[Tournament]) -> Chart:
     return found.chart(
         say("Who beats whom?"),
         finding,
-        say("the row's lead over the column.") + f" {axis['value_label']}.",
+        say("the row against the column.") + f" {axis['value_label']}.",
         found.panels("heatmap", found.rows, **axis),
-        say("A pale cell is too close to call."),
+        say(CELLS),
         within(found.rows, axis["percent"]),
     )
+
+
+def _about(deals: int) -> str:
+    """The interval of this number is too wide for its last digit."""
+    return counted(deals if deals < 20 else round(deals, min(2 - len(str(deals)), -1)))
 
 
 def _luck_finding(result: Luck) -> Finding:
@@ -140,10 +160,12 @@ def _luck_finding(result: Luck) -> Finding:
         unclear = say("Neither {a} nor {b} is clearly better", a=a, b=b) + "."
         return Finding(say("The cards decide {share} of a deal", share=cards), unclear)
     a, b = (a, b) if result.verdict == "a" else (b, a)
-    return Finding(
-        say("Skill takes about {deals} to show", deals=counted(result.needed)),
-        say("After that many, “{better}” is ahead of “{worse}” 19 times in 20.", better=a, worse=b),
+    title = message("The “{a}” bot needs about {deals} to be nearly sure of beating “{b}”")
+    once = amount(result.ahead["chance"].iloc[0], 0, True)
+    sentence = say(
+        "It is then ahead 19 times in 20, and after one deal {share} of the time.", share=once
     )
+    return Finding(say(title, a=a, b=b, deals=_about(result.needed)), sentence)
 
 
 def luck(results: Luck | Iterable[Luck]) -> Chart:
@@ -170,17 +192,20 @@ def luck(results: Luck | Iterable[Luck]) -> Chart:
     ]
     subtitle, note = say("luck against skill, when two kinds of bot share a table."), ""
     if len(ahead):
-        limits = min(0.5, ahead["low"].min() - 0.01), 1.01  # A moon hunter starts behind.
+        limits = min(0.5, ahead["low"].min()) - 0.03, 1.01  # A moon hunter starts behind.
         ahead = ahead.assign(key=ahead["after_deals"].astype(int))
-        curve = Panel("lines", ahead, "", say("Deals played"), "", True, 0.95, limits, log=True)
-        subtitle = say(
-            "how often the better of two bots is ahead. The dashed line is 19 times in 20."
-        )
-        panels.insert(0, curve)
+        curve = Panel("lines", ahead, "", say("Deals played"), "", True, 0.5, limits)
+        subtitle = say("how often the better of two bots is ahead on total points.")
+        panels.insert(0, curve := replace(curve, baseline_label=say("a coin toss: 50%")))
     if len(played) == 1 and result.needed:
-        panels = [replace(curve, marked=[(result.needed, 0.95, counted(result.needed))])]
+        once = float(ahead["estimate"].iloc[0])
+        marked = [(1, once, f"{counted(1)}: {amount(once, 0, True)}")] * (once < 0.85)
+        marked.append((result.needed, 0.95, say("about {deals}: 95%", deals=_about(result.needed))))
+        panels = [replace(curve, marked=marked)]
         note = say(
-            "In one deal, the cards explain {cards} of the variance, and skill {skill}.", **texts
+            "Of the swings in one deal's score, {cards} come from the cards, {play} from chance in "
+            "the play and {skill} from skill.",
+            **texts,
         )
     question, error = say("How much of a result is luck?"), within(ahead if note else shares, True)
     return found.chart(

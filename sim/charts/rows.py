@@ -9,7 +9,7 @@ import pandas as pd
 from sim.charts.chart import MOST_SERIES, Chart, Finding, Panel, groups, span
 from sim.charts.sources import Frames, Run, check_apart, each, run_of
 from sim.charts.wording import counted
-from sim.charts.words import capital, in_letters, listed, say
+from sim.charts.words import capital, in_letters, listed, quoted, say
 from sim.common.errors import SimError
 from sim.stats.estimates import Estimate
 
@@ -18,17 +18,16 @@ _ONLY_DRAWN = ["run", "key", "series", "colour", "text"]
 
 
 def _note(runs: Sequence[Run], more: Iterable[str]) -> str:
-    """The sample size, players and seed of these runs, and then `more`."""
+    """The sample size and players of these runs, and then `more`."""
     size = listed(counted(n, runs[0].unit) for n in sorted({run.size for run in runs}))
-    names = [name for run in runs for name in run.names]
-    fields = {"size": size, "seed": listed(run.seed for run in runs)}
+    names = [quoted(name) for run in runs for name in run.names]
     if not names:
-        parts = [say("{size} (seed {seed}).", **fields)]
+        parts = [say("We simulated {size}.", size=size)]
     elif len({seat for run in runs for seat in run.seats}) == len(set(names)) == 1:
-        fields |= {"count": listed(in_letters(run.rules.players) for run in runs), "name": names[0]}
-        parts = [say("{size} between {count} “{name}” bots (seed {seed}).", **fields)]
+        count = listed(in_letters(run.rules.players) for run in runs)
+        parts = [say("{size} between {count} {name} bots.", size=size, count=count, name=names[0])]
     else:
-        parts = [say("{size}, played by {names} (seed {seed}).", names=listed(names), **fields)]
+        parts = [say("{size} with the bots {names}.", size=size, names=listed(names))]
     if given := [run.given for run in runs if run.given]:
         parts.append(say("Given {given}.", given=listed(given)))
     if any(run.copies > 1 for run in runs):

@@ -8,14 +8,33 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.charts.chart import BLUE, GREY, SIDES, Chart, Finding, Panel, records, span
+from sim.charts.chart import DARK, GREY, SIDES, Chart, Finding, Panel, groups, records, span
 from sim.charts.rows import Rows
 from sim.charts.sources import DEALS, EITHER, SCORES, Frames, Run, leads_of, rate_in, scores_of
-from sim.charts.wording import ENOUGH, apart, counted, margin, points, ranked, share, sides, within
-from sim.charts.words import capital, listed, ordinal, say
+from sim.charts.wording import (
+    ENOUGH,
+    MARKS,
+    amount,
+    apart,
+    counted,
+    margin,
+    points,
+    ranked,
+    share,
+    sides,
+    within,
+)
+from sim.charts.words import capital, listed, message, ordinal, say
+from sim.common.text import decimals
 from sim.stats.estimates import RATE, Sample, Sums, mean_of
 
 _MOST_BARS = 40
+_OPENINGS = {
+    "after-dealer": message("The 1st seat follows the dealer, and leads to the first trick."),
+    "two-of-clubs": message(
+        "Seats are only chairs round the table: the lowest club opens the play."
+    ),
+}
 
 
 def add_histogram(found: Rows, name: str, values: Any) -> None:
@@ -69,7 +88,7 @@ def scores(frames: Frames) -> Chart:
 
 def _moons_finding(rows: pd.DataFrame) -> Finding | None:
     *rest, most = ranked(rows)
-    fields = {"game": most.name, "share": share(most.estimate)}
+    fields = {"game": most.key, "share": share(most.estimate)}
     if not rest and most.low > 0:
         return Finding(say("Somebody shoots the moon in {share} of deals", **fields))
     if rest and rows["players"].nunique() == 1 and apart(rest[-1], most, len(rows)):
@@ -86,22 +105,20 @@ def moons(frames: Frames) -> Chart:
     """
     found = Rows()
     for run, frame in found.read(frames, EITHER, "shooter", summary="moon"):
-        chance, rewarded = (
-            rate_in(run, frame, "moon", "shooter", pd.notna),
-            run.rules.moon != "none",
-        )
-        key = run.name if rewarded else say("{game} (no reward)", game=run.name)
-        found.add(
-            chance, rewarded=rewarded, key=key, series=run.players, text=share(chance.estimate)
-        )
-    rows = found.rows.assign(name=[run.name for run in found.drawn])
-    most = ranked(rows)[-1]
+        chance = rate_in(run, frame, "moon", "shooter", pd.notna)
+        found.add(chance, rewarded=run.rules.moon != "none", key=run.name, series=run.players)
+    rows = found.rows.sort_values("estimate", ascending=False, kind="stable")
+    most, places = records(rows)[0], max(decimals(100 * rows["estimate"].min()), 1)
+    rows["text"] = [amount(each, places, True) for each in rows["estimate"]]
     if rows["players"].nunique() == 1:
-        rows["colour"] = np.where(rows.index == most.Index, BLUE, GREY)
+        rows["colour"] = np.where(rows.index == most.Index, DARK, GREY)
+    subtitle = say("the share of deals in which one player takes every penalty card.")
+    if unpaid := list(rows.loc[~rows["rewarded"], "key"]):
+        subtitle += " " + say("That earns nothing in {games}.", games=listed(unpaid))
     chart = found.chart(
         say("How often does somebody shoot the moon?"),
         _moons_finding(rows),
-        say("the share of deals in which one player takes every penalty card."),
+        subtitle,
         [Panel("bars", rows, percent=True, limits=span(rows, 0))],
         within(rows, percent=True),
     )
@@ -155,19 +172,20 @@ def seat_advantage(frames: Frames) -> Chart:
     for run, frame in found.read(frames, DEALS, *SCORES):
         for seat, lead in enumerate(leads_of(run, frame)):
             gain = run.mean(lead, run.lead_bounds, run.rules.players)
-            found.add(gain, seat=seat, key=seat_words(run, seat))
-    rows, panels = found.rows.assign(colour=sides(found.rows).map(SIDES)), []
-    # A scale of at least a point keeps a small effect from looking large.
-    for panel in found.panels("bars", rows, baseline=0, limits=span(rows, -1, 1)):
-        if _are_alike(found.runs[panel.rows["run"].iloc[0]], panel.rows):
-            even = panel.rows.assign(estimate=0.0, low=0.0, high=0.0, text=say("no advantage"))
-            panel = dataclasses.replace(panel, rows=even)
-        panels.append(panel)
+            text = amount(gain.estimate, 1, signed=True)
+            found.add(gain, seat=seat, key=seat_words(run, seat), text=text)
+    rows = found.rows.assign(colour=sides(found.rows).map(SIDES))
+    for at, own in groups(rows, "run"):
+        if _are_alike(found.runs[at], own):
+            rows.loc[own.index, "colour"] = GREY
+    seats = dict.fromkeys(say(_OPENINGS[run.rules.opening]) for run in found.drawn)
     return found.chart(
         say("Is one seat better than another?"),
         _seat_finding,
-        say("points a deal better than the table's average, with the seats in order of play."),
-        panels,
+        " ".join([say("points a deal better than the table's average."), *seats]),
+        # A scale of at least a point keeps a small effect from looking large.
+        found.panels("dots", rows, baseline=0, limits=span(rows, -1, 1)),
+        say(MARKS),
         within(rows),
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.charts.chart import BLUE, GREY, MOST_SERIES, Chart, Finding, Panel, groups, records
+from sim.charts.chart import DARK, GREY, MOST_SERIES, Chart, Finding, Panel, groups, records
 from sim.charts.choices import MOST_ROWS
 from sim.charts.rivals import gap, lead_axis, verdict_of
 from sim.charts.rows import chart_of
@@ -62,9 +62,9 @@ def _of_rules(run: Run, result: Sweep) -> Chart:
     rows = frame[["measure", "low", "high"]].assign(
         estimate=frame["difference"],
         key=frame[list(result.names)].astype(str).agg(", ".join, axis=1),
-        colour=np.where(frame["p_holm"] < ALPHA, BLUE, GREY),
+        colour=np.where(frame["p_holm"] < ALPHA, DARK, GREY),
     )
-    changed = rows.loc[rows["colour"] == BLUE, "measure"].unique()
+    changed = rows.loc[rows["colour"] == DARK, "measure"].unique()
     title = say("The rule {rule} changes nothing clearly", rule=rule)
     if len(changed):
         measures = (
@@ -118,7 +118,7 @@ def learning_curve(results: Training | Iterable[Training]) -> Chart:
         pd.concat(parts, ignore_index=True),
         say("How much did the net learn?"),
         Finding(title) if len(played) == 1 and beyond(last, 0) else None,
-        say("the net's lead at each stage of training, on deals kept apart for testing."),
+        say("the net's advantage at each stage of training, on deals kept apart for testing."),
         panels,
-        say("The band is a 95% interval at each stage alone."),
+        say("The band is the 95% margin of error."),
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sim.charts.chart import records
-from sim.charts.words import message, number, plural, say
+from sim.charts.words import message, number, plural, quoted, say
 from sim.common.text import decimals
 from sim.stats.estimates import Z95, half_width
 
@@ -22,6 +22,15 @@ _UNITS = {
         message("{n} layouts of the hidden cards"),
     ),
 }
+_BOTS = {
+    "learned": message("“learned”, a neural network that taught itself by playing"),
+    "expert": message("“expert”, which counts the cards"),
+    "careful": message("“careful”, which follows rules of thumb"),
+    "lowest": message("“lowest”, which plays its lowest card"),
+    "random": message("“random”, which plays any card"),
+}
+CELLS = message("Blue is a gain, red a loss, and white too close to call.")
+MARKS = message("Blue is a gain, red a loss, and grey too close to call.")
 
 
 class Estimated(Protocol):
@@ -46,6 +55,10 @@ def _up(value: float, places: int) -> float:
 
 def counted(n: int, unit: str = "deals") -> str:
     return plural(*_UNITS[unit], n)
+
+
+def described(bot: str) -> str:
+    return say(_BOTS[bot]) if bot in _BOTS else quoted(bot)
 
 
 def amount(value: float, places: int, percent: bool = False, signed: bool = False) -> str:

@@ -149,10 +149,14 @@ def number(value: float, places: int = 0, *, signed: bool = False) -> str:
     return text.translate({ord("."): marks["decimal"], ord(","): marks["thousands"], ord("-"): "−"})
 
 
-def listed(words: Iterable[object]) -> str:
+def listed(words: Iterable[object], joined: str = message("{most} and {last}")) -> str:
     """The distinct words as "a, b and c"."""
     *most, last = dict.fromkeys(map(str, words))
-    return say("{most} and {last}", most=", ".join(most), last=last) if most else last
+    return say(joined, most=", ".join(most), last=last) if most else last
+
+
+def quoted(name: object) -> str:
+    return say("“{name}”", name=name)
 
 
 def in_letters(n: int) -> str:

@@ -11,6 +11,7 @@ from sim.charts.chart import Chart
 from sim.charts.draw.svg import plain
 from sim.charts.rows import as_sentence
 from sim.charts.sources import game_words
+from sim.charts.wording import described
 from sim.charts.words import listed, message, relabelled, say
 from sim.common.files import own_file
 from sim.games.in_words import changed_options
@@ -46,11 +47,6 @@ _RULES = {
         "deadly queen knocks a player out, unless a second one follows in the same turn. The last "
         "player left wins. There is nothing to decide, so the odds can be worked out exactly."
     ),
-}
-_PLAYERS = {
-    "learned": message("“learned”, a neural network that taught itself by playing"),
-    "expert": message("“expert”, which counts the cards"),
-    "careful": message("“careful”, which follows rules of thumb"),
 }
 
 
@@ -107,9 +103,7 @@ def _opening(requests: Sequence[Request], games: Sequence[str]) -> Iterator[str]
     if names := [str(player) for seats in next(filter(None, tables), ()) for player in seats]:
         yield say(
             "The players are bots, not people, and unless a chart names others they are {players}.",
-            players="; ".join(
-                dict.fromkeys(say(_PLAYERS.get(name, f"“{name}”")) for name in names)
-            ),
+            players="; ".join(dict.fromkeys(map(described, names))),
         )
     else:
         yield say("Nobody has a choice to make, so any players would get the same results.")

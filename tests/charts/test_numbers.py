@@ -7,6 +7,7 @@ import pytest
 import sim
 from sim.charts import find_queen, passing, queen, rivals, scoring, tuning
 from sim.charts.card_values import card_values
+from sim.charts.chart import BLUE, GREY, RED
 from sim.charts.wording import apart, points, share, with_interval, within
 from sim.stats.estimates import Estimate, rate_of
 from tests.report.support import (
@@ -76,7 +77,7 @@ def test_every_mean_allows_for_what_few_deals_have_not_met():
 
 def test_one_game_is_singular():
     chart = find_queen.convergence(pile(size=1))
-    assert "After 1 game," in chart.sentence and chart.note.startswith("1 game (")
+    assert "After 1 game," in chart.sentence and "simulated 1 game." in chart.note
 
 
 def test_the_extremes_of_many_need_a_wider_gap():
@@ -90,7 +91,9 @@ def test_equal_seats_are_not_called_different():
     for seed in range(5):
         frame = sim.simulate("hearts", 400, seats="random", seed=seed)
         chart = scoring.seat_advantage(frame)
-        assert chart.title == "Seats do not matter" and not chart.panels[0].rows["estimate"].any()
+        assert chart.title == "Seats do not matter" and set(chart.panels[0].rows["colour"]) == {
+            GREY
+        }
         assert scoring.seat_advantage(frame[frame["opener"] < 3]).title != chart.title
         frame.attrs["rules"] = frame.attrs["rules"] | {"opening": "after-dealer"}
         assert scoring.seat_advantage(frame).title == chart.question
@@ -135,6 +138,14 @@ def test_find_queen_stands_beside_its_exact_odds():
     assert list(shared.panels[1].rows["text"]) == ["never"]
     assert shared.title == "With five players, 19% of games end in a shared win"
     assert find_queen.revival(pile(3, "both-return")).title == "The game always has one winner"
+
+
+def test_the_safest_seat_turns_with_the_size_of_the_table():
+    chart = find_queen.elimination([pile(players) for players in (2, 3, 4, 5)])
+    assert chart.title.endswith("safest with two or three players, drawing last with four or five")
+    colours = [list(panel.rows["colour"]) for panel in chart.panels[1:3]]
+    assert colours == [[BLUE, GREY, RED], [RED, GREY, GREY, BLUE]]
+    assert find_queen.elimination([pile(2), pile(3)]).title.endswith("it pays to draw first")
 
 
 def test_a_simulation_that_misses_the_exact_odds_is_reported():
@@ -224,12 +235,19 @@ def test_matchups_are_the_tournaments_matrix():
     assert len(data) == 6
 
 
+def test_a_ranking_draws_the_top_strategy_head_to_head():
+    chart, result = rivals.ranking(tournament()), tournament()
+    drawn = chart.panels[0].rows.set_index("against")["estimate"]
+    assert drawn.to_dict() == pytest.approx(result.matrix.loc["careful"].drop("careful").to_dict())
+    assert list(chart.data["estimate"][:3]) == list(result.ranking["advantage"])
+
+
 @pytest.mark.slow
 def test_too_few_deals_crown_nobody():
     result = sim.tournament("hearts", ["careful", "careful:mistakes=0.001"], deals=4, seed=5)
     for chart in (rivals.ranking(result), rivals.matchups(result)):
         assert chart.title == chart.question
-    assert rivals.ranking(tournament()).title == "The bot “careful” beats every rival"
+    assert rivals.ranking(tournament()).title == "The “careful” bot beats every rival"
 
 
 @pytest.mark.slow

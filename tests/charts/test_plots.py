@@ -58,14 +58,14 @@ def test_a_chart_says_what_was_played_and_changes_no_setting(name):
     figure = getattr(sim.plots, name)(*arguments)
     assert_inside(figure)
     text = words(figure)
-    assert "seed 5" in text and "95%" in text
+    assert ("exact odds" if name in ("elimination", "revival") else "95%") in text
     of_pile = name in ("elimination", "revival", "game_length", "convergence")
     named = ["Find Queen", "4 players"] if of_pile else ["Hearts", "careful"]
     assert all(each in text for each in named)
 
     own = Figure(figsize=(9, 6))
     assert getattr(sim.plots, name)(*arguments, ax=own.subplots()) is own
-    assert "seed 5" in words(own)
+    assert all(each in words(own) for each in named)
     assert_inside(own)
     assert dict(mpl.rcParams.copy()) == before
 
@@ -113,6 +113,15 @@ def test_a_comparison_shows_its_lead_once_and_takes_a_list():
     other = sim.compare("hearts", "random", "careful", deals=400, seed=5)
     text = words(sim.plots.comparison([result, other]))
     assert "random against careful" in text and f"−{lead}" in text
+
+
+def test_a_negative_number_stands_on_the_negative_side():
+    figure = sim.plots.seat_advantage(deals(("random", "random", "careful", "random")))
+    assert_no_words_overlap(figure)
+    (ax,) = figure.axes
+    zero = ax.transData.transform((0, 0))[0]
+    left = [text.get_window_extent().x1 < zero for text in ax.texts]
+    assert left == [text.get_text().startswith("−") for text in ax.texts] == [1, 1, 0, 1]
 
 
 def test_a_users_settings_do_not_reach_a_chart():

@@ -107,6 +107,26 @@ def test_the_safe_length_is_read_from_the_deals(risks, title):
     assert queen.queen_capture(frame, without_moons=False).title.endswith("?")
 
 
+@pytest.mark.parametrize(("worst", "found"), [(-1, True), (-0.05, False)])
+def test_a_maxim_backfires_only_if_it_clearly_costs(worst, found):
+    tables = [what_if(gain).assign(arises=0.5) for gain in (3, worst, 1, 1, 0, 2)]
+    title = passing.maxims([tables]).title
+    assert (title == "This maxim backfires: “Never pass the ace of clubs”") == found
+
+
+@pytest.mark.parametrize(("risk", "count"), [(0.2, "four"), (0.1, "three")])
+def test_guards_are_enough_once_they_add_no_risk(risk, count):
+    """Seat 0 has A♠ and up to five guards, and seat 1 has no spade."""
+    frame = pd.concat([deals()] * 6, ignore_index=True)
+    guards, chance = frame.index % 6, frame.index // 6 % 100 / 100
+    stuck = chance < np.take([0.5, 0.4, 0.3, risk, 0.1, 0.1], guards)
+    hands = {"spades_0": 2**12 + 2 ** guards.to_numpy() - 1, "spades_1": 0, "spades_2": 2**10}
+    frame = frame.assign(**hands, queen_taker=np.select([stuck, chance >= 0.85], [0, 1], 2))
+    chart = queen.guards(frame.assign(shooter=np.nan))
+    assert chart.title.endswith(f"fewer than {count} guards")
+    assert chart.panels[0].baseline == pytest.approx(0.15) and len(chart.panels[0].rows) == 6
+
+
 def test_the_queens_likeliest_tricks():
     tricks = np.resize([2, 5, 5, 6, 6, 6, 7, 7, 13], len(deals()))
     assert queen.queen_timing(deals().assign(queen_trick=tricks)).title.endswith("around trick 6")

@@ -63,7 +63,7 @@ def test_the_default_report_is_whole_and_self_contained():
     for name in names:
         assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")
         drawn = ElementTree.parse(folder / f"{name}.svg").getroot().itertext()
-        assert "seed 1" in " ".join(" ".join(drawn).split())
+        assert re.search("400 (deals|games)", " ".join(" ".join(drawn).split()))
         data = pd.read_csv(folder / f"{name}.csv")
         assert (data["low"] <= data["high"]).all() and len(data)
     images = [attrs["aria-label"] for tag, attrs in page.tags if tag == "svg"]
@@ -77,7 +77,7 @@ def test_the_default_report_is_whole_and_self_contained():
     assert radios == [f"{game}_chosen" for game in list(TITLES)[:4]]
     text = " ".join(page.text.split())
     answers = [line[2:] for line in printed.splitlines() if line.startswith("- ")]
-    assert answers[0].startswith("With five players") and answers[-1] in text
+    assert answers[0].startswith("Drawing first is safest") and answers[-1] in text
     headings = re.findall("<h[23][^>]*>(.*)</h", (folder / "index.html").read_text("utf-8"))
     assert all(heading.endswith("?") for heading in headings)
     assert " nan" not in text

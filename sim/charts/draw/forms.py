@@ -24,7 +24,7 @@ INK, FAINT = "#1c1c1c", "#666666"
 SIZE = 8.5  # Of labels, in points.
 _LABEL: dict[str, Any] = {"color": INK, "ha": "center", "va": "center_baseline"}
 _HOLLOW: dict[str, Any] = {"linestyle": "", "marker": "o", "markerfacecolor": "white"}
-_SHADES = mpl.colors.LinearSegmentedColormap.from_list("", [RED, "#f8f6f2", BLUE])
+_SHADES = mpl.colors.LinearSegmentedColormap.from_list("", [RED, "white", BLUE])
 
 
 class Tip(NamedTuple):
@@ -64,8 +64,8 @@ class Form:
         marked = [] if panel.baseline is None else [panel.baseline]
         self.limits = panel.limits or span(rows, *marked)
         self.least_width = 5.0 if panel.wide else self.least_width
-        places = places_for(rows, panel.percent)
-        texts = [amount(each, places, panel.percent, self.signed) for each in rows["estimate"]]
+        self.places = places_for(rows, panel.percent)
+        texts = [amount(each, self.places, panel.percent, self.signed) for each in rows["estimate"]]
         self.rows["text"] = rows.get("text", texts)
 
     def fit(self, width: float) -> None:
@@ -94,11 +94,11 @@ class Form:
         """An interval stops at the edge of the panel."""
         return rows["low"].clip(*self.limits), rows["high"].clip(*self.limits)
 
-    def whiskers(self, lines: Any, at: Any) -> None:
-        """Those that would be mere specks are left out. The note gives their size."""
+    def whiskers(self) -> tuple[pd.Series, pd.Series]:
+        """Those that would be mere specks get no length. The note gives their size."""
         low, high = self.ends(self.rows)
-        if (high - low).max() > 0.025 * (self.limits[1] - self.limits[0]):
-            lines(at, low, high, color=INK, linewidth=0.8)
+        long = (high - low).max() > 0.08 * (self.limits[1] - self.limits[0])
+        return (low, high) if long else (self.rows["estimate"], self.rows["estimate"])
 
     def value(self, value: float) -> str:
         return _tick(100 * value) + "%" if self.panel.percent else _tick(value)
@@ -116,7 +116,7 @@ class Form:
 
     def dashed(self, line: Any) -> None:
         if self.panel.baseline is not None:
-            line(self.panel.baseline, color=FAINT, linewidth=0.8, dashes=(3, 3), zorder=1.5)
+            line(self.panel.baseline, color=INK, linewidth=0.7, dashes=(3, 3), zorder=1.5)
 
 
 class Dots(Form):
@@ -139,6 +139,8 @@ class Dots(Form):
         self.label = wrapped(self.panel.value_label, width - self.left, self.size)
         self.bottom = height_of(self.label, self.size) + 0.05 + self.axis
         self.inches = width - self.left - self.right
+        self.tick = wrapped(self.panel.baseline_label, self.inches, self.size)
+        self.bottom += height_of(self.tick, self.size)
         # The vertical axis is in inches, so that a row is as tall as its words.
         self.at, self.ticks, self.height = np.zeros(len(self.rows)), [], 0.0
         for key, rows in groups(self.rows, "key"):
@@ -160,14 +162,20 @@ class Dots(Form):
     def draw(self) -> None:
         self.marks()
         self.dashed(self.ax.axvline)
-        self.ax.set(xlim=self.limits, ylim=(self.height, 0))
         self.ax.set_xlabel(self.label, loc="left")
         self.ax.set_yticks(self.ticks, list(self.names.values()))
-        for row, at, text in zip(records(self.rows), self.at, self.texts, strict=True):
-            end = min(row.high if self.axis else max(row.high, 0), self.limits[1])
-            ground = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
-            self.write(text, (end, at), (5, 0), ha="left", va="center", bbox=ground)
-            self.tip(row, self.limits[0], at - 0.1, self.limits[1], at + 0.1)
+        (left, right), ground = self.limits, {"facecolor": "white", "linewidth": 0, "pad": 0.5}
+        ends = self.ends(self.rows) if self.axis else self.whiskers()
+        lines = records(self.rows), self.at, self.texts, *ends
+        for row, at, text, low, high in zip(*lines, strict=True):
+            if text.startswith("−"):  # It stands on the left, and the axis makes room.
+                self.write(text, (low, at), (-6, 0), ha="right", va="center", bbox=ground)
+                part = min((width_of(text, self.size) + 0.16) / self.inches, 0.7)
+                left = min(left, (low - part * right) / (1 - part))
+            else:
+                self.write(text, (high, at), (6, 0), ha="left", va="center", bbox=ground)
+            self.tip(row, self.limits[0], at - 0.1, right, at + 0.1)
+        self.ax.set(xlim=(left, right), ylim=(self.height, 0))
 
 
 class Bars(Dots):
@@ -179,12 +187,12 @@ class Bars(Dots):
         half = 0.08 if self.named else 0.1
         pairs = zip(self.at, self.rows["estimate"], strict=True)
         self.boxes([(0, at - half, end, at + half) for at, end in pairs], self.rows["colour"], 0)
-        self.whiskers(self.ax.hlines, self.at)
-        self.ax.set_xticks([])
+        self.ax.hlines(self.at, *self.whiskers(), color=INK, linewidth=0.8)
+        self.ax.set_xticks([self.panel.baseline or 0], [self.tick])
 
 
 class Stacked(Dots):
-    """A bar for each key, shared out among the series, whose names stand above it."""
+    """A bar for each key, shared out among the series, whose names stand beside their parts."""
 
     least_width = 5.0
 
@@ -193,9 +201,9 @@ class Stacked(Dots):
         self.inches = width - self.left
         parts = groups(self.rows, "series")
         self.heads = [(wrapped(name, width, self.size, True, 1), rows) for name, rows in parts]
-        self.widths = [width_of(name, self.size, True) + 0.12 for name, _ in self.heads]
-        self.lines = sum(self.widths) > width  # Then each name has a line of its own.
-        self.top = 0.05 + 0.15 * (len(parts) if self.lines else 1)
+        self.widths = [width_of(name, self.size, True) / self.inches for name, _ in self.heads]
+        self.crowded = self.widths[0] + self.widths[-1] > 0.95
+        self.top, self.bottom = 0.2 + 0.15 * self.crowded, 0.15 * (len(parts) > 2)
         self.height = 0.33 * len(self.names)
 
     def draw(self) -> None:
@@ -213,41 +221,43 @@ class Stacked(Dots):
         self.ax.set(xlim=(0, 1), ylim=(len(self.names) - 0.5, -0.5), xticks=[])
         self.ax.set_yticks(range(len(self.names)), list(self.names.values()))
         for at, (name, rows) in enumerate(self.heads):
-            # The first name stands on the left, and gives way if the others need its room.
-            start = 1 - (self.widths[at] if self.lines else sum(self.widths[at:])) / self.inches
-            x = start + 0.12 / self.inches if at else min(start + 0.06 / self.inches, 0)
-            up = 2 + 11 * self.lines * (len(self.heads) - 1 - at)
             ink = FAINT if rows["colour"].iloc[0] == PALE else rows["colour"].iloc[0]
-            self.write(name, (x, -0.5), (0, up), ha="left", va="bottom", color=ink, weight="bold")
+            look, last = {"ha": "left", "color": ink, "weight": "bold"}, 1 - self.widths[at]
+            if at in (0, len(self.heads) - 1):
+                place, up = (last if at else min(last, 0), -0.5), 2 + 11 * self.crowded * (not at)
+                self.write(name, place, (0, up), va="bottom", **look)
+            else:  # Above the bars, it would run into the last name.
+                start, bottom = corners[rows.index[-1]][0], len(self.names) - 0.5
+                self.write(name, (min(start, last), bottom), (0, -1), va="top", **look)
 
 
 class Lollipops(Form):
-    """Each exact value on a stem from the baseline, over the band of its simulated interval."""
+    """A stem for each value's gap to the baseline. The value itself stands under its key."""
 
     def __init__(self, panel: Panel, series: list[str], narrow: bool) -> None:
         super().__init__(panel, series, narrow)
         self.least_width = 0.28 * len(self.rows) + 0.3 if narrow else 0.46 * len(self.rows) + 0.1
 
     def fit(self, width: float) -> None:
-        self.bottom, self.height = 0.22, 0.9 if self.tight else 2.1 if self.size == SIZE else 1.4
-        self.size = min(self.size, 0.96 * width / len(self.rows) / width_of("00.0%", 1))
+        self.bottom, self.height = 0.36, 0.9 if self.tight else 1.9 if self.size == SIZE else 1.3
+        self.size = min(self.size, 0.9 * width / len(self.rows) / width_of("00.0%", 1))
 
     def draw(self) -> None:
-        rows, at = self.rows, np.arange(len(self.rows))
-        best = rows["exact"].fillna(rows["estimate"])
-        bands = zip(at - 0.22, rows["low"], at + 0.22, rows["high"], strict=True)
-        self.boxes(list(bands), PALE, 0)
-        self.ax.vlines(at, self.panel.baseline or 0, best, color=rows["colour"], linewidth=1.6)
-        self.ax.scatter(at, best, 30, rows["colour"], zorder=3)
+        rows, at, mean = self.rows, np.arange(len(self.rows)), self.panel.baseline or 0
+        low, high = (rows["exact"].fillna(rows[end]) for end in ("low", "high"))
+        best, ticks = rows["exact"].fillna(rows["estimate"]), []
+        self.ax.vlines(at, mean, best, color=rows["colour"], linewidth=2.2)
+        self.ax.vlines(at, low, high, color=INK, linewidth=0.8)
+        self.ax.scatter(at, best, 36, rows["colour"], zorder=3)
         self.dashed(self.ax.axhline)
         for row, x, y in zip(records(rows), at, best, strict=True):
-            side = 1 if y >= (self.panel.baseline or 0) else -1
+            end, up = (high[x], 9) if y >= mean else (low[x], -9)
             ink = FAINT if row.colour == GREY else row.colour
-            end = max(y, row.high) if side > 0 else min(y, row.low)
-            self.write(amount(y, 1, True), (x, end), (0, 8 * side), color=ink)
+            self.write(number(100 * (y - mean), 1, signed=True), (x, end), (0, up), color=ink)
             self.tip(row, x - 0.5, self.limits[0], x + 0.5, self.limits[1])
+            ticks.append(f"{relabelled(row.key)}\n{amount(y, 1, True)}")
         self.ax.set(xlim=(-0.5, len(rows) - 0.5), ylim=self.limits, yticks=[])
-        self.ax.set_xticks(at, list(map(relabelled, rows["key"])))
+        self.ax.set_xticks(at, ticks, fontsize=self.size)
         self.ax.spines["bottom"].set_visible(True)
 
 
@@ -267,7 +277,8 @@ class Lines(Form):
         self.inches = max(width - self.left - self.right, 0.3)
         self.keys = [] if numeric else list(dict.fromkeys(self.rows["key"]))
         self.ticks = [wrapped(key, self.inches / len(self.keys), self.size) for key in self.keys]
-        self.below = wrapped(panel.key_label, self.inches, self.size)
+        tenfold = say("{label} (on a tenfold scale)", label=panel.key_label)
+        self.below = wrapped(tenfold if panel.log else panel.key_label, self.inches, self.size)
         self.top = 0.05
         self.bottom = max((height_of(each, self.size) for each in self.ticks), default=0.15) + 0.12
         self.bottom += height_of(self.below, self.size)
@@ -289,6 +300,10 @@ class Lines(Form):
             for row, x in zip(records(rows), at, strict=True):
                 self.tip(row, x, row.estimate - reach, x, row.estimate + reach)
 
+    def point_out(self, x: float, y: float, text: str) -> None:
+        self.ax.plot(x, y, "o", color=COLOURS[0], markersize=7)
+        self.write(text, (x, y), (7, -4), ha="left", va="top", weight="bold")
+
     def name_the_lines(self) -> None:
         """From the lowest end upward, each name keeps clear of the one below."""
         (low, high), floor, placed = self.limits, 0.0, []
@@ -309,8 +324,10 @@ class Lines(Form):
         self.marks()
         self.dashed(ax.axhline)
         for x, y, text in self.panel.marked:
-            ax.plot(x, y, "o", color=BLUE, markersize=7)
-            self.write(relabelled(text), (x, y), (5, -10), ha="left", color=BLUE, weight="bold")
+            self.point_out(x, y, wrapped(text, 0.4 * self.inches, self.size, True))
+        if text := wrapped(self.panel.baseline_label, 0.6 * self.inches, self.size):
+            look = {"xycoords": ax.get_yaxis_transform(), "ha": "right", "va": "bottom"}
+            self.write(text, (1, self.panel.baseline), (0, 5), color=FAINT, **look)
         if self.named:
             self.name_the_lines()
         ax.set(yticks=self.steps(5), ylim=self.limits, xlabel=self.below, ylabel=self.label)
@@ -336,19 +353,23 @@ class Lines(Form):
 class Columns(Lines):
     """Upright bars with whiskers. A bar covers `width` whole numbers from its key on."""
 
+    def point_out(self, x: float, y: float, text: str) -> None:
+        last = x == self.rows["key"].max()
+        self.write(text, (x + last / 2, y), (0, 3), ha="right" if last else "center", va="bottom")
+
     def marks(self) -> None:
         rows, widths = self.rows, self.rows.get("width", 1)
         left, right = rows["key"] - 0.5, rows["key"] + widths - 0.5
         corners = list(zip(left, [0] * len(rows), right, rows["estimate"], strict=True))
         self.boxes(corners, rows["colour"], 1.2 if len(rows) < 20 else 0.5)
-        self.whiskers(self.ax.vlines, (left + right) / 2)
+        self.ax.vlines((left + right) / 2, *self.whiskers(), color=INK, linewidth=0.8)
         self.ax.set_xlim(left.min() - 0.1, right.max() + 0.1)
         for row, (start, _, end, _) in zip(records(rows), corners, strict=True):
             self.tip(row, start, 0, end, self.limits[1])
 
 
 class Heatmap(Form):
-    """A line of cells for each key and a column for each series. A grey row's cell is left pale."""
+    """A line of cells for each key and a column for each series. A grey row's cell stays white."""
 
     least_width = 5.0
 
@@ -376,11 +397,12 @@ class Heatmap(Form):
         for row in records(self.rows):
             y = list(self.down).index(getattr(row, self.axes[0]))
             x = list(self.across).index(getattr(row, self.axes[1]))
-            # The root keeps a small but clear value from looking like nothing.
-            depth = np.sign(row.estimate) * abs(row.estimate / reach) ** 0.8 * (row.colour != GREY)
+            # Equal numbers get one shade, and even the faintest is plainly not white.
+            value = round(row.estimate, self.places + 2 * self.panel.percent) * (row.colour != GREY)
+            depth = np.sign(value) * min(0.14 + 0.86 * abs(value / reach), 1)
             corners.append((x - 0.5, y - 0.5, x + 0.5, y + 0.5))
             fills.append(_SHADES(0.5 + depth / 2))
-            ink = "white" if abs(depth) > 0.62 else INK if depth else FAINT
+            ink = "white" if abs(depth) > 0.66 else INK
             self.write(row.text, (x, y), color=ink, size=self.cell_size)
             self.tip(row, *corners[-1])
         self.boxes(corners, fills, 2)
