@@ -55,7 +55,7 @@ def _agreement(rows: pd.DataFrame) -> str:
     solved, parts = rows.dropna(subset="exact"), []
     if any(beyond(row, row.exact, 100 * len(solved)) for row in records(solved)):
         parts.append(say("The simulation is further off than chance explains."))
-    elif len(solved):
+    elif len(solved) == len(rows):
         parts.append(say("That was only a check, and it agrees with the exact odds shown here."))
     if len(solved) < len(rows):
         parts.append(say("Large piles take too long to solve, so their odds are simulated."))
@@ -89,9 +89,8 @@ def _seat_finding(tables: list[tuple[Any, Any]]) -> Finding:
     )
     first, last = [n for n, at in seats if at == 0], [n for n, at in seats if at == n - 1]
     if first and last and len({*first, *last}) == len(seats):
-        few, many = (listed(map(in_letters, sizes), either) for sizes in (first, last))
-        title = message("Drawing first is safest with {few} players, drawing last with {many}")
-        return Finding(say(title, few=few, many=many), sentence)
+        title = message("Drawing first is safest with {few} players, last with {many}")
+        return Finding(say(title, few=listed(first, either), many=listed(last, either)), sentence)
     place = {0: say("first"), worst.players - 1: say("last")}.get(safest.seat, safest.key)
     title = say("With {count} players, it pays to draw {place}", place=place, **fields)
     return Finding(title, sentence)

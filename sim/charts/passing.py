@@ -241,7 +241,7 @@ def maxims(runs: Iterable[Sequence[pd.DataFrame]]) -> Chart:
     return found.chart(
         say("Which of the old maxims pay?"),
         _maxims_finding,
-        say("points saved by following a maxim, not breaking it, per deal where it arises."),
+        say("points saved by following a maxim rather than breaking it, per deal where it arises."),
         found.panels("bars", rows.assign(colour=sides(rows).map(SIDES)), baseline=0),
         say(_BOTH_WAYS),
         say(MARKS),

@@ -72,7 +72,7 @@ def _champion(run: Run, result: Tournament) -> Finding | None:
 
 def _head_to_head(result: Tournament) -> dict[tuple[str, str], tuple[Estimate, str]]:
     """Each strategy's advantage over each other one, and its colour."""
-    cells = {}
+    cells: dict[tuple[str, str], tuple[Estimate, str]] = {}
     for row in records(result.pairs):
         ahead, side = estimate_of(row, "advantage"), {"a": 1, "b": -1}.get(row.verdict, 0)
         behind = Estimate(-ahead.estimate, ahead.se, -ahead.high, -ahead.low, ahead.n)

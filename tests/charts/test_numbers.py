@@ -142,7 +142,7 @@ def test_find_queen_stands_beside_its_exact_odds():
 
 def test_the_safest_seat_turns_with_the_size_of_the_table():
     chart = find_queen.elimination([pile(players) for players in (2, 3, 4, 5)])
-    assert chart.title.endswith("safest with two or three players, drawing last with four or five")
+    assert chart.title.endswith("safest with 2 or 3 players, last with 4 or 5")
     colours = [list(panel.rows["colour"]) for panel in chart.panels[1:3]]
     assert colours == [[BLUE, GREY, RED], [RED, GREY, GREY, BLUE]]
     assert find_queen.elimination([pile(2), pile(3)]).title.endswith("it pays to draw first")
