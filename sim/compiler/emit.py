@@ -1,5 +1,7 @@
 """A program as LLVM instructions, on a vector of deals."""
 
+import functools
+
 from llvmlite import ir
 
 from sim.compiler.cache import processor
@@ -37,27 +39,50 @@ def _width(*values: Instruction) -> int:
     return next(fitting, 64)
 
 
+@functools.cache
+def _vector_type(bits: int, lanes: int) -> ir.Type:
+    """llvmlite spells a type out once for each object."""
+    return ir.VectorType(ir.DoubleType() if bits == DOUBLE else ir.IntType(bits), lanes)
+
+
 class _Splat(ir.Value):
     """A constant in every lane, in LLVM's short spelling, which llvmlite lacks."""
 
-    def __init__(self, vector: ir.VectorType, lane: ir.Constant) -> None:
-        self.type, self._lane = vector, lane
+    def __init__(self, vector: ir.VectorType, number: float) -> None:
+        self.type, self._text = vector, f"splat ({ir.Constant(vector.element, number)})"
 
     def get_reference(self) -> str:
-        return f"splat ({self._lane})"
+        return self._text
 
     def __str__(self) -> str:
-        return f"{self.type} {self.get_reference()}"
+        return f"{self.type} {self._text}"
+
+
+@functools.cache
+def _lanes_in_turn(first: int, count: int) -> ir.Value:
+    """For a shuffle that joins two vectors, or takes one of them."""
+    return ir.Constant(_vector_type(32, count), list(range(first, first + count)))
+
+
+def spread(builder: ir.IRBuilder, scalar: ir.Value, vector: ir.VectorType) -> ir.Value:
+    """A number in every lane."""
+    blank = ir.Constant(vector, ir.Undefined)
+    lane_0 = ir.Constant(_vector_type(32, vector.count), None)
+    return builder.shuffle_vector(builder.insert_element(blank, scalar, I32(0)), blank, lane_0)
 
 
 class Emitter:
     """Writes one program. A condition is a 16-bit mask of all ones or all zeros.
 
-    `rows` points at the first lane of the first row. `inputs` are a caller's own LLVM values.
+    It works on one vector, or on two at once. `starts` points at the first row of each. `inputs`
+    are a caller's own LLVM values.
     """
 
-    def __init__(self, builder: ir.IRBuilder, program: Program, **inputs: ir.Value) -> None:
+    def __init__(
+        self, builder: ir.IRBuilder, program: Program, vectors: int, **inputs: ir.Value
+    ) -> None:
         self.builder, self.program, self.inputs = builder, program, inputs
+        self.lanes, self.starts = vectors * LANES, list[ir.Value]()
         self._tables: dict[tuple[float, ...], ir.GlobalVariable] = {}
         self.code = program.instructions
         self.own_widths = [_width(value) for value in self.code]
@@ -96,35 +121,49 @@ class Emitter:
         return _width(*(self.code[arg] for arg in value.args))
 
     def _type(self, bits: int) -> ir.Type:
-        lane = ir.DoubleType() if bits == DOUBLE else ir.IntType(bits)
-        return ir.VectorType(lane, LANES)
+        return _vector_type(bits, self.lanes)
 
     def _fixed(self, number: float, bits: int) -> ir.Value:
         if bits != DOUBLE:
             number = (number + (1 << (bits - 1))) % (1 << bits) - (1 << (bits - 1))
-        return _Splat(self._type(bits), ir.Constant(self._type(bits).element, number))
+        return _Splat(self._type(bits), number)
 
     def _spread(self, scalar: ir.Value, bits: int) -> ir.Value:
         if bits == DOUBLE:
             scalar = self.builder.bitcast(scalar, ir.DoubleType())
         elif bits < 64:
             scalar = self.builder.trunc(scalar, ir.IntType(bits))
-        blank = ir.Constant(self._type(bits), ir.Undefined)
-        first = self.builder.insert_element(blank, scalar, I32(0))
-        return self.builder.shuffle_vector(first, blank, ir.Constant(self._type(32), None))
+        return spread(self.builder, scalar, self._type(bits))
 
     def _call(self, name: str, bits: int, *args: ir.Value) -> ir.Value:
-        return self._intrinsic(f"llvm.{name}.v{LANES}i{bits}", self._type(bits), *args)
+        return self._intrinsic(f"llvm.{name}.v{self.lanes}i{bits}", self._type(bits), *args)
 
     def _intrinsic(self, name: str, result: ir.Type, *args: ir.Value) -> ir.Value:
         module, signature = self.builder.module, ir.FunctionType(result, [a.type for a in args])
         function = module.globals.get(name) or ir.Function(module, signature, name)
         return self.builder.call(function, args)
 
-    def _address(self, row: int, at_step: bool) -> ir.Value:
-        index = self.builder.add(self.inputs["step"], I64(row)) if at_step else I64(row)
-        offset = self.builder.mul(index, I64(LANES))
-        return self.builder.gep(self.inputs["rows"], [offset], inbounds=True, source_etype=I16)
+    def _addresses(self, row: int, at_step: bool) -> list[ir.Value]:
+        offset = I64(row * LANES)
+        if at_step:
+            offset = self.builder.add(self.builder.mul(self.inputs["step"], I64(LANES)), offset)
+        return [
+            self.builder.gep(at, [offset], inbounds=True, source_etype=I16) for at in self.starts
+        ]
+
+    def _load(self, row: int, at_step: bool) -> ir.Value:
+        one = _vector_type(16, LANES)
+        parts = [self.builder.load(at, typ=one, align=2) for at in self._addresses(row, at_step)]
+        if len(parts) == 1:
+            return parts[0]
+        return self.builder.shuffle_vector(*parts, _lanes_in_turn(0, self.lanes))
+
+    def _store(self, value: ir.Value, row: int, at_step: bool) -> None:
+        for part, at in enumerate(self._addresses(row, at_step)):
+            own = value
+            if self.lanes > LANES:
+                own = self.builder.shuffle_vector(value, value, _lanes_in_turn(part * LANES, LANES))
+            self.builder.store(own, at, align=2)
 
     def number(self, at: int, bits: int) -> ir.Value:
         """An instruction's value as a number of this width."""
@@ -154,14 +193,13 @@ class Emitter:
 
     def in_any_lane(self, mask: ir.Value) -> ir.Value:
         holds = self.builder.icmp_signed("<", mask, self._fixed(0, 16))
-        bits = self.builder.bitcast(holds, ir.IntType(LANES))
+        bits = self.builder.bitcast(holds, ir.IntType(self.lanes))
         return self.builder.icmp_unsigned("!=", bits, bits.type(0))
 
     def _leaf(self, value: Instruction, bits: int) -> ir.Value:
         builder = self.builder
         if value.op.startswith("row"):
-            address = self._address(value.data, value.op == "row at step")
-            return builder.load(address, typ=self._type(16), align=2)
+            return self._load(value.data, value.op == "row at step")
         if value.op == "constant":
             address = builder.gep(self.inputs["constants"], [I64(value.data)], source_etype=I64)
             return self._spread(builder.load(address, typ=I64), bits)
@@ -259,7 +297,7 @@ class Emitter:
             self._tables[value.data] = table
         last = self._fixed(len(value.data) - 1, 32)  # Idle lanes hold anything.
         places = self._call("umin", 32, self.number(value.args[0], 32), last)
-        for lane in map(I32, range(LANES)):
+        for lane in map(I32, range(self.lanes)):
             place = builder.extract_element(places, lane)
             address = builder.gep(self._tables[value.data], [I32(0), place], inbounds=True)
             found = builder.insert_element(found, builder.load(address, typ=entry), lane)
@@ -333,4 +371,4 @@ class Emitter:
                 self._compute(now)
             for row, at in due.get(now, ()):
                 place = (row[1], True) if isinstance(row, tuple) else (row, False)
-                self.builder.store(self.number(at, 16), self._address(*place), align=2)
+                self._store(self.number(at, 16), *place)

@@ -3,7 +3,6 @@
 import contextlib
 import pickle
 import threading
-from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
 
 import numba
@@ -37,8 +36,8 @@ class Kernel(Protocol):
 class _Cache(NullCache):
     """Numba's own cache watches one file. This one is keyed on all that the code depends on."""
 
-    def __init__(self, ingredients: object, *, ours: bool) -> None:
-        self._ingredients, self._ours = ingredients, ours
+    def __init__(self, ingredients: object) -> None:
+        self._ingredients = ingredients
 
     def _key(self, signature: Signature) -> str:
         return cache.key_of(self._ingredients, str(signature))
@@ -46,10 +45,7 @@ class _Cache(NullCache):
     def load_overload(self, sig: Signature, target_context: Context) -> Any:
         if (stored := cache.load(self._key(sig))) is not None:
             with contextlib.suppress(*_CHANGED):
-                if self._ours:  # It needs Numba's allocator alone; all the rest takes 0.3 s.
-                    rtsys.initialize(target_context)
-                else:
-                    target_context.refresh()
+                rtsys.initialize(target_context)  # All the rest of Numba would take 0.3 s.
                 return compiler.CompileResult._rebuild(target_context, *pickle.loads(stored))
         return None
 
@@ -62,17 +58,19 @@ class _Cache(NullCache):
 def use_cache(dispatcher: Any, ingredients: object) -> None:
     """Keep what one of our own jitted functions compiles."""
     if _CAN_CACHE:
-        dispatcher._cache = _Cache(ingredients, ours=True)
+        dispatcher._cache = _Cache(ingredients)
 
 
-def compile_kernel(function: Callable[..., int], ingredients: object) -> Kernel:
+def compile_kernel(function: Any, ingredients: object) -> Kernel:
     """A function of four integers as a kernel; see `native`."""
-    signature, kernel = ((types.int64,) * 4, types.int64), None
+    # Its name becomes a symbol, which no other code from the cache may share.
+    function.__qualname__ = f"kernel_{cache.key_of(ingredients)}"
+    signature, kernel, options = ((types.int64,) * 4, types.int64), None, {"error_model": "numpy"}
     with contextlib.suppress(*_CHANGED):
         if _CAN_CACHE and callable(CFunc.compile):
-            kernel = CFunc(function, signature, locals={}, options={})
+            kernel = CFunc(function, signature, locals={}, options=options)
     if kernel is None:
-        return numba.cfunc(types.int64(*signature[0]))(function)
-    vars(kernel)["_cache"] = _Cache(ingredients, ours=False)
+        return numba.cfunc(types.int64(*signature[0]), **options)(function)
+    vars(kernel)["_cache"] = _Cache(ingredients)
     kernel.compile()
     return kernel

@@ -1,5 +1,6 @@
 """Numba's compilers with a cache that cannot go stale, and the calls that Numba lacks."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
@@ -10,11 +11,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic, is_jitted
 
 from sim.compiler import cache
-from sim.compiler.emit import I32, I64
+from sim.compiler.emit import I16, I32, I64, spread
 from sim.compiler.internals import Context, Signature, use_cache
 from sim.compiler.record import LANES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def unjitted(value: Any) -> Any:
@@ -22,22 +24,27 @@ def unjitted(value: Any) -> Any:
     return value.py_func if is_jitted(value) else value
 
 
+def ingredients_of(function: Callable[..., Any]) -> str:
+    """What its machine code depends on, if it calls only its own file, `games` and `engine`."""
+    source = function.__globals__["__loader__"].get_data(function.__code__.co_filename)
+    return f"{function.__qualname__} {hashlib.sha256(source).hexdigest()} {cache.ENGINE}"
+
+
 def compiled(function: Function) -> Function:
     """Compile with Numba, without the GIL. It may call its own file, `games` and `engine`."""
-    source = function.__globals__["__loader__"].get_data(function.__code__.co_filename)
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
-    use_cache(dispatcher, (function.__qualname__, source, cache.ENGINE))
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    use_cache(dispatcher, ingredients_of(function))
     return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
     """A helper of compiled functions, which becomes part of each."""
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
     """The same for a long one. It is compiled only as part of its caller, which takes less time."""
-    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 @intrinsic
@@ -72,6 +79,23 @@ def copy_lanes(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
         builder.store(lanes, address(target, *args[2:]), align=1)
 
     return types.void(source, types.int64, target, types.int64), generate
+
+
+@intrinsic
+def count_lanes(_: Any, first: Any, shift: Any, target: Any, at: Any) -> Any:
+    """Write `(first + lane) >> shift` to one vector of 16 bits, from a flat position on."""
+
+    def generate(
+        context: Context, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> None:
+        wide, narrow = ir.VectorType(I64, LANES), ir.VectorType(I16, LANES)
+        firsts, shifts = (spread(builder, each, wide) for each in args[:2])
+        numbers = builder.lshr(builder.add(firsts, wide(list(range(LANES)))), shifts)
+        start = builder.gep(context.make_array(target)(context, builder, args[2]).data, [args[3]])
+        place = builder.bitcast(start, narrow.as_pointer())
+        builder.store(builder.trunc(numbers, narrow), place, align=2)
+
+    return types.void(types.int64, types.int64, target, types.int64), generate
 
 
 @intrinsic

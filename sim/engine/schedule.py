@@ -1,6 +1,7 @@
 """A game is a list of steps. A schedule has them as kernels; `follow` interprets them."""
 
 import functools
+import itertools
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -53,11 +54,12 @@ def kernel_of(
     function: Callable[..., Value | None],
     *fixed: Hashable,
     mode: int = ONCE,
+    paired: bool = False,
 ) -> int:
     """The address of a step's machine code."""
     record = traced()
     program = native.trace(lambda s: function(s, *fixed), record)
-    return native.address_of(program, record.size, repeats=mode == REPEAT)
+    return native.address_of(program, record.size, repeats=mode == REPEAT, paired=paired)
 
 
 def as_constants(numbers: Sequence[int | float]) -> Array:
@@ -72,7 +74,12 @@ class Schedule:
     alone = False  # Whether its deals should be played one at a time.
 
     def __init__(
-        self, traced: Callable[[], Record], keys: Sequence[int], steps: Iterable[Step | Ask]
+        self,
+        traced: Callable[[], Record],
+        keys: Sequence[int],
+        steps: Iterable[Step | Ask],
+        *,
+        paired: bool = False,
     ) -> None:
         self.size, self._keys = traced().size, as_constants(keys)
         given = self._keys.ctypes.data
@@ -81,13 +88,19 @@ class Schedule:
             if isinstance(step, Ask):
                 calls += [("a choice", k, own, step.at, m) for k, own, m in self._answering(step)]
             else:
-                kernel = kernel_of(traced, step.function, *step.fixed, mode=step.mode)
+                kernel = kernel_of(
+                    traced, step.function, *step.fixed, mode=step.mode, paired=paired
+                )
                 calls.append(
                     (step.function.__name__.lstrip("_"), kernel, given, step.at, step.mode)
                 )
         self.names = [call[0] for call in calls]  # For a profile.
+        rows: list[tuple[int, ...]] = []
+        for _, alike in itertools.groupby(calls, lambda call: call[-1] == AT_ONCE):
+            stretch = list(alike)
+            rows += [(*call[1:], len(rows) + len(stretch)) for call in stretch]
         # For a driver. Valid as long as this schedule lives.
-        self.calls: Array = np.array([call[1:] for call in calls], np.int64).reshape(-1, 4)
+        self.calls: Array = np.array(rows, np.int64).reshape(-1, 5)
 
     def _answering(self, ask: Ask) -> Iterable[tuple[int, int, int]]:
         """The kernels that answer, each with the address of its constants, and its mode."""

@@ -4,12 +4,16 @@ A sum of squares can pass 64 bits. It is left to wrap round, and a coarse sum be
 of 2⁴⁰, tells how often it did.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sim.compiler.jit import compiled, inlined
+from sim.compiler.jit import compiled, helper
 from sim.compiler.record import Array
+from sim.compiler.stages import Stage, stage
 from sim.stats.estimates import Clusters, Sums
 
 # Within these, the coarse sum neither overflows nor errs by half a wrap.
@@ -17,29 +21,48 @@ VALUE_LIMIT, RECORD_LIMIT = 2**40, 2**23
 _COARSE_BITS = 40
 _NEVER_WRAPS = 2**20  # The squares of smaller values add up within 64 bits.
 Integer = int | np.integer
+Exact: TypeAlias = NDArray[np.object_]  # Sums as Python's integers. Those of two chunks add.
+GROUP, DEAL, PLACE = range(3)  # What is listed of a record.
 
 # What is kept for a group. In each deal it has a count of records and a total of their values.
-_DEALS, _COUNTS, _COUNT_SQUARES, _TOTALS, _SQUARES, _COARSE_SQUARES, _PRODUCTS = range(7)
-_LATEST_DEAL, _LATEST_COUNT, _LATEST_TOTAL, _FIELDS = range(7, 11)
+_DEALS, _TOTALS, _SQUARES, _COUNTS, _COUNT_SQUARES, _PRODUCTS = range(6)
+_COARSE_SQUARES, _LATEST_DEAL, _LATEST_COUNT, _LATEST_TOTAL, _FIELDS = range(6, 11)
 
 
-@inlined
+@helper
 def _coarse_product(a: Integer, b: Integer) -> np.int64:
     return np.int64(float(a) * float(b) * 2.0**-_COARSE_BITS)
 
 
-@inlined
+@helper
 def _add_wrapping(total: Integer, a: Integer, b: Integer) -> np.uint64:
     """`total + a * b`. Only without a sign is an overflow sure to wrap round."""
     return np.uint64(total) + np.uint64(a) * np.uint64(b)
 
 
-@compiled
-def _add_in_turn(values: Array, size: int, first: int, sums: Array) -> None:
+@stage
+def _add_rows(_first: int, count: int, values: Array, rows: Array, sums: Array) -> None:
+    """A square is added in two halves, which cannot overflow, so this runs on vectors."""
+    for series in range(len(rows)):
+        row, total, lower, upper = rows[series], np.int64(0), np.int64(0), np.int64(0)
+        for deal in range(count):
+            value = np.int64(values[row, deal])
+            total += value
+            lower += (value * value) & 0xFFFF_FFFF
+            upper += (value * value) >> 32
+        own = sums[series, 0]
+        own[_DEALS] += count
+        own[_TOTALS] += total
+        own[_SQUARES] = np.uint64(own[_SQUARES]) + np.uint64(lower) + np.uint64(upper << 32)
+        own[_COARSE_SQUARES] += upper >> (_COARSE_BITS - 32)
+
+
+@stage
+def _add_in_turn(first: int, count: int, values: Array, sums: Array) -> None:
     groups = sums.shape[1]
     for series in range(len(values)):
         for start in range(groups):
-            part = values[series, start:size:groups]
+            part = values[series, start:count:groups]
             total, squares, bits = 0, np.uint64(0), 0
             for value in part:
                 total += value
@@ -57,92 +80,107 @@ def _add_in_turn(values: Array, size: int, first: int, sums: Array) -> None:
             own[_COARSE_SQUARES] += coarse
 
 
-@compiled
-def _add_records(values: Array, groups: Array, places: Array, deals: Array, sums: Array) -> None:
+@stage
+def _add_records(
+    first: int, _count: int, values: Array, starts: Array, records: Array, size: Array, sums: Array
+) -> None:
     """Each record raises its deal's count and total, and every sum by what that changes."""
-    for record in range(len(places)):
-        own = sums[groups[places[record]]]
-        value, deal = np.int64(values[places[record]]), deals[record]
-        same_deal = np.int64(own[_LATEST_DEAL] == deal)  # A branch here would be mispredicted.
-        count = own[_LATEST_COUNT] * same_deal + 1
-        total = own[_LATEST_TOTAL] * same_deal + value
-        own[_LATEST_DEAL], own[_LATEST_COUNT], own[_LATEST_TOTAL] = deal, count, total
-        own[_DEALS] += 1 - same_deal
-        own[_COUNTS] += 1
-        own[_TOTALS] += value
-        own[_COUNT_SQUARES] += 2 * count - 1  # count² − (count − 1)²
-        own[_PRODUCTS] += count * total - (count - 1) * (total - value)
-        # total² − (total − value)² = value × (2 total − value)
-        own[_SQUARES] = _add_wrapping(own[_SQUARES], value, 2 * total - value)
-        own[_COARSE_SQUARES] += _coarse_product(value, 2 * total - value)
+    for series in range(len(starts)):
+        for record in range(size[0]):
+            own = sums[series, np.uint32(records[record, GROUP])]
+            value = np.int64(values[np.uint64(starts[series] + records[record, PLACE])])
+            deal = first + records[record, DEAL]
+            same_deal = np.int64(own[_LATEST_DEAL] == deal)  # A branch would be mispredicted.
+            count = own[_LATEST_COUNT] * same_deal + 1
+            total = own[_LATEST_TOTAL] * same_deal + value
+            own[_LATEST_DEAL], own[_LATEST_COUNT], own[_LATEST_TOTAL] = deal, count, total
+            own[_DEALS] += 1 - same_deal
+            own[_COUNTS] += 1
+            own[_TOTALS] += value
+            own[_COUNT_SQUARES] += 2 * count - 1  # count² − (count − 1)²
+            own[_PRODUCTS] += count * total - (count - 1) * (total - value)
+            # total² − (total − value)² = value × (2 total − value)
+            own[_SQUARES] = _add_wrapping(own[_SQUARES], value, 2 * total - value)
+            own[_COARSE_SQUARES] += _coarse_product(value, 2 * total - value)
 
 
 class Accumulator:
-    """The sums of some series of values, in each of some groups."""
+    """The sums of some series of values in each of some groups, and stages that add to them."""
 
     def __init__(self, series: int = 1, groups: int = 1) -> None:
         self._sums = np.zeros((series, groups, _FIELDS), np.int64)
-        self._records = 0
+        self.clear()
 
-    def _count(self, records: int) -> None:
-        self._records += records
-        assert self._records < RECORD_LIMIT, "Read the sums out, and start another."
-
-    def add(self, values: Array, size: int, first: int = 0) -> None:
-        """Add `size` deals from number `first` on, which fall in the groups in turn.
-
-        `values` has a row for each series, and a column for each deal.
-        """
-        self._count(size)
-        _add_in_turn(values, size, first, self._sums)
-
-    def add_records(self, values: list[Array], groups: Array, places: Array, deals: Array) -> None:
-        """Add whole deals, each of which may have several records in a group.
-
-        A record has its place in `groups` and in each series of `values`, and its deal's number.
-        The records are in the order of their deals.
-        """
-        self._count(len(places))
+    def clear(self) -> None:
+        self._sums.fill(0)
         self._sums[..., _LATEST_DEAL] = -1
-        for series, sums in zip(values, self._sums, strict=True):
-            _add_records(series, groups, places, deals, sums)
 
-    def groups_met(self) -> list[int]:
-        return np.flatnonzero(self._sums[0, :, _DEALS]).tolist()
+    def adding_rows(self, values: Array, rows: Sequence[int]) -> Stage:
+        """For one group. Each series is one of these rows of `values`, of up to 32 bits."""
+        return _add_rows(values, np.array(rows, np.int64), self._sums)
 
-    def sums(self, series: int = 0, group: int = 0) -> Sums:
-        """Of the deals' totals."""
-        own = self._sums[series, group].tolist()
-        missing = (own[_COARSE_SQUARES] << _COARSE_BITS) - own[_SQUARES]
-        return Sums(own[_DEALS], own[_TOTALS], own[_SQUARES] + (round(missing / 2**64) << 64))
+    def adding_in_turn(self, values: Array) -> Stage:
+        """For deals that fall in the groups in turn. `values` has a row for each series."""
+        return _add_in_turn(values, self._sums)
 
-    def clusters(self, series: int = 0, group: int = 0) -> Clusters:
-        """Of what `add_records` took."""
-        own = self._sums[series, group].tolist()
-        counts = Sums(own[_DEALS], own[_COUNTS], own[_COUNT_SQUARES])
-        return Clusters(counts, self.sums(series, group), own[_PRODUCTS])
+    def adding_records(
+        self, values: Array, rows: Sequence[int], records: Array, size: Array
+    ) -> Stage:
+        """For deals that may have several records in a group. `size[0]` records are listed.
+
+        They are in the order of their deals. Each has its `GROUP`, its `DEAL` within the batch, and
+        the `PLACE` of its value, counted from the start of a series' first row in `values`.
+        """
+        starts = np.array(rows, np.int64) * values.shape[1]
+        return _add_records(values.reshape(-1), starts, records, size, self._sums)
+
+    def groups_met(self) -> Array:
+        return np.flatnonzero(self._sums[0, :, _DEALS])
+
+    def exact(self, groups: Array | slice = slice(None)) -> Exact:
+        """The sums by series and group."""
+        own = self._sums[:, groups]
+        assert own[..., [_DEALS, _COUNTS]].max(initial=0) < RECORD_LIMIT, "Read them out sooner."
+        exact = own[..., : _COARSE_SQUARES + 1].astype(object)
+        missing = (exact[..., _COARSE_SQUARES] << _COARSE_BITS) - exact[..., _SQUARES]
+        exact[..., _SQUARES] += ((missing + 2**63) >> 64) << 64  # The nearest multiple of 2⁶⁴.
+        return exact[..., :_COARSE_SQUARES]
 
 
-@compiled
-def _add_up_16_bits(values: Array) -> tuple[np.int64, np.int64]:
-    total, squares = np.int64(0), np.int64(0)
-    for at in range(len(values)):
-        total += values[at]
-        squares += np.int32(np.int32(values[at]) * np.int32(values[at]))
-    return total, squares
+def sums_in(exact: Exact) -> Sums:
+    """Of the deals' totals, in one series and group."""
+    return Sums(exact[_DEALS], exact[_TOTALS], exact[_SQUARES])
 
 
-def sums_of(values: Array, *, fit_16_bits: bool = False) -> Sums:
-    """Of any number of values. Those that fit in 16 bits add up several times as fast."""
-    if fit_16_bits:
-        total, squares = _add_up_16_bits(values)
-        return Sums(len(values), int(total), int(squares))
+def clusters_in(exact: Exact) -> Clusters:
+    """The same of deals with records."""
+    counts = Sums(exact[_DEALS], exact[_COUNTS], exact[_COUNT_SQUARES])
+    return Clusters(counts, sums_in(exact), exact[_PRODUCTS])
+
+
+def sums_of(values: Array) -> Sums:
+    """Of any number of values."""
     sums = Sums()
     for start in range(0, len(values), RECORD_LIMIT - 1):
         accumulator, part = Accumulator(), values[start : start + RECORD_LIMIT - 1]
-        accumulator.add(part.astype(np.int64)[None], len(part))
-        sums += accumulator.sums()
+        accumulator.adding_in_turn(part.astype(np.int64)[None])(0, len(part))
+        sums += sums_in(accumulator.exact()[0, 0])
     return sums
+
+
+def sums_by_row(values: Array) -> list[Sums]:
+    """Of values of up to 32 bits."""
+    accumulator = Accumulator(len(values))
+    accumulator.adding_rows(values.astype(np.int32, "C"), range(len(values)))(0, values.shape[1])
+    return list(map(sums_in, accumulator.exact()[:, 0]))
+
+
+def clusters_of(values: Array, deals: Array) -> Clusters:
+    """Of records in the order of their deals."""
+    accumulator, records = Accumulator(), np.zeros((len(values), 3), np.int32)
+    records[:, DEAL], records[:, PLACE] = deals, range(len(values))
+    accumulator.adding_records(values[None], [0], records, np.array([len(values)]))(0, 0)
+    return clusters_in(accumulator.exact()[0, 0])
 
 
 @compiled
@@ -192,8 +230,17 @@ class PairedSums:
         return [Sums(self.n, *pair) for pair in zip(totals, squared, strict=True)]
 
 
-@compiled
-def add_digit(digits: Array, least: int, stride: int, codes: Array) -> None:
-    """A group's code has a digit for each of its keys. Add one key's to some records' codes."""
-    for at in range(len(codes)):
-        codes[at] += codes.dtype.type(digits[at] - least) * codes.dtype.type(stride)
+@stage
+def make_codes(_first: int, count: int, values: Array, digits: Array, codes: Array) -> None:
+    """A group's code has a digit for each of its keys. `codes` has a row for each record of a deal.
+
+    `digits` lists each key's first row in `values`, its least value and its stride.
+    """
+    narrow = codes.dtype.type  # Numba would compute in 64 bits, and so on half the lanes.
+    for entry in range(len(codes)):
+        for deal in range(count):
+            codes[entry, deal] = 0
+        for key in range(len(digits)):
+            row, least, stride = digits[key, 0] + entry, digits[key, 1], digits[key, 2]
+            for deal in range(count):
+                codes[entry, deal] += narrow(narrow(values[row, deal] - least) * narrow(stride))

@@ -1,59 +1,79 @@
 """Sorts the records of `measure` into their groups, and adds each group up.
 
-A group's *code* has a digit for each key, the first key's first, and counts from 1. A record that
-`where` leaves out has the code 0.
+A group's *code* has a digit for each key, the first key's first.
 """
 
 import collections
-import functools
 import math
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 
 from sim.common.errors import SimError
-from sim.compiler.jit import compiled
 from sim.compiler.record import Array
-from sim.measuring.compiled_query import CompiledQuery, QueryColumn
-from sim.runs.accumulator import Accumulator, add_digit
+from sim.compiler.stages import DONE, Work, in_batches, stage
+from sim.measuring.compiled_query import QueryColumn
+from sim.runs.accumulator import DEAL, GROUP, PLACE, Accumulator, Exact, clusters_in, make_codes
 from sim.runs.dealers import FromFile
 from sim.runs.job import Job
-from sim.runs.kinds.kind import STATUS
-from sim.runs.outputs import Outputs
-from sim.runs.runners import chunks_of
+from sim.runs.kinds.kind import STATUS, RunKind
+from sim.runs.outputs import new_values
+from sim.runs.runners import kept
 from sim.stats.estimates import Clusters
 
 MOST_GROUPS = 10_000
 _SLOT_BITS = 15  # The hash table then stays under a third full.
-_BATCH = 2**12
-_PADDING = 32  # Rows whose length is a power of two would crowd each other out of the cache.
 
 
-@dataclass
-class Group:
-    """What is kept of the records that share their keys."""
+class Group(NamedTuple):
+    """What is known of the records that share their keys."""
 
     sums: list[Clusters]  # For each measure.
-    # Of the boards that a file repeats: the records of each, and the part of the sum of squared
-    # counts that their rows gave.
-    records_by_board: collections.Counter[int] = field(default_factory=collections.Counter)
-    repeated_squares: int = 0
-
-    def add(self, other: "Group") -> None:
-        self.sums = [own + more for own, more in zip(self.sums, other.sums, strict=True)]
-        self.records_by_board.update(other.records_by_board)
-        self.repeated_squares += other.repeated_squares
-
-    @property
-    def copies(self) -> float:
-        """How many of its own rows count as one, because they are the same board."""
-        by_row = self.sums[0].records.squares
-        repeated = sum(count**2 for count in self.records_by_board.values())
-        return (by_row - self.repeated_squares + repeated) / by_row
+    copies: float  # How many of its own rows count as one, because they are the same board.
 
 
 Groups: TypeAlias = dict[int, Group]  # By their codes.
+
+
+@dataclass
+class Grouped:
+    """The sums of some deals, by group."""
+
+    codes: Array  # In order.
+    exact: Exact  # By series and group.
+    # Of the boards that a file repeats: the records by code and board, and by code the part of the
+    # sum of squared counts that their rows gave.
+    repeated: collections.Counter[tuple[int, int]]
+    repeated_squares: collections.Counter[int]
+
+    def add(self, more: "Grouped") -> "Grouped":
+        """Add another chunk's to these."""
+        codes = np.union1d(self.codes, more.codes)
+        if len(codes) > MOST_GROUPS:
+            _too_many()
+        exact = np.zeros((len(self.exact), len(codes), self.exact.shape[2]), object)
+        exact[:, codes.searchsorted(self.codes)] = self.exact
+        exact[:, codes.searchsorted(more.codes)] += more.exact
+        self.codes, self.exact = codes, exact
+        self.repeated.update(more.repeated)
+        self.repeated_squares.update(more.repeated_squares)
+        return self
+
+    def groups(self) -> Groups:
+        by_board, groups = collections.Counter[int](), Groups()
+        for (code, _), count in self.repeated.items():
+            by_board[code] += count**2
+        for at, code in enumerate(self.codes.tolist()):
+            sums = list(map(clusters_in, self.exact[:, at]))
+            by_row = sums[0].records.squares
+            copies = (by_row - self.repeated_squares[code] + by_board[code]) / by_row
+            groups[code] = Group(sums, copies)
+        return groups
+
+
+Grouper: TypeAlias = Callable[[int, int], Grouped]  # Of a chunk.
 
 
 def _strides(keys: list[QueryColumn]) -> list[int]:
@@ -64,140 +84,122 @@ def _strides(keys: list[QueryColumn]) -> list[int]:
 def values_in(code: int, keys: list[QueryColumn]) -> list[int]:
     """The value of each key in this group."""
     pairs = zip(keys, _strides(keys), strict=True)
-    return [key.values[(code - 1) // stride % len(key.values)] for key, stride in pairs]
+    return [key.values[code // stride % len(key.values)] for key, stride in pairs]
 
 
-def _too_many() -> SimError:
-    return SimError(
+def _too_many(_outcome: int = 0) -> NoReturn:
+    raise SimError(
         f"by gives too many groups; {MOST_GROUPS:,} is the most. Take fewer keys or coarser ones, "
         "such as score // 5."
     )
 
 
-@compiled
-def _number_groups(codes: Array, slots: Array, code_of: Array, met: int, groups: Array) -> int:
-    """Number the codes from 1, as they turn up. Returns how many have, or −1 for too many.
+@stage
+def _list_counted(
+    _first: int, count: int, statuses: Array, codes: Array, records: Array, size: Array
+) -> None:
+    """List the records that `where` keeps, deal by deal. No branch can be mispredicted."""
+    listed = np.uint64(0)
+    for deal in range(count):
+        for entry in range(len(codes)):
+            records[listed, GROUP] = codes[entry, deal]
+            records[listed, DEAL] = deal
+            records[listed, PLACE] = entry * codes.shape[1] + deal
+            listed += np.uint64(statuses[entry, deal] != 0)
+    size[0] = listed
 
-    `slots` is a hash table of those numbers, with linear probing, and 0 for an empty slot.
+
+@stage
+def _number_groups(
+    _first: int, _count: int, codes: Array, records: Array, size: Array, slots: Array, met: Array
+) -> int:
+    """Where too many codes are possible, number the groups from 1 as they turn up.
+
+    `met` has how many have, and then their codes. `slots` is a hash table of their numbers, with
+    linear probing, and 0 for an empty slot.
     """
-    for at in range(len(codes)):
-        code = codes[at]
+    for record in range(size[0]):
+        code = codes[records[record, PLACE]]
         hashed = np.uint64(code) * np.uint64(0x9E37_79B9_7F4A_7C15)  # Fibonacci hashing.
         slot = hashed >> np.uint64(64 - _SLOT_BITS)
-        while slots[slot] and code_of[slots[slot]] != code:
+        while slots[slot] and met[slots[slot]] != code:
             slot = (slot + np.uint64(1)) % np.uint64(2**_SLOT_BITS)
-        if code and not slots[slot]:
-            if met == MOST_GROUPS:
-                return -1
-            met += 1
-            slots[slot], code_of[met] = met, code
-        groups[at] = slots[slot]
-    return met
+        if not slots[slot]:
+            if met[0] == MOST_GROUPS:
+                return MOST_GROUPS
+            met[0] += 1
+            slots[slot], met[met[0]] = met[0], code
+        records[record, GROUP] = slots[slot]
+    return DONE
 
 
-@compiled
-def _list_counted(groups: Array, size: int, places: Array, deals: Array) -> int:
-    """List the records that have a group, deal by deal. No branch can be mispredicted."""
-    flat, (records, width), listed = groups.reshape(-1), groups.shape, np.uint64(0)
-    for deal in range(size):
-        for record in range(records):
-            place = np.uint32(record * width + deal)
-            places[listed], deals[listed] = place, deal
-            listed += np.uint64(flat[place] != 0)
-    return int(listed)
+def first_rows(kind: RunKind) -> list[int]:
+    """Where each of the query's measures starts in a batch's values, with a row for each record."""
+    query = kind.queries[-1]
+    return [kind.layout.places[f"{at}_0"] for at in range(len(query.keys), len(query.columns))]
 
 
-def _rows(query: CompiledQuery, outputs: Outputs, column: object) -> Array:
-    """A column's values, with a row for each record of a deal."""
-    rows, first = outputs.find(f"{column}_0")
-    return rows[first : first + query.entries]
+class Grouping:
+    """Adds up some series by the keys of a job's query, which are in a batch's `values`."""
 
-
-class _Sorter:
-    """Gives each record of a batch its group's number, which is the code if few are possible."""
-
-    def __init__(self, query: CompiledQuery, outputs: Outputs) -> None:
-        self._query, self._rows = query, functools.partial(_rows, query, outputs)
-        self.groups = np.empty((query.entries, outputs.size), np.uint16)
+    def __init__(self, job: Job, values: Array, batch: int) -> None:
+        self._job, self._values, self._batch = job, values, batch
+        self._query = query = job.kind.queries[-1]
         self._hashing = query.possible_groups > MOST_GROUPS
-        self._codes = np.empty(self.groups.shape, np.int64) if self._hashing else self.groups
-        self.code_of = np.arange(min(query.possible_groups, MOST_GROUPS) + 1)
-        self._slots, self._met = np.zeros(2**_SLOT_BITS, np.uint16), 0
+        self._code_of = np.arange(min(query.possible_groups, MOST_GROUPS + 1))
+        self._records = np.empty((query.entries * batch, 3), np.int32)
+        self._size = np.zeros(1, np.int64)
+        self._repeated = collections.Counter[tuple[int, int]]()
+        self._repeated_squares = collections.Counter[int]()
 
-    def sort(self, size: int) -> None:
-        keys, codes = self._query.keys, self._codes
-        codes[:] = 1
-        for at, (key, stride) in enumerate(zip(keys, _strides(keys), strict=True)):
-            add_digit(self._rows(at).reshape(-1), key.least, stride, codes.reshape(-1))
-        if self._query.source.where:
-            codes *= self._rows(STATUS).view(np.uint8)
+    def _listing(self) -> Iterator[Work]:
+        query, places = self._query, self._job.kind.layout.places
+        keys = enumerate(zip(query.keys, _strides(query.keys), strict=True))
+        digits = [(places[f"{at}_0"], key.least, stride) for at, (key, stride) in keys]
+        codes = new_values(query.entries, self._batch, np.int64 if self._hashing else np.int32)
+        yield make_codes(self._values, np.array(digits, np.int64).reshape(-1, 3), codes)
+        listed = self._records, self._size
+        yield _list_counted(self._values[places[f"{STATUS}_0"] :], codes, *listed)
         if self._hashing:
-            codes[:, size:] = 0
-            table = self._slots, self.code_of, self._met
-            self._met = _number_groups(codes.reshape(-1), *table, self.groups.reshape(-1))
-            if self._met < 0:
-                raise _too_many()
+            table = np.zeros(2**_SLOT_BITS, np.uint16), self._code_of
+            yield _number_groups(codes.reshape(-1), *listed, *table).explained_by(_too_many)
+        if isinstance(self._job.dealer, FromFile):
+            boards = self._job.dealer.repeated_boards
+            yield lambda first, _count: self._note_repeats(boards[first:])
+
+    def _note_repeats(self, boards: Array) -> None:
+        records = self._records[: self._size[0]]
+        repeated = records[boards[records[:, DEAL]] >= 0]
+        pairs, counts = np.unique(repeated[:, [GROUP, DEAL]], axis=0, return_counts=True)
+        for (number, deal), count in zip(pairs.tolist(), counts.tolist(), strict=True):
+            code = int(self._code_of[number])
+            self._repeated[code, int(boards[deal])] += count
+            self._repeated_squares[code] += count**2
+
+    def after(self, playing: Sequence[Work], series: Array, rows: Sequence[int]) -> Grouper:
+        """These stages fill `values`, and `series`, in which each starts at one of `rows`."""
+        accumulator = Accumulator(len(rows), len(self._code_of))
+        adding = accumulator.adding_records(series, rows, self._records, self._size)
+        work = in_batches(self._batch, [*playing, *self._listing(), adding])
+
+        def group(first: int, count: int) -> Grouped:
+            accumulator.clear()
+            self._repeated, self._repeated_squares = collections.Counter(), collections.Counter()
+            work(first, count)
+            met = accumulator.groups_met()
+            met = met[self._code_of[met].argsort()]
+            exact = accumulator.exact(met)
+            return Grouped(self._code_of[met], exact, self._repeated, self._repeated_squares)
+
+        return group
 
 
-def _note_repeats(groups: Array, deals: Array, boards: Array, noted: dict[int, Group]) -> None:
-    """Note the records of repeated boards. Each record has its group's number and its deal."""
-    repeated = boards[deals] >= 0
-    pairs, counts = np.unique([groups[repeated], deals[repeated]], axis=1, return_counts=True)
-    for (number, deal), count in zip(pairs.T.tolist(), counts.tolist(), strict=True):
-        noted[number].records_by_board[int(boards[deal])] += count
-        noted[number].repeated_squares += count**2
+def _grouper(job: Job, batch: int) -> Grouper:
+    values = job.kind.layout.values(batch)
+    playing = job.playing(values, batch)
+    return Grouping(job, values, batch).after(playing, values, first_rows(job.kind))
 
 
-class Grouper:
-    """Adds up some series of values, by the keys of a job's query, a batch of deals at a time."""
-
-    def __init__(self, job: Job, batch: int, series: int) -> None:
-        self._dealer, self._series = job.dealer, range(series)
-        self.outputs = job.kind.layout.empty(batch + _PADDING)  # To be played into.
-        self._sorter = _Sorter(job.kind.queries[-1], self.outputs)
-        records = self._sorter.groups.size
-        self._places, self._deals = np.empty(records, np.uint32), np.empty(records, np.uint16)
-        self._accumulator = Accumulator(series, len(self._sorter.code_of))
-        self._found = collections.defaultdict[int, Group](lambda: Group([]))
-
-    def add(self, values: list[Array], first: int, size: int) -> None:
-        """The deals that are in `outputs`. Each series is laid out as a column's rows are there."""
-        self._sorter.sort(size)
-        counted = _list_counted(self._sorter.groups, size, self._places, self._deals)
-        groups, places = self._sorter.groups.reshape(-1), self._places[:counted]
-        self._accumulator.add_records(values, groups, places, self._deals[:counted])
-        if isinstance(self._dealer, FromFile):
-            boards = self._dealer.repeated_boards[first : first + size]
-            _note_repeats(groups[places], self._deals[:counted], boards, self._found)
-
-    def groups(self) -> Groups:
-        for number in self._accumulator.groups_met():
-            self._found[number].sums = [
-                self._accumulator.clusters(at, number) for at in self._series
-            ]
-        return {int(self._sorter.code_of[number]): each for number, each in self._found.items()}
-
-
-def measure_rows(query: CompiledQuery, outputs: Outputs) -> list[Array]:
-    """The values of each of the query's measures, without a copy."""
-    columns = range(len(query.keys), len(query.columns))
-    return [_rows(query, outputs, column).reshape(-1) for column in columns]
-
-
-def group_chunk(job: Job, first: int, count: int) -> Groups:
+def group_chunk(job: Job, first: int, count: int) -> Grouped:
     """Play these deals, and keep only the sums of the job's query."""
-    query = job.kind.queries[-1]
-    grouper = Grouper(job, min(count, _BATCH), len(query.source.measures))
-    values = measure_rows(query, grouper.outputs)
-    for start, size in chunks_of(count, _BATCH, first):
-        job.play(start, size, grouper.outputs)
-        grouper.add(values, start, size)
-    return grouper.groups()
-
-
-def merge(groups: Groups, more: Groups) -> None:
-    for code, group in more.items():
-        if groups.setdefault(code, group) is not group:
-            groups[code].add(group)
-    if len(groups) > MOST_GROUPS:
-        raise _too_many()
+    return kept(_grouper, job, min(count, job.batch_size))(first, count)

@@ -14,6 +14,7 @@ from sim.common.errors import ReplayableError, SimError
 from sim.common.inputs import Attrs
 from sim.common.text import command_line
 from sim.compiler.record import Array
+from sim.compiler.stages import DONE, Stage, Work, in_batches, stage
 from sim.engine import drivers
 from sim.engine.cancel import Stopped
 from sim.engine.schedule import Schedule
@@ -23,7 +24,8 @@ from sim.games.rules import TrickRules
 from sim.measuring.compiled_query import COUNTED
 from sim.players.about import attrs_of
 from sim.players.loading import read_seats
-from sim.runs.kinds.kind import STATUS, Numbers
+from sim.runs.accumulator import RECORD_LIMIT
+from sim.runs.kinds.kind import STATUS
 from sim.runs.outputs import Outputs
 from sim.runs.setup import USUAL_DEALS, Setup, read_setup
 from sim.strategies.backends.faults import explain_fault, placing_faults
@@ -34,10 +36,22 @@ from sim.strategies.backends.select import (
     line_up,
     needs_one_thread,
 )
-from sim.strategies.sitting import Sitting, one_by_one
+from sim.strategies.sitting import Sitting
 from sim.strategies.strategy import Strategy, code_of, command_text, lacks_a_file
 
-_SHUFFLED = np.empty((0, 4), np.int64)
+
+@stage
+def _find_fault(first: int, count: int, statuses: Array) -> int:
+    """The number of the first deal in which a measure of some record failed."""
+    worst = 0
+    for entry in range(len(statuses)):  # Quick, since it runs on vectors.
+        for deal in range(count):
+            worst = max(worst, statuses[entry, deal])
+    for deal in range(count if worst > COUNTED else 0):
+        for entry in range(len(statuses)):
+            if statuses[entry, deal] > COUNTED:
+                return first + deal
+    return DONE
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -91,6 +105,22 @@ class Job(Setup):
         looping = self.seats and has_long_program(self.seats, self.game)
         return (2**14 if looping else 2**18) // self.kind.cost
 
+    @property
+    def _through_python(self) -> bool:
+        return bool(self.dealer) or self.in_python or self.one_thread
+
+    @property
+    def most_joined(self) -> int:
+        """How many chunks may be played as one, if only their sums are kept."""
+        records = self.chunk_size * max((each.entries for each in self.kind.queries), default=1)
+        return 1 if self._through_python else min(16, (RECORD_LIMIT - 1) // records)
+
+    @property
+    def batch_size(self) -> int:
+        """A batch's values should stay in the cache, unless there is more to pay for each batch."""
+        # As a batch of matches runs out, more and more of the lanes are idle.
+        return 2**15 if self._through_python or self.unit == "matches" else 2**10
+
     def attrs(self, count: int = 0, first: int = 0) -> Attrs:
         described = {seat: attrs_of(seat, self.game.rules) for seat in set(self.seats)}
         return super().attrs(count, first) | {
@@ -98,57 +128,80 @@ class Job(Setup):
             "strategies": [described[seat] for seat in self.seats],
         }
 
-    def play(
-        self,
-        first: int,
-        count: int,
-        into: Outputs | None = None,
-        place: int = 0,
-        only: Array | None = None,
-    ) -> Outputs:
-        """Play `count` deals or matches from number `first` on, into outputs from `place` on.
-
-        `only` lists some of the deals, counted from `first`. The others then take no place.
-        """
-        outputs, dealer = self.kind.layout.empty(count) if into is None else into, self.dealer
+    def play(self, first: int, count: int, into: Outputs | None = None, place: int = 0) -> Outputs:
+        """Play `count` deals or matches from number `first` on, into outputs from `place` on."""
+        outputs = self.kind.layout.empty(count) if into is None else into
         assert 0 <= place <= place + count <= outputs.size
-        hands = _SHUFFLED if dealer is None else dealer.hands(keys_of(self.seed), first, count)
-        numbers = range(first, first + count) if only is None else first + only
-        if dealer and only is not None:
-            hands = hands[only]
-        schedule = self.compile()
-
-        def drive(start: int, size: int = 1) -> int:
-            part, into = slice(start, start + size), outputs.destination(place + start)
-            return self.kind.drive(schedule, numbers[part], hands[part], into)
-
-        with Sitting():
-            outcome = one_by_one(drive, len(numbers)) if schedule.alone else drive(0, len(numbers))
-        if outcome == drivers.STOPPED:
-            raise Stopped
-        if outcome != drivers.DONE:
-            self._explain_fault(outcome)
-        if self.query:
-            span = slice(place, place + len(numbers))
-            outputs.join_halves(span)
-            self._check_measures(outputs, span, numbers)
+        batch = min(count, self.batch_size)
+        values = self.kind.layout.values(batch)
+        keeping = outputs.keeping(values, np.array([first - place], np.int64))
+        in_batches(batch, [*self.playing(values, batch), *keeping])(first, count)
         return outputs
 
-    def _check_measures(self, outputs: Outputs, span: slice, numbers: Numbers) -> None:
-        query = self.kind.queries[-1]
-        if not query.faults:
-            return
-        arrays, at = outputs.find(f"{STATUS}_0")
-        if (statuses := arrays[at : at + query.entries, span]).max(initial=0) > COUNTED:
+    def playing(
+        self, values: Array, batch: int, *, wanted: Array | None = None, block: Array | None = None
+    ) -> list[Work]:
+        """The stages that play a batch into `values`: all its deals, or those that are `wanted`."""
+        block = drivers.block_for(self.compile(), batch) if block is None else block
+        stages: list[Work] = []
+        hands, keys = drivers.SHUFFLED, keys_of(self.seed)
+        if dealer := self.dealer:
+            hands = np.empty((values.shape[1], self.kind.seats), np.int64)
+            stages.append(lambda first, n: np.copyto(hands[:n], dealer.hands(keys, first, n)))
+        driving = self._one_by_one if self.compile().alone else self._together
+        stages += driving(block, values, hands, wanted), *self.kind.layout.joining(values)
+        may_fail = self.query and self.kind.queries[-1].faults
+        return [*stages, self._checking(values)] if may_fail else stages
+
+    def _driver(self, block: Array, values: Array, hands: Array, wanted: Array | None) -> Stage:
+        def fail(outcome: int) -> NoReturn:
+            if outcome == drivers.STOPPED:
+                raise Stopped
+            self._explain_fault(drivers.number_at_fault(block))
+
+        return self.kind.driver(self.compile(), block, values, hands, wanted).explained_by(fail)
+
+    def _together(self, block: Array, values: Array, hands: Array, wanted: Array | None) -> Work:
+        driver = self._driver(block, values, hands, wanted)
+
+        def play(first: int, count: int) -> None:
+            block.fill(0)  # Python sees all its rows, and must find no trace of an earlier batch.
+            with Sitting():
+                driver(first, count)
+
+        return play if self.in_python or self.one_thread or self.interpret else driver
+
+    def _one_by_one(self, block: Array, values: Array, hands: Array, wanted: Array | None) -> Work:
+        own_values, own_hands = self.kind.layout.values(1), hands[:1].copy()
+        driver = self._driver(block, own_values, own_hands, None)
+
+        def play(first: int, count: int) -> None:
+            with Sitting(whole=True) as sitting:
+                for at in range(count) if wanted is None else np.flatnonzero(wanted[:count]):
+                    sitting.start_anew()
+                    block.fill(0)
+                    own_hands[:] = hands[at : at + 1]
+                    driver(first + int(at), 1)
+                    values[:, at] = own_values[:, 0]
+
+        return play
+
+    def _checking(self, values: Array) -> Stage:
+        query, at = self.kind.queries[-1], self.kind.layout.places[f"{STATUS}_0"]
+        statuses = values[at : at + query.entries]
+
+        def fail(number: int) -> NoReturn:
             deal, entry = np.argwhere(statuses.T > COUNTED)[0].tolist()
             expression, problem = query.faults[statuses[entry, deal] - COUNTED - 1]
             part = {"seat": f"seat {entry} of ", "trick": f"trick {entry + 1} of "}
             raise ReplayableError(
                 f"{expression.error(problem)} That was {part.get(query.source.per, '')}"
-                f"{self.kind.one} {numbers[deal]} with seed {self.seed}. Leave such cases out, as "
+                f"{self.kind.one} {number} with seed {self.seed}. Leave such cases out, as "
                 "in `x / y if y else 0`.",
-                self.replay_command(numbers[deal]),
+                self.replay_command(number),
             )
+
+        return _find_fault(statuses).explained_by(fail)
 
     def _explain_fault(self, number: int) -> NoReturn:
         def place(fault: Fault) -> str:

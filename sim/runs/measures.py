@@ -1,37 +1,35 @@
 """A measure is a whole number in each deal or match, of the table or of each seat."""
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from sim.compiler.jit import compiled
 from sim.compiler.record import Array
-from sim.runs.outputs import Arrays, Outputs
+from sim.compiler.stages import Work, stage
+from sim.runs.outputs import Arrays, Layout
 from sim.stats.estimates import RATE, Bounds
 
 Weights = tuple[int, ...]  # One for each seat, or just one for a measure of the whole table.
 Formula = Callable[..., np.ndarray]
 
+_MOST_TABULATED = 256
 
-@compiled
-def _add_rows(rows: Array, first: int, weights: Array, size: int, array: Array) -> None:
+
+@stage
+def _add_rows(_first: int, count: int, rows: Array, weights: Array, totals: Array) -> None:
     for at in range(len(weights)):
-        row, weight = rows[first + at], np.int32(weights[at])
-        if weight:
-            for deal in range(size):
-                array[deal] += np.int32(row[deal]) * weight
+        weight = np.int32(weights[at])
+        for deal in range(count if weight else 0):
+            totals[deal] += rows[at, deal] * weight
 
 
-@compiled
-def _add_looked_up(row: Array, lookup: Array, size: int, array: Array) -> None:
-    for deal in range(size):
-        array[deal] += lookup[np.uint8(row[deal])]
-
-
-_as_array = functools.lru_cache(maxsize=1024)(np.array)
-_BYTES = np.arange(256).astype(np.int8)
+@stage
+def _add_looked_up(
+    _first: int, count: int, row: Array, least: int, table: Array, totals: Array
+) -> None:
+    for deal in range(count):
+        totals[deal] += table[np.uint32(row[deal] - least)]
 
 
 def shared_out(most: int) -> Callable[[Weights], Bounds]:
@@ -74,19 +72,20 @@ class Measure:
             (w * self.values(arrays, seat) for seat, w in enumerate(weights)), np.zeros(1, int)
         )
 
-    def add(self, outputs: Outputs, size: int, weights: Weights, array: Array) -> None:
-        """Add the weighted measure of so many deals to an array of numbers."""
+    def adding(self, layout: Layout, values: Array, weights: Weights, totals: Array) -> Work:
+        """What adds the weighted measure of each deal in a batch's values to its total."""
         if self.formula is None:
-            _add_rows(*outputs.find(self.array_name(0)), _as_array(weights), size, array)
-        elif self.reads in outputs.layout.small:
-            rows, at = outputs.find(self.reads)
-            _add_looked_up(rows[at], self._lookup(weights), size, array)
-        else:
-            array[:size] += self._weighted(outputs.named(size), weights)
+            rows = values[layout.places[self.array_name(0)] :]
+            return _add_rows(rows, np.array(weights, np.int64), totals)
+        read = {name: values[layout.places[name]] for name in self.reads.split()}
+        if (possible := layout.ranges.get(self.reads)) and len(possible) <= _MOST_TABULATED:
+            table = self._weighted({self.reads: np.array(possible)}, weights)
+            return _add_looked_up(read[self.reads], possible.start, table, totals)
 
-    @functools.lru_cache(maxsize=1024)  # noqa: B019  Measures last as long as their kinds.
-    def _lookup(self, weights: Weights) -> Array:
-        return self._weighted({self.reads: _BYTES}, weights)
+        def add(_first: int, count: int) -> None:
+            totals[:count] += self._weighted({n: row[:count] for n, row in read.items()}, weights)
+
+        return add
 
 
 @dataclass(frozen=True)

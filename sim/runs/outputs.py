@@ -1,5 +1,6 @@
 """The numbers that the engine writes for each deal or match, and how a frame shows them."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -7,12 +8,18 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from sim.compiler.record import Array, Field, Several
-from sim.engine.drivers import Destination
+from sim.compiler.record import Array, Field, Several, Wide
+from sim.compiler.stages import Stage, stage
+from sim.engine.drivers import aligned_zeros, whole_vectors
 
-UPPER = ", upper half"  # Ends the name of an array that is no column.
+_PADDING = 32  # Rows whose length is a power of two would crowd each other out of the cache.
 Arrays = Mapping[str, Array]
 Shown: TypeAlias = np.ndarray | pd.Categorical | pd.arrays.IntegerArray
+
+
+def new_values(rows: int, batch: int, dtype: type = np.int32) -> Array:
+    """Room for some values of each deal of a batch."""
+    return aligned_zeros((rows, whole_vectors(batch) + _PADDING), dtype)
 
 
 @dataclass(frozen=True)
@@ -29,18 +36,20 @@ class Column:
         return range(self.field.low, (self.most or self.field.high) + 1)
 
     @property
-    def all_rows(self) -> range:
-        return self.field.rows
+    def has_halves(self) -> bool:
+        """Whether the engine keeps a value's upper 16 bits in the next row."""
+        return isinstance(self.field, Several) and isinstance(self.field.one, Wide)
 
     @property
     def is_wide(self) -> bool:
         return self.values[-1] > 255
 
-    @property
+    @functools.cached_property
     def rows(self) -> dict[str, int]:
         if not isinstance(self.field, Several):
             return {self.name: self.field.row}
-        return {f"{self.name}_{at}": row for at, row in enumerate(self.field.rows[: self.entries])}
+        rows = self.field.rows[:: 1 + self.has_halves][: self.entries]
+        return {f"{self.name}_{at}": row for at, row in enumerate(rows)}
 
     def show(self, arrays: Arrays) -> Mapping[str, Shown]:
         """Its columns in a frame, without a copy where that can be."""
@@ -69,9 +78,13 @@ class Labelled(Column):
 
     labels: Sequence[str] = ()
 
+    @functools.cached_property
+    def _dtype(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(list(self.labels))
+
     def show(self, arrays: Arrays) -> Mapping[str, Shown]:
-        kind = pd.CategoricalDtype(list(self.labels))
-        return {self.name: pd.Categorical.from_codes(arrays[self.name], dtype=kind, validate=False)}
+        codes = arrays[self.name]
+        return {self.name: pd.Categorical.from_codes(codes, dtype=self._dtype, validate=False)}
 
     def restore(self, shown: Mapping[str, Shown]) -> Arrays:
         return {self.name: pd.Categorical(shown[self.name]).set_categories(self.labels).codes}
@@ -95,7 +108,7 @@ class Unshown(Column):
 
 @dataclass(frozen=True)
 class MeasureColumn(Column):
-    """A measure of each record. A value of two rows is joined in the array of the first."""
+    """A measure of each record."""
 
     type: str = "whole"
     divisor: int = 1
@@ -104,39 +117,64 @@ class MeasureColumn(Column):
     def is_wide(self) -> bool:
         return self.type != "truth"
 
-    @property
-    def names(self) -> list[str]:
-        return [f"{self.name}_{at}" for at in range(self.entries or 0)]
-
-    @property
-    def rows(self) -> dict[str, int]:
-        own = self.all_rows
-        step = len(own) // len(self.names)
-        uppers = [name + UPPER for name in self.names] if step > 1 else []
-        rows = [*own[::step], *own[1::step]]
-        return dict(zip(self.names + uppers, rows, strict=False))
-
     def show(self, arrays: Arrays) -> Mapping[str, Shown]:
         if self.type == "fraction":
-            return {name: arrays[name] / float(self.divisor) for name in self.names}
-        return {n: arrays[n] if self.is_wide else arrays[n].view(bool) for n in self.names}
+            return {name: arrays[name] / float(self.divisor) for name in self.rows}
+        return {n: arrays[n] if self.is_wide else arrays[n].view(bool) for n in self.rows}
 
     def restore(self, shown: Mapping[str, Shown]) -> Arrays:
-        return {n: np.rint(np.asarray(shown[n]) * float(self.divisor)) for n in self.names}
+        return {n: np.rint(np.asarray(shown[n]) * float(self.divisor)) for n in self.rows}
+
+
+@stage
+def _join_halves(_first: int, count: int, values: Array, lowers: Array) -> None:
+    for at in range(len(lowers)):
+        lower, upper = values[lowers[at]], values[len(values) - len(lowers) + at]
+        for deal in range(count):
+            lower[deal] = (lower[deal] & 0xFFFF) | (upper[deal] << 16)
+
+
+@stage
+def _keep(first: int, count: int, values: Array, arrays: Array, origin: Array) -> None:
+    for at in range(len(arrays)):
+        source, target = values[at], arrays[at, first - origin[0] :]
+        for deal in range(count):
+            target[deal] = source[deal]
+
+
+@stage
+def _fetch(first: int, count: int, values: Array, arrays: Array) -> None:
+    for at in range(len(arrays)):
+        source, target = arrays[at, first:], values[at]
+        for deal in range(count):
+            target[deal] = source[deal]
 
 
 class Layout:
-    """Where each column's arrays are kept: as `int8` if a byte holds them, or else as `int32`."""
+    """Where each column's arrays are kept.
+
+    The *values* of a batch are `int32`, with a row for each array, and then any upper halves.
+    `Outputs` keep those that a byte holds as `int8`.
+    """
 
     def __init__(self, index: str, columns: Sequence[Column]) -> None:
         self.index, self.columns = index, columns
-        self.values = {name: column.values for column in columns for name in column.rows}
+        self.ranges = {name: column.values for column in columns for name in column.rows}
         rows = {name: row for column in columns for name, row in column.rows.items()}
         self.wide = [name for column in columns if column.is_wide for name in column.rows]
-        self.uppers = [name for name in self.wide if name.endswith(UPPER)]
         self.small = [name for name in rows if name not in self.wide]
-        self.wide_rows = np.array([rows[name] for name in self.wide], np.int64)
-        self.small_rows = np.array([rows[name] for name in self.small], np.int64)
+        self.places = {name: at for at, name in enumerate(self.wide + self.small)}
+        self._halved = [name for column in columns if column.has_halves for name in column.rows]
+        uppers = [rows[name] + 1 for name in self._halved]
+        self.rows = np.array([*map(rows.get, self.places), *uppers], np.int64)  # Of the engine.
+
+    def values(self, batch: int) -> Array:
+        return new_values(len(self.rows), batch)
+
+    def joining(self, values: Array) -> list[Stage]:
+        """What completes the values that the engine wrote in two halves."""
+        lowers = np.array([self.places[name] for name in self._halved], np.int64)
+        return [_join_halves(values, lowers)] if self._halved else []
 
     def empty(self, size: int) -> "Outputs":
         wide, small = (len(self.wide), size), (len(self.small), size)
@@ -163,31 +201,24 @@ class Outputs(NamedTuple):
     def size(self) -> int:
         return self.wide.shape[1]
 
-    def named(self, size: int | None = None) -> dict[str, Array]:
-        """Each array by name, or the first `size` entries of each, without a copy."""
-        names, arrays = self.layout.wide + self.layout.small, [*self.wide, *self.small]
-        return {name: array[:size] for name, array in zip(names, arrays, strict=True)}
+    def named(self) -> dict[str, Array]:
+        """Each array by name, without a copy."""
+        return dict(zip(self.layout.places, [*self.wide, *self.small], strict=True))
 
-    def join_halves(self, span: slice) -> None:
-        """Complete the values that the engine wrote in two arrays."""
-        arrays = self.named() if self.layout.uppers else {}
-        for name in self.layout.uppers:
-            lower = arrays[name.removesuffix(UPPER)][span]
-            lower &= 0xFFFF
-            lower |= arrays[name][span] << 16
+    def keeping(self, values: Array, origin: Array) -> list[Stage]:
+        """What copies a batch's values here. `origin[0]` is the number of the first deal here."""
+        small = values[len(self.wide) :]
+        return [_keep(values, self.wide, origin), _keep(small, self.small, origin)]
 
-    def destination(self, place: int) -> Destination:
-        layout = self.layout
-        return Destination(layout.wide_rows, self.wide, layout.small_rows, self.small, place)
+    def fetching(self, values: Array) -> list[Stage]:
+        """The reverse, with the deals here numbered from 0."""
+        return [_fetch(values, self.wide), _fetch(values[len(self.wide) :], self.small)]
 
-    def find(self, name: str) -> tuple[Array, int]:
-        """The array that has this array, and its place there."""
-        if name in self.layout.wide:
-            return self.wide, self.layout.wide.index(name)
-        return self.small, self.layout.small.index(name)
-
-    def frame(self, first: int) -> pd.DataFrame:
-        """The rows of consecutive deals or matches from number `first` on, in the same memory."""
+    def shown(self, first: int) -> dict[str, Shown]:
+        """The columns of deals or matches from number `first` on, in the same memory."""
         arrays, numbers = self.named(), np.arange(first, first + self.size, dtype=np.int64)
         shown = {name: each for c in self.layout.columns for name, each in c.show(arrays).items()}
-        return pd.DataFrame({self.layout.index: numbers, **shown}, copy=False)
+        return {self.layout.index: numbers, **shown}
+
+    def frame(self, first: int) -> pd.DataFrame:
+        return pd.DataFrame(self.shown(first), copy=False)

@@ -16,6 +16,7 @@ from sim.engine.cancel import LISTEN_EVERY, stop_flag
 Result = TypeVar("Result")
 Chunk = tuple[int, int]  # The first number, and how many.
 _PATIENCE = 2.0  # Seconds for work that is called off to end.
+_own = threading.local()
 
 
 class Task(Protocol):
@@ -43,6 +44,27 @@ class Runner(Protocol):
 def chunks_of(count: int, size: int, first: int = 0) -> Iterator[Chunk]:
     """The numbers from `first` on, `count` in all, at most `size` at a time."""
     return ((at, min(size, first + count - at)) for at in range(first, first + count, size))
+
+
+def tapering(runner: Runner, count: int, size: int, first: int, most: int) -> Iterator[Chunk]:
+    """As `chunks_of`, but threads join up to `most` into one while plenty remain for each.
+
+    Python takes half a millisecond over a chunk of any size, in which other threads may have to
+    wait for the GIL. Small chunks at the end let the threads finish together.
+    """
+    end = first + count
+    while first < end:
+        spare = (end - first) // (2 * runner.threads * size) if isinstance(runner, Threads) else 1
+        joined = min(max(min(spare, most), 1) * size, end - first)
+        yield first, joined
+        first += joined
+
+
+def kept(make: Callable[..., Result], *arguments: object) -> Result:
+    """`make(*arguments)`, which this thread keeps, so that its next chunk finds its stages."""
+    if getattr(_own, "asked", None) != (make, *arguments):
+        _own.made, _own.asked = make(*arguments), (make, *arguments)
+    return _own.made
 
 
 def _result_of(future: Future[Result]) -> Result:

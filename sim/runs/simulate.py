@@ -32,7 +32,7 @@ def summary_of(job: Job, count: int) -> pd.DataFrame:
     """The summary of a job's deals or matches."""
     attrs = job.attrs(count)
     with open_runner(job) as runner:
-        tally = sum(each_chunk(runner, tally_chunk, job, count), Tally())
+        tally = sum(each_chunk(runner, tally_chunk, job, count, joining=True), Tally())
     warn_unfinished(job, tally.unfinished, count)
     return tallier_of(job.kind).summary(tally, attrs)
 

@@ -1,52 +1,51 @@
 """The sums from which a run's summary is made."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from sim.common.inputs import Attrs
-from sim.compiler.jit import compiled
 from sim.compiler.record import Array
-from sim.runs.accumulator import add_digit, sums_of
+from sim.compiler.stages import Work, in_batches, stage
+from sim.runs.accumulator import RECORD_LIMIT, Accumulator, Exact, make_codes, sums_in
 from sim.runs.dealers import copies_among
 from sim.runs.job import Job
 from sim.runs.kinds.kind import RunKind
 from sim.runs.measures import Listed
-from sim.runs.outputs import Arrays, Outputs
-from sim.runs.runners import chunks_of
+from sim.runs.outputs import Arrays, Outputs, new_values
+from sim.runs.runners import chunks_of, kept
 from sim.stats.estimates import Sample, Sums, mean_of
 
-_BATCH = 2**15  # Deals played between tallies; their columns stay in the processor's cache.
+_BATCH = 2**12  # Of deals that were played earlier.
 
 
-@compiled
-def _count(codes: Array, cells: Array) -> None:
-    for deal in range(len(codes)):
-        cells[codes[deal]] += 1
-
-
-def _fits_16_bits(values: range) -> bool:
-    return values[0] >= -(2**15) and values[-1] < 2**15
+@stage
+def _count(_first: int, count: int, codes: Array, cells: Array) -> None:
+    for deal in range(count):
+        cells[np.uint32(codes[deal])] += 1
 
 
 @dataclass(frozen=True)
 class Tally:
-    """The sums of some arrays, and the joint counts of others. Tallies add."""
+    """The sums of the arrays with these names, and the joint counts of others. Tallies add."""
 
-    sums: Mapping[str, Sums] = field(default_factory=dict)
+    names: Sequence[str] = ()
+    exact: Exact = field(default_factory=lambda: np.zeros((), object))
     cells: Array = field(default_factory=lambda: np.zeros((), np.int64))
 
     def __add__(self, other: "Tally") -> "Tally":
-        sums = {name: self.sums.get(name, Sums()) + each for name, each in other.sums.items()}
-        return Tally({**self.sums, **sums}, self.cells + other.cells)
+        return Tally(self.names or other.names, self.exact + other.exact, self.cells + other.cells)
+
+    def sums(self, name: str) -> Sums:
+        return sums_in(self.exact[self.names.index(name)]) if name in self.names else Sums()
 
     @property
     def unfinished(self) -> int:
         """How many of its matches were cut off; none, in a tally of deals."""
-        finished = self.sums.get("finished", Sums())
+        finished = self.sums("finished")
         return finished.n - finished.total
 
 
@@ -56,25 +55,34 @@ class Tallier:
     def __init__(self, kind: RunKind) -> None:
         self._kind, layout = kind, kind.layout
         grouped = dict.fromkeys(name for listed in kind.summary for name in listed.grouping)
-        self._axes = {name: layout.values[name] for name in grouped}
+        self._axes = {name: layout.ranges[name] for name in grouped}
         self._shape = tuple(map(len, self._axes.values()))
-        self._strides = np.empty(self._shape, np.int8).strides
-        self._index = np.uint16 if np.prod(self._shape) <= 2**16 else np.uint32
+        axes = zip(self._axes.items(), np.empty(self._shape, np.int8).strides, strict=True)
+        digits = [(layout.places[name], axis.start, stride) for (name, axis), stride in axes]
+        self._digits = np.array(digits, np.int64).reshape(-1, 3)
         own = (each.measure for each in kind.summary if not each.grouping)
-        arrays = [each.array_name(seat) for each in own for seat in range(kind.seats)]
-        self._fit_16_bits = {name: _fits_16_bits(layout.values[name]) for name in arrays}
+        arrays = (each.array_name(seat) for each in own for seat in range(kind.seats))
+        self._summed = list(dict.fromkeys(arrays))
 
-    def tally(self, outputs: Outputs, size: int | None = None) -> Tally:
-        arrays, cells = outputs.named(size), np.zeros(self._shape, np.int64)
-        codes: Array = np.zeros(outputs.size if size is None else size, self._index)
-        for (name, axis), stride in zip(self._axes.items(), self._strides, strict=True):
-            add_digit(arrays[name], axis.start, stride, codes)
-        _count(codes, cells.reshape(-1))
-        sums = {
-            name: sums_of(arrays[name], fit_16_bits=fits)
-            for name, fits in self._fit_16_bits.items()
-        }
-        return Tally(sums, cells)
+    def after(self, filling: Sequence[Work], values: Array, batch: int) -> Callable[..., Tally]:
+        """What tallies a chunk, whose batches these stages put into `values`."""
+        accumulator, cells = Accumulator(len(self._summed)), np.zeros(self._shape, np.int64)
+        rows, codes = [self._kind.layout.places[n] for n in self._summed], new_values(1, batch)
+        counting = make_codes(values, self._digits, codes), _count(codes[0], cells.reshape(-1))
+        work = in_batches(batch, [*filling, *counting, accumulator.adding_rows(values, rows)])
+
+        def tally(first: int, count: int) -> Tally:
+            accumulator.clear()
+            cells.fill(0)
+            work(first, count)
+            return Tally(self._summed, accumulator.exact()[:, 0], cells.copy())
+
+        return tally
+
+    def tally(self, outputs: Outputs) -> Tally:
+        values = outputs.layout.values(_BATCH)
+        tally = self.after(outputs.fetching(values), values, _BATCH)
+        return sum((tally(*part) for part in chunks_of(outputs.size, RECORD_LIMIT - 1)), Tally())
 
     def _rows(
         self, listed: Listed, tally: Tally, cells: Arrays, times: Array
@@ -90,7 +98,7 @@ class Tallier:
         for seat in range(self._kind.seats if measure.by_seat else 1):
             name = f"{listed.name}_{seat}" if measure.by_seat else listed.name
             if not listed.grouping:
-                yield name, tally.sums[measure.array_name(seat)]
+                yield name, tally.sums(measure.array_name(seat))
                 continue
             values = measure.values(cells, seat)
             for label, n in groups.items():
@@ -116,8 +124,11 @@ class Tallier:
 tallier_of = functools.lru_cache(maxsize=64)(Tallier)
 
 
+def _tallying(job: Job, batch: int) -> Callable[..., Tally]:
+    values = job.kind.layout.values(batch)
+    return tallier_of(job.kind).after(job.playing(values, batch), values, batch)
+
+
 def tally_chunk(job: Job, first: int, count: int) -> Tally:
     """Play these deals or matches, and keep only their tally."""
-    outputs, tallier = job.kind.layout.empty(min(count, _BATCH)), tallier_of(job.kind)
-    batches = chunks_of(count, _BATCH, first)
-    return sum((tallier.tally(job.play(at, size, outputs), size) for at, size in batches), Tally())
+    return kept(_tallying, job, min(count, job.batch_size))(first, count)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.common.text import counted
+from sim.compiler.record import LANES
 from sim.engine import drivers
 from sim.engine.cards import from_mask, to_mask
 from sim.engine.tricks import order
@@ -52,11 +53,11 @@ def _schedule(game: Game, ply: int) -> TrickSchedule:
 
 def _after(deal: Deal, game: Game, card: int) -> Deal:
     """`stepping.play` by the kernels, as a rollout of one card: it is ten times as quick."""
-    calls, cells = _schedule(game, deal.step).calls, np.empty((1, Deal.size, 1), np.int16)
+    calls, cells = _schedule(game, deal.step).calls, np.empty((1, Deal.size, LANES), np.int16)
     outcome = drivers.play_options(
         opening=calls[:0],
         schedule=calls,
-        block=drivers.new_block(Deal.size),
+        block=drivers.new_block(Deal.size, 1),
         position=np.array(deal.cells).astype(np.int16),
         changing=_EVERY_ROW[:0],
         first=0,
@@ -67,7 +68,7 @@ def _after(deal: Deal, game: Game, card: int) -> Deal:
         stop=np.zeros(1, np.int8),
     )
     assert outcome == drivers.DONE
-    after = Deal(cells.ravel().tolist()).at(game.shape)
+    after = Deal(cells[0, :, 0].tolist()).at(game.shape)
     after.step = deal.step + 1
     return after
 

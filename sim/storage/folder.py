@@ -22,7 +22,7 @@ from sim.storage import disk
 from sim.storage.label import Label, label_of
 from sim.storage.loading import survey
 from sim.storage.manifest import MANIFEST, PART_LIST, PART_NAME, Manifest, Part, StoredRun, read_run
-from sim.storage.parquet import opened, same_rows, to_table
+from sim.storage.parquet import Encoder, opened, same_rows
 from sim.storage.pieces import FEWEST_ROWS, Piece, piece_of, play_gathered, play_piece
 from sim.storage.same_run import check_same_run
 from sim.strategies.strategy import code_of
@@ -32,6 +32,7 @@ from sim.version import __version__
 _LITTER = {".DS_Store", ".directory", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini"}
 _LITTER |= {"lost+found", ".gitkeep", ".gitignore"}
 _MANIFEST_EVERY = 1.0  # Seconds.
+_MANY_PARTS = 32  # Then they are made twice as large: each holds the GIL for over a millisecond.
 
 
 def _is_part_of(run: StoredRun, name: str) -> bool:
@@ -74,7 +75,8 @@ def _check_plays_alike(runner: Runner, job: Job, run: StoredRun, sound: list[Par
         return
     part = max(sound, key=lambda each: each.count)
     count = min(part.count, job.chunk_size, 2**16)
-    played = to_table(play_all(runner, job, count, part.first), part.first, run.manifest)
+    columns = play_all(runner, job, count, part.first)
+    played = Encoder(columns.layout, run.manifest, count).table(columns, part.first)
     if not same_rows(played, run.read(part).slice(0, count)):
         cause = (
             f"they were played by queensim {part.version}, and this is {__version__}"
@@ -129,7 +131,8 @@ class _Writer:
             play_gathered(runner, job, first, count, keep)
             return
         work = functools.partial(play_piece, label)
-        with contextlib.closing(each_chunk(runner, work, job, count, first)) as pieces:
+        times = 2 if count > _MANY_PARTS * job.chunk_size else 1
+        with contextlib.closing(each_chunk(runner, work, job, count, first, times=times)) as pieces:
             for piece in pieces:
                 self.add(piece)
 

@@ -1,7 +1,6 @@
 """Columns as Parquet, and back."""
 
 import hashlib
-import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +17,7 @@ from sim.common.errors import SimError
 from sim.common.files import reason_of
 from sim.engine.tricks.state import NOBODY
 from sim.games.options import PASSES
-from sim.runs.outputs import Outputs, Shown
+from sim.runs.outputs import Layout, Outputs, Shown
 from sim.runs.tally import Tally, tallier_of
 from sim.storage.label import Label, read_label
 from sim.storage.schema import MAY_BE_NULL, SEAT_COLUMNS, column_types, stored_kind
@@ -31,52 +30,56 @@ def _checksum(label: bytes) -> bytes:
     return hashlib.sha256(label).hexdigest().encode()
 
 
-def to_table(columns: Outputs, first: int, label: Label) -> pa.Table:
-    """The rows with the types of the label's format, so that all the parts of a run agree."""
-    table = pa.Table.from_pandas(columns.frame(first), preserve_index=False, nthreads=1)
-    narrow = {name for name, type in column_types(label).items() if type == "int8"}
-    # A column that may have gaps takes a third longer to write.
-    fields = [
-        pa.field(name, pa.int8() if name in narrow else type, nullable=name in MAY_BE_NULL)
-        for name, type in zip(table.schema.names, table.schema.types, strict=True)
-    ]
-    return table.cast(pa.schema(fields, table.schema.metadata))
+class Encoder:
+    """Makes Parquet files of `size` rows, with the types of the label's format."""
 
+    def __init__(self, layout: Layout, label: Label, size: int) -> None:
+        shown = pa.Table.from_pandas(layout.empty(0).frame(0), preserve_index=False).schema
+        narrow = {name for name, type in column_types(label).items() if type == "int8"}
+        # A column that may have gaps takes a third longer to write.
+        fields = [
+            pa.field(name, pa.int8() if name in narrow else type, nullable=name in MAY_BE_NULL)
+            for name, type in zip(shown.names, shown.types, strict=True)
+        ]
+        own = label.model_dump(include=set(Label.model_fields), exclude_defaults=True)
+        text = json.dumps(own | {"size": size}).encode()
+        notes = {_LABEL: text, _CHECKSUM: _checksum(text), b"PANDAS_ATTRS": json.dumps(label.attrs)}
+        self._schema = pa.schema(fields, shown.metadata | notes)
+        whole = [field.name for field in fields if pa.types.is_integer(field.type)]
+        # Delta encoding alone packs these small numbers tighter, and sooner, than the defaults.
+        self._options = {
+            "use_dictionary": [name for name in shown.names if name not in whole],
+            "column_encoding": dict.fromkeys(whole, "DELTA_BINARY_PACKED"),
+            "compression": "none",
+            "write_statistics": shown.names[:1],  # Lets other tools skip to a deal's number.
+            "write_batch_size": 2**14,
+            "write_page_checksum": True,
+            "memory_pool": pa.system_memory_pool(),  # Arrow's own keeps megabytes for each thread.
+        }
 
-def open_writer(sink: BinaryIO, schema: pa.Schema, label: Label) -> pq.ParquetWriter:
-    """Delta encoding alone packs these small numbers tighter, and sooner, than the defaults."""
-    text = json.dumps(
-        label.model_dump(include=set(Label.model_fields), exclude_defaults=True)
-    ).encode()
-    notes = {_LABEL: text, _CHECKSUM: _checksum(text), b"PANDAS_ATTRS": json.dumps(label.attrs)}
-    whole = [field.name for field in schema if pa.types.is_integer(field.type)]
-    return pq.ParquetWriter(
-        sink,
-        schema.with_metadata(schema.metadata | notes),
-        use_dictionary=[name for name in schema.names if name not in whole],
-        column_encoding=dict.fromkeys(whole, "DELTA_BINARY_PACKED"),
-        compression="none",
-        write_statistics=schema.names[:1],  # Lets other tools skip to a deal's number.
-        write_batch_size=2**14,
-        write_page_checksum=True,
-        memory_pool=pa.system_memory_pool(),  # Arrow's own keeps megabytes for each thread.
-    )
+    def table(self, columns: Outputs, first: int) -> pa.Table:
+        # A check of every code of a categorical would hold the GIL.
+        arrays = [pa.array(each, safe=False) for each in columns.shown(first).values()]
+        return pa.Table.from_arrays(arrays, schema=self._schema)
 
+    def writer(self, sink: BinaryIO | pa.NativeFile) -> pq.ParquetWriter:
+        return pq.ParquetWriter(sink, self._schema, **self._options)
 
-def encode(columns: Outputs, first: int, label: Label) -> bytes:
-    """A whole Parquet file. Its label's size is its own number of rows."""
-    table, sink = to_table(columns, first, label), io.BytesIO()
-    with open_writer(sink, table.schema, label.model_copy(update={"size": len(table)})) as writer:
-        writer.write_table(table)
-    return sink.getvalue()
+    def file(self, columns: Outputs, first: int) -> pa.Buffer:
+        sink = pa.BufferOutputStream(pa.system_memory_pool())
+        with self.writer(sink) as writer:
+            writer.write_table(self.table(columns, first))
+        return sink.getvalue()
 
 
 @contextmanager
-def opened(source: Path | bytes, name: object) -> Iterator[tuple[pq.ParquetFile, Label]]:
+def opened(
+    source: Path | bytes | pa.Buffer, name: object
+) -> Iterator[tuple[pq.ParquetFile, Label]]:
     """One of our Parquet files, from a path or from bytes. Any failure to read names it."""
     try:
         with (
-            pa.BufferReader(source) if isinstance(source, bytes) else source.open("rb") as stream,
+            source.open("rb") if isinstance(source, Path) else pa.BufferReader(source) as stream,
             pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=False) as file,
         ):
             notes = file.schema_arrow.metadata or {}

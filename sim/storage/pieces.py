@@ -7,15 +7,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from sim.compiler.stages import Work
 from sim.runs.job import Job
 from sim.runs.outputs import Outputs
 from sim.runs.playing import each_chunk
-from sim.runs.runners import Runner
+from sim.runs.runners import Runner, kept
 from sim.runs.tally import Tally, tallier_of
 from sim.storage.label import Label
 from sim.storage.manifest import Part
-from sim.storage.parquet import encode
+from sim.storage.parquet import Encoder
 from sim.storage.schema import stored_kind
 from sim.version import __version__
 
@@ -27,22 +29,41 @@ class Piece(NamedTuple):
     """A part, ready to be written."""
 
     part: Part
-    data: bytes
+    data: pa.Buffer
     tally: Tally
 
 
-def piece_of(columns: Outputs, first: int, label: Label) -> Piece:
-    data = encode(columns, first, label)
+def _piece(encoder: Encoder, columns: Outputs, first: int, tally: Tally) -> Piece:
+    data = encoder.file(columns, first)
     digest = hashlib.sha256(data).hexdigest()
     part = Part(
         first=first, count=columns.size, bytes=len(data), sha256=digest, version=__version__
     )
-    return Piece(part, data, tallier_of(stored_kind(label)).tally(columns))
+    return Piece(part, data, tally)
+
+
+def piece_of(columns: Outputs, first: int, label: Label) -> Piece:
+    tally = tallier_of(stored_kind(label)).tally(columns)
+    return _piece(Encoder(columns.layout, label, columns.size), columns, first, tally)
+
+
+def _playing(label: Label, job: Job, count: int) -> Callable[[int], Piece]:
+    layout, batch, origin = job.kind.layout, min(count, job.batch_size), np.zeros(1, np.int64)
+    columns, values = layout.empty(count), layout.values(batch)
+    stages: list[Work] = [*job.playing(values, batch), *columns.keeping(values, origin)]
+    tally = tallier_of(job.kind).after(stages, values, batch)
+    encoder = Encoder(layout, label, count)
+
+    def play(first: int) -> Piece:
+        origin[0] = first
+        return _piece(encoder, columns, first, tally(first, count))
+
+    return play
 
 
 def play_piece(label: Label, job: Job, first: int, count: int) -> Piece:
     """Whoever plays a chunk also encodes it, so the writer is left with nothing but writing."""
-    return piece_of(job.play(first, count), first, label)
+    return kept(_playing, label, job, count)(first)
 
 
 def play_gathered(
@@ -53,12 +74,12 @@ def play_gathered(
     What is waiting when the run stops, for whatever reason, is handed over too.
     """
     waiting: list[Outputs] = []
-    started = kept = time.monotonic()
+    started = handed = time.monotonic()
     rows = 0
 
     def hand_over() -> None:
-        nonlocal first, kept, rows, waiting
-        chunks, waiting, rows, kept = waiting, [], 0, time.monotonic()
+        nonlocal first, handed, rows, waiting
+        chunks, waiting, rows, handed = waiting, [], 0, time.monotonic()
         if chunks:
             wide, small = np.hstack([c.wide for c in chunks]), np.hstack([c.small for c in chunks])
             keep(Outputs(job.kind.layout, wide, small), first)
@@ -70,8 +91,8 @@ def play_gathered(
                 waiting.append(chunk)
                 rows += chunk.size
                 # The longer the run, the longer the wait, lest days leave a heap of tiny files.
-                wait = min(max((kept - started) / 10, _SHORTEST_WAIT), _LONGEST_WAIT)
-                if rows >= 8 * FEWEST_ROWS or time.monotonic() - kept > wait:
+                wait = min(max((handed - started) / 10, _SHORTEST_WAIT), _LONGEST_WAIT)
+                if rows >= 8 * FEWEST_ROWS or time.monotonic() - handed > wait:
                     hand_over()
     finally:
         hand_over()

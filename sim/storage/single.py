@@ -19,7 +19,7 @@ from sim.runs.runners import Runner
 from sim.runs.tally import Tally, tallier_of
 from sim.storage import disk
 from sim.storage.label import Label, label_of
-from sim.storage.parquet import open_writer, opened, to_table
+from sim.storage.parquet import Encoder, opened
 from sim.storage.pieces import play_gathered
 from sim.storage.same_run import check_same_run
 
@@ -125,17 +125,16 @@ def _check_label(job: Job, size: int, path: Path) -> None:
 
 def _play_into(file: BinaryIO, runner: Runner, job: Job, label: Label, path: Path) -> Tally:
     """Write the rows, and stop at the first that would lose anything of the file at `path`."""
-    total, writer = Tally(), None
+    total, writer, encoder = Tally(), None, Encoder(job.kind.layout, label, label.size)
     with contextlib.ExitStack() as stack:
         old, replaces = _as_csv(path, stack), path.exists()
         if not _is_csv(path):
-            schema = to_table(job.kind.layout.empty(0), 0, label).schema
-            writer = stack.enter_context(open_writer(file, schema, label))
+            writer = stack.enter_context(encoder.writer(file))
 
         def keep(columns: Outputs, first: int) -> None:
             nonlocal total
             total += tallier_of(job.kind).tally(columns)
-            table = to_table(columns, first, label)
+            table = encoder.table(columns, first)
             text = _csv_lines(table, header=first == 0) if replaces or writer is None else b""
             if not text.startswith(old.read(len(text))):
                 raise _taken(path)

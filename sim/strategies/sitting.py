@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sim.compiler.record import LANES, Array
-from sim.engine.drivers import DONE
+from sim.compiler.stages import DONE
 from sim.engine.streams import PLAYERS_KEY
 from sim.engine.tricks.state import Deal
 
@@ -75,7 +75,7 @@ class Sitting:
 
 
 def one_by_one(play: Callable[[int], int], count: int) -> int:
-    """Call a driver for each of `count` deals, matches or rollouts. Gives its outcome."""
+    """Call a driver for each of `count` rollouts. Gives its outcome."""
     with Sitting(whole=True) as sitting:
         for at in range(count):
             sitting.start_anew()

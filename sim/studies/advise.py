@@ -25,7 +25,7 @@ from sim.players.loading import read_opponents, read_strategy
 from sim.players.search.chances import Standing, WinUtility
 from sim.players.search.position import QUEEN_TAKER, SHOOTER, Position
 from sim.players.search.rollouts import Rollouts, seated
-from sim.runs.accumulator import PairedSums, sums_of
+from sim.runs.accumulator import PairedSums, sums_by_row
 from sim.runs.job import Job
 from sim.runs.kinds.deals import score_bounds
 from sim.runs.playing import open_runner
@@ -95,7 +95,7 @@ class _Tally:
 def _tally(choices: list[int], rollouts: Rollouts, first: int, count: int) -> _Tally:
     results, seat = rollouts.results(choices, first, count), rollouts.position.seat
     values = rollouts.utility.of(results, seat, first)
-    scores = [sums_of(row, fit_16_bits=True) for row in results[:, seat]]
+    scores = sums_by_row(results[:, seat])
     queens, moons = ((results[:, row] == seat).sum(axis=1) for row in (QUEEN_TAKER, SHOOTER))
     from_moons = (values * (results[:, SHOOTER] == seat)).sum(axis=1, dtype=np.int64)
     return _Tally(choices, PairedSums.of(values), scores, queens, moons, from_moons)

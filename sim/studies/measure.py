@@ -1,5 +1,6 @@
 """`measure`: the mean of anything that can be said of a deal, a seat or a trick."""
 
+import functools
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,7 +15,7 @@ from sim.measuring.compiled_query import NO_CARD, CompiledQuery, QueryColumn
 from sim.measuring.query import RESULTS, Asked, Named
 from sim.runs import grouping
 from sim.runs.dealers import Given
-from sim.runs.grouping import Groups
+from sim.runs.grouping import Grouped, Groups
 from sim.runs.job import Job, make_job
 from sim.runs.playing import Scheduler, each_chunk, open_runner
 from sim.runs.simulate import Seats
@@ -34,13 +35,11 @@ def _key_column(key: QueryColumn, values: Sequence[int]) -> np.ndarray | list[st
     return numbers / float(key.divisor) if key.type == "fraction" else numbers
 
 
-def groups_of(job: Job, work: Callable[[Any, int, int], Groups], count: int) -> Groups:
-    """What `work` makes of each chunk, merged."""
-    groups = Groups()
+def groups_of(job: Job, work: Callable[[Any, int, int], Grouped], count: int) -> Groups:
+    """What `work` makes of each chunk, added up."""
     with open_runner(job) as runner:
-        for more in each_chunk(runner, work, job, count):
-            grouping.merge(groups, more)
-    return groups
+        chunks = each_chunk(runner, work, job, count, joining=True)
+        return functools.reduce(Grouped.add, chunks).groups()
 
 
 def with_keys(frame: pd.DataFrame, keys: list[QueryColumn], codes: list[int]) -> pd.DataFrame:

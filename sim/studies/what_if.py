@@ -17,6 +17,7 @@ from sim.common.errors import ReplayableError, SimError, shown
 from sim.common.inputs import Count, Options, whole_number
 from sim.common.text import counted
 from sim.compiler.record import Array
+from sim.compiler.stages import Work, stage
 from sim.engine.cards import Cards
 from sim.engine.schedule import Schedule
 from sim.engine.tricks.utility import Utility
@@ -25,12 +26,13 @@ from sim.measuring.query import ARISES, GAIN, RESULTS, Asked, Named, Situation, 
 from sim.players.loading import read_seats
 from sim.players.search.chances import CERTAIN, end_rows, win_chances
 from sim.runs.dealers import Given
-from sim.runs.grouping import Group, Grouper, Groups, measure_rows
+from sim.runs.grouping import Group, Grouped, Grouper, Grouping, Groups, first_rows
 from sim.runs.job import Job
 from sim.runs.kinds.kind import STATUS
 from sim.runs.kinds.limited import Limited
+from sim.runs.outputs import new_values
 from sim.runs.playing import Scheduler
-from sim.runs.runners import chunks_of
+from sim.runs.runners import kept
 from sim.runs.setup import read_setup
 from sim.runs.simulate import Seats
 from sim.stats import paired
@@ -39,6 +41,39 @@ from sim.studies.measure import groups_of, with_keys
 
 _BATCH = 2**14  # Deals. A rare situation then still fills some vectors on the second side.
 _kind_of = functools.lru_cache(maxsize=16)(Limited)  # Copies of a job share what was traced.
+
+
+@stage
+def _work_out_gains(
+    _first: int,
+    count: int,
+    chosen: Array,
+    other: Array,
+    tested: Array,
+    weights: Array,
+    gains: Array,
+) -> None:
+    """The first rows of each side are the scores. `weights` is by tested seat and by seat."""
+    for deal in range(count):
+        gain = 0
+        for seat in range(len(weights)):
+            gain += weights[np.uint32(tested[deal]), seat] * (
+                chosen[seat, deal] - other[seat, deal]
+            )
+        gains[deal] = gain
+
+
+@stage
+def _subtract(_first: int, count: int, chosen: Array, other: Array, changes: Array) -> None:
+    for deal in range(count):
+        changes[deal] = chosen[deal] - other[deal]
+
+
+@stage
+def _take_signs(_first: int, count: int, changes: Array, signs: Array) -> None:
+    for series in range(len(changes)):
+        for deal in range(count):
+            signs[series, deal] = max(min(changes[series, deal], 1), -1)
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -77,39 +112,43 @@ class Side(Job):
             for each in levels
         ]
 
-    def gains(self, chosen: Array, other: Array, tested: Array, first: int) -> Array:
-        """From the ends of the same deals on both sides, and the tested seat in each."""
-        if self.standing:  # Both sides play the match on with the same later deals.
-            after = [win_chances(self.standing, ends, first)[self.seat] for ends in (chosen, other)]
-            return after[0] - after[1]
-        utility, seats = Utility(self.game.rules, self.relative), self.game.seats
-        weights = np.array([utility.weights(seat) for seat in range(seats)], np.int32)
-        changes = chosen[:seats] - other[:seats]
-        return (weights.take(tested, axis=1) * changes).sum(axis=0, dtype=np.int32)
+    def gaining(self, chosen: Array, other: Array, gains: Array) -> Work:
+        """What works out the gains from the values of the same deals on both sides."""
+        seats, places = self.game.seats, self.kind.layout.places
+        if (standing := self.standing) is None:
+            utility = Utility(self.game.rules, self.relative)
+            weights = np.array([utility.weights(seat) for seat in range(seats)], np.int64)
+            return _work_out_gains(chosen, other, other[places["tested"]], weights, gains)
+
+        def in_chances(first: int, count: int) -> None:
+            """Both sides play the match on with the same later deals."""
+            if len(arose := np.flatnonzero(other[places[f"{STATUS}_0"], :count])):
+                ends = (each[: len(end_rows(seats)), arose] for each in (chosen, other))
+                with_it, without = (win_chances(standing, e, first)[self.seat] for e in ends)
+                gains[arose] = with_it - without
+
+        return in_chances
 
 
-def _compare_chunk(side: Side, first: int, count: int) -> Groups:
-    """The sums of each change, and after them the sums of each one's sign."""
-    grouper, other = Grouper(side, min(count, _BATCH), 2 * len(side.changes)), side.other
-    outputs, others = grouper.outputs, other.kind.layout.empty(grouper.outputs.size)
-    named, ends = outputs.named(), len(end_rows(side.game.seats))
-    measures = (
-        measure_rows(other.kind.queries[-1], others),
-        measure_rows(side.kind.queries[-1], outputs),
-    )
-    changes = np.zeros((len(side.changes), outputs.size), np.int32)
-    for start, size in chunks_of(count, _BATCH, first):
-        side.play(start, size, outputs)
-        arose = np.flatnonzero(named[f"{STATUS}_0"][:size])
-        if not len(arose):
-            continue
-        other.play(start, size, others, only=arose)
-        both = others.wide[:ends, : len(arose)], outputs.wide[:ends].take(arose, axis=1)
-        changes[0, arose] = side.gains(*both, named["tested"][arose], start)
-        for change, chosen, instead in zip(changes[1:], *measures, strict=True):
-            change[arose] = chosen[: len(arose)] - instead[arose]
-        grouper.add([*changes, *np.sign(changes)], start, size)
-    return grouper.groups()
+def _grouper(side: Side, batch: int) -> Grouper:
+    """It gives the sums of each change, and after them the sums of each one's sign."""
+    other, chosen = side.kind.layout.values(batch), side.other.kind.layout.values(batch)
+    series = new_values(2 * len(side.changes), batch)
+    (changes, signs), arose = np.split(series, 2), other[side.kind.layout.places[f"{STATUS}_0"]]
+    measures = zip(first_rows(side.other.kind), first_rows(side.kind), changes[1:], strict=True)
+    stages: list[Work] = [
+        *side.playing(other, batch),
+        *side.other.playing(chosen, batch, wanted=arose),
+        side.gaining(chosen, other, changes[0]),
+        *(_subtract(chosen[ours], other[theirs], change) for ours, theirs, change in measures),
+        _take_signs(changes, signs),
+    ]
+    return Grouping(side, other, batch).after(stages, series, range(len(series)))
+
+
+def _compare_chunk(side: Side, first: int, count: int) -> Grouped:
+    # The later deals of a match go by the batch, so joined chunks must have the same batches.
+    return kept(_grouper, side, min(count, _BATCH, side.chunk_size))(first, count)
 
 
 def _estimate(change: QueryColumn, group: Group, at: int) -> tuple[float, ...]:

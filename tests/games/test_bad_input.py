@@ -12,11 +12,11 @@ from tests.engine.support import examples, games, house_rules
 
 @pytest.fixture
 def no_work(monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         pytest.fail("work started")
 
     monkeypatch.setattr(Job, "compile", fail)
-    monkeypatch.setattr(Job, "play", fail)
+    monkeypatch.setattr(Job, "playing", fail)
 
 
 @pytest.mark.parametrize(

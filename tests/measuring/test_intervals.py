@@ -17,7 +17,7 @@ def _coverage(asked, per, where, by, size):
     answer = job.kind.queries[-1].columns[job.query.measures[0]]
 
     def estimates(first, count):
-        found = grouping.group_chunk(job, first, count).items()
+        found = grouping.group_chunk(job, first, count).groups().items()
         return {
             code: ratio_of(group.sums[0], answer.bounds, answer.divisor) for code, group in found
         }

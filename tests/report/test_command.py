@@ -127,7 +127,7 @@ def test_a_failure_while_playing_writes_nothing():
 def test_another_persons_file_is_never_overwritten(monkeypatch):
     Path("out").mkdir()
     Path("out/moons.csv").write_text("mine")
-    monkeypatch.setattr("sim.runs.job.Job.play", lambda *_: pytest.fail("It played."))
+    monkeypatch.setattr("sim.runs.job.Job.playing", lambda *_, **__: pytest.fail("It played."))
     assert "moons.csv was not written by a report" in refusal("report small.toml --out out")
     assert contents("out") == {"moons.csv": b"mine"}
     assert "needs a folder" in refusal("report small.toml --out out/moons.csv/more")

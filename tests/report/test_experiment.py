@@ -26,7 +26,7 @@ rules = { moon = "others" }
 
 @pytest.fixture
 def read(tmp_path, monkeypatch):
-    monkeypatch.setattr("sim.runs.job.Job.play", lambda *_: pytest.fail("It played."))
+    monkeypatch.setattr("sim.runs.job.Job.playing", lambda *_, **__: pytest.fail("It played."))
 
     def read(content, **options):
         path = tmp_path / "mine.toml"

@@ -82,7 +82,7 @@ def test_a_stored_run_is_charted_without_playing(tmp_path, monkeypatch):
 
     expected = drawn(sim.simulate("hearts", 5000, **RUN))
     sim.store("hearts", tmp_path, deals=5000, **RUN)
-    monkeypatch.delattr("sim.runs.job.Job.play")
+    monkeypatch.delattr("sim.runs.job.Job.playing")
     assert expected
     assert drawn(sim.load(tmp_path)) == expected
     assert drawn(sim.load(tmp_path, summary=True)) == drawn(sim.load(tmp_path), without_moons=False)
@@ -167,6 +167,6 @@ def test_the_command_prints_one_summary_however_it_gets_it(tmp_path, capsys, mon
     played = output_of(capsys, *words)
     assert played["rows"][0]["n"] == 1000
     assert output_of(capsys, *words, "--out", tmp_path) == played
-    monkeypatch.delattr("sim.runs.job.Job.play")
+    monkeypatch.delattr("sim.runs.job.Job.playing")
     assert output_of(capsys, *words, "--out", tmp_path) == played
     assert output_of(capsys, "summary", tmp_path) == played

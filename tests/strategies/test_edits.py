@@ -159,7 +159,7 @@ def test_an_upgrade_under_a_running_process_does_not_poison_the_cache(tmp_path):
 import sim.engine.drivers as drivers
 if {}:
     open(drivers.__file__.replace("drivers", "cancel"), "a").write("# A new release.")
-print(drivers.play_matches._cache._key("signature"))
+print(drivers.play_options._cache._key("signature"))
 """
     before, during, after = (
         subprocess.check_output([sys.executable, "-c", upgrade.format(edit)], cwd=tmp_path)

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.runs.job import Job
 from sim.stats.evolution import Evolution
+from sim.studies.paired.design import Design
 from tests.studies.players import dial
 
 SMALL = {"generations": 3, "deals": 40, "population": 4, "confirm": 100, "seed": 1}
@@ -49,13 +49,13 @@ def test_it_tunes_for_matches():
 
 
 def test_deals_are_common_within_a_generation_and_never_used_again(monkeypatch):
-    played, play = [], Job.play
+    played, tally = [], Design.tally
 
-    def noting(job, first, count, *rest):
+    def noting(design, first, count):
         played.append((first, count))
-        return play(job, first, count, *rest)
+        return tally(design, first, count)
 
-    monkeypatch.setattr(Job, "play", noting)
+    monkeypatch.setattr(Design, "tally", noting)
     sim.tune("hearts", dial, **SMALL)
     start = 10**15
     assert list(dict.fromkeys(played)) == [

@@ -9,7 +9,6 @@ import pytest
 import sim
 from sim.kit import QS, SPADES, cards, count, highest, lowest, named, strategy
 from sim.measuring.records import Decision
-from sim.runs.grouping import measure_rows
 from sim.studies.what_if import read_what_if
 from tests.cli.command import as_json, output, refusal
 from tests.studies.players import scores, write_deals
@@ -181,9 +180,8 @@ def test_expert_counts_a_card_that_it_may_not_pass():
     """So barring a card changes only the passes that had it."""
     measures = ['cards("2C") in passed', "sum(rank(c) ** 2 for c in passed)"]
     free = read_what_if("hearts", during="pass", choose='~cards("2C")', measures=measures, seed=1)
-    (had_it, before), (_, after) = (
-        measure_rows(side.kind.queries[-1], side.play(0, 1000)) for side in (free, free.other)
-    )
+    one, other = (side.play(0, 1000).named() for side in (free, free.other))
+    had_it, before, after = one["0_0"], one["1_0"], other["1_0"]
     assert np.array_equal(before != after, had_it != 0) and had_it.any()
 
 

@@ -63,8 +63,8 @@ class Tables:
         for constants in job.compile().constants:
             if (mine := constants[SEATS_AT] == bits) or self.itself:
                 constants[PARAMS_AT:] = ours if mine else theirs
-        lines, at = job.play(first, DEALS, self.outputs).find("score_0")
-        scores = lines[at : at + 4].sum(axis=1).tolist()
+        played = job.play(first, DEALS, self.outputs).named()
+        scores = [int(played[f"score_{seat}"].sum()) for seat in range(4)]
         return job.rules.sign * (2 * (scores[pair[0]] + scores[pair[1]]) - sum(scores))
 
     def verdict(self, first, one, other):

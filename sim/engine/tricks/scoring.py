@@ -180,6 +180,6 @@ def score_match(deal: Deal, game: Game) -> Value:
         loses = (shooter != NOBODY) & (winners != 0) & ((winners & own) == 0)
         deal.scores = [score - where(loses, _moon_stake(deal, game), 0) for score in deal.scores]
     deal.totals, deal.due, deal.winners = _standing(deal, rules)
-    deal.finished = deal.winners != 0
-    deal.over = (deal.finished | (deal.round >= rules.max_deals)) & (deal.live != 0)
+    deal.finished = finished = deal.winners != 0
+    deal.over = (finished | (deal.round >= rules.max_deals)) & (deal.live != 0)
     return deal.over

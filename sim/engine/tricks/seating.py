@@ -91,9 +91,10 @@ class TrickSchedule(Schedule):
         self.alone = any(each.alone for each in choosers)
         choices = choosers[0].choices if fuse and len(seats) == 1 else None
         keys = [*keys, EVERY_SEAT]  # A step that asks a net for its card does so in every seat.
+        paired = False  # With a kernel for each card, longer ones would crowd each other out.
         if choices and choices.worth_fusing():
-            keys, steps = self.constants[0].tolist(), fused(steps, choices)
-        super().__init__(tracer_of(shape), keys, steps)
+            keys, steps, paired = self.constants[0].tolist(), fused(steps, choices), True
+        super().__init__(tracer_of(shape), keys, steps, paired=paired)
 
     def _answering(self, ask: Ask) -> Iterator[tuple[int, int, int]]:
         for caller, seats, constants in self._callers:

@@ -138,7 +138,7 @@ class Deal(Stream):
     # The match.
     totals = Each(Wide(-_FARTHEST, _FARTHEST), Seen.ALL, Lasts.SETTLED)
     due = Flag(Lasts.SETTLED)  # The match has reached its ending, but for a tie.
-    finished = Flag(Lasts.SETTLED)
+    finished = Whole(0, 1, lasts=Lasts.SETTLED)
     over = Flag(Lasts.SETTLED)
     winners = Whole(0, EVERY_SEAT, lasts=Lasts.SETTLED)  # A bit for each seat.
 

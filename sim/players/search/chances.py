@@ -67,18 +67,13 @@ def _sample(game: Game, cycle: int, opener: int, first: int) -> Array:
     player, rows = prepare(expert, game), np.array(end_rows(game.seats))
     steps = [Step(_place_in_match, (cycle, opener)), *whole_deal(game, player.needs)]
     schedule = TrickSchedule(keys_of(0), game.shape, (player,) * game.seats, steps)
-    ends = np.empty((len(rows), _SAMPLE), np.int16)
-    drivers.play_deals(
-        schedule=schedule.calls,
-        block=drivers.block_for(schedule, _SAMPLE),
-        first=first,
-        count=_SAMPLE,
-        cycle=1,
-        hands=np.empty((0, game.seats), np.int64),
-        into=drivers.Destination(rows, ends, rows[:0], np.empty((0, _SAMPLE), np.int8), 0),
-        stop=np.zeros_like(stop_flag.get()),  # A sample that is kept must be whole.
-    )
-    return np.hstack([ends, ends[:, :LANES]])  # A vector that starts near the end wraps round.
+    ends, block = np.empty((len(rows), _SAMPLE), np.int32), drivers.block_for(schedule, _SAMPLE)
+    never = np.zeros_like(stop_flag.get())  # A sample that is kept must be whole.
+    turns = drivers.turns_of(1, block)
+    play = drivers.play_deals(schedule.calls, block, rows, ends, never, turns, drivers.SHUFFLED)
+    play(first, _SAMPLE)
+    # A vector that starts near the end wraps round.
+    return np.hstack([ends, ends[:, :LANES]]).astype(np.int16)
 
 
 @functools.lru_cache(maxsize=8)

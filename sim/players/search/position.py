@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sim.compiler.record import Array
+from sim.compiler.record import LANES, Array
 from sim.engine import drivers
 from sim.engine.cancel import Stopped, stop_flag
 from sim.engine.cards import NO_CARDS, to_mask
@@ -27,6 +27,11 @@ from sim.strategies.view import View, moment_of
 
 SHOOTER, QUEEN_TAKER = -2, -1  # In the results, which start with the scores.
 _SLIPS = np.array([Deal.slips.row])
+
+
+@functools.cache
+def _result_rows(seats: int) -> Array:
+    return np.array([*end_rows(seats), Deal.queen_taker.row])
 
 
 @functools.lru_cache(maxsize=512)
@@ -77,7 +82,9 @@ class Position:
             passed[self.seat] = received[(self.seat + view.pass_to) % seats] = view.passed
             received[self.seat] = passed[self.seat - view.pass_to] = view.received
         deal.passed, deal.received = passed, received
-        deal.held = played_by_seat(deal, 0 if view.passing else self.deal.step)
+        deal.held = played = played_by_seat(deal, 0 if view.passing else self.deal.step)
+        self._played = np.array(list(map(to_mask, played)))
+        self._positions = (np.arange(seats) - int(deal.leader)) % seats  # By seat.
         self._rows = np.array(deal.cells[: Deal.past.row]).astype(np.int16)
 
     def choices(self) -> list[int]:
@@ -103,15 +110,13 @@ class Position:
         step = self.deal.step
         moment = (self.seat, 0) if step >= FIRST_PASS else (None, step)
         schedules = _schedules(keys, self.game, players, *moment)
-        rows = [*end_rows(self.game.seats), Deal.queen_taker.row]
-        return self._drive(*schedules, first, hands, choices, np.array(rows), in_python)
+        rows = _result_rows(self.game.seats)
+        return self._drive(*schedules, first, hands, choices, rows, in_python)
 
     def slips(self, player: Chooser, hands: Array, keys: tuple[int, ...]) -> Array:
         """For each world, how many of the cards so far `player` would have played otherwise."""
-        deal = self.deal
-        held = np.roll(hands, int(deal.leader), axis=1)
-        held |= np.array(list(map(to_mask, played_by_seat(deal, deal.step))))
-        schedules = _history_schedules(keys, self.game, player, deal.step)
+        held = hands.take(self._positions, axis=1) | self._played
+        schedules = _history_schedules(keys, self.game, player, self.deal.step)
         return self._drive(*schedules, 0, held, [0], _SLIPS)[0, 0]
 
     def _drive(
@@ -124,14 +129,15 @@ class Position:
         rows: Array,
         in_python: Callable[[], object] | None = None,
     ) -> Array:
-        results = np.empty((len(choices), len(rows), len(hands)), np.int16)
+        results = np.empty((len(choices), len(rows), drivers.whole_vectors(len(hands))), np.int16)
         options = np.array(choices, np.int64)
 
         def drive(world: int, hands: Array, options: Array, results: Array) -> int:
-            return drivers.play_options(
+            block = drivers.block_for(shared, len(hands))
+            outcome = drivers.play_options(
                 opening=shared.calls,
                 schedule=rest.calls,
-                block=drivers.block_for(shared, len(hands)),
+                block=block,
                 position=self._rows,
                 changing=changing_rows(self.game.seats),
                 first=first + world,
@@ -141,12 +147,13 @@ class Position:
                 results=results,
                 stop=stop_flag.get(),
             )
+            return drivers.number_at_fault(block) if outcome == drivers.FAULT else outcome
 
         def drive_one(at: int) -> int:
             world, option = divmod(at, len(options))
-            result = np.empty((1, len(rows), 1), np.int16)
+            result = np.empty((1, len(rows), LANES), np.int16)
             outcome = drive(world, hands[[world]], options[[option]], result)
-            results[option, :, world] = result.ravel()
+            results[option, :, world] = result[0, :, 0]
             return outcome
 
         with Sitting():
@@ -158,4 +165,4 @@ class Position:
             raise Stopped
         if outcome != drivers.DONE:
             explain_fault(outcome, in_python)
-        return results
+        return results[..., : len(hands)]

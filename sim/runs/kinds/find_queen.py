@@ -43,4 +43,5 @@ class FindQueen(RunKind):
     ) -> Schedule:
         assert isinstance(self.rules, FindQueenRules)
         answering = (each.step for each in self.queries)
-        return Schedule(Pile.traced, keys, [*whole_game(self.rules, self.reads), *answering])
+        steps = [*whole_game(self.rules, self.reads), *answering]
+        return Schedule(Pile.traced, keys, steps, paired=fuse)

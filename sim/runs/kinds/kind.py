@@ -4,13 +4,15 @@ import copy
 import functools
 import re
 from collections.abc import Mapping, Sequence, Set
-from typing import ClassVar, Self, TypeAlias
+from typing import ClassVar, Self
+
+import numpy as np
 
 from sim.common.errors import SimError, fold
 from sim.compiler.record import Array, Field
+from sim.compiler.stages import Stage
 from sim.engine import drivers
 from sim.engine.cancel import stop_flag
-from sim.engine.drivers import Destination
 from sim.engine.schedule import Ask, Schedule, Step, Steps
 from sim.engine.tricks.order import Needs, noting
 from sim.engine.tricks.scoring import Game
@@ -22,7 +24,6 @@ from sim.runs.measures import Listed, Measure
 from sim.runs.outputs import Column, Layout, MeasureColumn, Unshown
 
 STATUS = "_status"
-Numbers: TypeAlias = range | Array  # Of deals. Those of matches always follow each other.
 
 
 def _measure_column(column: QueryColumn, field: Field, entries: int) -> MeasureColumn:
@@ -82,7 +83,7 @@ class RunKind:
         """With just the columns that show under these names, and the summary that they give."""
         arrays = self.layout.empty(0).named()
         kind = self._with([each for each in self.columns if each.show(arrays).keys() <= names])
-        kept = {*kind.layout.values, *(each.name for each in kind.columns)}
+        kept = {*kind.layout.ranges, *(each.name for each in kind.columns)}
         kind.summary = [each for each in self.summary if kept.issuperset(each.reads)]
         return kind
 
@@ -137,10 +138,11 @@ class RunKind:
         steps = self._every_step(needs_of(players), shuffled)
         return TrickSchedule(keys, self.game.shape, players, steps, fuse=fuse)
 
-    def drive(self, schedule: Schedule, numbers: Numbers, hands: Array, into: Destination) -> int:
-        """Play these deals or matches, and give the driver's outcome."""
-        count, calls = len(numbers), schedule.calls
-        block, stop = drivers.block_for(schedule, count), stop_flag.get()
-        if not isinstance(numbers, range):
-            return drivers.play_listed(calls, block, numbers, self.cycle, hands, into, stop)
-        return drivers.play_deals(calls, block, numbers.start, count, self.cycle, hands, into, stop)
+    def driver(
+        self, schedule: Schedule, block: Array, values: Array, hands: Array, wanted: Array | None
+    ) -> Stage:
+        """What plays a batch of these deals or matches."""
+        shared = schedule.calls, block, self.layout.rows, values, stop_flag.get()
+        if wanted is None:
+            return drivers.play_deals(*shared, drivers.turns_of(self.cycle, block), hands)
+        return drivers.play_wanted(*shared, self.cycle, hands, wanted, np.empty_like(wanted))

@@ -7,10 +7,10 @@ import numpy as np
 
 from sim.common.errors import SimError
 from sim.common.inputs import whole_number
-from sim.compiler.record import Array
+from sim.compiler.record import LANES, Array
+from sim.compiler.stages import Stage
 from sim.engine import drivers
 from sim.engine.cancel import stop_flag
-from sim.engine.drivers import Destination
 from sim.engine.schedule import Schedule, Steps
 from sim.engine.tricks.order import Needs, deal_of_a_match
 from sim.engine.tricks.scoring import WHOLE_WIN, game_of, score_bounds, share_of_win
@@ -19,7 +19,7 @@ from sim.games.notation import by_seat
 from sim.games.rules import MOST_START, TrickRules
 from sim.measuring.compiled_query import LONG_MATCH, Reach
 from sim.players.search.chances import Standing
-from sim.runs.kinds.kind import Numbers, RunKind
+from sim.runs.kinds.kind import RunKind
 from sim.runs.measures import Measure, shared_out
 from sim.runs.outputs import Arrays, Column, Counts, Shown
 from sim.stats.estimates import Bounds
@@ -38,14 +38,6 @@ class _Wins(Column):
     def restore(self, shown: Mapping[str, Shown]) -> Arrays:
         bits = [(np.asarray(shown[f"won_{seat}"]) > 0) << seat for seat in range(self.entries or 0)]
         return {self.name: np.sum(bits, axis=0)}
-
-
-class _Totals(Column):
-    """The driver joins the two rows of each."""
-
-    @property
-    def rows(self) -> dict[str, int]:
-        return {f"{self.name}_{at}": self.field.row + 2 * at for at in range(self.entries or 0)}
 
 
 def _longest(rules: TrickRules) -> int:
@@ -120,10 +112,10 @@ class Matches(RunKind):
     def __init__(self, rules: TrickRules, totals: Totals = None) -> None:
         self.game, score, longest = game_of(rules), score_bounds(rules), _longest(rules)
         self.rules, self.seats, self.totals = rules, rules.players, _start(rules, totals)
-        self.columns = [  # In the order in which the driver fills them.
+        self.columns = [
             Counts("deals", Deal.round),
             Column("finished", Deal.finished),
-            _Totals("total", Deal.totals, self.seats),
+            Column("total", Deal.totals, self.seats),
             _Wins("winners", Deal.winners, self.seats),
         ]
         starts = [*self.totals, *([] if rules.reset_to is None else [rules.reset_to])]
@@ -142,7 +134,9 @@ class Matches(RunKind):
     def steps(self, needs: Needs, *, shuffled: bool) -> Steps:
         return deal_of_a_match(self.game, needs)
 
-    def drive(self, schedule: Schedule, numbers: Numbers, hands: Array, into: Destination) -> int:
-        first, count, totals = numbers[0], len(numbers), np.array(self.totals, np.int64)
-        block, stop = drivers.block_for(schedule, count), stop_flag.get()
-        return drivers.play_matches(schedule.calls, block, first, count, totals, into, stop)
+    def driver(
+        self, schedule: Schedule, block: Array, values: Array, hands: Array, wanted: Array | None
+    ) -> Stage:
+        shared = schedule.calls, block, self.layout.rows, values, stop_flag.get()
+        totals, playing = np.array(self.totals, np.int64), np.empty(len(block) * LANES, np.int64)
+        return drivers.play_matches(*shared, totals, playing)

@@ -17,7 +17,6 @@ from sim.engine.tricks.state import Deal
 from sim.strategies.backends.python import Fault, raise_waiting
 
 DEALS = 8
-_PLAYS, _NO_ROWS = np.array(Deal.plays.rows), np.empty(0, np.int64)
 
 
 def _in_mid_match(deal: Deal, game: Game) -> None:
@@ -32,11 +31,11 @@ def _plays(player: Chooser, game: Game) -> Array | None:
     """Every card of the trial deals, or None after a fault."""
     steps = [Step(_in_mid_match, (game,)), *whole_deal(game, player.needs | Needs.HISTORY)]
     schedule = TrickSchedule(keys_of(0), game.shape, (player,) * game.seats, steps)
-    plays, shuffled = np.zeros((game.shape.plies, DEALS), np.int32), np.empty((0, 0), np.int64)
-    into = drivers.Destination(_PLAYS[: len(plays)], plays, _NO_ROWS, np.empty((0, DEALS), "i1"), 0)
-    block, cycle, stop = drivers.new_block(Deal.size), len(game.rules.passing), stop_flag.get()
-    outcome = drivers.play_deals(schedule.calls, block, 0, DEALS, cycle, shuffled, into, stop)
-    return plays if outcome == drivers.DONE else None
+    rows, block = np.array(Deal.plays.rows[: game.shape.plies]), drivers.new_block(Deal.size)
+    plays = np.zeros((len(rows), drivers.whole_vectors(DEALS)), np.int32)
+    turns, stop = drivers.turns_of(len(game.rules.passing), block), stop_flag.get()
+    play = drivers.play_deals(schedule.calls, block, rows, plays, stop, turns, drivers.SHUFFLED)
+    return plays[:, :DEALS] if play.outcome(0, DEALS) == drivers.DONE else None
 
 
 def disagreement(compiled: Chooser, interpreted: Chooser, game: Game) -> str | None:

@@ -7,20 +7,21 @@ import collections
 import contextlib
 import itertools
 import math
-from collections.abc import Generator, Hashable, Iterable, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sim.common.errors import SimError
 from sim.common.progress import progress
-from sim.compiler.jit import compiled
 from sim.compiler.record import Array
-from sim.runs.accumulator import VALUE_LIMIT, Accumulator
+from sim.compiler.stages import Work, in_batches, stage
+from sim.engine.drivers import block_for
+from sim.runs.accumulator import VALUE_LIMIT, Accumulator, Exact, sums_in
 from sim.runs.job import Job
 from sim.runs.measures import Weights
-from sim.runs.outputs import Outputs
-from sim.runs.runners import Runner, chunks_of
+from sim.runs.outputs import new_values
+from sim.runs.runners import Chunk, Runner, kept, tapering
 from sim.runs.setup import Setup
 from sim.stats.estimates import Bounds, Sample, Sums
 
@@ -33,14 +34,24 @@ _BIN_BITS = 5
 _PLENTY_UNTIED, _LOOK_EVERY = 2048, 512
 
 
-@compiled
-def _add_to_histograms(values: Array, size: int, histograms: Array) -> None:
+@stage
+def _clear(_first: int, _count: int, memory: Array) -> None:
+    for at in range(len(memory)):
+        memory[at] = 0
+
+
+@stage
+def _add_to_histograms(_first: int, count: int, values: Array, histograms: Array) -> None:
     """A value's bin is a hash of its magnitude, so that swapping two players changes no count."""
     for series in range(len(values)):
         histogram = histograms[series]
-        for deal in range(size):
-            if deal % _LOOK_EVERY == 0 and histogram.sum() - histogram.max() > _PLENTY_UNTIED:
-                break
+        for deal in range(count):
+            if deal % _LOOK_EVERY == 0:
+                seen = commonest = 0
+                for times in histogram:
+                    seen, commonest = seen + times, max(commonest, times)
+                if seen - commonest > _PLENTY_UNTIED:
+                    break
             hashed = np.uint64(abs(values[series, deal])) * np.uint64(0x9E37_79B9_7F4A_7C15)
             histogram[hashed >> np.uint64(64 - _BIN_BITS)] += 1
 
@@ -112,6 +123,19 @@ class Samples(dict[Key, Sample]):
         return Samples({n: replace(each, copies=copies) for n, each in self.items()}, self.counted)
 
 
+@dataclass(frozen=True)
+class _Tally:
+    """What is kept of some deals. Tallies add."""
+
+    exact: Exact  # By contrast, and by place in the cycle of passes.
+    histograms: Array
+    counted: collections.Counter[int]
+
+    def __add__(self, other: "_Tally") -> "_Tally":
+        histograms, counted = self.histograms + other.histograms, self.counted + other.counted
+        return _Tally(self.exact + other.exact, histograms, counted)
+
+
 class Design:
     """Named contrasts, and the tables that they need."""
 
@@ -142,40 +166,62 @@ class Design:
         for job in self.jobs:
             job.compile()
 
-    def _play_batch(self, first: int, size: int, outputs: Outputs, values: Array) -> None:
-        """Fill in the value of each contrast in each deal."""
-        values[:] = 0
+    def _playing(self, batch: int, contrasts: Array) -> Iterator[Work]:
+        """The stages that fill in the value of each contrast in each deal."""
+        yield _clear(contrasts.reshape(-1))
+        room = new_values(max(len(job.kind.layout.rows) for job in self.jobs), batch)
+        blocks: dict[tuple[int, ...], Array] = {}  # The tables take turns with one block.
         for job, terms in zip(self.jobs, self._terms, strict=True):
-            if outputs.layout is not job.kind.layout:
-                outputs = job.kind.layout.empty(size)
-            job.play(first, size, outputs)
+            layout, own = job.kind.layout, block_for(job.compile(), batch)
+            values, block = room[: len(layout.rows)], blocks.setdefault(own.shape, own)
+            yield _clear(block.reshape(-1).view(np.int64))
+            yield from job.playing(values, batch, block=block)
             for at, measure, weights in terms:
-                job.kind.measures[measure].add(outputs, size, weights, values[at])
+                yield job.kind.measures[measure].adding(layout, values, weights, contrasts[at])
 
-    def play(self, first: int, count: int) -> Samples:
-        """The samples of `count` deals or matches, from number `first` on."""
-        series = len(self._names)
-        batch = min(count, max(min(_BATCH, _CELLS // series), _SMALLEST_BATCH))
-        outputs, values = self.jobs[0].kind.layout.empty(batch), np.empty((series, batch), np.int64)
-        accumulator, samples = Accumulator(series, groups=self._cycle), Samples({})
+    def _tallying(self, batch: int) -> Callable[[int, int], _Tally]:
+        series, counted = len(self._names), collections.Counter[int]()
+        contrasts = new_values(series, batch, np.int64)
+        accumulator = Accumulator(series, groups=self._cycle)
         histograms = np.zeros((series, 2**_BIN_BITS), np.int64)
-        for start, size in chunks_of(count, batch, first):
-            self._play_batch(start, size, outputs, values)
-            accumulator.add(values, size, start)
-            _add_to_histograms(values, size, histograms)
-            if self._counted:
-                distinct, times = np.unique(values[self._counted, :size], return_counts=True)
-                samples.counted.update(dict(zip(distinct.tolist(), times.tolist(), strict=True)))
+
+        def count_values(_first: int, count: int) -> None:
+            distinct, times = np.unique(contrasts[self._counted, :count], return_counts=True)
+            counted.update(dict(zip(distinct.tolist(), times.tolist(), strict=True)))
+
+        stages = list(self._playing(batch, contrasts))
+        stages += accumulator.adding_in_turn(contrasts), _add_to_histograms(contrasts, histograms)
+        work = in_batches(batch, [*stages, count_values] if self._counted else stages)
+
+        def tally(first: int, count: int) -> _Tally:
+            accumulator.clear()
+            histograms.fill(0)
+            counted.clear()
+            work(first, count)
+            return _Tally(accumulator.exact(), histograms.copy(), counted.copy())
+
+        return tally
+
+    def tally(self, first: int, count: int) -> _Tally:
+        """Of `count` deals or matches, from number `first` on."""
+        batch = min(count, max(min(_BATCH, _CELLS // len(self._names)), _SMALLEST_BATCH))
+        return kept(self._tallying, batch)(first, count)
+
+    def samples(self, tally: _Tally) -> Samples:
+        samples = Samples({}, tally.counted)
         for at, name in enumerate(self._names):
-            strata = [accumulator.sums(at, place) for place in range(self._cycle)]
+            strata = list(map(sums_in, tally.exact[at]))
             samples[name] = Sample(
                 sum(strata, Sums()),
                 *self._scales[at],
                 counts=tuple(each.n for each in strata),
                 totals=tuple(each.total for each in strata),
-                histogram=tuple(histograms[at].tolist()),
+                histogram=tuple(tally.histograms[at].tolist()),
             )
         return samples
+
+    def play(self, first: int, count: int) -> Samples:
+        return self.samples(self.tally(first, count))
 
 
 def whole_cycles(count: int, cycle: int) -> int:
@@ -188,17 +234,20 @@ def samples_between(
 ) -> Generator[Samples, None, None]:
     """The samples of the deals from each mark to the next, in order, under a progress bar."""
     design.compile()
-    spans, chunk_size = list(itertools.pairwise(marks)), design.chunk_size
-    chunks = (chunk for start, end in spans for chunk in chunks_of(end - start, chunk_size, start))
-    results = runner.map(Design.play, design, chunks)
+    spans, most = list(itertools.pairwise(marks)), min(job.most_joined for job in design.jobs)
+
+    def chunks(start: int, end: int) -> Iterator[Chunk]:
+        return tapering(runner, end - start, design.chunk_size, start, most)
+
+    results = runner.map(Design.tally, design, (each for span in spans for each in chunks(*span)))
     bar = progress(marks[-1] - marks[0], design.jobs[0].rules.game)
     with bar as advance, contextlib.closing(results):
-        for start, end in spans:
-            samples = Samples({})
-            for _, size in chunks_of(end - start, chunk_size):
-                samples += next(results)
+        for span in spans:
+            tally = None
+            for _, size in chunks(*span):
+                tally = tally + next(results) if tally else next(results)
                 advance(size)
-            yield samples
+            yield design.samples(tally) if tally else Samples({})
 
 
 def play_design(runner: Runner, design: Design, count: int, first: int = 0) -> Samples:

@@ -9,7 +9,7 @@ from sim.common.inputs import Attrs
 from sim.common.text import borrowed_passes, counted, what_counts
 from sim.engine.tricks.utility import Utility
 from sim.games.presets import read_trick_rules
-from sim.runs.accumulator import Accumulator
+from sim.runs.accumulator import clusters_of
 from sim.runs.dealers import copies_in
 from sim.stats.estimates import Bounds, Estimate, interval, ratio_of
 from sim.studies.paired.results import amounts
@@ -25,9 +25,7 @@ def _over_deals(lost: pd.Series, most: float, copies: float) -> Estimate:
     bounds = Bounds(min(lost.min(), 0), max(lost.max(), most))
     divisor = int(_UNITS / max(bounds.most, -bounds.least, 1))
     values, deals = np.rint(lost.to_numpy() * divisor).astype(np.int64), lost.index.codes[0]
-    accumulator, one_group = Accumulator(), np.zeros(len(values), np.int64)
-    accumulator.add_records([values], one_group, np.arange(len(values)), deals.astype(np.int64))
-    return ratio_of(accumulator.clusters(), bounds, divisor, copies)
+    return ratio_of(clusters_of(values, deals), bounds, divisor, copies)
 
 
 def _in_one_deal(rows: pd.DataFrame, seats: int, most: float, worlds: int) -> Estimate:
