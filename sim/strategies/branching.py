@@ -7,14 +7,25 @@ import contextvars
 import functools
 import traceback
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
 
-from sim.compiler.graph import Lanes, NotBranchFree, marked, select, shared_mark
+from sim.compiler.graph import (
+    REAL,
+    Lanes,
+    NotBranchFree,
+    Value,
+    larger,
+    lift,
+    marked,
+    select,
+    shared_mark,
+    smaller,
+)
 from sim.compiler.paths import Explorer, Fork
 from sim.compiler.plain import Number, Real, Truth
 from sim.engine.cards import (
@@ -25,6 +36,7 @@ from sim.engine.cards import (
     either,
     from_mask,
     is_single,
+    some,
     where,
 )
 from sim.engine.tricks.state import Deal
@@ -186,9 +198,10 @@ class Trace(Explorer):
 
     def best(self, cards: Cards, key: Callable[[Cards], Any], sign: int) -> Outcome:
         """Try the key on each card of the pack, and keep the first best that is in the set."""
-        found: Any = Truth(False)
-        number: Any = 0
-        mark, result = None, Outcome(NO_CARDS, self.deal.draws)
+        rated, result = (
+            list[tuple[int, Value, tuple[Any, ...]]](),
+            Outcome(NO_CARDS, self.deal.draws),
+        )
         for card in NAMES:
             held = (by_suit(cards)[card >> 4] & (1 << (card & 15))) != 0
             if not isinstance(held, Lanes) and not held:
@@ -208,13 +221,57 @@ class Trace(Explorer):
                 parts = tried.value if isinstance(tried.value, tuple) else (tried.value,)
                 if any(type(part) not in NUMBERS for part in parts):
                     raise NotBranchFree("has a key that is not a number")
-                parts = tuple(sign * part for part in parts)
-                better = held if mark is None else held & (~found | beats(parts, mark))
-                pairs = zip(parts, mark or parts, strict=False)
-                mark = tuple(select(better, new, old) for new, old in pairs)
-                number, found = select(better, card, number), found | held
-        result.value = where(found, card_numbered(number), NO_CARDS)
+                rated.append((card, held, parts))
+        theres, keys = [held for _, held, _ in rated], [key for _, _, key in rated]
+        number: Value = 0
+        for (card, _, _), better in zip(rated, best_so_far(theres, keys, sign), strict=True):
+            number = select(better, card, number)
+        result.value = where(some(cards), card_numbered(number), NO_CARDS)
         return result
+
+
+def as_whole_numbers(keys: list[tuple[Any, ...]]) -> list[Value] | None:
+    """Numbers in the order of the keys, with a digit for each part, if the parts are small."""
+    if len(set(map(len, keys))) != 1 or not keys[0]:
+        return None
+    numbers: list[Value] = [0] * len(keys)
+    for parts in zip(*keys, strict=True):
+        if any(type(part) not in NUMBERS or lift(part).kind == REAL for part in parts):
+            return None
+        digits = [marked(lift(part), None) for part in parts]
+        base = max(digit.high for digit in digits) - min(digit.low for digit in digits) + 1
+        if max(map(_size, numbers)) * base + max(map(_size, digits)) >= 2**30:
+            return None
+        numbers = [number * base + digit for number, digit in zip(numbers, digits, strict=True)]
+    return numbers
+
+
+def _size(number: Value) -> int:
+    return max(-lift(number).low, lift(number).high)
+
+
+def best_so_far(theres: list[Value], keys: list[tuple[Any, ...]], sign: int) -> Iterator[Value]:
+    """For each thing, whether it is there and its key beats those of all the earlier ones that are.
+
+    The greatest key is the best, or with a `sign` of −1 the least.
+    """
+    if numbers := as_whole_numbers(keys):
+        # What is not there gets a key worse than any, so no step waits for the comparison before.
+        worst = -sign * (max(map(_size, numbers)) + 1)
+        best: Value = worst
+        for there, number in zip(theres, numbers, strict=True):
+            number = select(there, number, worst)
+            yield number > best if sign > 0 else number < best
+            best = (larger if sign > 0 else smaller)(best, number)
+        return
+    found: Value = Truth(False)
+    mark = None
+    for there, key in zip(theres, keys, strict=True):
+        key = tuple(sign * part for part in key)
+        better = there if mark is None else there & (~found | beats(key, mark))
+        yield better
+        mark = tuple(select(better, new, old) for new, old in zip(key, mark or key, strict=False))
+        found |= there
 
 
 def beats(one: tuple[Any, ...], other: tuple[Any, ...]) -> Any:

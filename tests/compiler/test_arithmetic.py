@@ -1,6 +1,7 @@
 """Lanes of 16 bits must give what Python's integers give."""
 
 import ctypes
+import functools
 import operator
 
 import numpy as np
@@ -13,6 +14,7 @@ from sim.compiler.graph import NotBranchFree, count_bits, larger, seldom, smalle
 from sim.compiler.plain import plain
 from sim.compiler.record import LANES, Record, Several, Whole
 from sim.engine.cards import where
+from sim.strategies.interpreter.bit_tests import with_tests_joined
 
 RANGES = [(0, 13), (-5, 300), (0, 65535), (-32768, 32767), (1, 7)]
 
@@ -40,6 +42,7 @@ OPERATORS = {
     "fractions": lambda x, y: x * 0.3 + 1 < smaller(y / 7, 50.5),
 }
 leaves = st.sampled_from("abcde") | st.sampled_from([0, 1, -1, 3, 8, 255, 3000, 99999, -40000])
+BIT_TESTS = {"has": lambda x, y: (x & y) != 0, "lacks": lambda x, y: (x & y) == 0}
 formulas = st.recursive(
     leaves, lambda parts: st.tuples(st.sampled_from(sorted(OPERATORS)), parts, parts), max_leaves=10
 )
@@ -47,7 +50,9 @@ formulas = st.recursive(
 
 def work_out(formula, record):
     if isinstance(formula, tuple):
-        return OPERATORS[formula[0]](*(work_out(part, record) for part in formula[1:]))
+        return (OPERATORS | BIT_TESTS)[formula[0]](
+            *(work_out(part, record) for part in formula[1:])
+        )
     return getattr(record, formula) if isinstance(formula, str) else plain(formula)
 
 
@@ -77,18 +82,67 @@ def test_vectors_agree_with_python(formula):
         program = native.trace(step, Sums.traced())
     except (NotBranchFree, ZeroDivisionError):
         assume(False)
+    assert_agrees(step, program)
+
+
+def assert_agrees(step, program, **options):
+    """The kernel visits three vectors, and must leave a fourth alone."""
     chance = np.random.default_rng(0)
     block = np.zeros((4, Sums.size, LANES), np.int16)
     for row, (low, high) in enumerate(RANGES):
         block[:, row] = chance.integers(low, high + 1, (4, LANES)).astype(np.int16)
         block[0, row] = chance.choice([low, high], LANES).astype(np.int16)
     lanes = [Sums(cells) for cells in block.transpose(0, 2, 1).reshape(-1, Sums.size).tolist()]
-    kernel = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(native.address_of(program, Sums.size))
-    kernel(block.ctypes.data, 4, 0, 0)
-    for lane in lanes:
-        step(lane)
+    address = native.address_of(program, Sums.size, **options)
+    ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(address)(block.ctypes.data, 3, 0, 0)
+    for lane in lanes[: 3 * LANES]:
+        while step(lane):
+            pass
     found = block.transpose(0, 2, 1).reshape(-1, Sums.size).tolist()
     assert [Sums(cells).answer for cells in found] == [lane.answer for lane in lanes]
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+def test_two_vectors_at_once(repeats, monkeypatch):
+    def step(record):
+        more = record.answer[0] < record.a
+        steps = 1, record.e, 2 * record.e, record.a
+        record.answer = [
+            old + where(more, n, 0) for old, n in zip(record.answer, steps, strict=True)
+        ]
+        return more & repeats
+
+    monkeypatch.setattr(native, "MOST_PAIRED", 1000)
+    program = native.trace(step, Sums.traced())
+    assert native.address_of(program, Sums.size, paired=True) != native.address_of(
+        program, Sums.size
+    )
+    assert_agrees(step, program, repeats=repeats, paired=True)
+
+
+bit_tests = st.recursive(
+    st.tuples(
+        st.sampled_from(["has", "lacks"]), st.sampled_from("bcd"), st.sampled_from([1, 4, 6])
+    ),
+    lambda parts: st.tuples(st.sampled_from(["and_", "or_", "or_", "not"]), parts, parts),
+    max_leaves=12,
+)
+
+
+@settings(max_examples=100, deadline=None, derandomize=True, database=None)
+@given(bit_tests)
+def test_joined_tests_of_bits_agree_with_python(formula):
+    step = step_for(formula)
+    assert_agrees(step, with_tests_joined(native.trace(step, Sums.traced())))
+
+
+def test_a_test_of_each_member_becomes_one():
+    both = [("and_", ("has", "c", 1 << bit), ("lacks", "d", 1 << bit)) for bit in range(13)]
+    step = step_for(functools.reduce(lambda *pair: ("or_", *pair), both))
+    program = native.trace(step, Sums.traced())
+    joined = with_tests_joined(program)
+    assert len(joined.instructions) < 20 and len(program.instructions) > 80
+    assert_agrees(step, joined)
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,7 @@ from sim.engine.tricks.state import PASSING, Deal
 from sim.strategies.backends.fingerprint import Fingerprint
 from sim.strategies.backends.notes import Snapshot
 from sim.strategies.branching import NO_VALUE, NUMBERS, Trace, explore, extreme, joined
+from sim.strategies.interpreter.bit_tests import with_tests_joined
 from sim.strategies.interpreter.calls import Interpreter
 from sim.strategies.interpreter.flow import TooLong
 from sim.strategies.ownership import cell_value, is_users
@@ -195,7 +196,8 @@ def _unrolled(code: Code, game: Game, phase: int, check: Callable[[], None]) -> 
     shortest = min(found, key=lambda each: len(each.program.instructions))
     if len(shortest.program.instructions) > _MOST_INSTRUCTIONS:
         raise TooLong
-    return shortest
+    program, choice = map(with_tests_joined, (shortest.program, shortest.choice))
+    return shortest._replace(program=program, choice=choice)
 
 
 def trace(

@@ -21,7 +21,7 @@ from sim.compiler.graph import (
 )
 from sim.compiler.plain import Number
 from sim.engine.cards import NO_CARDS, Cards, as_cards, by_suit, count, where
-from sim.strategies.branching import best
+from sim.strategies.branching import as_whole_numbers, best, best_so_far
 from sim.strategies.interpreter import library
 from sim.strategies.interpreter.containers import SEQUENCES, Generator, Item, Visit, in_any_order
 from sim.strategies.interpreter.masks import NO, any_of, as_condition
@@ -191,6 +191,13 @@ def _take_first(run: Operators, rated: list[Item], before: Callable[..., Any]) -
     """The first thing whose key no other's comes before, and its index."""
     found, (thing, key) = rated[0]
     index: Value = Number(0)
+    keys = [key if type(key) is tuple else (key,) for _, (_, key) in rated]
+    alike = len({type(key) is tuple for _, (_, key) in rated}) == 1  # Else Python would raise.
+    if alike and as_whole_numbers(keys):
+        sign, theres = 1 if before is operator.gt else -1, [there for there, _ in rated]
+        for at, better in enumerate(map(as_condition, best_so_far(theres, keys, sign))):
+            thing, index = merge(better, rated[at].value[0], thing), select(better, at, index)
+        return thing, index
     for at, (there, (other, other_key)) in enumerate(rated[1:], 1):
         compare = functools.partial(_comes_before, run, before, other_key, key)
         # Numbers may be compared in deals that lack them, and that makes a shorter program.

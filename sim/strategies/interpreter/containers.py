@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from sim.compiler.graph import REAL, Lanes, NeedsNumber, NotBranchFree, Value, lift, negated, select
 from sim.compiler.plain import Number
-from sim.engine.cards import ALL_CARDS, Cards, some
+from sim.engine.cards import ALL_CARDS, Cards, by_suit, some
+from sim.games.cards import SUIT_SIZE
 from sim.strategies.branching import Trace
 from sim.strategies.interpreter.flow import Flow, Unreachable
 from sim.strategies.interpreter.masks import NO, YES, Mask, any_of, as_condition
@@ -100,7 +101,10 @@ class Containers(Flow):
     def _turns(self, cards: Cards) -> Iterator[Item]:
         most = most_cards(cards, self.trace.deal.shape) if self._by_turn else len(_EACH_CARD)
         if most > self.trace.deal.shape.hand:
-            yield from (Item(as_condition(some(cards & card)), card) for card in _EACH_CARD)
+            for suit, held in enumerate(by_suit(cards)):
+                for rank in range(SUIT_SIZE if lift(held).high else 0):
+                    card = _EACH_CARD[SUIT_SIZE * suit + rank]
+                    yield Item(as_condition((held & (1 << rank)) != 0), card)
             return
         for _ in range(most):
             card = first_card(cards)
