@@ -1,6 +1,8 @@
 """What the end of a deal is worth to one seat. Whatever judges a choice or a player asks here."""
 
-from typing import Any, NamedTuple
+import functools
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +12,8 @@ from sim.games.rules import TrickRules
 from sim.stats.estimates import Bounds
 
 
-class Utility(NamedTuple):
+@dataclass(frozen=True)
+class Utility:
     """The seat's score, less the table's mean if `relative`, with the sign that makes more better.
 
     Values are whole numbers over `divisor`, so that they add up exactly.
@@ -34,7 +37,7 @@ class Utility(NamedTuple):
         """In points."""
         return score_bounds(self.rules, self.weights(0)) * (1 / self.divisor)
 
-    @property
+    @functools.cached_property
     def largest(self) -> int:
         """The greatest size of a value."""
         bounds = score_bounds(self.rules, self.weights(0))

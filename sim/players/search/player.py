@@ -56,6 +56,11 @@ def _plans(game: Game, seat: int, doubt: float) -> tuple[LineUp, ...]:
     return tuple(tuple(me if each == seat else others for each in range(game.seats)) for me in mine)
 
 
+@functools.lru_cache(maxsize=64)
+def _utility_in(game: Game) -> Utility:
+    return Utility(game.rules)
+
+
 def _distinct_cards(view: View) -> list[int]:
     """Of cards that touch in rank and count the same, one stands for all."""
     cards = distinct(moment_of(view).game, view.legal, view.unseen | view.hand | view.winning)
@@ -86,7 +91,9 @@ class Search(SuccessiveHalving[Trial]):
     ) -> None:
         super().__init__(list(handicaps))
         self._position, self._plans, self._handicaps = position, plans, handicaps
-        self._slip, self._pool, self._utility = slip, pool, Utility(position.game.rules)
+        self._pool, self._utility = pool, _utility_in(position.game)
+        self._weighing = slip < 1 and position.view.trick_number > 1
+        self._weights = np.cumprod([1.0, *[slip] * FIRST_PASS])  # By a world's slips.
         self._next_world, self._worlds = _random_world_number(position), 0
         self._standing = standing_of(position.deal, position.game)
 
@@ -103,15 +110,16 @@ class Search(SuccessiveHalving[Trial]):
     def _likely_worlds(self, count: int) -> tuple[Array, Array]:
         """Worlds in which the others' cards so far make sense, and how often each counts."""
         position = self._position
-        if self._slip == 1 or position.view.trick_number < 2:
+        if not self._weighing:
             return position.worlds.hands(_KEYS, self._next_world, count), np.ones(count, np.int32)
         pool = position.worlds.hands(_KEYS, self._next_world, self._pool * count)
         slips = position.slips(self._plans[0][position.seat], pool, _KEYS)
-        powers = np.cumprod([1.0, *[self._slip] * FIRST_PASS])
         # Systematic resampling: evenly spaced marks pick each world in proportion to its weight.
-        running = np.cumsum(powers.take(slips - slips.min()))
-        marks = np.diff(np.rint(running * (count / running[-1])), prepend=0).astype(np.int32)
-        return pool[marks > 0], marks[marks > 0]
+        running = self._weights.take(slips - slips.min()).cumsum()
+        marks = np.rint(running * (count / running[-1])).astype(np.int32)
+        marks[1:] -= marks[:-1]
+        (picked,) = marks.nonzero()
+        return pool.take(picked, axis=0), marks.take(picked)
 
     def play(self, first: int, count: int) -> Array:
         position, utilities = self._position, []
@@ -161,7 +169,7 @@ def search_for(view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any =
     plans = _plans(position.game, position.seat, float(doubt))
     spoilt = any(cards & view.rules.penalties for cards in view.taken[1:])
     tried = range(len(plans) if view.rules.moon_scores and not spoilt else 1)
-    choices = position.choices() if view.passing else _distinct_cards(view)
+    choices = position.choices() if view.passing else cards
     trials = dict.fromkeys((Trial(plan, choice) for plan in tried for choice in choices), 0.0)
     rungs = _PASS_RUNGS if view.passing else _PLAY_RUNGS
     return Search(position, plans, trials, float(slip)).best_cards(int(worlds), rungs)
