@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from sim.common.errors import SimError as SimError
+from sim.common.memory import importing
 from sim.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -63,7 +64,8 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module(f"sim.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'sim' has no attribute {name!r}")
-    globals()[name] = getattr(importlib.import_module(_HOMES[name]), name)
+    with importing():
+        globals()[name] = getattr(importlib.import_module(_HOMES[name]), name)
     return globals()[name]
 
 

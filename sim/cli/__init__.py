@@ -63,10 +63,10 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"Warning: {printable(str(message))}", file=sys.stderr)
 
 
-def _refuse_repeated_flags(words: Sequence[str]) -> None:
+def _refuse_repeated_flags(words: Sequence[str], group: object) -> None:
     """The parser would keep the last value, and drop the others in silence."""
     flags = [word.partition("=")[0] for word in words if word.startswith("--")]
-    commands = getattr(typer.main.get_command(app), "commands", {})
+    commands = getattr(group, "commands", {})
     for option in commands[words[0]].params if flags[1:] and words[0] in commands else ():
         given = [flag for flag in flags if flag in option.opts + option.secondary_opts]
         if len(given) > 1 and not option.multiple:
@@ -75,6 +75,8 @@ def _refuse_repeated_flags(words: Sequence[str]) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. Bad input exits with 2, and Ctrl-C with 130."""
+    if arguments is None:
+        gc.set_threshold(10_000, 100)  # Compiling makes many objects, and none that are garbage.
     compiling, notice = logging.getLogger("sim.compiling"), _Once()
     compiling.setLevel(logging.INFO)
     compiling.addHandler(notice)
@@ -88,8 +90,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             warnings.showwarning = _show_warning
             try:
                 words = spread_values(sys.argv[1:] if arguments is None else arguments)
-                _refuse_repeated_flags(words)
-                app(words, "queensim")
+                group = typer.main.get_command(app)
+                _refuse_repeated_flags(words, group)
+                group(words, "queensim")
             finally:
                 print(end="", flush=True)  # A full disk may only show now.
     except SimError as error:

@@ -1,6 +1,7 @@
 """The options that commands share. Numbers arrive as text, and are read like those from Python."""
 
 import functools
+import importlib
 import inspect
 import re
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from sim.common.errors import SimError, fold, shown
+from sim.common.memory import importing
 
 Command = Callable[..., None]
 
@@ -79,6 +81,8 @@ def passing_on(*shared: str, **own: Any) -> Callable[[Command], Command]:
         def run(**typed: Any) -> None:
             passed_on = {name: typed.pop(name) for name in options}
             given = {name: each for name, each in passed_on.items() if each not in (None, [])}
+            with importing():  # Every such command needs the engine.
+                importlib.import_module("sim.runs.playing")
             command(**typed, **_as_arguments(given))
 
         *before, _arguments = inspect.signature(command).parameters.values()

@@ -1,6 +1,7 @@
-"""Refuses a frame that would not fit in memory."""
+"""Refuses a frame that would not fit in memory, and spares imports the garbage collector."""
 
 import contextlib
+import gc
 from collections.abc import Iterator
 
 from sim.common.errors import SimError
@@ -24,3 +25,18 @@ def memory_advice(advice: str) -> Iterator[None]:
         yield
     except MemoryError:
         raise SimError(f"The frame does not fit in this process's memory. {advice}") from None
+
+
+@contextlib.contextmanager
+def importing() -> Iterator[None]:
+    """Searching the libraries for garbage, again and again, takes a fifth of their loading."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            if not gc.get_freeze_count():  # This files the new objects as old, without a search.
+                gc.freeze()
+                gc.unfreeze()
+            gc.enable()
