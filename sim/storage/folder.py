@@ -32,7 +32,8 @@ from sim.version import __version__
 _LITTER = {".DS_Store", ".directory", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini"}
 _LITTER |= {"lost+found", ".gitkeep", ".gitignore"}
 _MANIFEST_EVERY = 1.0  # Seconds.
-_MANY_PARTS = 32  # Then they are made twice as large: each holds the GIL for over a millisecond.
+# A part of any size holds the GIL for a few milliseconds, so a long run makes larger ones.
+_FEWEST_PARTS, _MOST_CHUNKS_IN_A_PART = 16, 4
 
 
 def _is_part_of(run: StoredRun, name: str) -> bool:
@@ -131,7 +132,7 @@ class _Writer:
             play_gathered(runner, job, first, count, keep)
             return
         work = functools.partial(play_piece, label)
-        times = 2 if count > _MANY_PARTS * job.chunk_size else 1
+        times = min(max(count // (_FEWEST_PARTS * job.chunk_size), 1), _MOST_CHUNKS_IN_A_PART)
         with contextlib.closing(each_chunk(runner, work, job, count, first, times=times)) as pieces:
             for piece in pieces:
                 self.add(piece)

@@ -30,6 +30,14 @@ def _checksum(label: bytes) -> bytes:
     return hashlib.sha256(label).hexdigest().encode()
 
 
+def _as_arrow(column: Shown, type: pa.DataType) -> pa.Array:
+    """`pa.array` would hold the GIL while it goes through the codes of a categorical."""
+    if isinstance(column, pd.Categorical):
+        words = pa.array(column.categories.tolist(), type.value_type)
+        return pa.DictionaryArray.from_arrays(column.codes, words, safe=False)
+    return pa.array(column)
+
+
 class Encoder:
     """Makes Parquet files of `size` rows, with the types of the label's format."""
 
@@ -58,9 +66,8 @@ class Encoder:
         }
 
     def table(self, columns: Outputs, first: int) -> pa.Table:
-        # A check of every code of a categorical would hold the GIL.
-        arrays = [pa.array(each, safe=False) for each in columns.shown(first).values()]
-        return pa.Table.from_arrays(arrays, schema=self._schema)
+        arrays = map(_as_arrow, columns.shown(first).values(), self._schema.types)
+        return pa.Table.from_arrays(list(arrays), schema=self._schema)
 
     def writer(self, sink: BinaryIO | pa.NativeFile) -> pq.ParquetWriter:
         return pq.ParquetWriter(sink, self._schema, **self._options)

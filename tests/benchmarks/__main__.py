@@ -22,6 +22,8 @@ PARTS = {
     # These take from a few seconds to half an hour, and run only when named.
     "threads": threads.scaling,
     "gil": threads.gil,
+    "bots": speed.bot_rates,
+    "first-uses": speed.first_uses,
     "kernels": kernels.profile,
     "large": lambda: (cost._asdict() for cost in storing.large_runs()),
     "search": strength.search,

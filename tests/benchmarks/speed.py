@@ -136,11 +136,11 @@ WORK = {
 }
 
 
-def rates():
+def rates(chosen=WORK):
     """The rounds take turns, so that a noisy spell hits a rate and its yardstick alike."""
-    deals = {name: work() for name, (work, _) in WORK.items()}  # This also warms each up.
-    rounds = [{n: deals[n] / seconds(work) for n, (work, _) in WORK.items()} for _ in range(ROUNDS)]
-    for name, (_, yardstick) in WORK.items():
+    deals = {name: work() for name, (work, _) in chosen.items()}  # This also warms each up.
+    rounds = [{n: deals[n] / seconds(w) for n, (w, _) in chosen.items()} for _ in range(ROUNDS)]
+    for name, (_, yardstick) in chosen.items():
         ratios = sorted(each[name] / each[yardstick] for each in rounds)
         yield {
             "work": name,
@@ -152,6 +152,11 @@ def rates():
         }
 
 
+def bot_rates():
+    own = {name: row for name, row in WORK.items() if row[1] == CAREFUL}
+    return rates({CAREFUL: (WORK[CAREFUL][0], CAREFUL), **own})
+
+
 def _command(words, **environment):
     command = [sys.executable, "-m", "sim", *words.split()]
     return lambda: subprocess.run(
@@ -159,7 +164,7 @@ def _command(words, **environment):
     )
 
 
-def _first_uses():
+def first_uses():
     """In a new process, whose cache holds only the engine."""
     script = """
 import sys, time, sim
@@ -182,7 +187,7 @@ def waits():
     with tempfile.TemporaryDirectory() as empty:
         first = seconds(_command(million, QUEENSIM_CACHE=empty))
     yield {"wait": f"queensim {million}, first use", "seconds": first}
-    yield from _first_uses()
+    yield from first_uses()
     warm = {
         f"queensim {million}": _command(million),
         "queensim --help": _command("--help"),

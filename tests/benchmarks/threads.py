@@ -28,6 +28,7 @@ WORK = {
     "compare, careful and random": ("compare", {"a": "careful", "b": "random", "deals": 10**6}),
     "what_if, careful": ("what_if", {**_QUEEN, "seats": "careful", "deals": 6 * 10**6}),
     "store, random": ("store", {"seats": "random", "deals": 4 * 10**6}),
+    "store, expert": ("store", {"seats": "expert", "deals": 3 * 10**6}),
 }
 
 
