@@ -28,6 +28,7 @@ from sim.players.learned.features import (
     Features,
     but_highest,
     but_lowest,
+    house_rules,
     many,
     over,
     sole_takers,
@@ -107,6 +108,7 @@ def _features(game: Game, seen: CriticInput) -> Features:
     yield many(ranks(live & seen.led & seen.beating))
     yield some(seen.legal - seen.beating)
     yield sum(sole_takers(game, seen)) > 0
+    yield from house_rules(game, seen)
 
 
 def describe(seen: CriticInput, game: Game) -> None:

@@ -227,7 +227,7 @@ def run_training(
 
     with open_runner(setup) as runner, free_actor() as actor:
         loop = _TrainingLoop(runner, setup, opponent)
-        trainer = Trainer(actor, setup, _FIRST, opponent, first)
+        trainer = Trainer({setup: actor}, _FIRST, opponent, first)
         recipe: Attrs = {"seed": setup.seed, "against": opponent and "".join(str(opponent))}
         recipe["start"], stopped = first and first.digest, "deals" if size else "minutes"
         if first:

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -91,24 +92,42 @@ class _Piece(NamedTuple):
     entropy: float
 
 
+class _Table(NamedTuple):
+    actor: Actor
+    job: Job
+
+
+def _line_ups(explorer: Strategy, opponent: Strategy | None, seats: int) -> list[list[Strategy]]:
+    if opponent is None:
+        return [[explorer] * seats]
+    return [
+        [explorer if seat == own else opponent for seat in range(seats)] for own in range(seats)
+    ]
+
+
 class Trainer:
-    """With an `opponent` the policy has one seat, another in each piece; without, it has all."""
+    """Each piece of a step is played at the next table.
+
+    There is one for each setup, which has an actor of its own. With an `opponent` the policy has
+    only one seat, and there is a table for each.
+    """
 
     def __init__(
-        self, actor: Actor, setup: Setup, first: int, opponent: Strategy | None, net: Net | None
+        self, actors: Mapping[Setup, Actor], first: int, opponent: Strategy | None, net: Net | None
     ) -> None:
-        self._actor, self._game, self._next_deal = actor, setup.game, first
+        setup = max(actors, key=lambda each: each.game.rules.pass_cards)  # The longest deals.
+        self._game, self._next_deal = setup.game, first
         self._start = net.layers if net else None
         self.earlier_deals = _longest_training(net, setup.game.rules, opponent)
         self._hyper = _hyperparameters(net, setup.game.rules, one_seat=opponent is not None)
-        seats = range(setup.game.seats)
-        if opponent is None:
-            self._jobs, self.batch = [Job.of(setup, [actor.explorer for _ in seats])], 128
-        else:
-            line_ups = ([actor.explorer if s == own else opponent for s in seats] for own in seats)
-            self._jobs = [Job.of(setup, line_up) for line_up in line_ups]
-            self.batch = 64 if self._jobs[0].in_python else 512
-        self.one_thread = self._jobs[0].one_thread
+        self._tables = [
+            _Table(actor, Job.of(each, seats))
+            for each, actor in actors.items()
+            for seats in _line_ups(actor.explorer, opponent, setup.game.seats)
+        ]
+        job = self._tables[0].job
+        self.batch = 128 if opponent is None else 64 if job.in_python else 512
+        self.one_thread = job.one_thread
         self.steps, self.entropy = 0, 0.0
         self._buffer = RolloutBuffer.empty(self._game, self.batch)
 
@@ -134,8 +153,7 @@ class Trainer:
         """Play a few deals, to see where the features and the scores lie."""
         buffer, (context, candidate) = self._buffer, map(np.zeros, sizes_of(self._game))
         layers = self._start or rounded(self._weights, context, candidate, self._peaks)
-        self._actor.explore_with(layers, self._game, buffer)
-        scores = self._play(self._next_deal, self.batch)
+        scores = np.vstack([self._play(*piece) for piece in self._ready_pieces(layers)])
         means = Means(
             _mean_row(buffer.contexts, buffer.decisions),
             _mean_row(buffer.critic_inputs, buffer.decisions),
@@ -158,13 +176,23 @@ class Trainer:
         for peaks, layer in zip(self._peaks, start, strict=False):
             peaks[: len(layer.scales)] = _USUAL_PEAK * (1 << layer.shifts) / layer.scales
 
+    def _table_of(self, first: int) -> _Table:
+        return self._tables[first // (self.batch // _PIECES) % len(self._tables)]
+
+    def _ready_pieces(self, layers: Layers) -> list[tuple[int, int]]:
+        """The first deal and the size of each piece of the next step. Its actors get the layers."""
+        pieces = list(chunks_of(self.batch, self.batch // _PIECES, self._next_deal))
+        tables = (self._table_of(first) for first, _ in pieces)
+        for actor, game in {actor: job.game for actor, job in tables}.items():
+            actor.explore_with(layers, game, self._buffer)
+        return pieces
+
     def _play(self, first: int, count: int) -> Floats:
         """Fill the buffer with these deals, and return their scores by deal and seat."""
-        job = self._jobs[(first // count) % len(self._jobs)]
         buffer = self._buffer.of_deals(first, count)
         buffer.decisions[:] = buffer.options[:] = 0
         try:
-            played = job.play(first, count).named()
+            played = self._table_of(first).job.play(first, count).named()
         except ReplayableError as error:  # No command can replay a deal of the policy's.
             raise SimError(error.problem) from error.__cause__
         return np.stack([played[f"score_{s}"] for s in range(self._game.seats)], 1).astype(float)
@@ -211,8 +239,7 @@ class Trainer:
         lambdas = for_advantages + (1 - for_advantages) * (1 - boldness), for_targets
         self._settings = self._settings._replace(entropy_bonus=bonus, lambdas=lambdas)
         self._transposed = Weights(*(aligned(layer[:-1].T) for layer in self._weights))
-        self._actor.explore_with(self._rounded(self._weights), self._game, self._buffer)
-        chunks = chunks_of(self.batch, self.batch // _PIECES, self._next_deal)
+        chunks = self._ready_pieces(self._rounded(self._weights))
         with contextlib.closing(runner.map(Trainer._learn_from, self, chunks)) as results:
             pieces = list(results)
         self._next_deal, self.steps = self._next_deal + self.batch, self.steps + 1

@@ -1,7 +1,7 @@
 """A decision as bytes: the context once, and then each candidate card.
 
-Training and play run these same kernels. Any change here makes saved nets meaningless, and so
-needs a new `FORMAT` in `net_file` and new weights.
+Training and play run these same kernels. Saved nets depend on every feature and on its place. So a
+new one goes at the end, with a new `FORMAT` in `net_file`, and older nets give it no weight.
 """
 
 import functools
@@ -155,13 +155,39 @@ def _table(game: Game, seen: Observation) -> Features:
         yield worth(game, seen.taken[player], game.penalties, fine=False)
 
 
-def context(game: Game, seen: Observation) -> Features:
+def _share(game: Game, points: int, whole: int) -> int:
+    """What the points are worth to their taker, if all the penalty cards cost `whole`."""
+    gain = points * game.rules.sign * whole // (abs(game.rules.stake) or 1)
+    return max(min(gain, MOST_INPUT), -MOST_INPUT)
+
+
+def house_rules(game: Game, seen: Observation) -> Features:
+    """All but the last few are the same in every deal, and so cost nothing in play."""
+    rules, half = game.rules, MOST_INPUT // 2
+    for card in ("JD", "TD", "QH", "QS", "KS", "AS"):
+        yield max(half + _share(game, rules.points_in_pack.get(card, 0), 24), 0)
+    yield max(FLAG + _share(game, rules.trick_points * game.shape.hand, FLAG), 0)
+    moons = rules.moon != "none"
+    yield moons
+    yield from (moons * _share(game, -rules.moon_stake(sun=sun), FLAG) for sun in (False, True))
+    yield from (rules.first_trick_points, rules.hearts_must_break, rules.must_trump)
+    yield from (rules.opening == "two-of-clubs", 2 * rules.pass_cards)
+    bonus = max(_share(game, rules.no_trick_bonus, 4 * FLAG), 0)
+    yield from (bonus and where(tricks == 0, bonus, 0) for tricks in seen.tricks[: game.seats])
+
+
+def plain_context(game: Game, seen: Observation) -> Features:
     for suit in range(4):
         yield from _suit(game, seen, suit)
     yield from _table(game, seen)
 
 
-def candidate(game: Game, seen: Observation, card: Cards) -> Features:
+def context(game: Game, seen: Observation) -> Features:
+    yield from plain_context(game, seen)
+    yield from house_rules(game, seen)
+
+
+def plain_candidate(game: Game, seen: Observation, card: Cards) -> Features:
     suit, bit, unseen = suit_of(card), ranks(card), _out(seen)
     mine, out, given = (ranks(cards & suit) for cards in (_kept(seen), unseen, _given(seen)))
     lower, higher, rest = under(bit), (-2 * bit) & WHOLE_SUIT, mine & ~bit
@@ -189,10 +215,22 @@ def candidate(game: Game, seen: Observation, card: Cards) -> Features:
         yield from (some(card & seen.voids[player]), 2 * many(played), (played & higher) != 0)
 
 
+def candidate(game: Game, seen: Observation, card: Cards) -> Features:
+    yield from plain_candidate(game, seen, card)
+    out, rest = _out(seen), (_kept(seen) - card) & suit_of(card)
+    for cards in (out & below(card), out & above(card), rest):
+        yield worth(game, cards, game.bonuses, fine=True)
+
+
+def padded(inputs: int) -> int:
+    """Up to a whole step."""
+    return inputs + -inputs % INPUT_STEP
+
+
 def write_bytes(record: Record, field: Field, features: Iterable[Value]) -> int:
     """Put them in this field, with zeros up to a whole step. Returns how many."""
     listed = [where(each, FLAG, 0) if lift(each).kind == TRUTH else each for each in features]
-    listed += [0] * (-len(listed) % INPUT_STEP)
+    listed += [0] * (padded(len(listed)) - len(listed))
     for row, each in zip(field.rows[: len(listed)], listed, strict=True):
         record.write(row, smaller(each, MOST_INPUT) if lift(each).high > MOST_INPUT else each)
     return len(listed)

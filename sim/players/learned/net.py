@@ -42,6 +42,8 @@ class Net:
     rules: TrickRules  # Those that it was trained for.
     layers: Layers
     training: Attrs  # How it was made.
+    house: bool = False  # Whether it has also met the house rules of its game.
+    whole_pass: bool = False  # Whether it passes its best cards at once, and not one by one.
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Net) and (self.digest, self.rules) == (other.digest, other.rules)
@@ -54,4 +56,5 @@ class Net:
         """Equal for two nets only if they play alike."""
         parts = (part for layer in self.layers for part in layer)
         content = repr([(part.shape, part.astype("<f8").tobytes()) for part in parts])
+        content += "whole pass" * self.whole_pass
         return hashlib.sha256(content.encode()).hexdigest()[:16]

@@ -10,13 +10,15 @@ import numpy as np
 from sim.common.errors import SimError, shown
 from sim.common.files import read_path, reason_of
 from sim.compiler.matrices import WIDTH_STEP
-from sim.engine.tricks.scoring import game_of
+from sim.engine.cards import QS
+from sim.engine.tricks.scoring import Game, game_of
 from sim.games.presets import read_trick_rules
-from sim.players.learned.features import sizes_of
+from sim.players.learned.features import padded, plain_candidate, plain_context, sizes_of
 from sim.players.learned.net import MOST_BIAS, MOST_SHIFT, MOST_UNITS, Layer, Layers, Net
+from sim.players.learned.observation import Observation
 from sim.version import __version__
 
-KIND, FORMAT = "queensim net", 1
+KIND, FORMAT = "queensim net", 2
 LARGEST_FILE = 1_000_000  # Bytes, packed or unpacked. The largest net has a quarter of that.
 _TYPES = Layer("int8", "int32", "int32", "float32")  # type: ignore[arg-type]
 
@@ -24,9 +26,8 @@ _TYPES = Layer("int8", "int32", "int32", "float32")  # type: ignore[arg-type]
 def packed(net: Net) -> bytes:
     """The content of the net's file."""
     header = {"kind": KIND, "format": FORMAT, "game": net.rules.game, "rules": net.rules.options()}
-    arrays = {
-        "header": np.frombuffer(json.dumps(header | {"training": net.training}).encode(), "u1")
-    }
+    header |= {"house": net.house, "whole_pass": net.whole_pass, "training": net.training}
+    arrays = {"header": np.frombuffer(json.dumps(header).encode(), "u1")}
     for name, layer in net.layers._asdict().items():
         arrays |= {f"{name}_{part}": array for part, array in layer._asdict().items()}
     content = io.BytesIO()
@@ -75,11 +76,11 @@ def is_net_file(path: Path) -> bool:
 
 
 def _check_format(header: dict[str, object], path: Path) -> None:
-    if (found := header.get("format")) != FORMAT:
+    if (found := header.get("format")) not in range(1, FORMAT + 1):
         newer = isinstance(found, int) and found > FORMAT
         raise SimError(
-            f"{path} has format version {shown(found)}, and queensim {__version__} reads version "
-            f"{FORMAT}. {'Upgrade queensim to use it' if newer else 'Train it again'}."
+            f"{path} has format version {shown(found)}, and queensim {__version__} reads those "
+            f"up to {FORMAT}. {'Upgrade queensim to use it' if newer else 'Train it again'}."
         )
 
 
@@ -103,6 +104,25 @@ def _layer(arrays: dict[str, np.ndarray], name: str, inputs: int) -> Layer:
     return layer
 
 
+def _widened(layer: Layer, known: int, inputs: int) -> Layer:
+    """With no weight for the inputs after the `known` ones."""
+    return layer._replace(weights=np.pad(layer.weights[:known], [(0, inputs - known), (0, 0)]))
+
+
+def _first_layers(arrays: dict[str, np.ndarray], game: Game, version: object) -> list[Layer]:
+    """Format 1 has only the plain features, and then zeros up to a whole step."""
+    context, candidate = sizes_of(game)
+    if version == FORMAT:
+        summary = _layer(arrays, "summary", context)
+        return [summary, _layer(arrays, "joint", len(summary.biases) + candidate)]
+    seen = Observation()
+    known = len([*plain_context(game, seen)])
+    summary = _widened(_layer(arrays, "summary", padded(known)), known, context)
+    units = len(summary.biases)
+    known = units + len([*plain_candidate(game, seen, QS)])
+    return [summary, _widened(_layer(arrays, "joint", padded(known)), known, units + candidate)]
+
+
 def read_net(given: object) -> Net:
     path = read_path(given, "A net's file")
     arrays = _arrays(path)
@@ -110,12 +130,11 @@ def read_net(given: object) -> Net:
     _check_format(header, path)
     try:
         rules = read_trick_rules(header.get("game"), header.get("rules", ()), purpose="A net")
-        context, candidate = sizes_of(game_of(rules))
-        summary = _layer(arrays, "summary", context)
-        joint = _layer(arrays, "joint", len(summary.biases) + candidate)
+        summary, joint = _first_layers(arrays, game_of(rules), header["format"])
         mixed = _layer(arrays, "mixed", len(joint.biases))
         layers = Layers(summary, joint, mixed, _layer(arrays, "worth", len(mixed.biases)))
     except SimError as error:
         raise SimError(f"{path} is damaged: {error}") from None
     training = header.get("training")
-    return Net(rules, layers, training if isinstance(training, dict) else {})
+    house, whole_pass = (header.get(name) is True for name in ("house", "whole_pass"))
+    return Net(rules, layers, training if isinstance(training, dict) else {}, house, whole_pass)
