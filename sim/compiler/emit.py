@@ -112,7 +112,7 @@ class Emitter:
         self.widths[at].add(self._computed_width(at, bits))
 
     def _working_width(self, value: Instruction, bits: int) -> int:
-        if value.op == "call":
+        if value.op in ("call", "answer"):
             return 16
         if value.op == "table":
             return 32
@@ -270,7 +270,7 @@ class Emitter:
         return needed
 
     def _call_routine(self, value: Instruction) -> ir.Value:
-        """See `routines`."""
+        """See `routines`. Its value is the address of its rows, which only "answer" reads."""
         builder, module, row = self.builder, self.builder.module, self._type(16)
         with builder.goto_entry_block():
             rows = builder.alloca(row, len(value.args))
@@ -282,7 +282,7 @@ class Emitter:
         )
         given = builder.ptrtoint(rows, I64), I64(LANES), builder.ptrtoint(table, I64), I64(0)
         builder.call(routine, given)
-        return builder.load(rows, align=2)
+        return rows
 
     def _look_up(self, value: Instruction, bits: int) -> ir.Value:
         """Lane by lane, which is as quick as a gather, and alike on every processor."""
@@ -310,6 +310,10 @@ class Emitter:
             return (self._select_seldom if value.data == SELDOM else self._select)(value, bits)
         if op == "call":
             return self._call_routine(value)
+        if op == "answer":
+            return builder.load(
+                builder.gep(self.done[value.args[0], 16], [I64(value.data)]), align=2
+            )
         if op == "table":
             return self._look_up(value, wanted)
         logical = value.kind == TRUTH and op in _LOW_BITS

@@ -1,11 +1,12 @@
 """Products of small matrices for Numba, in bytes and in floats.
 
 BLAS has none in bytes, and its threads would fight ours. Each product keeps a tile of the result
-in registers: a few rows by two vectors.
+in registers: a few rows by one or two vectors.
 """
 
 import contextlib
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
@@ -21,19 +22,27 @@ from sim.compiler.cache import processor
 from sim.compiler.emit import I16, I32, I64, POINTER
 from sim.compiler.internals import Context, Signature
 from sim.compiler.record import LANES
+from sim.compiler.routines import Lowered
 
 Type: TypeAlias = types.Type
-Lowered = tuple[Signature, object]
 I8 = ir.IntType(8)
 MOST_ACTIVE = 127  # Two products of this and a weight still fit in 16 bits.
 MOST_INPUT = 31  # And eight of this.
-WIDTH_STEP = 32  # In bytes, a layer's width is a multiple of this.
-INPUT_STEP = 16  # The number of its inputs is a multiple of this, and so is any width in floats.
+STEP = 16  # A layer's inputs and its width are multiples of this,
+WIDE_STEP = 32  # and the width of a `byte_layer` of this.
+MOST_UNITS, MOST_ROWS = 256, 8  # Of a layer, and of a tile.
 _WORDS = LANES // 2  # Numbers of 32 bits in a vector.
 _FEATURES = processor()[2].split(",")
 _HAS_AVX2 = "+avx2" in _FEATURES
 _HAS_VNNI = "+avx512vnni" in _FEATURES if LANES == 32 else "+avxvnni" in _FEATURES
+_HAS_ARM_DOT = "+dotprod" in _FEATURES
 _SUMS, _BYTES = ir.VectorType(I32, _WORDS), ir.VectorType(I8, 4 * _WORDS)
+
+
+# A layer in bytes. The last three are addresses. Weights go four inputs at a time, by unit.
+PRODUCT = np.dtype(
+    [(name, np.int64) for name in ("inputs", "width", "weights", "shifts", "biases")]
+)
 
 
 def empty_aligned(shape: tuple[int, ...], kind: DTypeLike) -> np.ndarray:
@@ -77,9 +86,32 @@ class _Writer(ir.IRBuilder):
     def pick(self, one: ir.Value, other: ir.Value, places: Sequence[int]) -> ir.Value:
         return self.shuffle_vector(one, other, ir.VectorType(I32, len(places))(list(places)))
 
-    def spread(self, scalar: ir.Value) -> ir.Value:
-        first = self.insert_element(ir.VectorType(scalar.type, _WORDS)(None), scalar, I32(0))
-        return self.pick(first, first, [0] * _WORDS)
+    def half(self, vector: ir.Value, which: int) -> ir.Value:
+        size = vector.type.count // 2
+        return self.pick(vector, vector, range(which * size, (which + 1) * size))
+
+    def add_up_each(self, vectors: Sequence[ir.Value]) -> ir.Value:
+        """One vector of these vectors' totals. Each round folds every total's terms in half."""
+        terms = vectors[0].type.count
+        while terms > 1:
+            pairs = zip(vectors[::2], vectors[1::2] or [None], strict=True)
+            places = range(vectors[0].type.count * min(len(vectors), 2))
+            low = [at for at in places if at % terms < terms // 2]
+            high, terms = [at + terms // 2 for at in low], terms // 2
+            vectors = [
+                self.add(self.pick(one, other or one, low), self.pick(one, other or one, high))
+                for one, other in pairs
+            ]
+        return vectors[0]
+
+    def spread(self, scalar: ir.Value, count: int = _WORDS) -> ir.Value:
+        first = self.insert_element(ir.VectorType(scalar.type, count)(None), scalar, I32(0))
+        return self.pick(first, first, [0] * count)
+
+    def bound(self, how: str, vector: ir.Value, limit: int) -> ir.Value:
+        kind = vector.type
+        name = f"{how}.v{kind.count}{kind.element}"
+        return self.named(name, kind, vector, kind([limit] * kind.count))
 
     def least(self, one: ir.Value, other: ir.Value) -> ir.Value:
         return self.select(self.icmp_signed("<", one, other), one, other)
@@ -101,14 +133,20 @@ class _Writer(ir.IRBuilder):
                 words = self.bitcast(inputs, _SUMS), self.bitcast(weights, _SUMS)
                 sums = self.named(f"x86.avx512.vpdpbusd.{32 * _WORDS}", _SUMS, sums, *words)
             return sums
+        if _HAS_ARM_DOT:  # Its registers hold half a vector. Inputs below 128 may count as signed.
+            halves = [self.half(sums, at) for at in range(2)]
+            for at, pair in itertools.product(range(2), pairs):
+                parts = halves[at], *(self.half(each, at) for each in pair)
+                halves[at] = self.named("aarch64.neon.sdot.v4i32.v16i8", halves[at].type, *parts)
+            return self.pick(halves[0], halves[1], range(_WORDS))
         if _HAS_AVX2:
             name = "x86.avx512.{}.512" if LANES == 32 else "x86.avx2.{}"
             twos, fours = ("pmaddubs.w", "pmaddw.d") if LANES == 32 else ("pmadd.ub.sw", "pmadd.wd")
-            halves = ir.VectorType(I16, LANES)
+            shorts = ir.VectorType(I16, LANES)
             total = functools.reduce(
-                self.add, (self.named(name.format(twos), halves, *pair) for pair in pairs)
+                self.add, (self.named(name.format(twos), shorts, *pair) for pair in pairs)
             )
-            return self.add(sums, self.named(name.format(fours), _SUMS, total, halves([1] * LANES)))
+            return self.add(sums, self.named(name.format(fours), _SUMS, total, shorts([1] * LANES)))
         wide = ir.VectorType(I16, 4 * _WORDS)
         total = functools.reduce(
             self.add, (self.mul(self.zext(x, wide), self.sext(w, wide)) for x, w in pairs)
@@ -123,80 +161,174 @@ class _Writer(ir.IRBuilder):
 def _lowering(
     write: Callable[..., ir.Value | None], *kinds: Type, result: Type = types.void
 ) -> Lowered:
+    """An intrinsic. `write` gets arrays and records as their addresses, and None as it is."""
+
+    def bare(context: Context, w: _Writer, kind: Type, value: ir.Value) -> ir.Value | None:
+        if isinstance(kind, types.Array):
+            return w.ptrtoint(context.make_array(kind)(context, w, value).data, I64)
+        if isinstance(kind, types.Record):
+            return w.ptrtoint(value, I64)
+        return None if kind == types.none else value
+
     def generate(
         context: Context, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
     ) -> ir.Value | None:
-        with _Writer.after(builder) as writer:
-            return write(writer, *args)
+        with _Writer.after(builder) as w:
+            return write(w, *(bare(context, w, *each) for each in zip(kinds, args, strict=True)))
 
     return result(*kinds), generate
 
 
-def _byte_layer(*, from_lanes: bool, finished: bool) -> Callable[..., None]:
-    """`layer(table, rows, inputs, starts, sums, owners, out)`: all but `rows` are addresses.
+class _Tile:
+    """Writes the code for some rows and some units of a `PRODUCT`."""
 
-    The table has the number of inputs, the width, and where the weights and the shifts are.
-    Weights go four inputs at a time, by unit. Row r reads its inputs at `inputs + starts[r]`: with
-    `from_lanes`, features as `interleave` leaves them. It adds them to row `owners[r]` of `sums`,
-    and if `finished`, shifts and clips that to bytes.
-    """
-    together, stride = (4, 4 * LANES) if from_lanes else (1, 4)
+    def __init__(self, w: _Writer, product: ir.Value, step: int) -> None:
+        fields = (w.get(I64, w.at(product, (I64(at), 8))) for at in range(len(PRODUCT)))
+        self._inputs, self.width, self._weights, self._shifts, self.biases = fields
+        self._w, self.step = w, min(step, 2 * _WORDS)
+        vectors = self.step // _WORDS
+        self.height = MOST_ROWS // vectors
+        self._cells = [
+            [cgutils.alloca_once(w, _SUMS) for _ in range(vectors)] for _ in range(self.height)
+        ]
 
-    def write(w: _Writer, table: ir.Value, rows: ir.Value, *addresses: ir.Value) -> None:
-        inputs, starts, sums, owners, out = addresses
-        size, width, weights, shifts = (w.get(I64, w.at(table, (I64(n), 8))) for n in range(4))
-        tile = [[cgutils.alloca_once(w, _SUMS) for _ in range(2)] for _ in range(4)]
-        with w.loop(rows, 4) as first, w.loop(width, 2 * _WORDS) as unit:
-            units, mine = (unit, w.add(unit, I64(_WORDS))), w.tile_rows(first, 4, rows)
-            reading = [w.add(inputs, w.get(I64, w.at(starts, (row, 8)))) for row in mine]
-            for row, cells in zip(mine, tile, strict=True):
-                owner = w.mul(w.get(I64, w.at(owners, (row, 8))), width)
-                for at, cell in zip(units, cells, strict=True):
-                    w.store(w.get(_SUMS, w.at(sums, (owner, 4), (at, 4))), cell)
-            with w.loop(w.lshr(size, I64(2)), together) as start:
-                fours = [w.add(start, I64(at)) for at in range(together)]
-                columns = [
-                    [w.get(_BYTES, w.at(weights, (w.mul(n, width), 4), (at, 4))) for n in fours]
-                    for at in units
-                ]
-                for place, cells in zip(reading, tile, strict=True):
-                    words = (w.spread(w.get(I32, w.at(place, (n, stride)))) for n in fours)
-                    given = [w.bitcast(each, _BYTES) for each in words]
-                    for column, cell in zip(columns, cells, strict=True):
-                        pairs = list(zip(given, column, strict=True))
-                        w.store(w.add_dots(w.load(cell), pairs), cell)
-            for row, cells in zip(mine, tile, strict=True):
-                for at, cell in zip(units, cells, strict=True):
-                    total, place = w.load(cell), w.add(w.mul(row, width), at)
-                    if finished:
-                        total = w.ashr(total, w.get(_SUMS, w.at(shifts, (at, 4))))
-                        total = w.named(f"smax.v{_WORDS}i32", _SUMS, total, _SUMS(None))
-                        total = w.least(total, _SUMS([MOST_ACTIVE] * _WORDS))
-                        total = w.trunc(total, ir.VectorType(I8, _WORDS))
-                    w.put(total, w.at(out, (place, 1 if finished else 4)))
+    def rows_from(self, first: ir.Value) -> list[ir.Value]:
+        return [self._w.add(first, I64(at)) for at in range(self.height)]
 
-    @intrinsic
-    def layer(_: object, a: Type, b: Type, c: Type, d: Type, e: Type, f: Type, g: Type) -> Lowered:
-        return _lowering(write, *[types.int64] * 7)
+    def sums(
+        self, rows: Sequence[ir.Value], bases: Sequence[ir.Value], unit: ir.Value, *, lanes: bool
+    ) -> list[ir.Value]:
+        """For each row of inputs, its base plus its products, in the units from this one on."""
+        w = self._w
+        units = [w.add(unit, I64(at)) for at in range(0, self.step, _WORDS)]
+        together, stride = (4, 4 * LANES) if lanes else (1, 4)
+        for base, cells in zip(bases, self._cells, strict=True):
+            for at, cell in zip(units, cells, strict=True):
+                w.store(w.get(_SUMS, w.at(base, (at, 4))), cell)
+        with w.loop(w.lshr(self._inputs, I64(2)), together) as start:
+            fours = [w.add(start, I64(at)) for at in range(together)]
+            weights = [w.at(self._weights, (w.mul(four, self.width), 4)) for four in fours]
+            columns = [[w.get(_BYTES, w.at(each, (at, 4))) for each in weights] for at in units]
+            for row, cells in zip(rows, self._cells, strict=True):
+                words = (w.spread(w.get(I32, w.at(row, (four, stride)))) for four in fours)
+                given = [w.bitcast(each, _BYTES) for each in words]
+                for column, cell in zip(columns, cells, strict=True):
+                    pairs = list(zip(given, column, strict=True))
+                    w.store(w.add_dots(w.load(cell), pairs), cell)
+        return [w.pick(w.load(row[0]), w.load(row[-1]), range(self.step)) for row in self._cells]
 
-    return layer
+    def clipped(self, sums: ir.Value, unit: ir.Value, least: int) -> ir.Value:
+        """The sums, shifted, from `least` to `MOST_ACTIVE`."""
+        w, kind = self._w, sums.type
+        shifted = w.ashr(sums, w.get(kind, w.at(self._shifts, (unit, 4))))
+        return w.bound("smin", w.bound("smax", shifted, least), MOST_ACTIVE)
 
-
-layer_on_features = _byte_layer(from_lanes=True, finished=True)
-layer_on_units = _byte_layer(from_lanes=False, finished=True)
-sums_of_units = _byte_layer(from_lanes=False, finished=False)
+    def activations(self, sums: ir.Value, unit: ir.Value) -> ir.Value:
+        """As bytes. Processors clip to a signed byte's range in one instruction."""
+        signed = self._w.trunc(self.clipped(sums, unit, -128), ir.VectorType(I8, self.step))
+        return self._w.bound("smax", signed, 0)
 
 
 @intrinsic
-def byte_dot(_: object, inputs: Type, weights: Type) -> Lowered:
-    """The dot product of the `WIDTH_STEP` bytes at each address."""
+def byte_layer(
+    _: object,
+    out: Type,
+    product: Type,
+    inputs: Type,
+    count: Type,
+    starts: Type,
+    base: Type,
+    owners: Type,
+) -> Lowered:
+    """`out[r] = base[owners[r]] + inputs[r] @ weights`, for `count` rows of a `PRODUCT`.
 
-    def write(w: _Writer, *addresses: ir.Value) -> ir.Value:
-        narrow, wide = (ir.VectorType(kind, WIDTH_STEP) for kind in (I8, I32))
-        one, other = (w.sext(w.get(narrow, each), wide) for each in addresses)
-        return w.named(f"vector.reduce.add.v{WIDTH_STEP}i32", I32, w.mul(one, other))
+    If `out` holds bytes, the sums are shifted and clipped. Without a `base`, the biases stand for
+    it. With `starts`, row r has the features that `interleave` left at `inputs[starts[r]]`.
+    `starts` and `owners` are the addresses of 32-bit numbers. Rows have room for `MOST_UNITS`, and
+    are done in whole tiles, so up to `MOST_ROWS` more must be valid.
+    """
 
-    return _lowering(write, types.int64, types.int64, result=types.int32)
+    def write(w: _Writer, *given: ir.Value) -> None:
+        target, product, source, count, starts, base, owners = given
+        tile, size = _Tile(w, product, WIDE_STEP), out.dtype.bitwidth // 8
+
+        def entry(numbers: ir.Value, row: ir.Value) -> ir.Value:
+            return w.zext(w.get(I32, w.at(numbers, (row, 4))), I64)
+
+        with w.loop(count, tile.height) as first, w.loop(tile.width, tile.step) as unit:
+            rows = tile.rows_from(first)
+            inputs = [
+                w.at(source, (entry(starts, row), 1) if starts else (row, MOST_UNITS))
+                for row in rows
+            ]
+            bases = [
+                w.at(base, (entry(owners, row), 4 * MOST_UNITS)) if base else tile.biases
+                for row in rows
+            ]
+            results = tile.sums(inputs, bases, unit, lanes=starts is not None)
+            if size == 1:
+                results = [tile.activations(each, unit) for each in results]
+            for row, result in zip(rows, results, strict=True):
+                w.put(result, w.at(target, (row, size * MOST_UNITS), (unit, size)))
+
+    return _lowering(write, out, product, inputs, types.int64, starts, base, owners)
+
+
+@intrinsic
+def last_layers(
+    _: object, out: Type, product: Type, inputs: Type, count: Type, last: Type
+) -> Lowered:
+    """A `byte_layer`, and then the dot product of each row with the bytes at the address `last`.
+
+    `out` is the address of 32-bit numbers, one for each row.
+    """
+
+    def write(w: _Writer, *given: ir.Value) -> None:
+        target, product, source, count, last = given
+        tile = _Tile(w, product, STEP)
+        wide, totals = ir.VectorType(I32, STEP), ir.VectorType(I32, tile.height)
+        with w.loop(count, tile.height) as first:
+            inputs = [w.at(source, (row, MOST_UNITS)) for row in tile.rows_from(first)]
+            w.put(totals(None), place := w.at(target, (first, 4)))
+            with w.loop(tile.width, STEP) as unit:
+                sums = tile.sums(inputs, [tile.biases] * tile.height, unit, lanes=False)
+                weights = w.sext(w.get(ir.VectorType(I8, STEP), w.add(last, unit)), wide)
+                terms = [w.mul(tile.clipped(each, unit, 0), weights) for each in sums]
+                w.put(w.add(w.get(totals, place), w.add_up_each(terms)), place)
+
+    return _lowering(write, types.int64, product, inputs, types.int64, types.int64)
+
+
+@intrinsic
+def write_ramp(_: object, address: Type, first: Type, step: Type) -> Lowered:
+    """Write 32 numbers of 32 bits: `first`, `first + step`, and so on."""
+
+    def write(w: _Writer, address: ir.Value, *numbers: ir.Value) -> None:
+        first, step = (w.spread(w.trunc(each, I32), 32) for each in numbers)
+        w.put(w.add(first, w.mul(step, step.type(list(range(32))))), address)
+
+    return _lowering(write, *[types.int64] * 3)
+
+
+@intrinsic
+def place_of_best(_: object, numbers: Type, count: Type) -> Lowered:
+    """Of the first `count` 32-bit numbers at an address, the first that is greatest.
+
+    They must be at most 32, and fit in 26 bits. All 32 are read.
+    """
+
+    def write(w: _Writer, numbers: ir.Value, count: ir.Value) -> ir.Value:
+        kind = ir.VectorType(I32, 32)
+        places = kind(list(range(32)))
+        # The place rides in the low bits, inverted, so that the first of equals wins.
+        keys = w.add(w.shl(w.get(kind, numbers), kind([5] * 32)), kind(list(range(31, -1, -1))))
+        wanted = w.icmp_signed("<", places, w.spread(w.trunc(count, I32), 32))
+        best = w.named(
+            "vector.reduce.smax.v32i32", I32, w.select(wanted, keys, kind([-(2**31)] * 32))
+        )
+        return w.zext(w.and_(w.not_(best), I32(31)), I64)
+
+    return _lowering(write, types.int64, types.int64, result=types.int64)
 
 
 @intrinsic
@@ -288,16 +420,3 @@ def _float_product(finish: str = "", height: int = 8 if LANES == 32 else 4) -> C
 
 multiply, multiply_row = _float_product(), _float_product(height=1)
 multiply_rectified, multiply_gated = _float_product("rectify"), _float_product("gate")
-
-
-@intrinsic
-def numbers_at(_: object, address: Type, kind: Type) -> Lowered:
-    """The memory at an address, to be indexed as numbers of a NumPy type."""
-    pointer = types.CPointer(kind.instance_type)
-    return pointer(types.int64, kind), lambda context, builder, _, args: builder.inttoptr(
-        args[0], context.get_value_type(pointer)
-    )
-
-
-allocate = types.ExternalFunction("malloc", types.int64(types.int64))
-release = types.ExternalFunction("free", types.void(types.int64))

@@ -13,13 +13,14 @@ Floats = np.ndarray
 # A decision's row in `steps`. The scores so far follow, from the chooser on.
 SEAT, OPTIONS, CHOSEN, SCORES = range(4)
 STEP_SIZE = SCORES + MOST_SEATS
+UNLIKELY = 0.1
 
 
 class RolloutBuffer(NamedTuple):
     """By deal, and then by decision or by candidate.
 
-    Most candidates are very unlikely, and teach little. So each is recorded only with some
-    chance, and its sample weight is one over that. A decision that keeps only one is left out.
+    Most candidates are very unlikely, and teach little. So one whose chance is below `UNLIKELY` is
+    recorded less often, in proportion. A decision that keeps only one is left out.
     """
 
     decisions: np.ndarray  # How many the deal has,
@@ -28,7 +29,7 @@ class RolloutBuffer(NamedTuple):
     contexts: np.ndarray
     critic_inputs: np.ndarray
     candidates: np.ndarray
-    sample_weights: Floats
+    chances: Floats
 
     @classmethod
     def empty(cls, game: Game, deals: int) -> "RolloutBuffer":
@@ -46,6 +47,11 @@ class RolloutBuffer(NamedTuple):
             np.zeros((deals, options, candidate), np.uint8),
             np.zeros((deals, options), np.float32),
         )
+
+    @property
+    def sample_weights(self) -> Floats:
+        """One over each candidate's chance to be recorded."""
+        return UNLIKELY / self.chances.clip(1e-30, UNLIKELY)
 
     def of_deals(self, first: int, count: int) -> "RolloutBuffer":
         """A view of these deals. The buffer is a ring, in which a deal's number gives its place."""

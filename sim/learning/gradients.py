@@ -10,6 +10,7 @@ import numpy as np
 
 from sim.compiler.jit import compiled
 from sim.compiler.matrices import (
+    MOST_UNITS,
     empty_aligned,
     multiply,
     multiply_gated,
@@ -17,7 +18,6 @@ from sim.compiler.matrices import (
     multiply_row,
 )
 from sim.learning.buffer import CHOSEN, OPTIONS, SCORES, SEAT, Floats, RolloutBuffer
-from sim.players.learned.net import MOST_UNITS
 
 DEALS_AT_ONCE = 8  # With more, the matrices would not stay in the processor's cache.
 _MOST_ROWS = 8192  # More than the candidates in so many deals.
@@ -185,7 +185,7 @@ def _policy_deltas(
     return entropies
 
 
-def _in_use(by_deal: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def in_use(by_deal: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """The first `counts` entries of each deal, one deal after another."""
     return by_deal[np.arange(by_deal.shape[1]) < counts[:, None]]
 
@@ -228,7 +228,7 @@ class Backpropagation:
 
     def add(self, buffer: RolloutBuffer, scores: Floats) -> None:
         """Up to `DEALS_AT_ONCE` deals, with each seat's score."""
-        steps = _in_use(buffer.steps, buffer.decisions)
+        steps = in_use(buffer.steps, buffer.decisions)
         if len(steps):
             advantages = self._critic_pass(buffer, steps, scores)
             self.decisions += len(steps)
@@ -255,6 +255,13 @@ class Backpropagation:
         return advantages
 
     def _policy_pass(self, buffer: RolloutBuffer, steps: np.ndarray, advantages: Floats) -> None:
+        outputs, bonus = self.policy_forward(buffer, steps), self._settings.entropy_bonus
+        sample_weights = in_use(buffer.sample_weights, buffer.options)
+        self.entropy += _policy_deltas(outputs, steps, sample_weights, advantages, bonus)
+        self.policy_backward(steps, outputs)
+
+    def policy_forward(self, buffer: RolloutBuffer, steps: np.ndarray) -> Floats:
+        """The first column of the result has the logits."""
         weights, settings, self._used = self._weights, self._settings, 0
         contexts = self._inputs(buffer.contexts, buffer.decisions, settings.means.context)
         candidates = self._inputs(buffer.candidates, buffer.options, settings.means.candidate)
@@ -265,16 +272,16 @@ class Backpropagation:
         joint = self._matrix(len(candidates), shared.shape[1])
         _relu(joint, candidates, weights.own, shared, decision_of)
         mixed = self._forward(joint, weights.mixed)
-        outputs = self._forward(mixed, weights.worth, relu=False)
-        self.activations = summaries, joint, mixed
+        self._features, self.activations = (contexts, candidates), (summaries, joint, mixed)
+        return self._forward(mixed, weights.worth, relu=False)
 
-        sample_weights = _in_use(buffer.sample_weights, buffer.options)
-        bonus = settings.entropy_bonus
-        self.entropy += _policy_deltas(outputs, steps, sample_weights, advantages, bonus)
+    def policy_backward(self, steps: np.ndarray, outputs: Floats) -> None:
+        """After `policy_forward`, once its result has been replaced with the deltas."""
+        (contexts, candidates), (summaries, joint, mixed) = self._features, self.activations
         deltas = self._backward("worth", mixed, outputs)
         deltas = self._backward("mixed", joint, deltas)
         _linear(self._gradient.own, candidates.T, deltas, self._gradient.own, _SAME_ROW)
-        by_decision = shared  # Its memory is free now.
+        by_decision = self._matrix(len(steps), deltas.shape[1])
         by_decision[:] = 0
         _add_segment_sums(by_decision, deltas, steps[:, OPTIONS].cumsum(), _ONES, _FIRST_ROW)
         deltas = self._backward("shared", summaries, by_decision)

@@ -80,6 +80,11 @@ class Soap:
         self._inputs, self._units = _Eigenbasis(len(layer) - 1), _Eigenbasis(layer.shape[1])
         self._mean, self._square = np.zeros((2, *layer.shape), np.float32)
 
+    @property
+    def covariances(self) -> tuple[Floats, Floats]:
+        """Of the gradient, among the inputs and among the units."""
+        return self._inputs.covariance, self._units.covariance
+
     def _rotated(self, matrix: Floats) -> Floats:
         return product(product(self._inputs.inverse, matrix), self._units.basis)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.common.errors import ReplayableError, SimError
-from sim.compiler.matrices import INPUT_STEP, aligned
+from sim.compiler.matrices import MOST_UNITS, STEP, aligned
 from sim.engine.tricks.scoring import Game
 from sim.games.rules import TrickRules
 from sim.learning import critic_input
@@ -19,7 +19,7 @@ from sim.learning.gradients import DEALS_AT_ONCE, Backpropagation, LossSettings,
 from sim.learning.rounding import restore, rounded
 from sim.learning.soap import Soap
 from sim.players.learned.features import FLAG, sizes_of
-from sim.players.learned.net import MOST_UNITS, Layers, Net
+from sim.players.learned.net import Layers, Net
 from sim.players.learned.player import knows
 from sim.runs.job import Job
 from sim.runs.runners import Runner, chunks_of
@@ -60,12 +60,12 @@ def _longest_training(net: Net | None, rules: TrickRules, opponent: Strategy | N
 
 
 def _shapes(game: Game, start: Layers | None) -> list[tuple[int, int]]:
-    """Of each of the `Weights`. A product needs at least `INPUT_STEP` units."""
+    """Of each of the `Weights`. A product needs at least `STEP` units."""
     (context, candidate), critic = sizes_of(game), critic_input.size_of(game)
     summary, joint, mixed = (len(each.biases) for each in start[:3]) if start else _WIDTHS
     wide, narrow = _CRITIC_WIDTHS
     sizes = [(context, summary), (summary, joint), (candidate, joint), (joint, mixed)]
-    sizes += [(mixed, INPUT_STEP), (critic, wide), (wide, narrow), (narrow, INPUT_STEP)]
+    sizes += [(mixed, STEP), (critic, wide), (wide, narrow), (narrow, STEP)]
     return [(inputs + 1, units) for inputs, units in sizes]
 
 
@@ -135,7 +135,7 @@ class Trainer:
         self._flat, self._weights = _zeros(self._shapes)
         random = np.random.default_rng(setup.seed)
         for layer in self._weights:
-            gain = 0.1 if layer.shape[1] == INPUT_STEP else 1.0  # Outputs start near zero.
+            gain = 0.1 if layer.shape[1] == STEP else 1.0  # Outputs start near zero.
             layer[:-1] = random.normal(0, gain / np.sqrt(len(layer)), layer[:-1].shape)
         self._clear_unused_outputs()
         self._peaks = np.full((len(_WIDTHS), MOST_UNITS), 4, np.float32)

@@ -101,7 +101,7 @@ class Job(Setup):
         if self.one_thread:  # A batch strategy wants whole blocks, of matches too.
             return 2**16 // self.kind.cost
         if any(code_of(seat).is_net for seat in self.seats):
-            return 2**11 // self.kind.cost
+            return 2**13 // self.kind.cost
         looping = self.seats and has_long_program(self.seats, self.game)
         return (2**14 if looping else 2**18) // self.kind.cost
 

@@ -1,6 +1,7 @@
 """The routine that answers for a net: features on vectors, then the net in the lanes that ask."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
@@ -9,83 +10,62 @@ from sim.compiler import cache
 from sim.compiler.internals import Kernel, compile_kernel
 from sim.compiler.jit import call_kernel, helper
 from sim.compiler.matrices import (
-    WIDTH_STEP,
+    MOST_UNITS,
+    PRODUCT,
     aligned,
-    allocate,
-    byte_dot,
+    byte_layer,
     empty_aligned,
     interleave,
-    layer_on_features,
-    layer_on_units,
-    numbers_at,
-    release,
-    sums_of_units,
+    last_layers,
+    place_of_best,
+    write_ramp,
 )
 from sim.compiler.record import LANES
-from sim.compiler.routines import Routine
-from sim.engine.cards import Cards, card_numbered
+from sim.compiler.routines import Routine, address_of, numbers_at, on_stack, record_at
+from sim.engine.cards import Cards
 from sim.engine.schedule import kernel_of
 from sim.engine.tricks.scoring import Game
-from sim.games.cards import LONGEST_HAND
-from sim.players.learned.features import describe_candidate, describe_context
-from sim.players.learned.net import MOST_UNITS, Layers
+from sim.games.cards import LONGEST_HAND, WHOLE_SUIT
+from sim.players.learned.features import constants_of, describe_candidate, describe_context, padded
+from sim.players.learned.net import Layer, Layers
 from sim.players.learned.observation import MOST_FEATURES, FeatureRecord, Observation
 from sim.strategies.view import View
 
-# The routine's header: itself, two kernels, and for each product its inputs, width, weights,
-# shifts and biases.
-_CONTEXT, _CANDIDATE = 1, 2
-SUMMARY, _SHARED, OWN, _MIXED, _WORTH, HEADER_END = range(3, 33, 5)
-_WIDTH, _WEIGHTS, _BIASES = 1, 2, 4
-
-_ROW, _BATCH, _MOST_CANDIDATES = 2 * LANES, 64, LONGEST_HAND * LANES
-_SIZES = {
-    "workings": FeatureRecord.size * _ROW,
-    "contexts": MOST_FEATURES * LANES,
-    "candidates": 64 * _MOST_CANDIDATES,
-    "units": _BATCH * MOST_UNITS,
-    "mixed": _BATCH * MOST_UNITS,
-    "shared": 4 * LANES * MOST_UNITS,
-    **dict.fromkeys(["lanes", "best", "zeros", "in turn"], 8 * _BATCH),
-    **dict.fromkeys(["starts", "owners", "cards", "logits"], 8 * _MOST_CANDIDATES),
-}
-# Places in a call's own memory. `LANES_AT` has four times the lane of each decision. The last
-# four have an entry for each candidate: where its bytes are, its decision, its number, its logit.
-(
-    _,
-    CONTEXTS,
-    CANDIDATES,
-    _UNITS,
-    _MIXED_UNITS,
-    _SHARED_SUMS,
-    LANES_AT,
-    BEST,
-    _ZEROS,
-    _IN_TURN,
-    STARTS,
-    OWNERS,
-    CARDS,
-    LOGITS,
-    _MEMORY,
-) = np.cumsum([0, *_SIZES.values()]).tolist()
-CARD_BITS = 6
-ROOM, COUNTS = _MEMORY + 64, 1024
-FEATURES = FeatureRecord.features.row * _ROW
-_NUMBER, _WAITING = FeatureRecord.number.row * LANES, FeatureRecord.waiting.row * LANES
-_INPUT_ROWS = Observation.size
+# The joint layer is two products: one that a decision's candidates share, and each one's own.
+HEADER = np.dtype(
+    [(name, np.int64) for name in ("routine", "describe_context", "describe_candidate")]
+    + [(name, PRODUCT) for name in ("summary", "shared", "own", "mixed", "worth")]
+)
+_BATCH, _MOST_CANDIDATES, _MOST_OWN_INPUTS = LANES, LONGEST_HAND * LANES, 64
+# All that one call works in.
+WORK = np.dtype(
+    [
+        ("rows", np.int16, FeatureRecord.size * LANES),
+        ("contexts", np.uint8, MOST_FEATURES * LANES),
+        ("candidates", np.uint8, _MOST_OWN_INPUTS * _MOST_CANDIDATES),
+        ("shared", np.int32, LANES * MOST_UNITS),
+        ("units", np.uint8, _BATCH * MOST_UNITS),
+        # For each decision: where its features start, which is four times its lane.
+        ("places", np.uint32, 32),
+        # For each candidate, decision by decision: where its features start, and its decision.
+        *((name, np.uint32, _MOST_CANDIDATES + 32) for name in ("starts", "owners")),
+        ("logits", np.int32, _MOST_CANDIDATES + 32),
+        ("decisions", np.int64),
+        ("count", np.int64),
+    ]
+)
+_FEATURES, NUMBERS, CANDIDATES, _PICKS, _ANSWER = (
+    getattr(FeatureRecord, name).row * LANES
+    for name in ("features", "numbers", "candidates", "picks", "answer")
+)
+_INPUT_ROWS, _PICKED = Observation.size, -(2**25)  # No logit is as low.
 SOURCE = source_hash("players/learned")
 
 
 @helper
-def on_cache_line(address: int) -> int:
-    """The address, rounded up to a multiple of 64."""
-    return (address + 63) & -64
-
-
-@helper
-def copy_rows(rows: int, lanes: int, count: int, memory: int) -> None:
-    """Copy so many rows to `memory`, and pad a single deal's to whole vectors."""
-    given, own = numbers_at(rows, np.int16), numbers_at(memory, np.int16)
+def copy_rows(rows: int, lanes: int, count: int, own: np.ndarray) -> None:
+    """Copy so many rows, and pad a single deal's to whole vectors."""
+    given = numbers_at(rows, np.int16)
     if lanes == LANES:
         for at in range(count * LANES):
             own[at] = given[at]
@@ -97,87 +77,85 @@ def copy_rows(rows: int, lanes: int, count: int, memory: int) -> None:
 
 
 @helper
-def _describe(header: int, memory: int) -> tuple[int, int]:
-    """List the decisions and their candidates, with their features. Returns how many of each."""
-    fields, own = numbers_at(header, np.int64), numbers_at(memory, np.int16)
-    lanes, starts = numbers_at(memory + LANES_AT, np.int64), numbers_at(memory + STARTS, np.int64)
-    owners, cards = numbers_at(memory + OWNERS, np.int64), numbers_at(memory + CARDS, np.int64)
-    interleave(memory + FEATURES, fields[SUMMARY], memory + CONTEXTS)
-    decisions = candidates = start = 0
-    for lane in range(LANES):
-        at = _WAITING + lane
-        lanes[decisions] = 4 * lane
-        decisions += (own[at] | own[at + LANES] | own[at + 2 * LANES] | own[at + 3 * LANES]) != 0
-    for _ in range(LONGEST_HAND):
-        more = call_kernel(fields[_CANDIDATE], memory, 1, 0, 0)
-        interleave(memory + FEATURES, fields[OWN], memory + CANDIDATES + start)
-        for decision in range(decisions):
-            number = own[_NUMBER + (lanes[decision] >> 2)]
-            starts[candidates], owners[candidates] = start + lanes[decision], decision
-            cards[candidates] = number
-            candidates += number >= 0
-        start += fields[OWN] * LANES
+def _describe(net: Any, work: Any) -> None:
+    """Work out the features of the candidates, one in each lane at a time."""
+    rows, features = work.rows, address_of(work.rows) + 2 * _FEATURES
+    interleave(features, net.summary.inputs, address_of(work.contexts))
+    for turn in range(LONGEST_HAND):
+        more = call_kernel(net.describe_candidate, address_of(rows), 1, 0, turn)
+        start = turn * net.own.inputs * LANES
+        interleave(features, net.own.inputs, address_of(work.candidates) + start)
         if not more:
             break
-    return decisions, candidates
 
 
 @helper
-def _forward(header: int, memory: int, decisions: int, candidates: int) -> None:
-    """Run the net, and leave each candidate's logit in the memory."""
-    fields, logits = numbers_at(header, np.int64), numbers_at(memory + LOGITS, np.int64)
-    zeros, in_turn = memory + _ZEROS, memory + _IN_TURN
-    units, mixed, shared = memory + _UNITS, memory + _MIXED_UNITS, memory + _SHARED_SUMS
-    for row in range(_BATCH):
-        numbers_at(zeros, np.int64)[row] = 0
-        numbers_at(in_turn, np.int64)[row] = row * fields[_SHARED]
-    contexts, lanes, biases = memory + CONTEXTS, memory + LANES_AT, fields[SUMMARY + _BIASES]
-    layer_on_features(header + 8 * SUMMARY, decisions, contexts, lanes, biases, zeros, units)
-    biases = fields[_SHARED + _BIASES]
-    sums_of_units(header + 8 * _SHARED, decisions, units, in_turn, biases, zeros, shared)
-    for row in range(_BATCH):
-        numbers_at(in_turn, np.int64)[row] = row * fields[_MIXED]
-    width, biases = fields[_MIXED + _WIDTH], fields[_MIXED + _BIASES]
-    for first in range(0, candidates, _BATCH):
-        rows = min(candidates - first, _BATCH)
-        starts, owners = memory + STARTS + 8 * first, memory + OWNERS + 8 * first
-        layer_on_features(
-            header + 8 * OWN, rows, memory + CANDIDATES, starts, shared, owners, units
-        )
-        layer_on_units(header + 8 * _MIXED, rows, units, in_turn, biases, zeros, mixed)
-        for row in range(rows):
-            total = 0
-            for unit in range(0, width, WIDTH_STEP):
-                total += byte_dot(mixed + row * width + unit, fields[_WORTH + _WEIGHTS] + unit)
-            logits[first + row] = total
+def _list_candidates(net: Any, work: Any) -> None:
+    """Each lane writes more than it can have, which is quicker, and keeps those that it has."""
+    starts, owners, places = address_of(work.starts), address_of(work.owners), work.places
+    decisions = count = 0
+    write_ramp(address_of(places), 0, 0)  # What a tile reads past the end must be valid too.
+    for lane in range(LANES):
+        places[decisions] = 4 * lane
+        write_ramp(starts + 4 * count, 4 * lane, net.own.inputs * LANES)
+        write_ramp(owners + 4 * count, decisions, 0)
+        count += work.rows[CANDIDATES + lane]
+        decisions += work.rows[CANDIDATES + lane] > 0
+    write_ramp(starts + 4 * count, 0, 0)
+    write_ramp(owners + 4 * count, 0, 0)
+    work.decisions, work.count = decisions, count
+
+
+@helper
+def _forward(net: Any, work: Any) -> None:
+    """Run the net, and leave each candidate's logit in `work`."""
+    units, shared, places = work.units, work.shared, address_of(work.places)
+    byte_layer(units, net.summary, work.contexts, work.decisions, places, None, None)
+    byte_layer(shared, net.shared, units, work.decisions, None, None, None)
+    for first in range(0, work.count, _BATCH):
+        count, logits = min(work.count - first, _BATCH), address_of(work.logits) + 4 * first
+        starts, owners = address_of(work.starts) + 4 * first, address_of(work.owners) + 4 * first
+        byte_layer(units, net.own, work.candidates, count, starts, shared, owners)
+        last_layers(logits, net.mixed, units, count, net.worth.weights)
+
+
+@helper
+def _pick_best(work: Any) -> None:
+    rows, first = work.rows, address_of(work.logits)
+    for decision in range(work.decisions):
+        lane = work.places[decision] >> 2
+        for left in range(rows[_PICKS + lane], 0, -1):
+            turn = place_of_best(first, rows[CANDIDATES + lane])
+            if left > 1:  # The next decision's read would have to wait for a needless write.
+                numbers_at(first, np.int32)[turn] = _PICKED
+            card = rows[NUMBERS + turn * LANES + lane]
+            rows[_ANSWER + (card >> 4) * LANES + lane] |= 1 << (card & 15)
+        first += 4 * rows[CANDIDATES + lane]
 
 
 def _choose_best(rows: int, lanes: int, header: int, lent: int) -> int:
-    """A caller that wants to see the workings lends the memory.
+    """Returns whether the net was needed.
 
-    Returns `COUNTS` × the decisions + the candidates.
+    A caller that would choose for itself lends a `WORK`, and finds the logits there.
     """
-    room = 0 if lent else allocate(ROOM)
-    memory, answers = lent or on_cache_line(room), numbers_at(rows, np.int16)
-    copy_rows(rows, lanes, _INPUT_ROWS, memory)
-    decisions = candidates = 0
-    any_choice = call_kernel(numbers_at(header, np.int64)[_CONTEXT], memory, 1, 0, 0)
+    given, asked = numbers_at(rows, np.int16), 0
     for lane in range(lanes):
-        answers[lane] = numbers_at(memory, np.int16)[_NUMBER + lane] & 63
+        asked |= given[lane]
+    if not asked:
+        return 0
+    net, work = record_at(header, HEADER), record_at(lent or on_stack(WORK), WORK)
+    copy_rows(rows, lanes, _INPUT_ROWS, work.rows)
+    any_choice = call_kernel(net.describe_context, address_of(work.rows), 1, 0, 0)
     if any_choice:
-        decisions, candidates = _describe(header, memory)
-        _forward(header, memory, decisions, candidates)
-    best, owners = numbers_at(memory + BEST, np.int64), numbers_at(memory + OWNERS, np.int64)
-    cards, logits = numbers_at(memory + CARDS, np.int64), numbers_at(memory + LOGITS, np.int64)
-    for decision in range(decisions):
-        best[decision] = -(2**62)
-    # The card rides in the low bits, inverted, so that of equal logits the first card wins.
-    for at in range(candidates):
-        best[owners[at]] = max(best[owners[at]], (logits[at] << CARD_BITS) | (63 - cards[at]))
-    for decision in range(decisions):
-        answers[numbers_at(memory + LANES_AT, np.int64)[decision] >> 2] = ~best[decision] & 63
-    release(room)
-    return COUNTS * decisions + candidates
+        _describe(net, work)
+        _list_candidates(net, work)
+        _forward(net, work)
+        if not lent:
+            _pick_best(work)
+    for suit in range(4):
+        for lane in range(lanes):
+            given[suit * lanes + lane] = work.rows[_ANSWER + suit * LANES + lane]
+    return any_choice
 
 
 @functools.cache
@@ -185,31 +163,51 @@ def _kernel() -> Kernel:
     return compile_kernel(_choose_best, ("best card", SOURCE, cache.ENGINE))
 
 
+def answer_of(routine: Routine, arguments: Any, *, single: bool) -> Cards:
+    return Cards(routine(arguments, 4, WHOLE_SUIT), single=single)
+
+
 def choice_of(routine: Routine, view: View) -> Cards:
-    """The card that a net's routine chooses."""
-    return card_numbered(routine(Observation.of(view).rows(_INPUT_ROWS), 63))
+    """The cards that a net's routine chooses."""
+    rows = Observation.of(view).rows(_INPUT_ROWS)
+    return answer_of(routine, rows, single=not view.passing)
 
 
 def logits_of(routine: Routine, seen: Observation) -> dict[int, int]:
-    """In one deal, each candidate's logit, by its number. An only candidate's is 0."""
-    rows, memory = (
-        np.array(seen.rows(_INPUT_ROWS)).astype(np.int16),
-        empty_aligned((ROOM // 8,), np.int64),
-    )
-    count = routine.run(rows, memory.ctypes.data) % COUNTS
-    cards, logits = (memory[at // 8 :][:count].tolist() for at in (CARDS, LOGITS))
-    return dict(zip(cards, logits, strict=True)) or {int(rows[0]): 0}
+    """In one deal, each candidate's logit, by its mask. An only candidate's is 0."""
+    rows, work = np.array(seen.rows(_INPUT_ROWS)).astype(np.int16), empty_aligned((), WORK)
+    if not routine.run(rows, work.ctypes.data):
+        return {int(rows[:4].view("<u8")[0]): 0}
+    count = work["count"]
+    cards, logits = work["rows"][NUMBERS::LANES][:count].tolist(), work["logits"][:count].tolist()
+    return {1 << card: logit for card, logit in zip(cards, logits, strict=True)}
 
 
-def header_of(layers: Layers, game: Game) -> tuple[list[int], list[np.ndarray]]:
-    """The numbers of a routine's header, and the memory that they point to."""
-    header, memory = [_kernel().address or 0], list[np.ndarray]()
-    header += [
-        kernel_of(FeatureRecord.traced, f, game) for f in (describe_context, describe_candidate)
-    ]
+def _pruned(layer: Layer, constants: list[int | None]) -> tuple[Layer, tuple[int, ...]]:
+    """The same layer on only the features that have weights and can vary, and their places."""
+    weights = layer.weights[: len(constants)]
+    places = [at for at, fixed in enumerate(constants) if fixed is None and weights[at].any()]
+    biases = layer.biases + np.array([fixed or 0 for fixed in constants], np.int32) @ weights
+    kept = np.pad(weights[places], [(0, padded(len(places)) - len(places)), (0, 0)])
+    return layer._replace(weights=kept, biases=biases), tuple(places)
+
+
+def header_of(
+    layers: Layers, game: Game, *, whole_pass: bool = False, prune: bool = True
+) -> tuple[list[int], list[np.ndarray]]:
+    """The numbers of a `HEADER`, and the memory that they point to."""
     summary, joint, mixed, worth = layers
     split = len(summary.biases)
     shared, own = (joint._replace(weights=w) for w in np.split(joint.weights, [split]))
+    of_context, of_candidate = constants = constants_of(game)
+    context, candidate = (tuple(range(len(each))) for each in constants)
+    if prune:
+        summary, context = _pruned(summary, of_context)
+        own, candidate = _pruned(own, of_candidate)
+    shared = shared._replace(biases=own.biases)
+    header, memory = [_kernel().address or 0], list[np.ndarray]()
+    header.append(kernel_of(FeatureRecord.traced, describe_context, game, context, whole_pass))
+    header.append(kernel_of(FeatureRecord.traced, describe_candidate, game, candidate))
     for weights, biases, shifts, _ in (summary, shared, own, mixed, worth):
         inputs, width = weights.shape
         in_fours = weights.reshape(-1, 4, width).transpose(0, 2, 1)

@@ -8,7 +8,7 @@ import functools
 from collections.abc import Iterable, Iterator
 
 from sim.compiler.graph import TRUTH, Value, assume, count_bits, fill_down, larger, lift, smaller
-from sim.compiler.matrices import INPUT_STEP, MOST_INPUT
+from sim.compiler.matrices import MOST_INPUT, STEP
 from sim.compiler.record import Field, Record
 from sim.engine.cards import (
     HEARTS,
@@ -224,15 +224,20 @@ def candidate(game: Game, seen: Observation, card: Cards) -> Features:
 
 def padded(inputs: int) -> int:
     """Up to a whole step."""
-    return inputs + -inputs % INPUT_STEP
+    return inputs + -inputs % STEP
+
+
+def _as_byte(feature: Value) -> Value:
+    number = where(feature, FLAG, 0) if lift(feature).kind == TRUTH else feature
+    return smaller(number, MOST_INPUT) if lift(number).high > MOST_INPUT else number
 
 
 def write_bytes(record: Record, field: Field, features: Iterable[Value]) -> int:
     """Put them in this field, with zeros up to a whole step. Returns how many."""
-    listed = [where(each, FLAG, 0) if lift(each).kind == TRUTH else each for each in features]
+    listed: list[Value] = list(map(_as_byte, features))
     listed += [0] * (padded(len(listed)) - len(listed))
     for row, each in zip(field.rows[: len(listed)], listed, strict=True):
-        record.write(row, smaller(each, MOST_INPUT) if lift(each).high > MOST_INPUT else each)
+        record.write(row, each)
     return len(listed)
 
 
@@ -249,30 +254,45 @@ def _first(cards: Cards) -> tuple[Cards, Value]:
     return card, number + count_bits(under(ranks(card)))
 
 
-def describe_context(seen: FeatureRecord, game: Game) -> Value:
-    """Flags the lanes with a real choice. In the others, `number` is already the answer."""
+def _write_inputs(seen: FeatureRecord, features: Features, places: tuple[int, ...]) -> None:
+    listed = list(features)
+    write_bytes(seen, FeatureRecord.features, (listed[place] for place in places))
+
+
+def describe_context(
+    seen: FeatureRecord, game: Game, places: tuple[int, ...], whole_pass: bool
+) -> Value:
+    """Flags the lanes with a real choice. The others have their answer already."""
     live = seen.unseen | seen.hand | seen.winning
     # A card that is passed stays in play, so there no two are alike.
     cards = where(seen.passing, seen.legal, distinct(game, seen.legal, live))
-    seen.number = _first(cards)[1]
-    seen.waiting = where(seen.asked & ~is_one(cards), cards, NO_CARDS)
-    write_bytes(seen, FeatureRecord.features, context(game, seen))
-    return some(seen.waiting)
+    real = seen.asked & some(cards) & ~is_one(cards)
+    seen.waiting, seen.answer = where(real, cards, NO_CARDS), where(real, NO_CARDS, cards)
+    seen.candidates = count(seen.waiting)
+    seen.picks = larger(seen.to_pass, 1) if whole_pass else 1
+    _write_inputs(seen, context(game, seen), places)
+    return real
 
 
-def describe_candidate(seen: FeatureRecord, game: Game) -> Value:
+def describe_candidate(seen: FeatureRecord, game: Game, places: tuple[int, ...]) -> Value:
     """The next one. Flags the lanes that have more."""
-    card, seen.number = _first(seen.waiting)
+    card, number = _first(seen.waiting)
+    seen.write_at_step(FeatureRecord.numbers, number)
     seen.waiting -= card
-    write_bytes(seen, FeatureRecord.features, candidate(game, seen, card))
+    _write_inputs(seen, candidate(game, seen, card), places)
     return some(seen.waiting)
 
 
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=256)
+def constants_of(game: Game) -> list[list[int | None]]:
+    """For the context and for a candidate, the value of each feature that these rules fix."""
+    seen = FeatureRecord.traced()
+    both = context(game, seen), candidate(game, seen, _first(seen.waiting)[0])
+    traced = ([lift(_as_byte(each)) for each in features] for features in both)
+    return [[each.low if each.low == each.high else None for each in part] for part in traced]
+
+
 def sizes_of(game: Game) -> tuple[int, int]:
     """How many bytes a context and a candidate have. Only the number of seats matters."""
-    seen = FeatureRecord()
-    return (
-        write_bytes(seen, FeatureRecord.features, context(game, seen)),
-        write_bytes(seen, FeatureRecord.features, candidate(game, seen, QS)),
-    )
+    context, candidate = constants_of(game)
+    return padded(len(context)), padded(len(candidate))

@@ -33,7 +33,7 @@ def _shortfalls(net: Net, routine: Routine, seen: Observation) -> dict[int, floa
     """Each candidate as a mask, the best first, and how far it is below that."""
     logits = sorted(logits_of(routine, seen).items(), key=lambda pair: -pair[1])
     scale = float(net.layers.worth.scales[0])
-    return {1 << card: (logits[0][1] - logit) / scale for card, logit in logits}
+    return {card: (logits[0][1] - logit) / scale for card, logit in logits}
 
 
 def _passes(net: Net, routine: Routine, view: View) -> dict[int, float]:

@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 from sim.common.inputs import Attrs
 from sim.games.rules import TrickRules
 
-MOST_UNITS = 256
 MOST_SHIFT = 24
 MOST_BIAS = 2**30  # With any weights and inputs, a sum still fits in 32 bits.
 

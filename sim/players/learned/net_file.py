@@ -9,12 +9,12 @@ import numpy as np
 
 from sim.common.errors import SimError, shown
 from sim.common.files import read_path, reason_of
-from sim.compiler.matrices import WIDTH_STEP
+from sim.compiler.matrices import MOST_UNITS, STEP, WIDE_STEP
 from sim.engine.cards import QS
 from sim.engine.tricks.scoring import Game, game_of
 from sim.games.presets import read_trick_rules
 from sim.players.learned.features import padded, plain_candidate, plain_context, sizes_of
-from sim.players.learned.net import MOST_BIAS, MOST_SHIFT, MOST_UNITS, Layer, Layers, Net
+from sim.players.learned.net import MOST_BIAS, MOST_SHIFT, Layer, Layers, Net
 from sim.players.learned.observation import Observation
 from sim.version import __version__
 
@@ -87,7 +87,8 @@ def _check_format(header: dict[str, object], path: Path) -> None:
 def _layer(arrays: dict[str, np.ndarray], name: str, inputs: int) -> Layer:
     """The compiled net trusts these shapes and ranges."""
     units = np.size(arrays.get(f"{name}_biases", ()))
-    if units not in ([1] if name == "worth" else range(WIDTH_STEP, MOST_UNITS + 1, WIDTH_STEP)):
+    step = STEP if name == "mixed" else WIDE_STEP
+    if units not in ([1] if name == "worth" else range(step, MOST_UNITS + 1, step)):
         raise SimError(f"its {name} layer cannot have {units} units.")
     parts = []
     for part, kind in _TYPES._asdict().items():

@@ -62,6 +62,10 @@ class Observation(Record):
 class FeatureRecord(Observation):
     """An observation, and what the features' kernels work out from it."""
 
+    last_step = LONGEST_HAND - 1
     waiting = CardsField()  # The candidates that have yet to be described.
-    number = Whole(-1, 63)  # Of the card described last; −1 if there was none left.
+    numbers = Several(LONGEST_HAND, Whole(-1, 63))  # Of those that have been, one at each step.
+    candidates = Whole(0, LONGEST_HAND)  # How many there are; 0 without a real choice.
+    picks = Whole(1, 4)  # How many of them are wanted.
+    answer = CardsField()
     features = Several(MOST_FEATURES, Whole(0, 255))

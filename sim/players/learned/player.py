@@ -62,7 +62,7 @@ def _routine(net: Net, game: Game, name: str) -> Routine:
             stacklevel=2,
         )
     routine = Routine(f"net_{cache.key_of(net.digest, repr(rules))}")
-    header, memory = header_of(net.layers, game)
+    header, memory = header_of(net.layers, game, whole_pass=net.whole_pass)
     if _memory.setdefault(routine.name, memory) is memory:
         routine.fill(header)
     return routine
