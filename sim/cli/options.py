@@ -48,9 +48,11 @@ _RELATIVE = "Judge by the score less the table's mean, or by the own score. Defa
 SHARED: dict[str, Any] = {
     "deals": value("--deals", "N", "How many deals: 1000000, 1e6 or 1M."),
     "matches": value("--matches", "N", "Play whole matches instead of deals."),
-    "seats": values("--seats", "S ...", f"One strategy, or one a seat: {STRATEGY}"),
+    "seats": values(
+        "--seats", "S ...", f"One strategy, or one a seat: {STRATEGY} Default: learned."
+    ),
     "field": values("--field", "S", "Play against a table of these. Repeatable."),
-    "player": value("--player", "S", "Who plays on after a choice. Default: expert."),
+    "player": value("--player", "S", "Who plays on after a choice. Default: learned."),
     "opponents": values("--opponents", "S ...", "One strategy, or one each from the next on."),
     "totals": value("--totals", "N,N,...", "Start each match from these totals, by seat."),
     "relative": Annotated[

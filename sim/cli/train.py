@@ -52,7 +52,7 @@ def train(
     if found.attrs["kept_start"]:
         lines += ["To improve on the start, give it more --minutes."]
     elif found.confirmation.advantage < 0 and "start" not in arguments:
-        lines += ["For a better player, give it more --minutes or, at four seats, --start learned."]
+        lines += ["For a better player, give it more --minutes or --start learned."]
     lines += ["The table has smaller checks made along the way, on other deals."]
     show_result(found, "history", style, *lines)
     if interrupted:

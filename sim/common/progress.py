@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,8 +11,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_PATIENCE = 0.7  # Seconds.
+log = logging.getLogger("sim.progress")
+_PATIENCE, _LONG = 0.7, 20  # Seconds.
+_UNITS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _busy = contextvars.ContextVar("busy", default=False)
+
+
+def _in_words(seconds: float) -> str:
+    unit, size = next(each for each in _UNITS.items() if seconds >= 2 * each[1])
+    return f"{seconds / size:,.0f} {unit}"
 
 
 def _bar() -> "Progress":
@@ -30,15 +38,23 @@ def _bar() -> "Progress":
 
 
 @contextlib.contextmanager
-def progress(total: int, label: str) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with each amount of work done. Only the outermost bar shows."""
+def progress(total: int, label: str, hint: str | None = None) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with each amount of work done. Only the outermost bar shows.
+
+    With a `hint` on how to be quicker, long work soon says how long it will take, terminal or not.
+    """
+    hint = None if _busy.get() else hint
     wanted = not _busy.get() and sys.stderr is not None and sys.stderr.isatty()
     started, done, bar = time.monotonic(), 0, None
 
     def advance(amount: int) -> None:
-        nonlocal done, bar
-        done += amount
-        if wanted and bar is None and done < total and time.monotonic() - started > _PATIENCE:
+        nonlocal done, bar, hint
+        done, spent = done + amount, time.monotonic() - started
+        if hint and done and spent > _PATIENCE:
+            if (seconds := spent * total / done) > _LONG:
+                log.warning(f"This will take about {_in_words(seconds)}. {hint}")
+            hint = None
+        if wanted and bar is None and done < total and spent > _PATIENCE:
             bar = _bar()
             bar.add_task(label, total=total, completed=done)
             bar.start()

@@ -179,3 +179,7 @@ class TrickRules(Rules):
         """How many seats on, in order of play, this pass sends the cards."""
         clockwise = {"none": 0, "left": 1, "across": self.players // 2, "right": -1}[passing]
         return (clockwise if self.direction == "clockwise" else -clockwise) % self.players
+
+
+class SweptRules(TrickRules):
+    """One of several rule sets that are compared. No player may be a specialist in one of them."""

@@ -15,6 +15,7 @@ from sim.games.cards import DECK
 from sim.games.presets import read_trick_rules
 from sim.learning.cohorts import Cohort, Opposition, cohorts_of
 from sim.players.loading import read_opponents
+from sim.runs.job import or_default
 from sim.runs.runners import Threads, chunks_of
 from sim.runs.simulate import Seats
 from sim.strategies import arrays, observation
@@ -47,7 +48,7 @@ class Env(VectorEnv):
 
     - `game`: the name of a trick game, such as "hearts".
     - `num_envs`: how many deals are played at once.
-    - `opponents`: one strategy, or one for each player from the next on. The default is "expert".
+    - `opponents`: one strategy, or one for each player from the next on. The default is "learned".
     - `seed`: the seed of a first `reset` that is given none.
     - `autoreset_mode`: when a lane starts its next deal: "NextStep" or "SameStep", as in Gymnasium.
     - `rules`, `threads`: as in `simulate`.
@@ -79,7 +80,7 @@ class Env(VectorEnv):
         self._game = game_of(read_trick_rules(game, rules, purpose="An environment"))
         self.num_envs = whole_number(num_envs, "num_envs", 1, MOST_LANES)
         self._autoreset_mode = _read_autoreset_mode(autoreset_mode)
-        self._opponents = read_opponents(opponents, self._game.seats)
+        self._opponents = read_opponents(or_default(opponents, self._game.rules), self._game.seats)
         self._first_seed, self._threads = read_seed(seed), read_threads(threads)
         if needs_one_thread(self._opponents, self._game) or self.num_envs < _WORTH_THREADS:
             self._threads = 1

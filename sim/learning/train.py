@@ -19,7 +19,7 @@ from sim.common.text import counted, in_letters
 from sim.learning.actor import Actor, free_actor
 from sim.learning.saving import Destination
 from sim.learning.trainer import Trainer
-from sim.players.built_ins import DEFAULT, built_in_named
+from sim.players.built_ins import built_in_named
 from sim.players.learned.net import Net
 from sim.players.learned.player import learned, net_of, players_of
 from sim.players.loading import read_strategy
@@ -112,7 +112,7 @@ class _TrainingLoop:
 
     def __init__(self, runner: Runner, setup: Setup, opponent: Strategy | None) -> None:
         self._runner, self._setup, self._field = runner, setup, [opponent] if opponent else []
-        self.rival = opponent or built_in_named(DEFAULT)
+        self.rival = opponent or built_in_named("expert")
         self.rows: dict[int, list[float]] = {}
 
     def test(
@@ -123,7 +123,7 @@ class _TrainingLoop:
 
     def seated(self, net: Net) -> Strategy:
         """Without the warning about other rules: a start is here to be tried under these."""
-        return players_of(dataclasses.replace(net, rules=self._setup.game.rules))[0]
+        return players_of(dataclasses.replace(net, rules=self._setup.game.rules, house=False))[0]
 
     def choose(self, net: Net, start: Net | None, most: int) -> tuple[Net, Comparison | None]:
         """The new net takes the place of its start only if it is clearly better."""

@@ -19,8 +19,8 @@ from sim.learning.gradients import DEALS_AT_ONCE, Backpropagation, LossSettings,
 from sim.learning.rounding import restore, rounded
 from sim.learning.soap import Soap
 from sim.players.learned.features import FLAG, sizes_of
+from sim.players.learned.house import knows
 from sim.players.learned.net import Layers, Net
-from sim.players.learned.player import knows
 from sim.runs.job import Job
 from sim.runs.runners import Runner, chunks_of
 from sim.runs.setup import Setup
@@ -53,7 +53,7 @@ def _hyperparameters(start: Net | None, rules: TrickRules, *, one_seat: bool) ->
 def _longest_training(net: Net | None, rules: TrickRules, opponent: Strategy | None) -> int:
     """In deals, of the net or of any that it went on from. Only that for the same task counts."""
     against = opponent and str(opponent)
-    if net is None or not knows(net.rules, rules) or net.training.get("against") != against:
+    if net is None or not knows(net, rules) or net.training.get("against") != against:
         return 0
     recorded = (net.training.get(name) for name in ("deals", "earlier_deals"))
     return max((deals for deals in recorded if isinstance(deals, int)), default=0)

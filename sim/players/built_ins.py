@@ -4,7 +4,6 @@ import importlib
 
 from sim.strategies.strategy import Strategy
 
-DEFAULT = "expert"
 _HOMES = {
     "random": "baselines",
     "lowest": "baselines",

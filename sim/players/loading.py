@@ -10,7 +10,7 @@ from pathlib import Path
 from sim.common.errors import SimError, fold, match_name, shown
 from sim.common.text import in_letters
 from sim.games.notation import by_seat
-from sim.players.built_ins import BUILT_IN_NAMES, DEFAULT, built_in_named
+from sim.players.built_ins import BUILT_IN_NAMES, built_in_named
 from sim.players.defining import definitions, note_use
 from sim.players.files import strategies_in
 from sim.strategies import packing  # noqa: F401  It teaches pickle about strategies.
@@ -104,9 +104,9 @@ def read_strategy(given: object) -> Strategy:
 
 
 def in_order(players: object, places: int) -> list[object]:
-    """One strategy or several as a list, for places at a table. None is the default."""
+    """One strategy or several as a list, for places at a table."""
     if isinstance(players, str) or not isinstance(players, Iterable):
-        return [DEFAULT if players is None else players]
+        return [players]
     if isinstance(players, Set) and len(players) > 1:
         raise SimError("A set has no order. Give the strategies as a list, in order of play.")
     return by_seat(players, "strategies", places) if isinstance(players, Mapping) else list(players)
@@ -122,7 +122,7 @@ def read_opponents(opponents: object, seats: int) -> tuple[Strategy, ...]:
 
 
 def read_seats(seats: object, size: int) -> tuple[Strategy, ...]:
-    """A strategy for each seat, from one for all, a list, or None for the default."""
+    """A strategy for each seat, from one for all or a list."""
     given = in_order(seats, size)
     if (
         len(given) == 1

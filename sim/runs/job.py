@@ -5,7 +5,7 @@ Any range of its deals can be played anywhere, in any order, with the same resul
 
 import dataclasses
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -23,7 +23,7 @@ from sim.games.in_words import changed_options
 from sim.games.rules import TrickRules
 from sim.measuring.compiled_query import COUNTED
 from sim.players.about import attrs_of
-from sim.players.loading import read_seats
+from sim.players.loading import read_opponents, read_seats, read_strategy
 from sim.runs.accumulator import RECORD_LIMIT
 from sim.runs.kinds.kind import STATUS
 from sim.runs.outputs import Outputs
@@ -38,6 +38,8 @@ from sim.strategies.backends.select import (
 )
 from sim.strategies.sitting import Sitting
 from sim.strategies.strategy import Strategy, code_of, command_text, lacks_a_file
+
+_TRIAL_DEALS = 1200  # For each seating.
 
 
 @stage
@@ -101,7 +103,7 @@ class Job(Setup):
         if self.one_thread:  # A batch strategy wants whole blocks, of matches too.
             return 2**16 // self.kind.cost
         if any(code_of(seat).is_net for seat in self.seats):
-            return 2**13 // self.kind.cost
+            return 2**12 // self.kind.cost
         looping = self.seats and has_long_program(self.seats, self.game)
         return (2**14 if looping else 2**18) // self.kind.cost
 
@@ -227,10 +229,30 @@ class Job(Setup):
         return command_line(words + ([] if self.dealer is None else self.dealer.arguments()))
 
 
+def _trial_scores(rules: TrickRules, seats: Sequence[Strategy]) -> Array:
+    played = Job(rules=rules, seed=0, seats=tuple(seats)).play(0, _TRIAL_DEALS).named()
+    return np.stack([played[f"score_{seat}"] for seat in range(rules.players)])
+
+
+def or_default(given: object, *rule_sets: TrickRules) -> object:
+    """The players as a user gave them, or for None the one default player of all these rules."""
+    if given is not None:
+        return given
+    from sim.players.default import best_built_in  # A run that names its players needs no net.
+
+    return best_built_in(rule_sets, _trial_scores)
+
+
+def read_players(player: object, opponents: object, rules: TrickRules) -> tuple[Strategy, ...]:
+    """One seat's strategy, and then the others' in order of play."""
+    others = read_opponents(or_default(opponents, rules), rules.players)
+    return read_strategy(or_default(player, rules)), *others
+
+
 def seated_job(setup: Setup, seats: object) -> Job:
     """The job with a user's `seats`."""
     if isinstance(setup.rules, TrickRules):
-        return Job.of(setup, read_seats(seats, setup.rules.players))
+        return Job.of(setup, read_seats(or_default(seats, setup.rules), setup.rules.players))
     if seats is not None:
         raise SimError(f"{setup.rules.game} has no decisions, so it takes no strategies.")
     return Job.of(setup, ())

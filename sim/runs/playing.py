@@ -11,6 +11,7 @@ from sim.runs.job import Job
 from sim.runs.outputs import Outputs
 from sim.runs.runners import Result, Runner, Threads, tapering
 from sim.runs.setup import Setup
+from sim.strategies.strategy import hint_of
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -50,7 +51,8 @@ def each_chunk(
     most = job.most_joined if joining else 1
     chunks, same = itertools.tee(tapering(runner, count, times * job.chunk_size, first, most))
     results = runner.map(work, job, chunks)
-    with progress(count, job.rules.game) as advance, contextlib.closing(results):
+    bar = progress(count, job.rules.game, hint_of(job.seats))
+    with bar as advance, contextlib.closing(results):
         for result, (_, size) in zip(results, same, strict=True):
             yield result
             advance(size)

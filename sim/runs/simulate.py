@@ -63,7 +63,8 @@ def simulate(
 
     - `game`: the name of a game, such as "hearts".
     - `deals`: how many to play. The default is a million, or all those of a file of deals.
-    - `seats`: one strategy for all seats, or a list with one for each. The default is "expert".
+    - `seats`: one strategy for all seats, or a list with one for each. The default is "learned",
+      or under unusual rules the built-in player that wins a short trial.
     - `rules`: changes to the game's options, such as `{"passing": "none"}`.
     - `seed`: the same seed deals the same cards. Without one, a fresh seed is drawn.
     - `given`: conditions on the hands, such as "0: QS spades=3", or the path of a file of deals.

@@ -14,8 +14,8 @@ from sim.games.cards import NAMES, mask_of, names_in
 from sim.games.deal_files import pasted_deal
 from sim.games.notation import by_seat, read_card, read_cards, read_hands
 from sim.games.presets import read_trick_rules
-from sim.players.built_ins import DEFAULT
 from sim.players.loading import read_strategy
+from sim.runs.job import or_default
 from sim.stepwise import stepping
 from sim.stepwise.stepping import card_of, pass_of
 from sim.strategies.strategy import Strategy
@@ -131,11 +131,12 @@ class Table:
         )
 
     def suggest_pass(
-        self, seat: int, strategy: Strategy | str = DEFAULT, seed: int = 0
+        self, seat: int, strategy: Strategy | str | None = None, seed: int = 0
     ) -> list[str]:
         """The cards that this strategy passes from that seat."""
         self._require("pass")
-        seat, player = whole_number(seat, "seat", 0, self._game.seats - 1), read_strategy(strategy)
+        seat = whole_number(seat, "seat", 0, self._game.seats - 1)
+        player = read_strategy(or_default(strategy, self._game.rules))
         return _names(pass_of(player, seat, self._deal, self._game, keys_of(read_seed(seed))))
 
     def _read_pass(self, seat: int, cards: Hand) -> Cards:
@@ -158,10 +159,11 @@ class Table:
         """The cards that the seat to move may play; none once the deal is over."""
         return [] if self.to_move is None else _names(self._deal.legal)
 
-    def suggest(self, strategy: Strategy | str = DEFAULT, seed: int = 0) -> str:
+    def suggest(self, strategy: Strategy | str | None = None, seed: int = 0) -> str:
         """The card that this strategy plays here. The table does not change."""
         self._require("play")
-        player, keys = read_strategy(strategy), keys_of(read_seed(seed))
+        player = read_strategy(or_default(strategy, self._game.rules))
+        keys = keys_of(read_seed(seed))
         return str(card_of(player, self._deal, self._game, keys))
 
     def play(self, card: str) -> None:

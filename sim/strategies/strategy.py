@@ -5,7 +5,7 @@ import functools
 import inspect
 import math
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Self, cast, overload
@@ -107,6 +107,7 @@ class Code:
     file: str | None = None  # As typed, for a strategy that was named by its file.
     batched: tuple[Choice, ...] = ()  # Those of its functions that take arrays.
     check: Callable[[Game], object] = _plays_any  # Raises or warns if it does not suit a game.
+    hint: str | None = None  # What to tell a user whose run with it will be long.
 
     @property
     def built_in(self) -> bool:
@@ -307,6 +308,10 @@ class Naming(str):
 
 def code_of(player: Strategy) -> Code:
     return player._code
+
+
+def hint_of(players: Iterable[Strategy]) -> str | None:
+    return next(filter(None, (player._code.hint for player in players)), None)
 
 
 def settings_of(player: Strategy) -> Values:

@@ -20,13 +20,11 @@ from sim.games.cards import SUIT_SIZE, names_in
 from sim.games.options import PASSES, is_off
 from sim.games.presets import read_rules
 from sim.games.rules import TrickRules
-from sim.players.built_ins import DEFAULT
-from sim.players.loading import read_opponents, read_strategy
 from sim.players.search.chances import Standing, WinUtility
 from sim.players.search.position import QUEEN_TAKER, SHOOTER, Position
 from sim.players.search.rollouts import Rollouts, seated
 from sim.runs.accumulator import PairedSums, sums_by_row
-from sim.runs.job import Job
+from sim.runs.job import Job, read_players
 from sim.runs.kinds.deals import score_bounds
 from sim.runs.playing import open_runner
 from sim.runs.runners import Runner, chunks_of
@@ -37,7 +35,7 @@ from sim.stepwise.position import read_hand, read_plays, read_set, view_for_pass
 from sim.strategies.backends.faults import placing_faults
 from sim.strategies.backends.python import Fault
 from sim.strategies.backends.select import in_python
-from sim.strategies.strategy import Strategy
+from sim.strategies.strategy import Strategy, hint_of
 from sim.strategies.view import View, moment_of, view_of
 
 MOST_WORLDS = 10**9
@@ -139,7 +137,7 @@ def _sample(runner: Runner, rollouts: Rollouts, most: int, precision: float | No
     end = _FEWEST_WORLDS if precision and len(choices) > _NEVER_DROPPED else most
     stages: list[_Tally] = []
     tally, first, shown = None, 0, 0
-    with progress(1000, "advise") as advance:
+    with progress(1000, "advise", hint_of(rollouts.seats)) as advance:
         while True:
             chunks = chunks_of(min(end, most) - first, chunk_size, first)
             results = runner.map(functools.partial(_tally, choices), rollouts, chunks)
@@ -247,7 +245,7 @@ def advise(
     received: Hand | None = None,
     seat: int | None = None,
     opponents: Seats = None,
-    player: Strategy | str = DEFAULT,
+    player: Strategy | str | None = None,
     totals: Sequence[int] | str | None = None,
     deals_played: Count | None = None,
     relative: bool | None = None,
@@ -267,8 +265,8 @@ def advise(
       the one that is due after `deals_played`.
     - `passed`, `received`: the cards that you gave and got, if you know them.
     - `seat`: your seat, for a pass in a game that opens after the dealer. Seat 0 leads.
-    - `opponents`: one strategy, or one for each player from the next on. The default is "expert".
-    - `player`: the strategy that plays your later cards.
+    - `opponents`: one strategy, or one for each player from the next on. The default is "learned".
+    - `player`: the strategy that plays your later cards. The default is "learned".
     - `totals`: the match's totals before this deal, yours first and then in order of play. The
       choices are then ranked by `wins`, your chance to win the match.
     - `deals_played`: how many deals of the match came before this one. It is required with `totals`
@@ -318,7 +316,7 @@ def advise(
         precision = real_number(precision, "precision", finest, widest)
     elif worlds is None:
         precision = _USUAL_PRECISION_OF_WINS if setup.standing else _usual_precision(setup.game)
-    from_me = read_strategy(player), *read_opponents(opponents, setup.game.seats)
+    from_me = read_players(player, opponents, setup.game.rules)
     keys = tuple(keys_of(setup.seed))
     rollouts = Rollouts(Position(view), seated(from_me, int(view.seat)), keys, utility)
     with placing_faults(_place_of, setup.seed), open_runner(setup) as runner:

@@ -11,6 +11,7 @@ import pandas as pd
 from sim.common.errors import SimError
 from sim.common.inputs import Attrs, Count, Options
 from sim.common.text import counted
+from sim.games.rules import TrickRules
 from sim.measuring.query import Measures
 from sim.runs.dealers import Given
 from sim.runs.job import Job, seated_job
@@ -120,9 +121,8 @@ class _Points:
         return frame
 
 
-def _of_rules(usual: Job, overrides: Options, grid: Grid) -> _Points:
-    jobs, points = rule_variants.variants(usual, overrides, grid), _Points(grid, "difference")
-    everyone = [usual, *jobs]
+def _of_rules(everyone: Sequence[Job], grid: Grid) -> _Points:
+    (usual, *jobs), points = everyone, _Points(grid, "difference")
     baseline = rule_variants.contrasts_of(usual, everyone)
     for job, point in zip(jobs, grid.points, strict=True):
         values = rule_variants.values_at(job, grid.names, point)
@@ -209,12 +209,13 @@ def _result(
     )
 
 
-def _sweep_rules(baseline: Job, setup: Setup, overrides: Options, grid: Grid) -> Sweep:
-    points = _of_rules(baseline, overrides, grid)
+def _sweep_rules(tables: Sequence[Job], setup: Setup, grid: Grid) -> Sweep:
+    """The first table is the baseline's."""
+    points = _of_rules(tables, grid)
     count = setup.count(seatings.usual_size(points.design.jobs))
     with open_runner(setup) as runner:
         frame = points.play(runner, count)
-    attrs = seatings.study_attrs(setup, baseline.seats, [], count) | {"relative": False}
+    attrs = seatings.study_attrs(setup, tables[0].seats, [], count) | {"relative": False}
     return _result(setup, points, frame, attrs)
 
 
@@ -258,8 +259,8 @@ def sweep(
     - `game`: the name of a game, such as "hearts".
     - `grid`: a mapping from names to their values. The names are all parameters of `strategy`, or
       all rule options.
-    - `strategy`: the strategy whose parameters vary. In a sweep of rules it fills the table, and
-      may be a list with one for each seat.
+    - `strategy`: the strategy whose parameters vary, by default "expert". In a sweep of rules it
+      fills the table, as `seats` does in `simulate`, with one default player for all the points.
     - `field`: the opponents in a sweep of parameters. The default is the strategy as given.
     - `deals`: how many deals to play. The default is 100,000, or 400 with a slow strategy.
     - `matches`: play this many whole matches instead, and judge by the share won.
@@ -279,7 +280,8 @@ def sweep(
     1       6      -0.13
     """
     setup = read_setup(**locals())
-    baseline = seated_job(setup, strategy)
+    trick_game = isinstance(setup.rules, TrickRules)
+    baseline = seated_job(setup, "expert" if strategy is None and trick_game else strategy)
     start = baseline.seats[0] if baseline.seats else None
     axes = read_grid(grid, setup.rules, start)
     if axes.kind == "rules":
@@ -287,7 +289,10 @@ def sweep(
             raise SimError("A sweep of rules has no field. Give one strategy, or one a seat.")
         if relative:
             raise SimError("relative judges players, and a sweep of rules describes the table.")
-        return _sweep_rules(baseline, setup, rules, axes)
+        tables = [baseline, *rule_variants.variants(baseline, rules, axes)]
+        if trick_game:
+            tables = rule_variants.with_one_player(tables, named=strategy is not None)
+        return _sweep_rules(tables, setup, axes)
     if start is None or len(set(baseline.seats)) > 1:
         raise SimError("A sweep of parameters takes one strategy. Give the others as field.")
     return _sweep_parameters(setup, start, seatings.read_field(field) or [start], axes)

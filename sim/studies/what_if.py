@@ -27,7 +27,7 @@ from sim.players.loading import read_seats
 from sim.players.search.chances import CERTAIN, end_rows, win_chances
 from sim.runs.dealers import Given
 from sim.runs.grouping import Group, Grouped, Grouper, Grouping, Groups, first_rows
-from sim.runs.job import Job
+from sim.runs.job import Job, or_default
 from sim.runs.kinds.kind import STATUS
 from sim.runs.kinds.limited import Limited
 from sim.runs.outputs import new_values
@@ -224,7 +224,8 @@ def read_what_if(
     chosen, other = read_sides(
         rules, during=during, when=when, choose=choose, instead=instead, by=by, measures=measures
     )
-    players, pass_due = read_seats(seats, rules.players), deals_played is not None
+    players = read_seats(or_default(seats, rules), rules.players)
+    pass_due = deals_played is not None
     side = Side.of(setup, players, query=other, against=chosen, seat=seat, pass_due=pass_due)
     _ = side.kind, side.other.kind  # Tracing refuses what cannot be worked out.
     return side

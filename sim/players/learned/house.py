@@ -1,9 +1,13 @@
-"""The house rules that `learned` has met: its house nets were trained on draws from them."""
+"""Which rules a net has met. The house nets of `learned` were trained on draws from ranges."""
 
+import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from sim.games.cards import USUAL
 from sim.games.presets import read_trick_rules
-from sim.games.rules import TrickRules
+from sim.games.rules import MATCH_OPTIONS, SweptRules, TrickRules
+from sim.players.learned.net import Net
 
 
 class House(NamedTuple):
@@ -40,10 +44,48 @@ LOW_CARDS = ("2C", "3C", "4C", "2D", "3D", "4D")  # Those that may be out of the
 MOST_MOON, MOST_SUN = 2, 4  # Times the penalty cards.
 
 
+@functools.cache
+def usual_rules(game: str, players: int) -> TrickRules:
+    return read_trick_rules(game, {"players": players}, purpose="A net")
+
+
+def plays_alike(trained: TrickRules, rules: TrickRules) -> bool:
+    """Whether every deal under these rules is one that could arise under the trained ones."""
+    ignored = {*MATCH_OPTIONS, "game", "passing", "direction"}
+    passes = [{*map(each.pass_offset, each.passing)} for each in (rules, trained)]
+    same = trained.model_dump(exclude=ignored) == rules.model_dump(exclude=ignored)
+    return same and passes[0] <= passes[1]
+
+
+def has_specialist(rules: TrickRules) -> bool:
+    """Whether the small net of a game's own rules plays, and not a house net."""
+    swept = isinstance(rules, SweptRules)
+    return not swept and plays_alike(usual_rules(rules.game, USUAL.seats), rules)
+
+
+def with_one_net(rules: TrickRules, compared: Sequence[TrickRules]) -> TrickRules:
+    """These rules, such that one net plays all the compared ones of their table's size.
+
+    Else the change of net would pass for the effect of a rule.
+    """
+    alike = (each for each in compared if each.players == rules.players)
+    if has_specialist(rules) and not all(map(has_specialist, alike)):
+        return SweptRules.model_construct(**dict(rules))
+    return rules
+
+
+def knows(net: Net, rules: TrickRules) -> bool:
+    """Whether the net has met such rules in its training."""
+    if not net.house:
+        return plays_alike(net.rules, rules)
+    same_game = HOUSES[net.rules.game] is HOUSES[rules.game]
+    return same_game and net.rules.players == rules.players and within_house(rules)
+
+
 def within_house(rules: TrickRules) -> bool:
     """Whether these rules lie within the ranges of their game."""
     house = HOUSES[rules.game]
-    usual = read_trick_rules(rules.game, {"players": rules.players}, purpose="A net")
+    usual = usual_rules(rules.game, rules.players)
     numbers = [
         (rules.trick_points, house.trick_points),
         (rules.no_trick_bonus, house.no_trick_bonus),

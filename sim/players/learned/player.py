@@ -13,27 +13,20 @@ from sim.compiler import cache
 from sim.compiler.routines import Routine
 from sim.engine.cards import Cards
 from sim.engine.tricks.scoring import Game
-from sim.games.cards import USUAL
 from sim.games.in_words import changed_options, rules_text
-from sim.games.rules import MATCH_OPTIONS, TrickRules
+from sim.games.rules import TrickRules
 from sim.players.learned.choosing import choice_of, header_of
 from sim.players.learned.guiding import DOUBT, SLIP, WORLDS, guided_search
+from sim.players.learned.house import HOUSES, has_specialist, knows
 from sim.players.learned.net import Net
 from sim.players.learned.net_file import read_net
 from sim.strategies.strategy import Choice, Code, Strategy, code_of, declared_by
 from sim.strategies.view import View, moment_of
 
 WEIGHTS = own_file("players/learned/weights")
-_VERSION, _SEARCH_VERSION = 1, 2
+_VERSION, _SEARCH_VERSION = 2, 2
+_HINT = "No player was named, so learned plays. expert is weaker, but several times as fast."
 _memory: dict[str, object] = {}  # Compiled code may call a routine for as long as it lives.
-
-
-def knows(trained: TrickRules, rules: TrickRules) -> bool:
-    """Whether every deal under these rules is one that it could have met in training."""
-    ignored = {*MATCH_OPTIONS, "game", "passing", "direction"}
-    passes = [{*map(each.pass_offset, each.passing)} for each in (rules, trained)]
-    same = trained.model_dump(exclude=ignored) == rules.model_dump(exclude=ignored)
-    return same and passes[0] <= passes[1]
 
 
 def _rule_options(rules: TrickRules) -> list[str]:
@@ -41,27 +34,15 @@ def _rule_options(rules: TrickRules) -> list[str]:
     return [word for pair in words for word in pair]
 
 
-def _train_command(rules: TrickRules) -> str:
+def _remedy(rules: TrickRules) -> str:
     """Without `--out`, which could name the very file that the user has."""
-    start = ["--start", "learned"] if rules.players == USUAL.seats else []
-    return command_line(["queensim", "train", rules.game, *_rule_options(rules), *start])
+    words = ["queensim", "train", rules.game, *_rule_options(rules), "--start", "learned"]
+    return f"seat the file from\n  {command_line(words)}"
 
 
 @functools.cache
-def _routine(net: Net, game: Game, name: str) -> Routine:
-    """The net, ready for this game. It objects here, once, to a game that it does not know."""
-    rules, remedy = game.rules, f"seat the file from\n  {_train_command(game.rules)}"
-    if rules.players != net.rules.players:
-        seats, asked = in_letters(net.rules.players), in_letters(rules.players)
-        raise SimError(f"{name} plays at a table of {seats}, not {asked}. Instead, {remedy}")
-    if not knows(net.rules, rules):
-        own = command_line([net.rules.game, *_rule_options(net.rules)])
-        warnings.warn(
-            f"{name} was trained for {rules_text(net.rules)}, and may play badly in "
-            f"{rules_text(rules)}. Its own game is: {own}. For a player of these rules, {remedy}",
-            stacklevel=2,
-        )
-    routine = Routine(f"net_{cache.key_of(net.digest, repr(rules))}")
+def _routine(net: Net, game: Game) -> Routine:
+    routine = Routine(f"net_{cache.key_of(net.digest, repr(game.rules))}")
     header, memory = header_of(net.layers, game, whole_pass=net.whole_pass)
     if _memory.setdefault(routine.name, memory) is memory:
         routine.fill(header)
@@ -69,24 +50,62 @@ def _routine(net: Net, game: Game, name: str) -> Routine:
 
 
 @functools.cache
-def _shipped(game: str) -> Net:
-    with as_file(WEIGHTS / f"{game}.npz") as path:
+def _checked_routine(net: Net, game: Game, name: str) -> Routine:
+    """The net, ready for this game. It objects here, once, to a game that it does not know."""
+    rules = game.rules
+    if rules.players != net.rules.players:
+        seats, asked = in_letters(net.rules.players), in_letters(rules.players)
+        raise SimError(
+            f"{name} plays at a table of {seats}, not {asked}. Instead, {_remedy(rules)}"
+        )
+    if not knows(net, rules):
+        own = command_line([net.rules.game, *_rule_options(net.rules)])
+        warnings.warn(
+            f"{name} was trained for {_task(net)}, and may play badly in {rules_text(rules)}. Its "
+            f"own game is: {own}. For a player of these rules, {_remedy(rules)}",
+            stacklevel=2,
+        )
+    return _routine(net, game)
+
+
+def _task(net: Net) -> str:
+    return rules_text(net.rules) + " and common house rules" * net.house
+
+
+@functools.cache
+def _read_shipped(name: str) -> Net:
+    with as_file(WEIGHTS / f"{name}.npz") as path:
         return read_net(path)
 
 
+@functools.lru_cache(maxsize=256)
+def _shipped(game: Game) -> Net:
+    rules = game.rules
+    house = f"{HOUSES[rules.game].name}-{rules.players}"
+    return _read_shipped(rules.game if has_specialist(rules) else house)
+
+
 def _shipped_routine(game: Game) -> Routine:
-    return _routine(_shipped(game.rules.game), game, "learned")
+    return _checked_routine(_shipped(game), game, "learned")
+
+
+def _unchecked_routine(game: Game) -> Routine:
+    return _routine(_shipped(game), game)
 
 
 def play_learned(view: View) -> Cards:
-    """Plays what a small net, trained by playing itself, thinks best. For four seats."""
+    """Plays what a small net, trained by playing itself, thinks best. The default player."""
     return choice_of(_shipped_routine(moment_of(view).game), view)
+
+
+def _play_unnamed(view: View) -> Cards:
+    return choice_of(_unchecked_routine(moment_of(view).game), view)
 
 
 def search_learned(view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any = SLIP) -> Cards:
     """Plays the net's best few choices out with learned, in many deals of the unseen cards."""
     game = moment_of(view).game
-    net, routine = _shipped(game.rules.game), _shipped_routine(game)
+    net, routine = _shipped(game), _shipped_routine(game)
     return guided_search(view, learned, net, routine, worlds, doubt, slip)
 
 
@@ -95,13 +114,15 @@ def _strategy(
     version: int | str,
     play: Choice,
     check: Callable[[Game], Routine],
-    *,
-    compiled: bool = True,
+    **more: Any,
 ) -> Strategy:
-    return Strategy(name, Code(play, play, declared_by(name, play), compiled, version, check=check))
+    code = Code(play, play, declared_by(name, play), version=version, check=check, **more)
+    return Strategy(name, code)
 
 
 learned = _strategy("learned", _VERSION, play_learned, _shipped_routine)
+# As the default it needs no warning: under rules that it has not met, it has won a trial.
+unnamed_learned = _strategy("learned", _VERSION, _play_unnamed, _unchecked_routine, hint=_HINT)
 learned_search = _strategy(
     "learned-search", _SEARCH_VERSION, search_learned, _shipped_routine, compiled=False
 )
@@ -113,7 +134,7 @@ def players_of(net: Net, label: str = "") -> tuple[Strategy, Strategy]:
     name, version = f"net-{net.digest[:6]}", f"net {net.digest}"
 
     def ready(game: Game) -> Routine:
-        return _routine(net, game, label or name)
+        return _checked_routine(net, game, label or name)
 
     def play(view: View) -> Cards:
         return choice_of(ready(moment_of(view).game), view)
@@ -122,7 +143,7 @@ def players_of(net: Net, label: str = "") -> tuple[Strategy, Strategy]:
         guide, routine = players_of(net, label)[0], ready(moment_of(view).game)
         return guided_search(view, guide, net, routine, worlds, doubt, slip)
 
-    play.__doc__ = f"A net that was trained for {rules_text(net.rules)}."
+    play.__doc__ = f"A net that was trained for {_task(net)}."
     search.__doc__ = f"{play.__doc__} It guides a search."
     vars(play)["net"] = vars(search)["net"] = net
     of_search = f"{version}, search {_SEARCH_VERSION}"
@@ -133,6 +154,6 @@ def players_of(net: Net, label: str = "") -> tuple[Strategy, Strategy]:
 def net_of(player: Strategy, game: Game) -> Net | None:
     """The net that a strategy plays by in this game, if it is one of those above."""
     code = code_of(player)
-    if code.play in (play_learned, search_learned):
-        return _shipped(game.rules.game)
+    if code.play in (play_learned, _play_unnamed, search_learned):
+        return _shipped(game)
     return vars(code.play)["net"] if code.trained else None

@@ -24,6 +24,7 @@ from sim.runs.outputs import new_values
 from sim.runs.runners import Chunk, Runner, kept, tapering
 from sim.runs.setup import Setup
 from sim.stats.estimates import Bounds, Sample, Sums
+from sim.strategies.strategy import hint_of
 
 Key = str | tuple[Hashable, ...]  # A contrast's name.
 _BATCH, _SMALLEST_BATCH = 2**13, 2**9  # Deals between tallies, so that the contrasts stay in cache.
@@ -240,7 +241,7 @@ def samples_between(
         return tapering(runner, end - start, design.chunk_size, start, most)
 
     results = runner.map(Design.tally, design, (each for span in spans for each in chunks(*span)))
-    bar = progress(marks[-1] - marks[0], design.jobs[0].rules.game)
+    bar = progress(marks[-1] - marks[0], design.jobs[0].rules.game, hint_of(design.jobs[0].seats))
     with bar as advance, contextlib.closing(results):
         for span in spans:
             tally = None

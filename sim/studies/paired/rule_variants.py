@@ -12,7 +12,9 @@ from sim.games.options import card_point_pairs, named_points
 from sim.games.pile import FindQueenRules
 from sim.games.presets import read_overrides, read_rules
 from sim.games.rules import Rules, TrickRules
-from sim.runs.job import Job
+from sim.players.learned.house import with_one_net
+from sim.players.loading import read_seats
+from sim.runs.job import Job, or_default
 from sim.runs.kinds import kind_of
 from sim.studies.paired.design import Contrast, average, measured
 from sim.studies.paired.grid import Grid
@@ -79,6 +81,18 @@ def variants(baseline: Job, overrides: Options, grid: Grid) -> list[Job]:
         jobs.append(baseline if rules == baseline.rules else _under(baseline, rules))
     _check_they_act(grid, [job.rules for job in jobs], baseline.unit)
     return jobs
+
+
+def with_one_player(jobs: Sequence[Job], *, named: bool) -> list[Job]:
+    """The same tables, where neither the default player nor the net of `learned` changes."""
+    compared = [job.game.rules for job in jobs]
+    rules = {job: with_one_net(job.game.rules, compared) for job in jobs}
+    default = None if named else or_default(None, *rules.values())
+    changed = {
+        job: Job.of(job, read_seats(default, own.players) if default else job.seats, rules=own)
+        for job, own in rules.items()
+    }
+    return [changed[job] for job in jobs]
 
 
 def values_at(job: Job, names: Sequence[str], point: Mapping[str, Any]) -> list[Any]:

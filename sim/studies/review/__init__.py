@@ -21,11 +21,10 @@ from sim.games.records import read_records, rows
 from sim.games.records.record import RecordedDeal
 from sim.games.rules import TrickRules
 from sim.players.about import attrs_of
-from sim.players.built_ins import DEFAULT
-from sim.players.loading import read_opponents, read_strategy
+from sim.players.loading import read_strategy
 from sim.players.search.rollouts import seated
 from sim.runs.dealers import Given
-from sim.runs.job import Job
+from sim.runs.job import Job, read_players
 from sim.runs.playing import Scheduler, open_runner
 from sim.runs.plays import plays_frame
 from sim.runs.runners import Runner, chunks_of
@@ -34,7 +33,7 @@ from sim.runs.simulate import Seats
 from sim.stepwise import recorded
 from sim.strategies.backends.faults import placing_faults
 from sim.strategies.backends.select import in_python, needs_one_thread
-from sim.strategies.strategy import Strategy
+from sim.strategies.strategy import Strategy, hint_of
 from sim.strategies.view import View
 from sim.studies.review.assumptions import about_record
 from sim.studies.review.charges import charges
@@ -130,7 +129,8 @@ class _Review:
         }.values():
             self.judge.players(recorded.game_for(record, rules))  # Compile where Ctrl-C is heard.
         results = runner.map(_Review.play, self, chunks_of(len(self.reviewed_deals), 1))
-        with progress(len(self.reviewed_deals), "review") as advance, contextlib.closing(results):
+        bar = progress(len(self.reviewed_deals), "review", hint_of(self.judge.from_me))
+        with bar as advance, contextlib.closing(results):
             for more in results:
                 found += more
                 advance(1)
@@ -167,7 +167,7 @@ def _checked(
 
 
 def _read_judge(setup: Setup, player: object, opponents: object, worlds: object) -> Judge:
-    from_me = read_strategy(player), *read_opponents(opponents, setup.game.seats)
+    from_me = read_players(player, opponents, setup.game.rules)
     if worlds is None and (slow := [each for each in from_me if in_python([each], setup.game)]):
         raise SimError(
             f"{slow[0]} is not compiled, and a review would play it through a hundred thousand "
@@ -227,7 +227,7 @@ def review(
     plays: pd.DataFrame | str | os.PathLike[str] | None = None,
     seat: int | str | None = None,
     opponents: Seats = None,
-    player: Strategy | str = DEFAULT,
+    player: Strategy | str | None = None,
     relative: bool = True,
     worlds: Count | None = None,
     top: Count = 5,

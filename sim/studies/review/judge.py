@@ -20,7 +20,7 @@ from sim.engine.tricks.utility import Utility
 from sim.games.cards import NAMES
 from sim.games.in_words import changed_options
 from sim.games.options import PASSES
-from sim.players.built_ins import DEFAULT
+from sim.players.learned.house import within_house
 from sim.players.search.position import Position
 from sim.players.search.rollouts import WORLDS_AT_ONCE, Rollouts, Rung, SuccessiveHalving, seated
 from sim.runs.accumulator import sums_of
@@ -124,8 +124,10 @@ class Judge:
         """It ranks the position's choices on the very worlds that priced the loss."""
         rules, (player, *others) = self.utility.rules, map(command_text, self.from_me)
         words = ["queensim", "advise", rules.game, *position]
-        words += ["--player", player] if player != DEFAULT else []
-        if set(others) != {DEFAULT}:
+        # Under other rules, the default for one pass may not be that for the whole cycle.
+        default = "learned" if within_house(rules) else None
+        words += ["--player", player] if player != default else []
+        if set(others) != {default}:
             words += ["--opponents", *(others if len(set(others)) > 1 else others[:1])]
         for name, text in changed_options(rules).items():
             words += ["--rule", f"{name}={text}"] if name != "passing" else []
