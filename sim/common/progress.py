@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("sim.progress")
 _PATIENCE, _LONG = 0.7, 20  # Seconds.
-_UNITS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
+_UNITS = {"days": 86_400, "hours": 3600, "minutes": 60}
 _busy = contextvars.ContextVar("busy", default=False)
 
 
 def _in_words(seconds: float) -> str:
-    unit, size = next(each for each in _UNITS.items() if seconds >= 2 * each[1])
+    unit, size = next((each for each in _UNITS.items() if seconds >= 2 * each[1]), ("seconds", 1))
     return f"{seconds / size:,.0f} {unit}"
 
 

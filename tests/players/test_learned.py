@@ -25,6 +25,7 @@ from sim.runs.job import make_job
 from sim.strategies.view import moment_of
 from tests.cli.command import output, refusal
 from tests.strategies.tables import GAMES, shuffled, table_after
+from tests.tools.nets import TEACHERS, teacher_of
 
 learned = named("learned")
 FOR_HEARTS = WEIGHTS / "fekete-macska.npz"
@@ -45,9 +46,19 @@ def test_it_beats_expert(game, lead):
     assert sim.compare(game, "learned", "expert", deals=1000, seed=1).low > lead
 
 
-def test_its_cards_are_those_of_version_1_on_any_processor():
-    cards = " ".join(card for game in GAMES for card in plays("learned", game).card)
-    assert hashlib.sha256(cards.encode()).hexdigest()[:12] == "e9942a3110e6"
+def hash_of(frames):
+    cards = " ".join(card for frame in frames for card in frame.card)
+    return hashlib.sha256(cards.encode()).hexdigest()[:12]
+
+
+def test_the_nets_of_version_1_keep_their_cards_and_their_hashes():
+    assert hash_of(plays(TEACHERS / f"{game}.npz", game) for game in GAMES) == "e9942a3110e6"
+    assert teacher_of("fekete-macska").digest == "a8f5f27fe47ca99c"
+
+
+def test_its_cards_are_those_of_version_2_on_any_processor():
+    five = sim.plays("hearts", 50, seats="learned", rules={"players": 5}, seed=1)
+    assert hash_of([five, *(plays("learned", game) for game in GAMES)]) == "HASH2"
     assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 1_000_000
 
 
@@ -68,14 +79,24 @@ def slowly(net, view):
     game, seen = moment_of(view).game, Observation.of(view)
     summary = units(noted(features.context(game, seen)), net.layers.summary)
     live = view.unseen | view.hand | view.winning
-    return max(view.legal if view.passing else distinct(game, view.legal, live), key=worth)
+    if view.passing:
+        return sorted(view.legal, key=worth, reverse=True)[: view.to_pass if net.whole_pass else 1]
+    return max(distinct(game, view.legal, live), key=worth)
 
 
-@pytest.mark.parametrize("game", ["fekete-macska", "pikk-dama-trump"])
-def test_the_compiled_net_agrees_with_a_plain_one(game):
-    net = read_net(WEIGHTS / f"{game}.npz")
+@pytest.mark.parametrize(
+    ("game", "name", "rules"),
+    [
+        ("fekete-macska", "fekete-macska", None),
+        ("pikk-dama-trump", "pikk-dama-trump", None),
+        ("hearts", "hearts-3", {"players": 3, "card_points.JD": -10, "no_trick_bonus": -5}),
+    ],
+)
+def test_the_compiled_net_agrees_with_a_plain_one(game, name, rules):
+    net = read_net(WEIGHTS / f"{name}.npz")
     plain = strategy(name="plain", passes=(play := lambda view: slowly(net, view)), compile=False)
-    assert plays(plain(play), game, 2).equals(plays("learned", game, 2))
+    one, other = (sim.plays(game, 2, seats=s, rules=rules, seed=1) for s in (plain(play), learned))
+    assert one.equals(other)
 
 
 def test_equal_cards_touch_among_those_still_out():
@@ -104,24 +125,22 @@ def test_a_strategy_that_asks_it_stays_on_vectors(house):
     assert one.card.str.endswith("H").sum() < other.card.str.endswith("H").sum()
 
 
-def test_other_rules_get_one_warning_and_another_table_the_command():
+def test_only_unusual_rules_get_a_warning_and_only_once():
+    usual = [{"passing": "left"}, {"target": 50}, {"players": 3}, {"card_points.JD": -10}]
     with warnings.catch_warnings(record=True, action="always") as said:
-        for rules in (
-            {"passing": "left"},
-            {"target": 50},
-            {"trick_points": -7},
-            {"trick_points": -7},
-        ):
+        for rules in [*usual, {"trick_points": -7}, {"trick_points": -7}]:
             sim.simulate("hearts", 10, seats="learned", rules=rules)
     assert ["--rule trick_points=-7" in str(each.message) for each in said] == [True]
     assert "--start learned" in str(said[0].message) and "--out" not in str(said[0].message)
-    for player in ("learned", "learned-search"):
-        words = refusal(f"run hearts --deals 1 --seats {player} --rule players=3")
-        assert "queensim train fekete-macska --rule players=3" in words
+
+
+def test_a_file_refuses_another_table_with_the_command(house):
+    words = refusal("run hearts --deals 1 --seats house.npz --rule players=3")
+    assert "queensim train fekete-macska --rule players=3" in words
 
 
 def test_a_small_run_is_shared_among_the_threads():
-    assert make_job("hearts", seats=["learned", *["expert"] * 3]).chunk_size < 5000
+    assert make_job("hearts", seats=["learned", *["expert"] * 3]).chunk_size < 10_000
 
 
 def test_a_file_is_seated_by_its_name_and_travels_without_it(house):
@@ -164,19 +183,19 @@ GOOD = FOR_HEARTS.read_bytes()
 BAD_FILES = {
     "empty": (b"", "damaged"),
     "cut short": (GOOD[:-100], "damaged"),
-    "a flipped bit": (GOOD[:5000] + bytes([GOOD[5000] ^ 1]) + GOOD[5001:], "damaged"),
+    "a flipped bit": (GOOD[:2000] + bytes([GOOD[2000] ^ 1]) + GOOD[2001:], "damaged"),
     "another archive": (archive_of("buffer.txt", "hello"), "not a net"),
     "objects": (changed(joint_biases=np.array([{}])), "not a net"),
     "large": (bytes(1_000_001), "over 1 MB"),
     "large once unpacked": (changed(more=np.zeros(10**6)), "over 1 MB"),
-    "newer": (changed(header={"format": 2}), "Upgrade"),
+    "newer": (changed(header={"format": 3}), "Upgrade"),
     "no rules": (changed(header={"rules": None, "game": "find-queen"}), "damaged"),
     "wrong rules": (changed(header={"rules": {"goal": "up"}}), "damaged"),
     "wrong table": (changed(header={"rules": {"players": 6}}), "summary_weights"),
     "a missing array": (changed(mixed_shifts=None), "mixed_shifts"),
-    "floats": (changed(worth_weights=np.zeros((32, 1))), "worth_weights"),
+    "floats": (changed(worth_weights=np.zeros((16, 1))), "worth_weights"),
     "an odd width": (changed(mixed_biases=np.zeros(33, "i4")), "33 units"),
-    "a wild shift": (changed(mixed_shifts=np.full(32, 40, "i4")), "mixed_shifts"),
+    "a wild shift": (changed(mixed_shifts=np.full(16, 40, "i4")), "mixed_shifts"),
     "no number": (changed(worth_scales=np.full(1, np.nan, "f4")), "worth_scales"),
 }
 

@@ -34,7 +34,9 @@ def test_expert_hunts_a_jack_of_diamonds_that_pays():
 
 def test_expert_shoots_the_moon():
     given = {0: "AK.AKQJT9.AKQ.AK"}
-    summary = sim.summarize("hearts", 4000, rules={"passing": "none"}, given=given, seed=1)
+    summary = sim.summarize(
+        "hearts", 4000, seats="expert", rules={"passing": "none"}, given=given, seed=1
+    )
     assert summary.estimate["moon_0"] > 0.9
 
 

@@ -13,6 +13,7 @@ import numba
 import numpy as np
 
 from sim.compiler.matrices import MOST_UNITS, STEP, aligned
+from sim.games.presets import TRICK_GAMES
 from sim.learning.actor import free_actor
 from sim.learning.buffer import CHOSEN, OPTIONS, RolloutBuffer
 from sim.learning.gradients import (
@@ -37,14 +38,19 @@ FIRST_DEAL = 1 << 50
 
 
 class Recipe(NamedTuple):
-    widths: tuple[int, int, int] = (32, 32, 16)
+    widths: tuple[int, int, int] = (64, 32, 16)
     inputs: tuple[int, int] = (96, 32)  # The features that are kept: of a context, of a candidate.
-    steps: int = 30_000
+    steps: int = 16_000
     batch: int = 64  # Deals.
-    rate: float = 0.006
-    softness: float = 0.5  # Times the teacher's logits.
-    reverse: float = 0.7  # The share of the reverse divergence, after a third of the steps.
-    whole_pass: bool = True
+    rate: float = 0.012
+    softness: float = 0.35  # Times the teacher's logits.
+    reverse: float = 0.6  # The share of the reverse divergence, after a third of the steps.
+
+
+# Hearts is played most, so its net is the smallest and learns longest.
+RECIPES = dict.fromkeys(TRICK_GAMES, Recipe()) | {
+    "fekete-macska": Recipe(widths=(32, 32, 16), steps=45_000)
+}
 
 
 @numba.njit(fastmath=True)
@@ -131,7 +137,7 @@ class Student:
             part = buffer.of_deals(first, DEALS_AT_ONCE)
             steps = in_use(part.steps, part.decisions)
             picks = in_use(part.contexts[:, :, TO_PASS], part.decisions) // 4
-            picks = picks.clip(1, 4 if recipe.whole_pass else 1).astype(np.int64)
+            picks = picks.clip(1).astype(np.int64)
             targets = np.float32(recipe.softness) * np.log(in_use(part.chances, part.options))
             outputs = passes.policy_forward(part, steps)
             reverse = recipe.reverse * (done > 1 / 3)
@@ -171,9 +177,10 @@ def distil(game, recipe):
     layers = rounded(student.weights, student.means.context, student.means.candidate, student.peaks)
     # A training that goes on from it must be as careful as one from its teacher.
     training = teacher.training | {"teacher": teacher.digest, "recipe": recipe._asdict()}
-    return Net(job.rules, layers, training, whole_pass=recipe.whole_pass)
+    return Net(job.rules, layers, training, whole_pass=True)
 
 
 if __name__ == "__main__":
-    for game in sys.argv[1:] or ["fekete-macska", "fekete-dama", "pikk-dama", "pikk-dama-trump"]:
-        (WEIGHTS / f"{game}.npz").write_bytes(packed(distil(game, Recipe())))
+    for game in sys.argv[1:] or RECIPES:
+        (WEIGHTS / f"{game}.npz").write_bytes(packed(distil(game, RECIPES[game])))
+        print(f"Wrote {game}.npz.", flush=True)

@@ -1,5 +1,6 @@
 """A net as an `.npz` file: plain arrays and a header in JSON. Nothing in it is ever run."""
 
+import dataclasses
 import io
 import json
 import zipfile
@@ -110,18 +111,20 @@ def _widened(layer: Layer, known: int, inputs: int) -> Layer:
     return layer._replace(weights=np.pad(layer.weights[:known], [(0, inputs - known), (0, 0)]))
 
 
-def _first_layers(arrays: dict[str, np.ndarray], game: Game, version: object) -> list[Layer]:
-    """Format 1 has only the plain features, and then zeros up to a whole step."""
-    context, candidate = sizes_of(game)
-    if version == FORMAT:
-        summary = _layer(arrays, "summary", context)
-        return [summary, _layer(arrays, "joint", len(summary.biases) + candidate)]
+def _plain_sizes(game: Game) -> tuple[int, int]:
+    """Format 1 has weights for only these features, and then for zeros up to a whole step."""
     seen = Observation()
-    known = len([*plain_context(game, seen)])
-    summary = _widened(_layer(arrays, "summary", padded(known)), known, context)
-    units = len(summary.biases)
-    known = units + len([*plain_candidate(game, seen, QS)])
-    return [summary, _widened(_layer(arrays, "joint", padded(known)), known, units + candidate)]
+    return len([*plain_context(game, seen)]), len([*plain_candidate(game, seen, QS)])
+
+
+def _from_format_1(net: Net) -> Net:
+    game, (summary, joint, mixed, worth) = game_of(net.rules), net.layers
+    (context, candidate), (old_context, old_candidate) = sizes_of(game), _plain_sizes(game)
+    joint = _widened(joint, len(summary.biases) + old_candidate, len(summary.biases) + candidate)
+    layers = Layers(_widened(summary, old_context, context), joint, mixed, worth)
+    migrated = dataclasses.replace(net, layers=layers)
+    vars(migrated)["digest"] = net.digest  # Stored runs know it by that.
+    return migrated
 
 
 def read_net(given: object) -> Net:
@@ -129,13 +132,18 @@ def read_net(given: object) -> Net:
     arrays = _arrays(path)
     header = _header(arrays, path)
     _check_format(header, path)
+    old = header["format"] == 1
     try:
         rules = read_trick_rules(header.get("game"), header.get("rules", ()), purpose="A net")
-        summary, joint = _first_layers(arrays, game_of(rules), header["format"])
+        game = game_of(rules)
+        context, candidate = map(padded, _plain_sizes(game)) if old else sizes_of(game)
+        summary = _layer(arrays, "summary", context)
+        joint = _layer(arrays, "joint", len(summary.biases) + candidate)
         mixed = _layer(arrays, "mixed", len(joint.biases))
         layers = Layers(summary, joint, mixed, _layer(arrays, "worth", len(mixed.biases)))
     except SimError as error:
         raise SimError(f"{path} is damaged: {error}") from None
     training = header.get("training")
     house, whole_pass = (header.get(name) is True for name in ("house", "whole_pass"))
-    return Net(rules, layers, training if isinstance(training, dict) else {}, house, whole_pass)
+    net = Net(rules, layers, training if isinstance(training, dict) else {}, house, whole_pass)
+    return _from_format_1(net) if old else net
