@@ -42,22 +42,10 @@ bench: $(VENV)/.dev
 fit: $(VENV)/.dev
 	$(BIN)/python -m tests.tools.fit_expert
 
-# Trains the nets of `learned` anew. Raise its version with them.
-NETS = sim/players/learned/weights
-# Its arguments are the game, the seed, the deals, and the game whose net it goes on from, if any.
-train = $(BIN)/queensim train $(1) --seed $(2) --deals $(3) --out $(NETS)/$(1).npz $(if $(4),--start $(NETS)/$(4).npz)
-weights: $(VENV)/.product
-	$(call train,fekete-macska,1,2560000)
-	$(call train,fekete-macska,2,2560000,fekete-macska)
-	$(call train,fekete-macska,3,2560000,fekete-macska)
-	$(call train,fekete-dama,1,1024000)
-	$(call train,pikk-dama,1,256000,fekete-dama)
-	$(call train,pikk-dama,2,768000,pikk-dama)
-	$(call train,fekete-dama,2,896000,fekete-dama)
-	$(call train,fekete-dama,3,2560000,fekete-dama)
-	$(call train,pikk-dama-trump,1,384000)
-	$(call train,pikk-dama-trump,2,768000,pikk-dama-trump)
-	$(call train,pikk-dama-trump,3,512000,pikk-dama-trump)
+# Trains the nets of `learned` anew, in about two hours. Raise its version with them.
+weights: $(VENV)/.dev
+	$(BIN)/python -m tests.tools.distil
+	$(BIN)/python -m tests.tools.house_nets
 
 # Writes the API page, the committed charts and the notebooks' outputs anew.
 publish: $(VENV)/.dev

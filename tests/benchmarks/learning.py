@@ -9,6 +9,7 @@ from sim.players.built_ins import BUILT_IN_NAMES
 from tests.benchmarks.open_spiel_peer import NO_PASS, random_play
 from tests.benchmarks.strength import SEED, row_of
 from tests.strategies.tables import shuffled, table_after
+from tests.tools.nets import TEACHERS
 
 
 def _rate(work, deals):
@@ -25,7 +26,7 @@ def speed(rounds=5):
             sim.summarize("hearts", deals, seats="learned", rules=rules, seed=SEED, threads=1)
 
         ours(100)
-        rates = [(_rate(ours, 30_000), _rate(random_play, 10_000)) for _ in range(rounds)]
+        rates = [(_rate(ours, 400_000), _rate(random_play, 10_000)) for _ in range(rounds)]
         ratios = sorted(own / theirs for own, theirs in rates)
         yield {
             "four learned, Hearts": name,
@@ -35,11 +36,33 @@ def speed(rounds=5):
         }
 
 
-def over_search(deals=1000, rival="search"):
+def strength():
     for game in TRICK_GAMES:
-        for b, size in (("expert", 20_000), (rival, deals)):
-            found = sim.compare(game, "learned", b, deals=size, seed=SEED)
-            yield row_of(game, "learned", b, found)
+        for name, rival in {"expert": "expert", "teacher": TEACHERS / f"{game}.npz"}.items():
+            yield row_of(game, "learned", name, sim.compare(game, "learned", rival, seed=SEED))
+
+
+def _house_rules(game):
+    """Points that cost in Hearts have the other sign in the games where a high score wins."""
+    sign = 1 if game == "fekete-macska" else -1
+    jack = {"card_points.JD": -10 * sign}
+    maria = (
+        {} if game.endswith("trump") else {"card_points.AS": 7 * sign, "card_points.KS": 10 * sign}
+    )
+    moon = {"moon": "none" if game.startswith("fekete") else "others"}
+    passes = {"passing": "right", "pass_cards": 2}
+    variants = {f"{seats} seats": {"players": seats} for seats in (3, 5, 6)}
+    variants |= {"jack": jack, "Black Maria": maria, "other moon": moon, "other pass": passes}
+    together = jack | maria | moon | passes
+    variants |= {f"all four, {seats} seats": together | {"players": seats} for seats in (3, 4, 6)}
+    return {name: rules for name, rules in variants.items() if rules}
+
+
+def at_other_tables(deals=10_000):
+    for game in TRICK_GAMES:
+        for name, rules in _house_rules(game).items():
+            found = sim.compare(game, "learned", "expert", rules=rules, deals=deals, seed=SEED)
+            yield row_of(f"{game}, {name}", "learned", "expert", found)
 
 
 def milliseconds(player, deals=8):
@@ -55,8 +78,10 @@ def milliseconds(player, deals=8):
 
 
 def searching(deals=2000):
-    found = sim.compare("hearts", "learned-search", "learned", deals=deals, seed=SEED)
-    row = row_of("hearts", "learned-search", "learned", found)
+    found = sim.compare(
+        "hearts", "learned-search", TEACHERS / "fekete-macska.npz", deals=deals, seed=SEED
+    )
+    row = row_of("hearts", "learned-search", "teacher", found)
     yield row | {"ms a decision": milliseconds("learned-search")}
 
 

@@ -1,4 +1,7 @@
-"""The large nets of commit 3a26c03: the teachers of today's, and their yardstick."""
+"""The large nets of commit 3a26c03: the teachers of today's, and their yardstick.
+
+`make weights` at that commit trains them, with `queensim train`.
+"""
 
 from pathlib import Path
 

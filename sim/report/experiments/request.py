@@ -14,7 +14,8 @@ from sim.games.in_words import changed_options
 from sim.games.pile import FindQueenRules, decks_for
 from sim.games.presets import read_rules
 from sim.games.rules import Rules, TrickRules
-from sim.players.loading import read_seats
+from sim.players.loading import read_seats, read_strategy
+from sim.runs.job import or_default
 from sim.runs.simulate import simulate
 from sim.strategies.strategy import Strategy
 
@@ -27,7 +28,7 @@ _CHECKED_PART, _FEWEST_CHECKED = 10, 1000
 @functools.cache
 def default_for(rules: TrickRules) -> Strategy:
     """Who plays where an experiment names nobody: whoever `simulate` would seat."""
-    return read_seats(None, rules.players)[0]
+    return read_strategy(or_default(None, rules))
 
 
 def _dealt(suit: int) -> Callable[[Any], Any]:
