@@ -7,6 +7,7 @@ The four-seat net of a game goes on from its teacher, and the others from their 
 
 import dataclasses
 import sys
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +23,20 @@ from sim.runs.playing import open_runner
 from sim.runs.setup import read_setup
 from tests.tools.nets import teacher_of
 
+
+class Round(NamedTuple):
+    seats: int
+    start: int | None  # The seats of the net that it goes on from; None for the teacher.
+    deals: int = 1_024_000
+
+
 RULE_SETS = 24
-DEALS = {4: 1_280_000, 3: 1_024_000, 5: 1_024_000, 6: 1_024_000}
-STARTS = {3: 4, 5: 4, 6: 5}
+_EACH_SIZE = [Round(4, None, 1_280_000), Round(3, 4), Round(5, 4), Round(6, 5)]
+ROUNDS = {
+    "fekete-macska": [*_EACH_SIZE, Round(6, 6, 2_048_000), Round(5, 5, 2_048_000)],
+    "fekete-dama": _EACH_SIZE,
+    "pikk-dama-trump": _EACH_SIZE,
+}
 BLACK_MARIA = {"card_points.AS": 7, "card_points.KS": 10}
 
 
@@ -99,27 +111,30 @@ def resized(net, rules):
     return Net(rules, net.layers._replace(**layers), {})
 
 
-def train(game, seats):
-    path, usual = WEIGHTS / f"{HOUSES[game].name}-{seats}.npz", read_rules(game, {"players": seats})
+def train(game, seats, before, deals):
+    house, usual = HOUSES[game].name, read_rules(game, {"players": seats})
+    seed = seats + 10 * (before == seats)  # A second round meets other rules and deals.
     actors = {
-        read_setup(name, rules=rules, seed=seats, threads=1): Actor(f"{game}_{seats}_{at}")
-        for at, (name, rules) in enumerate(rule_sets(game, seats, np.random.default_rng(seats)))
+        read_setup(name, rules=rules, seed=seed, threads=1): Actor(f"{game}_{seed}_{at}")
+        for at, (name, rules) in enumerate(rule_sets(game, seats, np.random.default_rng(seed)))
     }
-    if seats in STARTS:
-        start = resized(read_net(WEIGHTS / f"{HOUSES[game].name}-{STARTS[seats]}.npz"), usual)
-    else:  # It counts as having been trained on these rules, and so takes small steps.
+    start = read_net(WEIGHTS / f"{house}-{before}.npz") if before else teacher_of(game)
+    if start.rules.players != seats:
+        start = resized(start, usual)
+    else:  # It counts as having had two rounds under these rules, and so takes small steps.
         longest = max(actors, key=lambda setup: setup.rules.pass_cards).rules
-        start = dataclasses.replace(teacher_of(game), rules=longest, training={"start": True})
+        start = dataclasses.replace(start, rules=longest, training={"start": True})
     trainer = Trainer(actors, 1 << 50, None, start)
     with open_runner(next(iter(actors))) as runner:
-        while trainer.deals < DEALS[seats]:
-            trainer.step(runner, trainer.deals / DEALS[seats])
-    recipe = {"seed": seats, "start": start.digest, "deals": trainer.deals}
-    path.write_bytes(packed(Net(usual, trainer.layers(), recipe, house=True)))
-    print(f"Wrote {path.name}.", flush=True)
+        while trainer.deals < deals:
+            trainer.step(runner, trainer.deals / deals)
+    recipe = {"seed": seed, "start": start.digest, "deals": trainer.deals}
+    net = Net(usual, trainer.layers(), recipe, house=True)
+    (WEIGHTS / f"{house}-{seats}.npz").write_bytes(packed(net))
+    print(f"Wrote {house}-{seats}.npz.", flush=True)
 
 
 if __name__ == "__main__":
-    for game in sys.argv[1:] or ["fekete-macska", "fekete-dama", "pikk-dama-trump"]:
-        for seats in DEALS:
-            train(game, seats)
+    for game in sys.argv[1:] or ROUNDS:
+        for each in ROUNDS[game]:
+            train(game, *each)
