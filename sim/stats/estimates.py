@@ -10,6 +10,15 @@ from typing import Any, NamedTuple
 
 ALPHA = 0.05
 Z95 = 1.959963984540054
+# The Cornish–Fisher expansion of Student's quantile, in powers of one over the degrees of freedom.
+_T_SERIES = (
+    (Z95**3 + Z95) / 4,
+    (5 * Z95**5 + 16 * Z95**3 + 3 * Z95) / 96,
+    (3 * Z95**7 + 19 * Z95**5 + 17 * Z95**3 - 15 * Z95) / 384,
+    (79 * Z95**9 + 776 * Z95**7 + 1482 * Z95**5 - 1920 * Z95**3 - 945 * Z95) / 92160,
+    (27 * Z95**11 + 339 * Z95**9 + 930 * Z95**7 - 1782 * Z95**5 - 765 * Z95**3 + 17955 * Z95)
+    / 368640,
+)
 _FEWEST_IN_STRATUM = 5
 _MARGIN_WEIGHT = 0.9  # Beside the allowance. With less, rare outcomes fall under 93%.
 _FEW_EVENTS = 20  # With fewer, Wilson's interval stops too far from zero.
@@ -158,10 +167,9 @@ def _effective_size(n: float, copies: float) -> float:
 
 
 def t_critical(alpha: float, degrees_of_freedom: float) -> float:
-    """Student's two-sided critical value. Past 10,000 degrees of freedom a series is exact."""
-    if alpha == ALPHA and degrees_of_freedom > 10_000:  # Spares most runs the import of SciPy.
-        z, df = Z95, degrees_of_freedom
-        return z + (z**3 + z) / (4 * df) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * df**2)
+    """Student's two-sided critical value. Past 300 degrees of freedom a series is exact."""
+    if alpha == ALPHA and degrees_of_freedom > 300:  # Spares most runs the import of SciPy.
+        return Z95 + sum(term / degrees_of_freedom**n for n, term in enumerate(_T_SERIES, 1))
     from scipy.special import stdtrit
 
     return abs(float(stdtrit(degrees_of_freedom, alpha / 2)))
