@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 
 from sim.compiler.record import Array
@@ -43,7 +44,15 @@ def best_built_in(rule_sets: Sequence[TrickRules], trial: Trial) -> Strategy:
 
     if worst(unnamed_learned, players, new) >= 0:  # That is usual, and spares the other duels.
         return unnamed_learned
-    return max(
-        players,
-        key=lambda each: (worst(each, yardsticks, rule_sets) >= 0, worst(each, players, rule_sets)),
-    )
+
+    def is_sound(player: Strategy) -> bool:
+        return worst(player, yardsticks, rule_sets) >= 0
+
+    best = max(players, key=lambda each: (is_sound(each), worst(each, players, rule_sets)))
+    if not is_sound(best):  # Under a single rule set, the better yardstick always is.
+        warnings.warn(
+            f"No built-in player suits all these rules. {best} plays them all, and under some it "
+            "is weaker than expert or careful. Name a strategy, or sweep a narrower range.",
+            stacklevel=2,
+        )
+    return best

@@ -9,6 +9,7 @@ import sim
 from sim.kit import lowest, strategy
 from sim.learning.trainer import Trainer
 from tests.cli.command import as_json, refusal
+from tests.tools.nets import TEACHERS
 
 
 @functools.cache
@@ -99,6 +100,9 @@ def test_an_opponents_fault_is_explained():
         sim.train("hearts", against=cheat, deals=1, seed=1)
 
 
+FOR_FOUR = f"'{TEACHERS / 'fekete-macska.npz'}'"
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
@@ -110,8 +114,10 @@ def test_an_opponents_fault_is_explained():
         ("hearts --start expert", "start must be"),
         ("hearts --start learned:mistakes=0.1", "no effect"),
         ("hearts --start learned-search", "no effect"),
-        ("hearts --start learned --rule players=5", "table of four"),
-        ("hearts --against learned --rule players=5", "table of four"),
+        pytest.param(f"hearts --start {FOR_FOUR} --rule players=5", "table of four", id="start"),
+        pytest.param(
+            f"hearts --against {FOR_FOUR} --rule players=5", "table of four", id="against"
+        ),
         ("hearts --out net.pkl", "must end in .npz"),
         ("hearts --out nowhere/net.npz", "no folder nowhere"),
     ],

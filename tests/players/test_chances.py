@@ -19,7 +19,7 @@ def standing(totals, deals_played=None, game="hearts", rules=None):
 
 def ends_of(game, deals, rules=None):
     """Of deals with the pass that a match starts with."""
-    frame = sim.simulate(game, 4 * deals, rules=rules, seed=2, threads=1)
+    frame = sim.simulate(game, 4 * deals, seats="expert", rules=rules, seed=2, threads=1)
     frame = frame[frame["passing"] == frame["passing"][0]].head(deals)
     columns = [frame.filter(regex=f"^{name}_") for name in ("score", "tricks")]
     return np.column_stack([*columns, frame["shooter"].fillna(-1)]).astype(np.int16).T
@@ -41,7 +41,9 @@ def ends_of(game, deals, rules=None):
 )
 @pytest.mark.filterwarnings("ignore:.*unfinished")
 def test_chances_agree_with_played_matches(game, rules, totals):
-    played = sim.matches(game, 40_000, rules=rules, totals=totals, seed=1, threads=1)
+    played = sim.matches(
+        game, 40_000, seats="expert", rules=rules, totals=totals, seed=1, threads=1
+    )
     ends = ends_of(game, 20_000, rules)
     chances = win_chances(standing(totals, 0, game, rules), ends, 0) / CERTAIN
     assert chances.mean(axis=1) == pytest.approx(played.filter(like="won_").mean(), abs=0.012)

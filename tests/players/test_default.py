@@ -46,9 +46,11 @@ def test_under_unusual_rules_a_trial_picks_the_default():
     chosen = sim.simulate("hearts", 8, rules=BACKWARDS).attrs["seats"][0]
     assert chosen not in ("expert", "learned")
     assert sim.compare("hearts", chosen, "expert", rules=BACKWARDS, deals=500, seed=1).low > 0
-    # It is the one player of a sweep that reaches such rules.
-    found = sim.sweep("hearts", {"trick_points": [-5]}, deals=8, seed=1)
-    assert found.attrs["strategies"][0]["name"] == chosen
+
+
+def test_a_sweep_says_when_no_one_player_suits_all_its_points():
+    with pytest.warns(UserWarning, match="No built-in player suits"):
+        sim.sweep("hearts", {"trick_points": [-5]}, deals=8, seed=1)
 
 
 def test_a_default_that_won_its_trial_gives_no_warning():

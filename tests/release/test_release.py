@@ -29,8 +29,12 @@ def test_names_arguments_and_flags():
     """`surface.json` is the last release's. `CHANGELOG.md` has a step for each break."""
     released = json.loads((HERE / "surface.json").read_text("utf-8"))
     assert broken(released, surface()) == [
+        " sim.Table suggest strategy: [1, \"'expert'\"] became [1, 'None']",
+        " sim.Table suggest_pass strategy: [2, \"'expert'\"] became [2, 'None']",
+        " sim.advise player: [None, \"'expert'\"] became [None, 'None']",
         " sim.advise relative: [None, 'False'] became [None, 'None']",
         " sim.compare relative: [None, 'False'] became [None, 'None']",
+        " sim.review player: [None, \"'expert'\"] became [None, 'None']",
         " sim.review relative: [None, 'False'] became [None, 'True']",
         " sim.tune relative: [None, 'False'] became [None, 'None']",
     ]

@@ -21,7 +21,7 @@ COLUMNS = ["deal", "trick", "seat", "situation", "chosen", "best", "loss", "se"]
 
 @functools.cache
 def record():
-    return sim.plays("hearts", 4, seats=["careful", "expert", "expert", "expert"], seed=1)
+    return sim.plays("hearts", 4, seats=["careful", *["learned"] * 3], seed=1)
 
 
 @functools.cache
@@ -118,7 +118,8 @@ def test_a_chance_missed_thrice_is_charged_and_listed_once(tmp_path):
     """Seat 0 should get rid of QH at tricks 7, 8 and 9."""
     seats = ["random", "careful", "careful", "careful"]
     plays = sim.plays("hearts", first=517, seats=seats, rules={"passing": "none"}, seed=1)
-    found = sim.review("hearts", plays=plays, seat=0, relative=False, worlds=256, seed=1)
+    judges = {"player": "expert", "opponents": "expert"}
+    found = sim.review("hearts", plays=plays, seat=0, relative=False, worlds=256, seed=1, **judges)
     misses = found.query("best == 'QH' and chosen != 'QH'").set_index("trick")["loss"]
     (listed,) = (each for each in found.attrs["worst"] if each["best"] == "QH")
     assert listed["missed_at"] == list(misses.index) == [7, 8, 9]
@@ -126,7 +127,9 @@ def test_a_chance_missed_thrice_is_charged_and_listed_once(tmp_path):
     assert found["loss"].sum() < 26
     plays.to_csv(tmp_path / "club.csv")
     line = f"review hearts --plays {tmp_path / 'club.csv'} --seat 0 --worlds 256 --seed 1"
-    assert output(line).count("QH was missed at tricks") == 1
+    assert (
+        output(f"{line} --player expert --opponents expert").count("QH was missed at tricks") == 1
+    )
 
 
 def test_no_hidden_card_changes_a_verdict():

@@ -179,7 +179,9 @@ def test_a_narrowed_pass_still_shows_what_was_passed():
 def test_expert_counts_a_card_that_it_may_not_pass():
     """So barring a card changes only the passes that had it."""
     measures = ['cards("2C") in passed', "sum(rank(c) ** 2 for c in passed)"]
-    free = read_what_if("hearts", during="pass", choose='~cards("2C")', measures=measures, seed=1)
+    free = read_what_if(
+        "hearts", during="pass", choose='~cards("2C")', measures=measures, seats="expert", seed=1
+    )
     one, other = (side.play(0, 1000).named() for side in (free, free.other))
     had_it, before, after = one["0_0"], one["1_0"], other["1_0"]
     assert np.array_equal(before != after, had_it != 0) and had_it.any()
