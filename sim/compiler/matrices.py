@@ -183,7 +183,7 @@ class _Tile:
     """Writes the code for some rows and some units of a `PRODUCT`."""
 
     def __init__(self, w: _Writer, product: ir.Value, step: int) -> None:
-        fields = (w.get(I64, w.at(product, (I64(at), 8))) for at in range(len(PRODUCT)))
+        fields = (w.get(I64, w.at(product, (I64(at), 8))) for at in range(PRODUCT.itemsize // 8))
         self._inputs, self.width, self._weights, self._shifts, self.biases = fields
         self._w, self.step = w, min(step, 2 * _WORDS)
         vectors = self.step // _WORDS

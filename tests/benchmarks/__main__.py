@@ -30,7 +30,7 @@ PARTS = {
     "to-the-score": strength.to_the_score,
     "ismcts": strength.ismcts,
     "ismcts-speed": lambda: strength.ismcts(deals=6),
-    "learned-speed": learning.speed,
+    "worker": learning.on_a_worker,
     "learned": learning.strength,
     "other-tables": learning.at_other_tables,
     "learned-search": learning.searching,

@@ -13,6 +13,7 @@ from tests.benchmarks.worker import HERE, Seconds, Worker, running_in
 RUNS = {
     "Hearts, random": {"game": "hearts", "deals": 6 * 10**6, "seats": "random"},
     "Hearts, expert": {"game": "hearts", "deals": 2 * 10**6, "seats": "expert"},
+    "Hearts, learned": {"game": "hearts", "deals": 300_000, "seats": "learned"},
     "Find Queen": {"game": "find-queen", "deals": 10**7},
 }
 COMMAND = "run hearts --seats expert --deals 1000"

@@ -6,34 +6,22 @@ import time
 import sim
 from sim.games.presets import TRICK_GAMES
 from sim.players.built_ins import BUILT_IN_NAMES
-from tests.benchmarks.open_spiel_peer import NO_PASS, random_play
+from tests.benchmarks.speed import seconds
 from tests.benchmarks.strength import SEED, row_of
 from tests.strategies.tables import shuffled, table_after
 from tests.tools.nets import TEACHERS
 
 
-def _rate(work, deals):
-    start = time.process_time()
-    work(deals)
-    return deals / (time.process_time() - start)
+def on_a_worker(deals=600_000, rounds=5):
+    """One thread here, and one in a Dask worker's own process, which has its own `malloc`."""
+    from distributed import LocalCluster
 
+    def run(**where):
+        return seconds(lambda: sim.summarize("hearts", deals, seed=SEED, **where))
 
-def speed(rounds=5):
-    """On one thread. OpenSpiel plays without a pass."""
-    for name, rules in (("no pass", NO_PASS), ("the pass cycle", None)):
-
-        def ours(deals, rules=rules):
-            sim.summarize("hearts", deals, seats="learned", rules=rules, seed=SEED, threads=1)
-
-        ours(100)
-        rates = [(_rate(ours, 400_000), _rate(random_play, 10_000)) for _ in range(rounds)]
-        ratios = sorted(own / theirs for own, theirs in rates)
-        yield {
-            "four learned, Hearts": name,
-            "deals a second": round(statistics.median(own for own, _ in rates)),
-            "times OpenSpiel": statistics.median(ratios),
-            **{"least": ratios[0], "most": ratios[-1]},
-        }
+    with LocalCluster(n_workers=1, threads_per_worker=1, dashboard_address=None) as cluster:
+        _warming, *ratios = (run(threads=1) / run(scheduler=cluster) for _ in range(1 + rounds))
+    yield {"worker to local": statistics.median(ratios), "least": min(ratios), "most": max(ratios)}
 
 
 def strength():

@@ -29,12 +29,12 @@ def _run(function, game, count, threads=1, **options):
 
 
 def _matches():
-    return int(sim.matches("hearts", 200_000, seed=1, threads=1)["deals"].sum())
+    return int(sim.matches("hearts", 200_000, seats="expert", seed=1, threads=1)["deals"].sum())
 
 
 def _measuring(text, **asked):
     def work():
-        sim.measure("hearts", text, deals=2 * 10**6, seed=1, threads=1, **asked)
+        sim.measure("hearts", text, deals=2 * 10**6, seats="expert", seed=1, threads=1, **asked)
         return 2 * 10**6
 
     return work
@@ -42,14 +42,14 @@ def _measuring(text, **asked):
 
 def _what_if(**asked):
     def work():
-        sim.what_if("hearts", deals=2 * 10**6, seed=1, threads=1, **asked)
+        sim.what_if("hearts", deals=2 * 10**6, seats="expert", seed=1, threads=1, **asked)
         return 2 * 10**6
 
     return work
 
 
 def _table(players):
-    work = _run(sim.summarize, "hearts", 2 * 10**6, rules={"players": players})
+    work = _run(sim.summarize, "hearts", 2 * 10**6, seats="expert", rules={"players": players})
     return lambda: work() * (52 // players * players) / 52
 
 
@@ -79,6 +79,7 @@ def _storing():
 PEER = "OpenSpiel evaluate_bots"
 RANDOM = "summarize, Hearts, random, no pass"
 EXPERT = "summarize, Hearts, expert"
+LEARNED = "summarize, Hearts, learned"
 CAREFUL = "summarize, Hearts, careful, no pass"
 SEATINGS = "summarize, the six seatings of expert and careful"
 _RANDOM_PLAY = {"seats": "random", "rules": NO_PASS}
@@ -118,7 +119,12 @@ WORK = {
         _run(sim.summarize, "hearts", 1000, seats=bots.python_ducker, rules=NO_PASS),
         CAREFUL,
     ),
-    EXPERT: (_run(sim.summarize, "hearts", 2 * 10**6), PEER),
+    EXPERT: (_run(sim.summarize, "hearts", 2 * 10**6, seats="expert"), PEER),
+    LEARNED: (_run(sim.summarize, "hearts", 300_000), PEER),
+    "the same at five seats, with a house net": (
+        _run(sim.summarize, "hearts", 100_000, rules={"players": 5}),
+        PEER,
+    ),
     "measure per seat, the same": (_measuring("QS in captured", **_GUARDS), EXPERT),
     "measure per trick, the same": (_measuring("trick in led", **_ROUNDS), EXPERT),
     "what_if of passing the queen, the same": (_what_if(**_QUEEN, by="pass_to"), EXPERT),
@@ -192,7 +198,7 @@ def waits():
         f"queensim {million}": _command(million),
         "queensim --help": _command("--help"),
         "simulate, 1,000 deals": lambda: sim.simulate("hearts", 1000),
-        "advise, 286 passes to ±0.1, all cores": lambda: sim.advise("hearts", hand, seed=1),
+        "advise, 286 passes, all cores": lambda: sim.advise("hearts", hand, seed=1),
         "the same from a strong hand": lambda: sim.advise("hearts", "AK4.KQT3.AJ8.K97", seed=1),
     }
     for name, work in warm.items():
