@@ -46,12 +46,15 @@ def progress(total: int, label: str, hint: str | None = None) -> Iterator[Callab
     hint = None if _busy.get() else hint
     wanted = not _busy.get() and sys.stderr is not None and sys.stderr.isatty()
     started, done, bar = time.monotonic(), 0, None
+    first: tuple[int, float] | None = None  # The first amount's time includes any compiling.
 
     def advance(amount: int) -> None:
-        nonlocal done, bar, hint
+        nonlocal done, bar, hint, first
         done, spent = done + amount, time.monotonic() - started
-        if hint and done and spent > _PATIENCE:
-            if (seconds := spent * total / done) > _LONG:
+        first = first or (done, spent)
+        timed, taken = done - first[0], spent - first[1]
+        if hint and timed > 0 and taken > _PATIENCE:
+            if (seconds := spent + taken * (total - done) / timed) > _LONG:
                 log.warning(f"This will take about {_in_words(seconds)}. {hint}")
             hint = None
         if wanted and bar is None and done < total and spent > _PATIENCE:

@@ -4,10 +4,11 @@ A step narrows the legal cards before the seat is asked, so it works alike for e
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sim.compiler.graph import Value, larger, lift, select
+from sim.compiler.program import flatten
 from sim.engine.cards import Cards, by_suit, is_one, prefer, where
 from sim.engine.schedule import Step
 from sim.engine.tricks.play import seat_bit
@@ -21,6 +22,16 @@ from sim.measuring.records import Decision, Subject
 # Each expression has random numbers of its own, far beyond those that a strategy draws.
 _FIRST_DRAW, _DRAWS_EACH = 0x4000, 0x100
 _WHEN, _AMONG, _FIRST_KEY = range(3)
+_PASS_SO_FAR = {*Deal.legal.rows, *Deal.chosen.rows, *Deal.owed.rows}
+
+
+def _varies_within_a_pass(values: Iterable[Value]) -> bool:
+    """Whether they read the cards chosen so far, or draw random numbers, which go by the step."""
+    program = flatten([], list(map(lift, values)))
+    return any(
+        each.op == "step" or (each.op == "row" and each.data in _PASS_SO_FAR)
+        for each in program.instructions
+    )
 
 
 class CompiledSituation(CompiledQuery):
@@ -36,6 +47,7 @@ class CompiledSituation(CompiledQuery):
         self._legal: list[Cards] = []
         self._keys: dict[Expression, list[Value]] = {}
         self._possible: list[bool] = []
+        self.watches_each_card = False  # Of a pass, so that one decision for all would not do.
         super().__init__(situation, rules, reach=reach)
 
     def _records(self, deal: Any) -> Sequence[Subject]:
@@ -62,7 +74,7 @@ class CompiledSituation(CompiledQuery):
         assert situation.where
         own_turn = (deal.turn & seat_bit(deal.tested, self._game.seats)) != 0
         decides = select(own_turn & ~is_one(deal.legal), COUNTED, 0)
-        _, now = self._at_decisions(situation.where, _WHEN, [decides] * len(self._phases))
+        limits, now = self._at_decisions(situation.where, _WHEN, [decides] * len(self._phases))
         self._possible = [lift(each).high > 0 for each in now]
 
         first = [select(deal.situation == 0, each, 0) for each in now]
@@ -78,6 +90,8 @@ class CompiledSituation(CompiledQuery):
                 where(status == COUNTED, prefer(deal.legal, among), deal.legal)
                 for status, among in zip(now, sets, strict=True)
             ]
+            limits += itertools.chain(*map(by_suit, sets))
+        self.watches_each_card = situation.passing and _varies_within_a_pass(limits)
         pairs = zip(first, now, strict=True)  # A fault has a higher status, and so it stays.
         self._statuses = [larger(deal.situation, larger(*pair)) for pair in pairs]
 

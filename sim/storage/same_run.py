@@ -22,6 +22,10 @@ def stored_seats(stored: Label, place: object) -> Sequence[Strategy] | None:
     files = (found[1] for found in map(names_a_file, texts) if found)
     if any(file.lower().endswith(".py") for file in files):
         raise SimError(f"{ask}: a stored run may not choose code to run.")
+    if set(texts) == {"learned"}:  # It may have been the default, of which nobody is warned.
+        from sim.players.learned.player import unnamed_learned
+
+        return [unnamed_learned] * len(texts)
     try:
         return read_seats(texts, len(texts)) if texts else None
     except SimError as error:

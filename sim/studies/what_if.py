@@ -23,6 +23,7 @@ from sim.engine.schedule import Schedule
 from sim.engine.tricks.utility import Utility
 from sim.measuring.compiled_query import QueryColumn
 from sim.measuring.query import ARISES, GAIN, RESULTS, Asked, Named, Situation, read_sides
+from sim.players.learned.house import WatchedPassRules
 from sim.players.loading import read_seats
 from sim.players.search.chances import CERTAIN, end_rows, win_chances
 from sim.runs.dealers import Given
@@ -227,7 +228,9 @@ def read_what_if(
     players = read_seats(or_default(seats, rules), rules.players)
     pass_due = deals_played is not None
     side = Side.of(setup, players, query=other, against=chosen, seat=seat, pass_due=pass_due)
-    _ = side.kind, side.other.kind  # Tracing refuses what cannot be worked out.
+    kinds = side.kind, side.other.kind  # Tracing refuses what cannot be worked out.
+    if any(kind.watches_each_card for kind in kinds):
+        return dataclasses.replace(side, rules=WatchedPassRules.model_construct(**dict(rules)))
     return side
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -79,6 +80,32 @@ def test_a_long_run_of_the_default_says_so(monkeypatch, caplog):
         sim.summarize("hearts", 20_000)
     (message,) = caplog.messages
     assert message.startswith("This will take about") and "expert" in message
+
+
+@pytest.mark.parametrize(
+    ("chunks", "notices"), [(10, []), (51, ["This will take about 60 seconds."])]
+)
+def test_the_time_to_compile_is_not_taken_for_the_pace(monkeypatch, caplog, chunks, notices):
+    clock = itertools.chain([0], itertools.count(10))  # Each chunk but the first takes a second.
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    with progress.progress(chunks, "run", "Hint") as advance:
+        for _ in range(chunks):
+            advance(1)
+    assert [message.removesuffix(" Hint") for message in caplog.messages] == notices
+
+
+def test_a_stored_default_resumes_without_a_warning(tmp_path):
+    for deals in (8, 16):
+        found = sim.store("hearts", tmp_path / "run", deals=deals, rules={"card_points.QS": 31})
+    assert found.attrs["seats"] == ["learned"] * 4 and found.loc["score_0", "n"] == 16
+
+
+@pytest.mark.parametrize("when", ["none(passed & SPADES)", "to_pass == 1", "count(legal) == 13"])
+def test_a_what_if_can_limit_one_card_of_the_pass(when):
+    """The small nets would make one decision for all three, and so pass three spades."""
+    limits = {"when": when, "choose": "SPADES", "measures": {"spades": "count(passed & SPADES)"}}
+    found = sim.what_if("hearts", during="pass", **limits, deals=400, seed=1).set_index("measure")
+    assert 0 < found.loc["spades", "estimate"] < 1
 
 
 def lead_of_default(game, rules, rival):

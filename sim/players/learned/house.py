@@ -44,6 +44,10 @@ LOW_CARDS = ("2C", "3C", "4C", "2D", "3D", "4D")  # Those that may be out of the
 MOST_MOON, MOST_SUN = 2, 4  # Times the penalty cards.
 
 
+class WatchedPassRules(TrickRules):
+    """Rules under which every net passes one card at a time, since a what-if looks at each."""
+
+
 @functools.cache
 def usual_rules(game: str, players: int) -> TrickRules:
     return read_trick_rules(game, {"players": players}, purpose="A net")

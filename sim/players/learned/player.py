@@ -17,7 +17,7 @@ from sim.games.in_words import changed_options, rules_text
 from sim.games.rules import TrickRules
 from sim.players.learned.choosing import choice_of, header_of
 from sim.players.learned.guiding import DOUBT, SLIP, WORLDS, guided_search
-from sim.players.learned.house import HOUSES, has_specialist, knows
+from sim.players.learned.house import HOUSES, WatchedPassRules, has_specialist, knows
 from sim.players.learned.net import Net
 from sim.players.learned.net_file import read_net
 from sim.strategies.strategy import Choice, Code, Strategy, code_of, declared_by
@@ -43,7 +43,8 @@ def _remedy(rules: TrickRules) -> str:
 @functools.cache
 def _routine(net: Net, game: Game) -> Routine:
     routine = Routine(f"net_{cache.key_of(net.digest, repr(game.rules))}")
-    header, memory = header_of(net.layers, game, whole_pass=net.whole_pass)
+    whole_pass = net.whole_pass and not isinstance(game.rules, WatchedPassRules)
+    header, memory = header_of(net.layers, game, whole_pass=whole_pass)
     if _memory.setdefault(routine.name, memory) is memory:
         routine.fill(header)
     return routine

@@ -57,7 +57,7 @@ class Limited(RunKind):
         totals = standing.totals if standing else (0,)
         self._query = CompiledSituation(situation, rules, Reach(Bounds(min(totals), max(totals))))
         assert self._query.status
-        self.queries = [self._query]
+        self.queries, self.watches_each_card = [self._query], self._query.watches_each_card
         self.columns = [
             Counts("score", Deal.scores, self.seats),
             Counts("tricks", Deal.tricks, self.seats),
