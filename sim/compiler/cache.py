@@ -11,6 +11,7 @@ from pathlib import Path
 import llvmlite.binding as llvm
 import numba
 import platformdirs
+from numpy._core._multiarray_umath import __cpu_features__
 
 from sim.common.files import replacing, source_hash
 
@@ -40,6 +41,8 @@ def processor() -> tuple[str, str, str]:
         except RuntimeError:  # LLVM cannot tell on every system.
             features = ""
         features = features if numba.config.ENABLE_AVX else features.replace("+avx", "-avx")
+        if __cpu_features__.get("ASIMDDP"):  # LLVM does not report ARM's dot product.
+            features = f"{features},+dotprod".lstrip(",")
     return llvm.get_process_triple(), llvm.get_host_cpu_name() if name is None else name, features
 
 

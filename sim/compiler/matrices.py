@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
+import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
 from numba import types
@@ -126,6 +127,13 @@ class _Writer(ir.IRBuilder):
         last = self.sub(rows, I64(1))
         return [self.least(self.add(first, I64(at)), last) for at in range(size)]
 
+    def arm_dot(self, *vectors: ir.Value) -> ir.Value:
+        """In assembly, because Numba's code generator may not know that the processor has it."""
+        llvm.initialize_native_asmparser()
+        kind = ir.FunctionType(vectors[0].type, [each.type for each in vectors])
+        code = ".arch_extension dotprod\\0Asdot $0.4s, $2.16b, $3.16b"
+        return self.asm(kind, code, "=w,0,w,w", vectors, side_effect=False)
+
     def add_dots(self, sums: ir.Value, pairs: Sequence[tuple[ir.Value, ir.Value]]) -> ir.Value:
         """To each sum, add four inputs times its four weights, for each pair of vectors."""
         if _HAS_VNNI:
@@ -137,7 +145,7 @@ class _Writer(ir.IRBuilder):
             halves = [self.half(sums, at) for at in range(2)]
             for at, pair in itertools.product(range(2), pairs):
                 parts = halves[at], *(self.half(each, at) for each in pair)
-                halves[at] = self.named("aarch64.neon.sdot.v4i32.v16i8", halves[at].type, *parts)
+                halves[at] = self.arm_dot(*parts)
             return self.pick(halves[0], halves[1], range(_WORDS))
         if _HAS_AVX2:
             name = "x86.avx512.{}.512" if LANES == 32 else "x86.avx2.{}"

@@ -261,9 +261,9 @@ def _class_of(player: Strategy) -> type | None:
 def choice_of(player: Strategy, view: View, among: Cards | None = None) -> Cards:
     values = values_of(player, moment_of(view).game.rules.game)
     values = {name: plain(value) for name, value in values.items()}
-    if among is None:
+    if among is None and not code_of(player).is_net:  # A net must see that it is only asked.
         return code_of(player).decide(view, values)
-    allowed = prefer(view.legal, among)
+    allowed = view.legal if among is None else prefer(view.legal, among)
     choice = as_cards(code_of(player).decide(View(*moment_of(view), allowed), values))
     if none(choice & allowed):
         raise ValueError(f"{player.name} chose none of the cards that it was asked to choose among")

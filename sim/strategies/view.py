@@ -315,6 +315,11 @@ def moment_of(view: View) -> Moment:
     return Moment(view._deal, view._game, view._phase)
 
 
+def is_lent(view: View) -> bool:
+    """Whether another strategy has handed it on, with the cards to choose among."""
+    return view._among is not None
+
+
 @functools.cache
 def _visible_rows(step: int, leader: int, seats: int) -> Array:
     """All ones in the rows that the seat to choose may see, and zeros in the others."""

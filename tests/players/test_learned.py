@@ -15,7 +15,7 @@ import pytest
 import sim
 from sim.engine.cards import QS, from_mask
 from sim.games.cards import PACK
-from sim.kit import HEARTS, explain, named, strategy
+from sim.kit import HEARTS, explain, lowest, named, prefer, strategy
 from sim.players.equals import distinct
 from sim.players.learned import features
 from sim.players.learned.net_file import read_net
@@ -123,6 +123,18 @@ def test_a_strategy_that_asks_it_stays_on_vectors(house):
         plays(seats).query("position == position.min()") for seats in (no_hearts, learned)
     )
     assert one.card.str.endswith("H").sum() < other.card.str.endswith("H").sum()
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_strategy_that_asks_it_gets_one_card_of_a_pass(compiled):
+    def hearts_after_its_first(view):
+        return learned(view) if view.to_pass == 3 else lowest(prefer(view.legal, HEARTS))
+
+    asker = strategy(name="asker", passes=hearts_after_its_first, compile=compiled)
+    seats, asked = asker(lambda view: lowest(view.legal)), "count(passed & HEARTS)"
+    where = "deal.pass_to and count(dealt & HEARTS) > 2"
+    found = sim.measure("hearts", asked, per="seat", where=where, seats=seats, deals=20, seed=1)
+    assert found["estimate"].item() >= 2
 
 
 def test_only_unusual_rules_get_a_warning_and_only_once():

@@ -269,7 +269,7 @@ def describe_context(
     real = seen.asked & some(cards) & ~is_one(cards)
     seen.waiting, seen.answer = where(real, cards, NO_CARDS), where(real, NO_CARDS, cards)
     seen.candidates = count(seen.waiting)
-    seen.picks = larger(seen.to_pass, 1) if whole_pass else 1
+    seen.picks = where(seen.one_card, 1, larger(seen.to_pass, 1)) if whole_pass else 1
     _write_inputs(seen, context(game, seen), places)
     return real
 

@@ -8,7 +8,7 @@ from sim.compiler.record import Field, Flag, Record, Several, Whole
 from sim.engine.cards import NO_CARDS, CardsField
 from sim.engine.tricks.seating import is_my_turn
 from sim.games.cards import LONGEST_HAND, MOST_SEATS
-from sim.strategies.view import View, moment_of
+from sim.strategies.view import View, is_lent, moment_of
 
 MOST_FEATURES = 320
 _LAST = MOST_SEATS - 1
@@ -18,6 +18,7 @@ class Observation(Record):
     """The view's facts under the view's names. Players are counted from the one who chooses."""
 
     asked = Flag()
+    one_card = Flag()  # A strategy that asks the net may want to look at each card of a pass.
     passing = Flag()
     position = Whole(0, _LAST)
     winner = Whole(0, _LAST)
@@ -43,7 +44,8 @@ class Observation(Record):
         deal = moment_of(view).deal
         seen = cls() if deal.loads is None else cls.traced()
         seen.asked = True if deal.loads is None else is_my_turn(deal)
-        for field in Observation.fields[1:]:
+        seen.one_card = is_lent(view)
+        for field in Observation.fields[2:]:
             seen.note(field, getattr(view, field.name))
         return seen
 
