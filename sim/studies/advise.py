@@ -137,7 +137,8 @@ def _sample(runner: Runner, rollouts: Rollouts, most: int, precision: float | No
     end = _FEWEST_WORLDS if precision and len(choices) > _NEVER_DROPPED else most
     stages: list[_Tally] = []
     tally, first, shown = None, 0, 0
-    with progress(1000, "advise", hint_of(rollouts.seats)) as advance:
+    hint = None if precision else hint_of(rollouts.seats)  # With a precision, the end is unknown.
+    with progress(1000, "advise", hint) as advance:
         while True:
             chunks = chunks_of(min(end, most) - first, chunk_size, first)
             results = runner.map(functools.partial(_tally, choices), rollouts, chunks)
