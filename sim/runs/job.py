@@ -102,10 +102,13 @@ class Job(Setup):
             return max(64 // self.kind.cost**2, 2) if self.one_thread else 2
         if self.one_thread:  # A batch strategy wants whole blocks, of matches too.
             return 2**16 // self.kind.cost
-        if any(code_of(seat).is_net for seat in self.seats):
-            return 2**12 // self.kind.cost
-        looping = self.seats and has_long_program(self.seats, self.game)
-        return (2**14 if looping else 2**18) // self.kind.cost
+        return (2**14 if self._slow else 2**18) // self.kind.cost
+
+    @property
+    def _slow(self) -> bool:
+        """Whether a net or a long program plays."""
+        has_net = any(code_of(seat).is_net for seat in self.seats)
+        return has_net or (bool(self.seats) and has_long_program(self.seats, self.game))
 
     @property
     def _through_python(self) -> bool:
@@ -115,7 +118,8 @@ class Job(Setup):
     def most_joined(self) -> int:
         """How many chunks may be played as one, if only their sums are kept."""
         records = self.chunk_size * max((each.entries for each in self.kind.queries), default=1)
-        return 1 if self._through_python else min(16, (RECORD_LIMIT - 1) // records)
+        most = 1 if self._through_python else 4 if self._slow else 16
+        return max(min(most, (RECORD_LIMIT - 1) // records), 1)
 
     @property
     def batch_size(self) -> int:

@@ -29,7 +29,7 @@ PARTS = {
     "search": strength.search,
     "to-the-score": strength.to_the_score,
     "ismcts": strength.ismcts,
-    "ismcts-speed": lambda: strength.ismcts(deals=6),
+    "ismcts-speed": lambda: strength.ismcts(deals=30),
     "worker": learning.on_a_worker,
     "learned": learning.strength,
     "other-tables": learning.at_other_tables,

@@ -152,7 +152,7 @@ def test_a_file_refuses_another_table_with_the_command(house):
 
 
 def test_a_small_run_is_shared_among_the_threads():
-    assert make_job("hearts", seats=["learned", *["expert"] * 3]).chunk_size < 10_000
+    assert make_job("hearts", seats=["learned", *["expert"] * 3]).chunk_size < 20_000
 
 
 def test_a_file_is_seated_by_its_name_and_travels_without_it(house):

@@ -20,7 +20,7 @@ from sim.strategies.backends.select import prepare
 from sim.strategies.strategy import Param, Strategy
 from sim.strategies.view import View
 
-WORLDS = Param(192, USUAL_WORLDS.low, USUAL_WORLDS.high, USUAL_WORLDS.help)
+WORLDS = Param(1280, USUAL_WORLDS.low, USUAL_WORLDS.high, USUAL_WORLDS.help)
 DOUBT = Param(0.0, USUAL_DOUBT.low, USUAL_DOUBT.high, USUAL_DOUBT.help)
 SLIP = Param(0.3, 0.01, 1.0, "weight of a deal for each past card that the net would not play")
 _POOL = 3
