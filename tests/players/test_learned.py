@@ -58,7 +58,7 @@ def test_the_nets_of_version_1_keep_their_cards_and_their_hashes():
 
 def test_its_cards_are_those_of_version_2_on_any_processor():
     five = sim.plays("hearts", 50, seats="learned", rules={"players": 5}, seed=1)
-    assert hash_of([five, *(plays("learned", game) for game in GAMES)]) == "HASH2"
+    assert hash_of([five, *(plays("learned", game) for game in GAMES)]) == "5719b3c56125"
     assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 1_000_000
 
 
