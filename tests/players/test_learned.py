@@ -59,7 +59,7 @@ def test_the_nets_of_version_1_keep_their_cards_and_their_hashes():
 def test_its_cards_are_those_of_version_2_on_any_processor():
     five = sim.plays("hearts", 50, seats="learned", rules={"players": 5}, seed=1)
     assert hash_of([five, *(plays("learned", game) for game in GAMES)]) == "5719b3c56125"
-    assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 1_000_000
+    assert sum(file.stat().st_size for file in WEIGHTS.rglob("*.npz")) < 1_000_000
 
 
 def slowly(net, view):
@@ -89,7 +89,7 @@ def slowly(net, view):
     [
         ("fekete-macska", "fekete-macska", None),
         ("pikk-dama-trump", "pikk-dama-trump", None),
-        ("hearts", "hearts-3", {"players": 3, "card_points.JD": -10, "no_trick_bonus": -5}),
+        ("hearts", "house/hearts-3", {"players": 3, "card_points.JD": -10, "no_trick_bonus": -5}),
     ],
 )
 def test_the_compiled_net_agrees_with_a_plain_one(game, name, rules):

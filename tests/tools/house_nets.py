@@ -118,7 +118,7 @@ def train(game, seats, before, deals):
         read_setup(name, rules=rules, seed=seed, threads=1): Actor(f"{game}_{seed}_{at}")
         for at, (name, rules) in enumerate(rule_sets(game, seats, np.random.default_rng(seed)))
     }
-    start = read_net(WEIGHTS / f"{house}-{before}.npz") if before else teacher_of(game)
+    start = read_net(WEIGHTS / "house" / f"{house}-{before}.npz") if before else teacher_of(game)
     if start.rules.players != seats:
         start = resized(start, usual)
     else:  # It counts as having had two rounds under these rules, and so takes small steps.
@@ -130,7 +130,7 @@ def train(game, seats, before, deals):
             trainer.step(runner, trainer.deals / deals)
     recipe = {"seed": seed, "start": start.digest, "deals": trainer.deals}
     net = Net(usual, trainer.layers(), recipe, house=True)
-    (WEIGHTS / f"{house}-{seats}.npz").write_bytes(packed(net))
+    (WEIGHTS / "house" / f"{house}-{seats}.npz").write_bytes(packed(net))
     print(f"Wrote {house}-{seats}.npz.", flush=True)
 
 

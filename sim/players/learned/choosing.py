@@ -7,6 +7,7 @@ import numpy as np
 
 from sim.common.files import source_hash
 from sim.compiler import cache
+from sim.compiler.graph import larger
 from sim.compiler.internals import Kernel, compile_kernel
 from sim.compiler.jit import call_kernel, helper
 from sim.compiler.matrices import (
@@ -22,14 +23,15 @@ from sim.compiler.matrices import (
 )
 from sim.compiler.record import LANES
 from sim.compiler.routines import Routine, address_of, numbers_at, on_stack, record_at
-from sim.engine.cards import Cards
+from sim.engine.cards import NO_CARDS, Cards, none, where
 from sim.engine.schedule import kernel_of
 from sim.engine.tricks.scoring import Game
 from sim.games.cards import LONGEST_HAND, WHOLE_SUIT
 from sim.players.learned.features import constants_of, describe_candidate, describe_context, padded
+from sim.players.learned.house import WatchedPassRules
 from sim.players.learned.net import Layer, Layers
 from sim.players.learned.observation import MOST_FEATURES, FeatureRecord, Observation
-from sim.strategies.view import View
+from sim.strategies.view import View, is_lent, moment_of
 
 # The joint layer is two products: one that a decision's candidates share, and each one's own.
 HEADER = np.dtype(
@@ -167,10 +169,28 @@ def answer_of(routine: Routine, arguments: Any, *, single: bool) -> Cards:
     return Cards(routine(arguments, 4, WHOLE_SUIT), single=single)
 
 
-def choice_of(routine: Routine, view: View) -> Cards:
+def choice_of(routine: Routine, view: View, *, whole_pass: bool = False) -> Cards:
     """The cards that a net's routine chooses."""
-    rows = Observation.of(view).rows(_INPUT_ROWS)
-    return answer_of(routine, rows, single=not view.passing)
+    if whole_pass and view.passing:
+        return _of_whole_pass(routine, view)
+    return answer_of(routine, Observation.of(view).rows(_INPUT_ROWS), single=True)
+
+
+def _of_whole_pass(routine: Routine, view: View) -> Cards:
+    """All at one look. Whoever wants to see each card gets the same ones, one at a time."""
+    seen, rules = Observation.of(view), moment_of(view).game.rules
+    if not is_lent(view) and not isinstance(rules, WatchedPassRules):
+        seen.picks = larger(view.to_pass, 1)
+        return answer_of(routine, seen.rows(_INPUT_ROWS), single=False)
+    first = Observation.of(view)
+    first.legal, first.passed = view.hand, NO_CARDS
+    first.picks = first.to_pass = rules.pass_cards
+    own_pass = answer_of(routine, first.rows(_INPUT_ROWS), single=False)
+    # It takes a second look only after a card that it would not have passed.
+    on_course = none(view.passed - own_pass)
+    seen.passed = where(on_course, NO_CARDS, view.passed)
+    seen.to_pass = where(on_course, rules.pass_cards, view.to_pass)
+    return answer_of(routine, seen.rows(_INPUT_ROWS), single=True)
 
 
 def logits_of(routine: Routine, seen: Observation) -> dict[int, int]:
@@ -193,7 +213,7 @@ def _pruned(layer: Layer, constants: list[int | None]) -> tuple[Layer, tuple[int
 
 
 def header_of(
-    layers: Layers, game: Game, *, whole_pass: bool = False, prune: bool = True
+    layers: Layers, game: Game, *, prune: bool = True
 ) -> tuple[list[int], list[np.ndarray]]:
     """The numbers of a `HEADER`, and the memory that they point to."""
     summary, joint, mixed, worth = layers
@@ -206,7 +226,7 @@ def header_of(
         own, candidate = _pruned(own, of_candidate)
     shared = shared._replace(biases=own.biases)
     header, memory = [_kernel().address or 0], list[np.ndarray]()
-    header.append(kernel_of(FeatureRecord.traced, describe_context, game, context, whole_pass))
+    header.append(kernel_of(FeatureRecord.traced, describe_context, game, context))
     header.append(kernel_of(FeatureRecord.traced, describe_candidate, game, candidate))
     for weights, biases, shifts, _ in (summary, shared, own, mixed, worth):
         inputs, width = weights.shape

@@ -259,9 +259,7 @@ def _write_inputs(seen: FeatureRecord, features: Features, places: tuple[int, ..
     write_bytes(seen, FeatureRecord.features, (listed[place] for place in places))
 
 
-def describe_context(
-    seen: FeatureRecord, game: Game, places: tuple[int, ...], whole_pass: bool
-) -> Value:
+def describe_context(seen: FeatureRecord, game: Game, places: tuple[int, ...]) -> Value:
     """Flags the lanes with a real choice. The others have their answer already."""
     live = seen.unseen | seen.hand | seen.winning
     # A card that is passed stays in play, so there no two are alike.
@@ -269,7 +267,6 @@ def describe_context(
     real = seen.asked & some(cards) & ~is_one(cards)
     seen.waiting, seen.answer = where(real, cards, NO_CARDS), where(real, NO_CARDS, cards)
     seen.candidates = count(seen.waiting)
-    seen.picks = where(seen.one_card, 1, larger(seen.to_pass, 1)) if whole_pass else 1
     _write_inputs(seen, context(game, seen), places)
     return real
 

@@ -8,7 +8,7 @@ from sim.compiler.record import Field, Flag, Record, Several, Whole
 from sim.engine.cards import NO_CARDS, CardsField
 from sim.engine.tricks.seating import is_my_turn
 from sim.games.cards import LONGEST_HAND, MOST_SEATS
-from sim.strategies.view import View, is_lent, moment_of
+from sim.strategies.view import View, moment_of
 
 MOST_FEATURES = 320
 _LAST = MOST_SEATS - 1
@@ -18,7 +18,7 @@ class Observation(Record):
     """The view's facts under the view's names. Players are counted from the one who chooses."""
 
     asked = Flag()
-    one_card = Flag()  # A strategy that asks the net may want to look at each card of a pass.
+    picks = Whole(1, 4)  # How many of the best candidates are wanted.
     passing = Flag()
     position = Whole(0, _LAST)
     winner = Whole(0, _LAST)
@@ -44,7 +44,7 @@ class Observation(Record):
         deal = moment_of(view).deal
         seen = cls() if deal.loads is None else cls.traced()
         seen.asked = True if deal.loads is None else is_my_turn(deal)
-        seen.one_card = is_lent(view)
+        seen.picks = 1
         for field in Observation.fields[2:]:
             seen.note(field, getattr(view, field.name))
         return seen
@@ -68,6 +68,5 @@ class FeatureRecord(Observation):
     waiting = CardsField()  # The candidates that have yet to be described.
     numbers = Several(LONGEST_HAND, Whole(-1, 63))  # Of those that have been, one at each step.
     candidates = Whole(0, LONGEST_HAND)  # How many there are; 0 without a real choice.
-    picks = Whole(1, 4)  # How many of them are wanted.
     answer = CardsField()
     features = Several(MOST_FEATURES, Whole(0, 255))

@@ -17,7 +17,7 @@ from sim.games.in_words import changed_options, rules_text
 from sim.games.rules import TrickRules
 from sim.players.learned.choosing import choice_of, header_of
 from sim.players.learned.guiding import DOUBT, SLIP, WORLDS, guided_search
-from sim.players.learned.house import HOUSES, WatchedPassRules, has_specialist, knows
+from sim.players.learned.house import HOUSES, has_specialist, knows
 from sim.players.learned.net import Net
 from sim.players.learned.net_file import read_net
 from sim.strategies.strategy import Choice, Code, Strategy, code_of, declared_by
@@ -43,8 +43,7 @@ def _remedy(rules: TrickRules) -> str:
 @functools.cache
 def _routine(net: Net, game: Game) -> Routine:
     routine = Routine(f"net_{cache.key_of(net.digest, repr(game.rules))}")
-    whole_pass = net.whole_pass and not isinstance(game.rules, WatchedPassRules)
-    header, memory = header_of(net.layers, game, whole_pass=whole_pass)
+    header, memory = header_of(net.layers, game)
     if _memory.setdefault(routine.name, memory) is memory:
         routine.fill(header)
     return routine
@@ -82,7 +81,7 @@ def _read_shipped(name: str) -> Net:
 @functools.lru_cache(maxsize=256)
 def _shipped(game: Game) -> Net:
     rules = game.rules
-    house = f"{HOUSES[rules.game].name}-{rules.players}"
+    house = f"house/{HOUSES[rules.game].name}-{rules.players}"
     return _read_shipped(rules.game if has_specialist(rules) else house)
 
 
@@ -96,11 +95,13 @@ def _unchecked_routine(game: Game) -> Routine:
 
 def play_learned(view: View) -> Cards:
     """Plays what a small net, trained by playing itself, thinks best. The default player."""
-    return choice_of(_shipped_routine(moment_of(view).game), view)
+    game = moment_of(view).game
+    return choice_of(_shipped_routine(game), view, whole_pass=_shipped(game).whole_pass)
 
 
 def _play_unnamed(view: View) -> Cards:
-    return choice_of(_unchecked_routine(moment_of(view).game), view)
+    game = moment_of(view).game
+    return choice_of(_unchecked_routine(game), view, whole_pass=_shipped(game).whole_pass)
 
 
 def search_learned(view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any = SLIP) -> Cards:
@@ -138,7 +139,7 @@ def players_of(net: Net, label: str = "") -> tuple[Strategy, Strategy]:
         return _checked_routine(net, game, label or name)
 
     def play(view: View) -> Cards:
-        return choice_of(ready(moment_of(view).game), view)
+        return choice_of(ready(moment_of(view).game), view, whole_pass=net.whole_pass)
 
     def search(view: View, worlds: Any = WORLDS, doubt: Any = DOUBT, slip: Any = SLIP) -> Cards:
         guide, routine = players_of(net, label)[0], ready(moment_of(view).game)
