@@ -18,6 +18,7 @@ def hands_in(plays):
     return [list(cards) for _, cards in plays.groupby("dealt_to")["card"]]
 
 
+@pytest.mark.slow
 @each_size
 def test_expert_beats_careful(players):
     found = sim.compare("hearts", "expert", "careful", deals=3000, **at(players))

@@ -28,6 +28,7 @@ from tests.tools import publish_api
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 SLOW_PAGES = "README.md", "training.md", "reports.md", "review.md", "advice.md"
+SLOW_PAGES += "bots.md", "comparing.md", "cookbook.md", "players.md"
 FENCE = re.compile(r"^( *)(`{3,})([^`\n]*)\n(.*?)^\1\2 *$", re.MULTILINE | re.DOTALL)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

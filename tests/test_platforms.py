@@ -163,6 +163,7 @@ def test_a_containers_cores(tmp_path, monkeypatch, own, files, expected):
     assert machine.cores.__wrapped__() == expected
 
 
+@pytest.mark.slow
 def test_a_pipe_keeps_the_suit_signs():
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     script = "from sim.cli import main; main(['run', 'hearts', '--seats', '\\u2660x'])"

@@ -34,6 +34,7 @@ def test_a_full_disk_behind_standard_output():
     assert "No space left" in line
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", ["run hearts --given 0:QS", "run find-queen"])
 def test_numba_switched_off(words):
     with command(*words.split(), env=os.environ | {"NUMBA_DISABLE_JIT": "1"}) as process:

@@ -97,6 +97,7 @@ def test_bad_input_exits_with_2(line, message):
     assert message in refusal(line)
 
 
+@pytest.mark.slow
 def test_a_cluster_changes_no_result():
     distributed = pytest.importorskip("distributed")
     private = {"processes": False, "dashboard_address": None, "protocol": "inproc://"}

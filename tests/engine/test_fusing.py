@@ -49,6 +49,7 @@ def test_a_player(player):
     assert_fuses_alike(make_job("hearts", seats=player, seed=1))
 
 
+@pytest.mark.slow
 @examples(5, shrink=False)
 @given(games, other_tables(), st.sampled_from(["random", moody]), seeds)
 def test_any_rules_and_table(game, rules, player, seed):

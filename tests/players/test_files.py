@@ -47,6 +47,7 @@ def test_another_folders_helper_is_already_imported(folders, monkeypatch):
     assert (sys.modules[imported.__name__], sys.path) == (imported, path)
 
 
+@pytest.mark.slow
 def test_from_several_threads(folders):
     names = ["lowest", "highest"] * 12
     with ThreadPoolExecutor(4) as pool:

@@ -68,6 +68,7 @@ def test_a_disk_that_takes_no_more(tmp_path):
     assert_same(sim.load(tmp_path), sim.simulate("hearts", 300_000, **RUN))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])
 def test_a_failure_at_any_step_is_resumed(tmp_path, monkeypatch, failure):
     """From some step on, every sync and rename fails. A copy made there is what a kill leaves."""

@@ -242,6 +242,7 @@ def test_a_result_names_the_strategy_that_played():
             scores(copied["seats"])
 
 
+@pytest.mark.slow
 def test_a_pickled_strategy_plays_alike_in_another_process(tmp_path):
     (tmp_path / "helper.py").write_text("K = 5")
     (tmp_path / "mine.py").write_text(
@@ -265,6 +266,7 @@ def test_a_strategy_that_cannot_be_pickled_says_why():
         pickle.dumps(player)
 
 
+@pytest.mark.slow
 def test_strategies_and_helpers_in_installed_packages(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONUSERBASE", str(tmp_path))
     site = subprocess.check_output(

@@ -53,6 +53,7 @@ def sampled_worlds(table, count):
     return Counter(dict(zip(names, counts, strict=True)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("seed", range(4))
 def test_hidden_hands_are_uniform_over_all_that_agree(game, seed):

@@ -110,6 +110,7 @@ def test_a_wrong_unit_of_observation_does_not_cover_at_95(game, wrong):
     assert not is_about((truth < found.low) | (found.high < truth), 0.05)
 
 
+@pytest.mark.slow
 def test_a_summary_of_40_deals_covers_a_rare_26():
     how = {"seats": "lowest", "rules": NO_PASS, "given": f"0: {LOW_HAND}", "threads": 1}
     truth = sim.summarize("hearts", 100_000, seed=10**6, **how)["estimate"]["score_0"]

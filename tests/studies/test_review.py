@@ -238,6 +238,7 @@ def test_the_costs_add_up_and_count_deals_without_a_loss():
     assert costs(frame)["estimate"].item() == pytest.approx(costs(frame, "trick")["estimate"].sum())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deals", [4, 20, 200])
 @pytest.mark.parametrize("often", [0.01, 0.1, 0.6])
 def test_the_interval_of_a_rare_loss_covers(deals, often):

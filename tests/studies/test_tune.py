@@ -9,6 +9,7 @@ from tests.studies.players import dial
 SMALL = {"generations": 3, "deals": 40, "population": 4, "confirm": 100, "seed": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["hearts", "pikk-dama"])
 def test_it_finds_a_planted_optimum_whichever_way_the_game_counts(game):
     field = ["highest", "random"]
