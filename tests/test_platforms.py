@@ -246,9 +246,10 @@ def test_it_runs_from_an_archive(tmp_path):
     script = """
 import sys; sys.path.insert(0, "queensim.zip")
 from sim.cli import main
-from sim.players.learned.player import _shipped
+from sim.players.learned.player import _read_shipped
 from sim.report.experiments.reading import read_experiment
-assert ".zip" in main.__code__.co_filename and read_experiment().items and _shipped("pikk-dama")
+assert ".zip" in main.__code__.co_filename and read_experiment().items
+assert _read_shipped("house/dama-3")
 main(["report", "a.toml", "--deals", "100"])
 """
     (tmp_path / "a.toml").write_text('games = "hearts"\nstrategies = "expert"\nchart = ["moons"]')

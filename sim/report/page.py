@@ -114,10 +114,12 @@ def _opening(requests: Sequence[Request], games: Sequence[str]) -> Iterator[str]
 def _rules(requests: Sequence[Request]) -> dict[str, str]:
     """Each game that is played, with its rules in a few lines."""
     played = [rules for each in requests for rules in each.rule_sets]
-    changed = {rules.game for rules in played if changed_options(rules)}
-    caveat = say("Those are the standard rules, and a chart names any that it changes.")
-    games = [game for game in TITLES if any(rules.game == game for rules in played)]
-    return {game: say(_RULES[game]) + f" {caveat}" * (game in changed) for game in games}
+    caveat, texts = say("Those are the standard rules, and a chart names any that it changes."), {}
+    for game in (game for game in TITLES if any(rules.game == game for rules in played)):
+        changes = (changed_options(rules).items() for rules in played if rules.game == game)
+        named = dict.fromkeys(f"{name}={text}" for each in changes for name, text in each)
+        texts[game] = say(_RULES[game]) + f" {caveat[:-1]}: {', '.join(named)}." * bool(named)
+    return texts
 
 
 def render(template: str, experiment: Experiment, exhibits: Sequence[Exhibit]) -> bytes:

@@ -66,7 +66,8 @@ def test_a_short_training_hardly_moves_a_net_that_knows_the_rules(monkeypatch):
         lambdas.append(trainer._settings.lambdas[0])
 
     monkeypatch.setattr(Trainer, "step", noting)
-    found = sim.train("hearts", start="learned", deals=4096, confirm=40, seed=1, threads=1)
+    start = TEACHERS / "fekete-macska.npz"
+    found = sim.train("hearts", start=start, deals=4096, confirm=40, seed=1, threads=1)
     assert min(lambdas[1:]) > 0.999  # The new critic is only a baseline.
     assert found.against_start.se < 0.04  # The two nets nearly always play the same card.
     assert found.attrs["earlier_deals"] == 2_560_000

@@ -12,6 +12,7 @@ from sim.common import progress
 from sim.games.presets import read_rules
 from sim.kit import named, strategy
 from sim.players.learned.house import within_house
+from sim.runs.job import or_default
 from tests.strategies.tables import GAMES, shuffled, table_after
 from tests.tools.house_nets import draw_rules
 
@@ -109,7 +110,7 @@ def test_a_what_if_can_limit_one_card_of_the_pass(when):
 
 
 def lead_of_default(game, rules, rival):
-    default = sim.simulate(game, 1, rules=rules).attrs["seats"][0]
+    default = or_default(None, read_rules(game, rules))
     return sim.compare(game, default, rival, rules=rules, deals=600, seed=1)
 
 
@@ -141,7 +142,6 @@ def unusual_rules(game, random):
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:learned was trained")
 @pytest.mark.parametrize("seed", range(8))
 def test_the_default_is_never_clearly_worse_than_expert_or_careful(seed):
     game = GAMES[seed % len(GAMES)]
