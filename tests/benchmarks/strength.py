@@ -15,7 +15,7 @@ from tests.benchmarks.open_spiel_peer import NO_PASS, against_ismcts
 
 SEED = 2026
 # Each with its field, its worlds, and the matches to play.
-SEARCHES = [("search", "expert", 128, 200), ("learned-search", "learned", 192, 120)]
+SEARCHES = [("search", "expert", 128, 200), ("learned-search", "learned", 192, 200)]
 
 
 def row_of(game, a, b, found):
