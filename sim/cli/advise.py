@@ -75,7 +75,9 @@ def advise(
         lines += [f"The best {rows} of {len(ranking)} choices:"]
         ranking = ranking.head(rows)
     if style == Style.TABLE:
-        ranking = ranking.drop(columns=["score_se", "se"]).round(4 if "wins" in ranking else 3)
+        digits = dict.fromkeys(ranking, 4 if "wins" in ranking else 3)
+        digits["score"] = 2  # As in the verdict. Rounding twice could end on another digit.
+        ranking = ranking.drop(columns=["score_se", "se"]).round(digits)
     show(ranking, style, *lines)
 
 
