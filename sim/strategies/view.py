@@ -315,7 +315,7 @@ def moment_of(view: View) -> Moment:
     return Moment(view._deal, view._game, view._phase)
 
 
-def is_lent(view: View) -> bool:
+def is_delegated(view: View) -> bool:
     """Whether another strategy has handed it on, with the cards to choose among."""
     return view._among is not None
 

@@ -31,7 +31,7 @@ from sim.players.learned.features import constants_of, describe_candidate, descr
 from sim.players.learned.house import WatchedPassRules
 from sim.players.learned.net import Layer, Layers
 from sim.players.learned.observation import MOST_FEATURES, FeatureRecord, Observation
-from sim.strategies.view import View, is_lent, moment_of
+from sim.strategies.view import View, is_delegated, moment_of
 
 # The joint layer is two products: one that a decision's candidates share, and each one's own.
 HEADER = np.dtype(
@@ -179,7 +179,7 @@ def choice_of(routine: Routine, view: View, *, whole_pass: bool = False) -> Card
 def _of_whole_pass(routine: Routine, view: View) -> Cards:
     """All at one look. Whoever wants to see each card gets the same ones, one at a time."""
     seen, rules = Observation.of(view), moment_of(view).game.rules
-    if not is_lent(view) and not isinstance(rules, WatchedPassRules):
+    if not is_delegated(view) and not isinstance(rules, WatchedPassRules):
         seen.picks = larger(view.to_pass, 1)
         return answer_of(routine, seen.rows(_INPUT_ROWS), single=False)
     first = Observation.of(view)

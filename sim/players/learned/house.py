@@ -67,15 +67,18 @@ def has_specialist(rules: TrickRules) -> bool:
     return not swept and plays_alike(usual_rules(rules.game, USUAL.seats), rules)
 
 
-def with_one_net(rules: TrickRules, compared: Sequence[TrickRules]) -> TrickRules:
-    """These rules, such that one net plays all the compared ones of their table's size.
+def with_one_net(compared: Sequence[TrickRules]) -> list[TrickRules]:
+    """The same rules, such that one net plays all those of a table size.
 
     Else the change of net would pass for the effect of a rule.
     """
-    alike = (each for each in compared if each.players == rules.players)
-    if has_specialist(rules) and not all(map(has_specialist, alike)):
-        return SweptRules.model_construct(**dict(rules))
-    return rules
+    house_sizes = {rules.players for rules in compared if not has_specialist(rules)}
+    return [
+        SweptRules.model_construct(**dict(rules))
+        if rules.players in house_sizes and has_specialist(rules)
+        else rules
+        for rules in compared
+    ]
 
 
 def knows(net: Net, rules: TrickRules) -> bool:

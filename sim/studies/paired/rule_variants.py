@@ -85,8 +85,7 @@ def variants(baseline: Job, overrides: Options, grid: Grid) -> list[Job]:
 
 def with_one_player(jobs: Sequence[Job], *, named: bool) -> list[Job]:
     """The same tables, where neither the default player nor the net of `learned` changes."""
-    compared = [job.game.rules for job in jobs]
-    rules = {job: with_one_net(job.game.rules, compared) for job in jobs}
+    rules = dict(zip(jobs, with_one_net([job.game.rules for job in jobs]), strict=True))
     default = None if named else or_default(None, *rules.values())
     changed = {
         job: Job.of(job, read_seats(default, own.players) if default else job.seats, rules=own)
