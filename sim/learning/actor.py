@@ -13,7 +13,7 @@ from sim.common.files import source_hash
 from sim.compiler import cache
 from sim.compiler.internals import Kernel, compile_kernel
 from sim.compiler.jit import call_kernel, helper
-from sim.compiler.matrices import interleave, place_of_best
+from sim.compiler.matrices.byte_layers import interleave, place_of_best
 from sim.compiler.record import LANES
 from sim.compiler.routines import Routine, address_of, numbers_at, on_stack, record_at
 from sim.engine.cards import Cards

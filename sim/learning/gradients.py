@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.compiler.jit import compiled
-from sim.compiler.matrices import (
-    MOST_UNITS,
-    empty_aligned,
+from sim.compiler.matrices import empty_aligned
+from sim.compiler.matrices.byte_layers import MOST_UNITS
+from sim.compiler.matrices.float_products import (
     multiply,
     multiply_gated,
     multiply_rectified,

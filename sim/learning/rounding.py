@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.compiler.matrices import MOST_ACTIVE
+from sim.compiler.matrices.byte_layers import MOST_ACTIVE
 from sim.learning.buffer import Floats
 from sim.learning.gradients import Weights
 from sim.players.learned.features import FLAG

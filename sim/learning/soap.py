@@ -6,7 +6,8 @@ It learns about twice as much from a deal as Adam does.
 import numpy as np
 
 from sim.compiler.jit import compiled
-from sim.compiler.matrices import aligned, multiply_row
+from sim.compiler.matrices import aligned
+from sim.compiler.matrices.float_products import multiply_row
 from sim.learning.buffer import Floats
 from sim.learning.gradients import product
 

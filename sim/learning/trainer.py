@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.common.errors import ReplayableError, SimError
-from sim.compiler.matrices import MOST_UNITS, STEP, aligned
+from sim.compiler.matrices import aligned
+from sim.compiler.matrices.byte_layers import MOST_UNITS, STEP
 from sim.engine.tricks.scoring import Game
 from sim.games.rules import TrickRules
 from sim.learning import critic_input

@@ -3,9 +3,15 @@
 import numpy as np
 import pytest
 
-from sim.compiler import matrices
 from sim.compiler.jit import compiled
-from sim.compiler.matrices import MOST_UNITS, byte_layer, interleave, last_layers, place_of_best
+from sim.compiler.matrices import byte_layers
+from sim.compiler.matrices.byte_layers import (
+    MOST_UNITS,
+    byte_layer,
+    interleave,
+    last_layers,
+    place_of_best,
+)
 from sim.compiler.record import LANES
 from sim.compiler.routines import address_of
 
@@ -25,19 +31,19 @@ def test_layers_in_bytes(rows, extreme):
     chance = np.random.default_rng(rows)
     weights = chance.integers(-128, 128, (48, 64)).astype(np.int8)
     last = chance.integers(-128, 128, 64).astype(np.int8)
-    features = chance.integers(0, matrices.MOST_INPUT + 1, (48, LANES)).astype(np.int16)
-    units = chance.integers(0, matrices.MOST_ACTIVE + 1, (16, MOST_UNITS)).astype(np.uint8)
+    features = chance.integers(0, byte_layers.MOST_INPUT + 1, (48, LANES)).astype(np.int16)
+    units = chance.integers(0, byte_layers.MOST_ACTIVE + 1, (16, MOST_UNITS)).astype(np.uint8)
     shifts = chance.integers(6, 11, 64).astype(np.int32)
     sums = chance.integers(-5000, 5000, (3, MOST_UNITS)).astype(np.int32)
     if extreme:  # Here a sum in 16 bits would overflow first, and all rows are level.
         weights[:, :32], weights[:, 32:], shifts[:] = -128, 127, 14
-        features[:], units[:] = matrices.MOST_INPUT, matrices.MOST_ACTIVE
+        features[:], units[:] = byte_layers.MOST_INPUT, byte_layers.MOST_ACTIVE
         sums += 2**20
     lanes = chance.permutation(LANES)[:16].astype(np.uint32)
     owners = chance.integers(0, 3, 16).astype(np.uint32)
     packed = weights.reshape(-1, 4, 64).transpose(0, 2, 1).copy()
     addresses = (each.ctypes.data for each in (packed, shifts, sums))
-    product = np.array([(48, 64, *addresses)], matrices.PRODUCT)
+    product = np.array([(48, 64, *addresses)], byte_layers.PRODUCT)
     one, other = np.zeros((16, MOST_UNITS), np.uint8), np.zeros((16, MOST_UNITS), np.int32)
     fours, dots = np.zeros(48 * LANES, np.uint8), np.zeros(32, np.int32)
     best = all_layers(

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from sim.compiler.matrices import MOST_UNITS, STEP, aligned
+from sim.compiler.matrices import aligned
+from sim.compiler.matrices.byte_layers import MOST_UNITS, STEP
 from sim.games.presets import TRICK_GAMES
 from sim.learning.actor import free_actor
 from sim.learning.buffer import CHOSEN, OPTIONS, RolloutBuffer

@@ -10,12 +10,11 @@ from sim.compiler import cache
 from sim.compiler.graph import larger
 from sim.compiler.internals import Kernel, compile_kernel
 from sim.compiler.jit import call_kernel, helper
-from sim.compiler.matrices import (
+from sim.compiler.matrices import aligned, empty_aligned
+from sim.compiler.matrices.byte_layers import (
     MOST_UNITS,
     PRODUCT,
-    aligned,
     byte_layer,
-    empty_aligned,
     interleave,
     last_layers,
     place_of_best,

@@ -8,7 +8,7 @@ import functools
 from collections.abc import Iterable, Iterator
 
 from sim.compiler.graph import TRUTH, Value, assume, count_bits, fill_down, larger, lift, smaller
-from sim.compiler.matrices import MOST_INPUT, STEP
+from sim.compiler.matrices.byte_layers import MOST_INPUT, STEP
 from sim.compiler.record import Field, Record
 from sim.engine.cards import (
     HEARTS,

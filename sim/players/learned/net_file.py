@@ -10,7 +10,7 @@ import numpy as np
 
 from sim.common.errors import SimError, shown
 from sim.common.files import read_path, reason_of
-from sim.compiler.matrices import MOST_UNITS, STEP, WIDE_STEP
+from sim.compiler.matrices.byte_layers import MOST_UNITS, STEP, WIDE_STEP
 from sim.engine.cards import QS
 from sim.engine.tricks.scoring import Game, game_of
 from sim.games.presets import read_trick_rules
